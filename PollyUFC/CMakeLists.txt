@@ -1,0 +1,5 @@
+include_directories(. ${PROJECT_SOURCE_DIR}/runtime ${PROJECT_SOURCE_DIR}/runtime/include)
+if(POLLYUFC_PLUGIN)
+  pollyufc_add_present(analysis tuning plugin)
+endif()
+add_subdirectory(tool)

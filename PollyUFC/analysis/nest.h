@@ -1,0 +1,66 @@
+/* A region as the analysis sees it: isl objects and plain numbers, nothing of LLVM. */
+#ifndef POLLYUFC_ANALYSIS_NEST_H
+#define POLLYUFC_ANALYSIS_NEST_H
+
+#include <isl/id.h>
+#include <isl/map.h>
+#include <isl/schedule.h>
+#include <isl/set.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* The name of a mark above a band whose first member is divided among threads, in equal runs of
+ * consecutive iterations. Other marks mean nothing to the analysis. */
+#define POLLYUFC_PARALLEL_MARK "pollyufc.parallel"
+
+enum { POLLYUFC_MAX_RANK = 8, POLLYUFC_MAX_STRIDE_FACTORS = 6 };
+
+/* The step of one subscript: `bytes` times the product of some sizes, given by their numbers. */
+struct pollyufc_stride {
+  int64_t bytes;
+  unsigned factor_count;
+  unsigned factors[POLLYUFC_MAX_STRIDE_FACTORS];
+};
+
+/* An element lies at the sum of each subscript times its stride, from an unknown base. Subscripts
+ * need not respect any row length: an array of constant shape often arrives with one flat
+ * subscript, and one with run-time strides in any order of dimensions. Arrays do not overlap. */
+struct pollyufc_array {
+  const char *name;
+  unsigned rank;
+  struct pollyufc_stride strides[POLLYUFC_MAX_RANK];
+};
+
+struct pollyufc_access {
+  unsigned array;
+  unsigned bytes;
+  bool is_write;
+  /* From statement instances to `rank` subscripts: a piecewise quasi-affine function, which may
+   * cover less or more than the statement's domain. The range's tuple name means nothing. */
+  isl_map *subscripts;
+};
+
+struct pollyufc_statement {
+  isl_id *id; /* Of its tuple in the schedule's domain, or in an extension node. */
+  unsigned flops;
+  unsigned phase;
+  /* A statement without accesses that runs once at each visit to its phase. A phase without one
+   * is visited once. */
+  bool starts_phase;
+  unsigned access_count;
+  const struct pollyufc_access *accesses; /* In the order of execution. */
+};
+
+/* A view: whoever built it keeps all that it points to. */
+struct pollyufc_nest {
+  isl_schedule *schedule;
+  unsigned size_count;
+  isl_id *const *sizes; /* Every parameter of the isl objects, and the factors of strides. */
+  unsigned array_count;
+  const struct pollyufc_array *arrays;
+  unsigned statement_count;
+  const struct pollyufc_statement *statements;
+  unsigned phase_count;
+};
+
+#endif

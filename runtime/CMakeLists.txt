@@ -1,0 +1,2 @@
+include_directories(. include)
+pollyufc_add_present(model governor measure client)

@@ -1,0 +1,45 @@
+/* What compiled objects and the runtime agree on. Objects outlive releases: a later version may
+ * add fields at the end of the site, and must keep reading every earlier one. */
+#ifndef POLLYUFC_CLIENT_ABI_H
+#define POLLYUFC_CLIENT_ABI_H
+
+#include <stdint.h>
+
+enum { POLLYUFC_SITE_VERSION = 1 };
+
+/* One for each region, in writable memory. It vanishes with its shared object. */
+struct pollyufc_site {
+  uint32_t version;
+  uint32_t objective; /* An enum pollyufc_objective. */
+  void *state;        /* The runtime's own; NULL in the object. */
+  double max_slowdown_percent;
+  const char *machine; /* The text of the profile named when compiling, or NULL. */
+  const uint8_t *summary;
+  const uint8_t *core_table; /* May be NULL. */
+  uint32_t summary_bytes;
+  uint32_t core_table_bytes;
+  const char *function;
+  const char *file;
+  const uint32_t *phase_lines;   /* One for each phase; 0 where unknown. */
+  const char *const *size_names; /* One for each size. */
+  uint32_t size_count;
+  uint32_t address_count; /* Of the summary's first arrays, whose addresses follow the sizes. */
+  uint32_t fixed_cap_khz; /* From an annotation, or 0 to ask the model. */
+  uint32_t is_parallel;   /* Whether any of its loops is divided among threads. */
+};
+
+/* Starts a phase on the calling thread. `values` holds the sizes, then the address at which each
+ * array starts, or 0 where that is not known yet. `threads` is the size of the team that runs the
+ * parallel loops; only one of its members calls. The nests of one region may each have their own
+ * enter and exit, with the same values. Neither this nor the calls below change errno or the
+ * floating-point environment. */
+void pollyufc_site_enter(struct pollyufc_site *site, const int64_t *values, uint32_t phase,
+                         uint32_t threads);
+
+/* Moves to another phase. Does nothing unless this thread's innermost region is `site`. */
+void pollyufc_site_switch(struct pollyufc_site *site, uint32_t phase);
+
+/* Leaves the region. Does nothing unless this thread is in it. */
+void pollyufc_site_exit(struct pollyufc_site *site);
+
+#endif

@@ -1,0 +1,42 @@
+/* A process's line to the governor. No call here blocks on the governor, and all of them are safe
+ * from any thread and after fork. */
+#ifndef POLLYUFC_GOVERNOR_LINK_LINK_H
+#define POLLYUFC_GOVERNOR_LINK_LINK_H
+
+#include "model/error.h"
+
+#include <stdint.h>
+
+enum pollyufc_backend_kind {
+  POLLYUFC_BACKEND_AUTO,
+  POLLYUFC_BACKEND_SYSFS,
+  POLLYUFC_BACKEND_MSR,
+  POLLYUFC_BACKEND_HSMP,
+  POLLYUFC_BACKEND_SIMULATE,
+  POLLYUFC_BACKEND_OFF,
+};
+
+/* NULL or an empty text means auto. */
+bool pollyufc_backend_kind_parse(const char *text, enum pollyufc_backend_kind *kind,
+                                 struct pollyufc_error *error);
+
+/* A request that asks for the full frequency, and so lifts the neighbours' cap. */
+#define POLLYUFC_NO_CAP UINT32_MAX
+
+/* Connects, or starts a governor if this process may write the limits. Fails, with the reason,
+ * where nothing can be capped; the calls below then do nothing. The range is the profile's, for
+ * devices that report none. Call it once in a process. */
+bool pollyufc_link_open(enum pollyufc_backend_kind kind, uint32_t min_khz, uint32_t max_khz,
+                        struct pollyufc_error *error);
+
+/* The calling thread now runs work that is content with `cap_khz`. This and the release take a few
+ * nanoseconds and, in a steady state, make no system call. */
+void pollyufc_link_request(uint32_t cap_khz);
+
+/* The calling thread has left its work. Its request stands until the hold has passed. */
+void pollyufc_link_release(void);
+
+/* The highest limit now in force on this process's domains, or 0 if none is lowered. */
+uint32_t pollyufc_link_applied_khz(void);
+
+#endif

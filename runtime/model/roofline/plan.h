@@ -1,0 +1,39 @@
+/* The whole way from a summary to a cap for each phase. The plugin's report, the tuner and the
+ * runtime all take it. */
+#ifndef POLLYUFC_MODEL_ROOFLINE_PLAN_H
+#define POLLYUFC_MODEL_ROOFLINE_PLAN_H
+
+#include "model/core/core.h"
+#include "model/roofline/roofline.h"
+#include "model/traffic/traffic.h"
+
+/* Neighbouring phases under one cap. A phase joins a neighbour when a visit to it is too short to
+ * pay for a change of frequency. */
+struct pollyufc_stage {
+  unsigned first_phase;
+  unsigned phase_count;
+  const struct pollyufc_work *works; /* Of its statements; owned by the plan. */
+  unsigned work_count;
+  struct pollyufc_class roofline;
+  struct pollyufc_prediction uncapped;
+  struct pollyufc_prediction capped; /* Its uncore_khz is the cap. */
+};
+
+struct pollyufc_plan {
+  unsigned stage_count;
+  struct pollyufc_stage stages[POLLYUFC_MAX_PHASES];
+  unsigned stage_of_phase[POLLYUFC_MAX_PHASES];
+  double phase_seconds[POLLYUFC_MAX_PHASES]; /* Uncapped, over all visits. */
+  double seconds;                            /* Uncapped, of the whole region. */
+  bool core_from_code;                       /* If not, in-core time is flops over peak. */
+  struct pollyufc_work statements[];         /* One for each statement of the summary. */
+};
+
+/* The caller frees the result with free(). NULL without memory. */
+struct pollyufc_plan *pollyufc_plan_make(const struct pollyufc_summary *summary,
+                                         struct pollyufc_core_table core,
+                                         const struct pollyufc_execution *execution,
+                                         const struct pollyufc_machine *machine,
+                                         const struct pollyufc_policy *policy);
+
+#endif

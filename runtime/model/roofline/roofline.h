@@ -1,0 +1,63 @@
+/* Time, power and energy of some work at an uncore frequency, and the search for its cap. */
+#ifndef POLLYUFC_MODEL_ROOFLINE_ROOFLINE_H
+#define POLLYUFC_MODEL_ROOFLINE_ROOFLINE_H
+
+#include "model/profile/machine.h"
+#include "model/work.h"
+
+/* These values lie in users' objects. */
+enum pollyufc_objective {
+  POLLYUFC_OBJECTIVE_EDP = 0,
+  POLLYUFC_OBJECTIVE_ENERGY = 1,
+  POLLYUFC_OBJECTIVE_PERFORMANCE = 2,
+};
+
+struct pollyufc_policy {
+  enum pollyufc_objective objective;
+  double max_slowdown_percent;
+};
+
+struct pollyufc_policy pollyufc_policy_default(void);
+bool pollyufc_policy_parse_objective(const char *text, struct pollyufc_policy *policy,
+                                     struct pollyufc_error *error);
+bool pollyufc_policy_parse_max_slowdown(const char *text, struct pollyufc_policy *policy,
+                                        struct pollyufc_error *error);
+const char *pollyufc_objective_name(enum pollyufc_objective objective);
+
+/* Where some work stands on the roofline. */
+struct pollyufc_class {
+  double flops;
+  double dram_bytes;
+  double intensity; /* Flops for each DRAM byte; always finite. */
+  double balance;
+  bool compute_bound;
+};
+
+struct pollyufc_prediction {
+  uint32_t uncore_khz;
+  double seconds;
+  double watts;
+  double joules;
+  double dram_bytes_per_second;
+  const char *limit; /* "core", "L2", "L3", "L4", "dram-bandwidth" or "dram-latency" */
+};
+
+/* The roofs for a number of threads. */
+double pollyufc_roof_flops_per_second(const struct pollyufc_machine *machine, double threads);
+double pollyufc_roof_bytes_per_second(const struct pollyufc_machine *machine, double threads,
+                                      uint32_t uncore_khz);
+
+/* The functions below take `count` works that run one after the other. */
+struct pollyufc_work pollyufc_work_sum(const struct pollyufc_work *works, unsigned count);
+struct pollyufc_class pollyufc_classify(const struct pollyufc_machine *machine,
+                                        const struct pollyufc_work *works, unsigned count);
+struct pollyufc_prediction pollyufc_predict(const struct pollyufc_machine *machine,
+                                            const struct pollyufc_work *works, unsigned count,
+                                            uint32_t uncore_khz);
+
+/* The best cap within the slowdown limit, or uncore_max_khz where none helps. */
+uint32_t pollyufc_choose_cap_khz(const struct pollyufc_machine *machine,
+                                 const struct pollyufc_policy *policy,
+                                 const struct pollyufc_work *works, unsigned count);
+
+#endif

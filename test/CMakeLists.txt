@@ -1,0 +1,25 @@
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+include_directories(${PROJECT_SOURCE_DIR}/runtime ${PROJECT_SOURCE_DIR}/runtime/include
+  ${PROJECT_SOURCE_DIR}/PollyUFC)
+
+# pollyufc_unit_test(NAME SOURCES file... LIBRARIES target...) adds a cmocka program to CTest.
+function(pollyufc_unit_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  add_executable(test_${name} ${arg_SOURCES})
+  target_link_libraries(test_${name} PRIVATE ${arg_LIBRARIES} PkgConfig::CMOCKA m)
+  add_test(NAME ${name} COMMAND test_${name})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 300)
+endfunction()
+
+pollyufc_add_present(unit/traffic unit/roofline unit/core unit/governor unit/client unit/measure
+  unit/calibrate unit/bench unit/report fuzz)
+if(POLLYUFC_PLUGIN)
+  pollyufc_add_present(unit/analysis unit/tuning)
+endif()
+
+# lit and FileCheck are needed even where the plugin is not built.
+find_program(POLLYUFC_LIT lit HINTS ${LLVM_TOOLS_BINARY_DIR} /usr/lib/llvm-22/bin REQUIRED)
+cmake_path(GET POLLYUFC_LIT PARENT_PATH POLLYUFC_LLVM_TOOLS_DIR)
+configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
+add_test(NAME lit COMMAND ${POLLYUFC_LIT} -sv --show-unsupported ${CMAKE_CURRENT_BINARY_DIR})
+set_tests_properties(lit PROPERTIES TIMEOUT 1500 RUN_SERIAL ON)
