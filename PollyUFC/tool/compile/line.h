@@ -1,0 +1,23 @@
+/* What a compiler's command line asks for, as far as the wrappers must know it. */
+#ifndef POLLYUFC_TOOL_COMPILE_LINE_H
+#define POLLYUFC_TOOL_COMPILE_LINE_H
+
+#include <glib.h>
+#include <stdbool.h>
+
+struct pollyufc_line {
+  GStrv arguments;     /* The user's, less the options below. */
+  GStrv polly_options; /* The values of -mllvm that are for the plugin or for Polly. */
+  bool reads_source;   /* A source, a header or assembly to preprocess: headers are searched. */
+  bool optimizes;      /* LLVM's pipeline runs on some input. */
+  bool links;          /* A program or a shared library comes out. */
+  bool links_statically;
+  const char *openmp_library; /* What -polly-parallel needs and the line lacks, or NULL. */
+};
+
+/* `arguments` has no program name, and its response files are expanded. Free the result with
+ * pollyufc_line_clear. */
+struct pollyufc_line pollyufc_line_parse(char *const *arguments);
+void pollyufc_line_clear(struct pollyufc_line *line);
+
+#endif
