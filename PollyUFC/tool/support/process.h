@@ -1,0 +1,53 @@
+/* Runs a child to its end and times it. */
+#ifndef POLLYUFC_TOOL_SUPPORT_PROCESS_H
+#define POLLYUFC_TOOL_SUPPORT_PROCESS_H
+
+#include "model/error.h"
+
+#include <glib.h>
+
+enum pollyufc_output {
+  POLLYUFC_OUTPUT_INHERIT,   /* The child shares our three streams. */
+  POLLYUFC_OUTPUT_CAPTURE,   /* It reads nothing, and its output is kept. */
+  POLLYUFC_OUTPUT_TO_STDERR, /* As INHERIT, but our stdout stays clean. */
+};
+
+struct pollyufc_command {
+  const char *const *argv; /* argv[0] is looked up on PATH. */
+  /* Changes to our environment: "NAME=VALUE" sets and "NAME" unsets. NULL-ended, or NULL. */
+  const char *const *environment;
+  const char *directory; /* NULL for ours. */
+  enum pollyufc_output output;
+  double timeout_seconds; /* 0 for none. A captured child is killed with its descendants. */
+  /* Called about once a second while the child runs, as for pollyufc_energy_read. May be NULL. */
+  void (*tick)(void *data);
+  void *tick_data;
+};
+
+struct pollyufc_outcome {
+  int status; /* As a shell gives it: the exit code, or 128 plus the signal. */
+  int signal; /* The one that ended it, or 0. */
+  bool timed_out;
+  double wall_seconds;
+  double cpu_seconds; /* User and system, with the descendants that it waited for. */
+  long max_resident_kib;
+  char *out; /* Captured text, or NULL. */
+  char *err;
+  size_t out_bytes;
+};
+
+/* Fails only if the child could not be started. An interrupt (interrupt.h) is passed on to it.
+ * Clear the outcome afterwards, or declare it as `g_auto(pollyufc_outcome) outcome = {0}`. */
+bool pollyufc_command_run(const struct pollyufc_command *command, struct pollyufc_outcome *outcome,
+                          struct pollyufc_error *error);
+
+/* "exited with status 3", "was killed by signal 11 (Segmentation fault)" or "timed out". The caller
+ * frees it with g_free. */
+char *pollyufc_outcome_describe(const struct pollyufc_outcome *outcome);
+
+void pollyufc_outcome_clear(struct pollyufc_outcome *outcome);
+
+typedef struct pollyufc_outcome pollyufc_outcome;
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(pollyufc_outcome, pollyufc_outcome_clear)
+
+#endif
