@@ -15,7 +15,9 @@ struct pollyufc_core_table {
 };
 
 /* Sets core_cycles of each statement from its instances and loop entries. `cpu` is LLVM's name for
- * the CPU that runs. Returns false, and sets nothing, if the table has no figures for that CPU. */
+ * the CPU that runs. Returns false, and sets nothing, if the table has no figures for that CPU, is
+ * damaged or is of a later format. A statement that left no code of its own, as one that became a
+ * call to memset, keeps the value that it had. */
 bool pollyufc_core_table_apply(struct pollyufc_core_table table, const char *cpu,
                                struct pollyufc_work *statements, unsigned statement_count);
 

@@ -1,0 +1,49 @@
+// In-core time from the code that will run. Statements are tagged while they can still be told
+// apart; once LLVM has vectorised and unrolled them, the tags lead to their final loops.
+//
+// Tags are metadata that no optimisation heeds, so tagging invalidates no analysis. Regions are
+// numbered by the caller, uniquely within the module; statements as in the region's nest.
+#ifndef POLLYUFC_PLUGIN_CORE_CORECOST_H
+#define POLLYUFC_PLUGIN_CORE_CORECOST_H
+
+#include "llvm/ADT/ArrayRef.h"
+
+#include <cstdint>
+#include <map>
+#include <vector>
+
+namespace llvm {
+class BasicBlock;
+class LoopInfo;
+class Module;
+class ScalarEvolution;
+} // namespace llvm
+
+namespace polly {
+class ScopStmt;
+} // namespace polly
+
+namespace pollyufc {
+
+/// Makes Polly's code generator leave a marker in each copy of the statement. Call it just before
+/// runCodeGeneration, and tagMarkedStatements just after, even if no code was generated.
+void markStatement(polly::ScopStmt &Stmt, unsigned Region, unsigned Statement);
+
+/// Turns the markers into tags, in outlined functions too, and removes them.
+void tagMarkedStatements(llvm::Module &M);
+
+/// Tags a statement that Polly did not generate, at any depth. Its blocks lie in one loop.
+void tagStatement(llvm::ArrayRef<llvm::BasicBlock *> Blocks, unsigned Region, unsigned Statement,
+                  llvm::LoopInfo &LI, llvm::ScalarEvolution &SE);
+
+/// Encoded tables for model/core/core.h, by region. A region without figures has no entry.
+using CoreTables = std::map<unsigned, std::vector<uint8_t>>;
+
+/// Measures the tagged statements for every family of CPUs, and removes the tags. It changes
+/// nothing else and emits no diagnostics. Set `VectorizesLater` where the vectoriser has yet to
+/// run, as in the compile step of ThinLTO: a private copy is then vectorised first.
+CoreTables measureCoreTables(llvm::Module &M, bool VectorizesLater);
+
+} // namespace pollyufc
+
+#endif

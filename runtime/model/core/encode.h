@@ -1,0 +1,23 @@
+/* How the plugin writes a core table. */
+#ifndef POLLYUFC_MODEL_CORE_ENCODE_H
+#define POLLYUFC_MODEL_CORE_ENCODE_H
+
+#include "model/core/cost.h"
+#include "model/core/family.h"
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* The costs differ only in their cycles and chain_cycles. */
+struct pollyufc_core_row {
+  unsigned statement;
+  struct pollyufc_core_cost costs[POLLYUFC_CORE_FAMILIES];
+};
+
+/* Returns the size of the table, and writes it unless `bytes` is NULL. `cpus` has an element for
+ * each family; one whose issue_width is 0 is left out. Figures keep about two decimal digits. */
+size_t pollyufc_core_table_encode(const struct pollyufc_core_cpu *cpus,
+                                  const struct pollyufc_core_row *rows, unsigned row_count,
+                                  uint8_t *bytes);
+
+#endif
