@@ -1,0 +1,60 @@
+/* The device that the environment names, and where its governor is to be found. Each real machine,
+ * mock tree and simulated device has a governor of its own name, so they can share a folder. */
+#ifndef POLLYUFC_GOVERNOR_LINK_TARGET_H
+#define POLLYUFC_GOVERNOR_LINK_TARGET_H
+
+#include "governor/link/link.h"
+
+#include <limits.h>
+#include <stddef.h>
+
+#define POLLYUFC_SYSTEM_STATE_DIR "/run/pollyufc"
+#define POLLYUFC_REAL_SYSFS_ROOT "/sys"
+#define POLLYUFC_UNCORE_FOLDER "devices/system/cpu/intel_uncore_frequency"
+
+/* The name of the real hardware's governor. */
+#define POLLYUFC_HARDWARE_NAME "governor"
+/* The name of a simulated device that was started by hand, and serves every user and profile. */
+#define POLLYUFC_SHARED_SIMULATOR_NAME "simulate"
+/* A second name of any other governor that was started by hand in a folder named for it. It is
+ * tried by programs that have no mock device of their own, as in a container. */
+#define POLLYUFC_SERVICE_ALIAS "service"
+
+enum { POLLYUFC_PLACE_NAME_BYTES = 64 };
+
+struct pollyufc_target {
+  enum pollyufc_backend_kind kind;
+  uint32_t min_khz;
+  uint32_t max_khz;
+  bool is_mock;
+  bool has_named_folder;
+  char root[PATH_MAX]; /* Absolute, as the folders are. */
+  char name[POLLYUFC_PLACE_NAME_BYTES];
+  /* The name without a simulated device's range. A pause holds for the whole family. */
+  char family[POLLYUFC_PLACE_NAME_BYTES / 2];
+  /* In the order to try them. The second is the user's own, in a folder that all may write. */
+  char folders[2][PATH_MAX];
+  unsigned folder_count;
+};
+
+/* Reads POLLYUFC_SYSFS_ROOT and POLLYUFC_STATE_DIR, unless the process is set-uid. */
+bool pollyufc_target_init(struct pollyufc_target *target, enum pollyufc_backend_kind kind,
+                          uint32_t min_khz, uint32_t max_khz, struct pollyufc_error *error);
+
+enum pollyufc_access { POLLYUFC_ACCESS_ABSENT, POLLYUFC_ACCESS_DENIED, POLLYUFC_ACCESS_WRITABLE };
+
+/* Whether this process could write the limits, and if not, why. Touches no device. */
+enum pollyufc_access pollyufc_target_probe(const struct pollyufc_target *target,
+                                           struct pollyufc_error *error);
+
+/* What stands for /dev beside the sysfs at `root`: a mock tree holds its own, as dev/. */
+bool pollyufc_device_path(char path[PATH_MAX], const char *root, const char *device);
+
+/* Formats a path. Fails, and sets errno, if it does not fit. */
+__attribute__((format(printf, 2, 3))) bool pollyufc_path_format(char path[PATH_MAX],
+                                                                const char *format, ...);
+
+/* FNV-1a, which names mock trees and seals journals. */
+uint64_t pollyufc_bytes_hash(const char *bytes, size_t count);
+
+#endif
