@@ -1,25 +1,92 @@
-/* A machine profile. */
+/* A machine profile. docs/profiles.md describes its file. */
 #ifndef POLLYUFC_MODEL_PROFILE_MACHINE_H
 #define POLLYUFC_MODEL_PROFILE_MACHINE_H
 
+#include "model/profile/curve.h"
 #include "model/traffic/hierarchy.h"
+
+enum {
+  POLLYUFC_PROFILE_FORMAT = 1,
+  POLLYUFC_DRAM = POLLYUFC_MAX_LEVELS, /* DRAM's place in arrays that run over the levels. */
+  POLLYUFC_MAX_CONSTANTS = 80,
+  POLLYUFC_CPUID_BYTES = 32,
+};
+
+/* How fast one level serves the cores, measured from the core and so through the levels above. */
+struct pollyufc_level_speed {
+  struct pollyufc_curve core_bytes_per_second;
+  struct pollyufc_curve socket_bytes_per_second; /* Without points if nothing is shared. */
+  struct pollyufc_curve latency_seconds;
+  double parallel_misses; /* Strided misses that one core has in flight. */
+  double writeback_cost;  /* One core's time for a write-back, over that for a fill. */
+};
+
+struct pollyufc_power {
+  double constant_watts;
+  double cores_watts;   /* Of all cores, computing. */
+  double stalled_share; /* The part of that which cores draw while they wait for memory. */
+  struct pollyufc_curve uncore_idle_watts;
+  struct pollyufc_curve uncore_busy_watts; /* Added when DRAM is saturated. */
+};
+
+enum pollyufc_basis {
+  POLLYUFC_BASIS_NONE, /* The profile does not give this constant. */
+  POLLYUFC_BASIS_ASSUMED,
+  POLLYUFC_BASIS_DERIVED,
+  POLLYUFC_BASIS_PUBLISHED,
+  POLLYUFC_BASIS_MEASURED,
+};
+
+struct pollyufc_provenance {
+  enum pollyufc_basis basis;
+  char source[92];
+};
+
+/* Why this profile is the one in use. */
+enum pollyufc_machine_source {
+  POLLYUFC_MACHINE_NAMED,
+  POLLYUFC_MACHINE_USER,
+  POLLYUFC_MACHINE_SITE,
+  POLLYUFC_MACHINE_BUILT_IN,
+  POLLYUFC_MACHINE_GENERIC,
+};
 
 /* Plain data, which may be copied. */
 struct pollyufc_machine {
   char name[64];
-  char cpu[32]; /* LLVM's name for it, which picks a scheduling model; may be empty. */
+  char description[128];
+  char cpu[32];    /* LLVM's name for it, which picks a scheduling model; may be empty. */
+  char cpuid[192]; /* The CPUs that it is for, as in "GenuineIntel-6-4F, GenuineIntel-6-56". */
   /* Set for the generic profile of a host that has none: fit for a report, never for a cap. */
   bool uncalibrated;
+  bool noisy;     /* Its calibration did not repeat well. */
+  bool simulated; /* Its curves were fitted to the simulated device. */
+  enum pollyufc_machine_source source;
+  char origin[256]; /* Its file, or the name of a built-in one. */
+
   unsigned cores;
+  double clock_hz;
+  double core_flops_per_second;
+  double socket_flops_per_second;
+  double overlap; /* How much of the shorter times hides behind the longest, from 0 to 1. */
+
   uint32_t uncore_min_khz;
   uint32_t uncore_max_khz;
   uint32_t uncore_step_khz;
+  double change_seconds; /* Until a new cap is in force. */
+
   struct pollyufc_hierarchy hierarchy;
+  struct pollyufc_level_speed speeds[POLLYUFC_DRAM + 1];
+  struct pollyufc_power power;
+  struct pollyufc_provenance provenance[POLLYUFC_MAX_CONSTANTS];
 };
 
 /* Reads the text of a profile. Errors name `origin` and the line. */
 bool pollyufc_machine_parse(const char *text, const char *origin, struct pollyufc_machine *machine,
                             struct pollyufc_error *error);
+
+/* The text of a profile that parses back to `machine`; the caller frees it. NULL without memory. */
+char *pollyufc_machine_format(const struct pollyufc_machine *machine);
 
 /* The text of a built-in profile or of an INI file, which the caller frees. */
 char *pollyufc_machine_read_text(const char *name_or_path, struct pollyufc_error *error);
@@ -28,6 +95,37 @@ char *pollyufc_machine_read_text(const char *name_or_path, struct pollyufc_error
  * built-in one for its CPU, else an uncalibrated one. */
 bool pollyufc_machine_load(const char *name_or_path, struct pollyufc_machine *machine,
                            struct pollyufc_error *error);
+
+/* What decides a host's profile. */
+struct pollyufc_host {
+  char cpuid[POLLYUFC_CPUID_BYTES]; /* Vendor, decimal family, hexadecimal model; may be empty. */
+  char user_folder[256];            /* Empty for a user without a home. */
+  const char *site_folder;
+};
+
+struct pollyufc_host pollyufc_host_get(void);
+
+/* In each folder CPUID.ini comes before machine.ini. A file that lists other CPUs is passed over,
+ * since one home serves all the nodes of a cluster. A broken file is an error. */
+bool pollyufc_machine_find(const struct pollyufc_host *host, struct pollyufc_machine *machine,
+                           struct pollyufc_error *error);
+
+/* The names of the built-in profiles, and NULL after the last. */
+const char *pollyufc_machine_built_in_name(unsigned index);
+
+/* "named", "user", "site", "built-in" or "generic" */
+const char *pollyufc_machine_source_name(enum pollyufc_machine_source source);
+
+/* "assumed", "derived", "published" or "measured" */
+const char *pollyufc_basis_name(enum pollyufc_basis basis);
+
+/* How many of the profile's constants have a basis. A curve counts as one. */
+unsigned pollyufc_machine_count_basis(const struct pollyufc_machine *machine,
+                                      enum pollyufc_basis basis);
+
+/* Records where the constant that `field` points at, inside `machine`, comes from. */
+void pollyufc_machine_mark(struct pollyufc_machine *machine, const void *field,
+                           enum pollyufc_basis basis, const char *source);
 
 /* Replaces the caches, and keeps the figures of L1, the last level and DRAM in their places. */
 void pollyufc_machine_set_hierarchy(struct pollyufc_machine *machine,

@@ -29,6 +29,18 @@ struct pollyufc_plan {
   struct pollyufc_work statements[];         /* One for each statement of the summary. */
 };
 
+/* The uncapped time of a phase, or of neighbouring phases, and how often the region comes to it. */
+struct pollyufc_span {
+  unsigned first_phase;
+  unsigned phase_count;
+  double seconds;
+  double visits;
+};
+
+/* Merges spans in place until each pays for its changes or one is left. Returns their number. */
+unsigned pollyufc_spans_merge(const struct pollyufc_machine *machine, struct pollyufc_span *spans,
+                              unsigned count);
+
 /* The caller frees the result with free(). NULL without memory. */
 struct pollyufc_plan *pollyufc_plan_make(const struct pollyufc_summary *summary,
                                          struct pollyufc_core_table core,

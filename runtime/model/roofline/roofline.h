@@ -40,12 +40,19 @@ struct pollyufc_prediction {
   double joules;
   double dram_bytes_per_second;
   const char *limit; /* "core", "L2", "L3", "L4", "dram-bandwidth" or "dram-latency" */
+  /* The parts of the time, before they overlap. The first level's is in the core's. */
+  double core_seconds;
+  double level_seconds[POLLYUFC_DRAM + 1];
 };
 
 /* The roofs for a number of threads. */
 double pollyufc_roof_flops_per_second(const struct pollyufc_machine *machine, double threads);
 double pollyufc_roof_bytes_per_second(const struct pollyufc_machine *machine, double threads,
                                       uint32_t uncore_khz);
+
+/* The work of code that is known only by its flops and its DRAM traffic. */
+struct pollyufc_work pollyufc_work_from_counts(const struct pollyufc_machine *machine, double flops,
+                                               double dram_bytes, double threads);
 
 /* The functions below take `count` works that run one after the other. */
 struct pollyufc_work pollyufc_work_sum(const struct pollyufc_work *works, unsigned count);
@@ -54,6 +61,12 @@ struct pollyufc_class pollyufc_classify(const struct pollyufc_machine *machine,
 struct pollyufc_prediction pollyufc_predict(const struct pollyufc_machine *machine,
                                             const struct pollyufc_work *works, unsigned count,
                                             uint32_t uncore_khz);
+
+/* What an objective minimises. */
+double pollyufc_objective_cost(enum pollyufc_objective objective, double seconds, double joules);
+
+/* Whether work of this length is long enough for a change of frequency and the change back. */
+bool pollyufc_change_pays(const struct pollyufc_machine *machine, double seconds);
 
 /* The best cap within the slowdown limit, or uncore_max_khz where none helps. */
 uint32_t pollyufc_choose_cap_khz(const struct pollyufc_machine *machine,

@@ -1,0 +1,1 @@
+target_sources(pollyufc_model PRIVATE cap.c plan.c roofline.c spans.c)

@@ -1,0 +1,92 @@
+#include "model/roofline/plan.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* Copies the statements into `sorted` phase by phase, so that each stage's lie together, and
+ * records in `starts` where each phase begins. */
+static void statements_sort(const struct pollyufc_summary *summary,
+                            const struct pollyufc_work *statements, struct pollyufc_work *sorted,
+                            unsigned *starts) {
+  unsigned phase_count = pollyufc_summary_phase_count(summary), count = 0;
+  for (unsigned phase = 0; phase < phase_count; phase++) {
+    starts[phase] = count;
+    for (unsigned i = 0; i < pollyufc_summary_statement_count(summary); i++)
+      if (pollyufc_summary_statement_phase(summary, i) == phase)
+        sorted[count++] = statements[i];
+  }
+  starts[phase_count] = count;
+}
+
+static double phase_visits(const struct pollyufc_summary *summary,
+                           const struct pollyufc_work *statements, unsigned phase) {
+  double visits = 0;
+  for (unsigned i = 0; i < pollyufc_summary_statement_count(summary); i++)
+    if (pollyufc_summary_statement_phase(summary, i) == phase &&
+        pollyufc_summary_statement_starts_phase(summary, i))
+      visits += statements[i].instances;
+  return fmax(visits, 1);
+}
+
+static struct pollyufc_stage stage_make(const struct pollyufc_machine *machine,
+                                        const struct pollyufc_policy *policy,
+                                        const struct pollyufc_span *span,
+                                        const struct pollyufc_work *works, unsigned count) {
+  uint32_t cap_khz = pollyufc_choose_cap_khz(machine, policy, works, count);
+  return (struct pollyufc_stage){
+      .first_phase = span->first_phase,
+      .phase_count = span->phase_count,
+      .works = works,
+      .work_count = count,
+      .roofline = pollyufc_classify(machine, works, count),
+      .uncapped = pollyufc_predict(machine, works, count, machine->uncore_max_khz),
+      .capped = pollyufc_predict(machine, works, count, cap_khz),
+  };
+}
+
+/* Divides a plan whose statements are known into stages. */
+static void plan_divide(struct pollyufc_plan *plan, const struct pollyufc_summary *summary,
+                        const struct pollyufc_machine *machine,
+                        const struct pollyufc_policy *policy) {
+  struct pollyufc_work *sorted = plan->statements + pollyufc_summary_statement_count(summary);
+  unsigned starts[POLLYUFC_MAX_PHASES + 1], phase_count = pollyufc_summary_phase_count(summary);
+  statements_sort(summary, plan->statements, sorted, starts);
+
+  struct pollyufc_span spans[POLLYUFC_MAX_PHASES];
+  for (unsigned phase = 0; phase < phase_count; phase++) {
+    double seconds = pollyufc_predict(machine, sorted + starts[phase],
+                                      starts[phase + 1] - starts[phase], machine->uncore_max_khz)
+                         .seconds;
+    plan->phase_seconds[phase] = seconds;
+    plan->seconds += seconds;
+    spans[phase] =
+        (struct pollyufc_span){phase, 1, seconds, phase_visits(summary, plan->statements, phase)};
+  }
+
+  plan->stage_count = pollyufc_spans_merge(machine, spans, phase_count);
+  for (unsigned i = 0; i < plan->stage_count; i++) {
+    unsigned first = spans[i].first_phase, end = first + spans[i].phase_count;
+    plan->stages[i] =
+        stage_make(machine, policy, &spans[i], sorted + starts[first], starts[end] - starts[first]);
+    for (unsigned phase = first; phase < end; phase++)
+      plan->stage_of_phase[phase] = i;
+  }
+}
+
+struct pollyufc_plan *pollyufc_plan_make(const struct pollyufc_summary *summary,
+                                         struct pollyufc_core_table core,
+                                         const struct pollyufc_execution *execution,
+                                         const struct pollyufc_machine *machine,
+                                         const struct pollyufc_policy *policy) {
+  unsigned count = pollyufc_summary_statement_count(summary);
+  struct pollyufc_plan *plan = calloc(1, sizeof *plan + 2 * count * sizeof *plan->statements);
+  if (!plan ||
+      !pollyufc_traffic_estimate(summary, execution, &machine->hierarchy, plan->statements)) {
+    free(plan);
+    return NULL;
+  }
+  plan->core_from_code =
+      core.bytes && pollyufc_core_table_apply(core, machine->cpu, plan->statements, count);
+  plan_divide(plan, summary, machine, policy);
+  return plan;
+}

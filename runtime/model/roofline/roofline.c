@@ -1,0 +1,237 @@
+/* Time and power. docs/roofline.md has the equations. */
+#include "model/roofline/roofline.h"
+
+#include <math.h>
+
+/* A work counts accesses, not their widths; they are taken to be of doubles. */
+enum { ACCESS_BYTES = 8 };
+
+/* What one level takes for a line at one frequency, or in the first level for an access. */
+struct level_cost {
+  double streamed_seconds;
+  double strided_seconds;
+  double writeback_seconds;
+  double shared_seconds; /* Of the whole socket's time. */
+};
+
+/* The time of some work, and its parts before they overlap. */
+struct times {
+  double seconds;
+  double core_seconds;
+  double level_seconds[POLLYUFC_DRAM + 1];
+  double dram_latency_seconds; /* The part of DRAM's time that strided misses wait. */
+};
+
+static double threads_clamp(const struct pollyufc_machine *machine, double threads) {
+  return fmin(fmax(threads, 1), machine->cores);
+}
+
+double pollyufc_roof_flops_per_second(const struct pollyufc_machine *machine, double threads) {
+  return fmin(threads_clamp(machine, threads) * machine->core_flops_per_second,
+              machine->socket_flops_per_second);
+}
+
+double pollyufc_roof_bytes_per_second(const struct pollyufc_machine *machine, double threads,
+                                      uint32_t uncore_khz) {
+  const struct pollyufc_level_speed *dram = &machine->speeds[POLLYUFC_DRAM];
+  double own = pollyufc_curve_seconds_per_byte(&dram->core_bytes_per_second, uncore_khz);
+  double shared = pollyufc_curve_seconds_per_byte(&dram->socket_bytes_per_second, uncore_khz);
+  return 1 / fmax(own / threads_clamp(machine, threads), shared);
+}
+
+static double work_dram_bytes(const struct pollyufc_machine *machine,
+                              const struct pollyufc_work *work) {
+  const struct pollyufc_level_traffic *last = &work->caches[machine->hierarchy.level_count - 1];
+  return (last->misses + last->writebacks) * machine->hierarchy.line_bytes;
+}
+
+struct pollyufc_work pollyufc_work_from_counts(const struct pollyufc_machine *machine, double flops,
+                                               double dram_bytes, double threads) {
+  struct pollyufc_work work = {.instances = 1, .flops = flops, .threads = threads};
+  double lines = dram_bytes / machine->hierarchy.line_bytes;
+  for (unsigned level = 0; level < machine->hierarchy.level_count; level++)
+    work.caches[level].misses = work.caches[level].compulsory = lines;
+  return work;
+}
+
+static void traffic_add(struct pollyufc_level_traffic *sum,
+                        const struct pollyufc_level_traffic *traffic) {
+  sum->misses += traffic->misses;
+  sum->compulsory += traffic->compulsory;
+  sum->capacity += traffic->capacity;
+  sum->conflict += traffic->conflict;
+  sum->writebacks += traffic->writebacks;
+  sum->strided_misses += traffic->strided_misses;
+}
+
+struct pollyufc_work pollyufc_work_sum(const struct pollyufc_work *works, unsigned count) {
+  struct pollyufc_work sum = {0};
+  double operations = 0, busiest_operations = 0;
+  for (const struct pollyufc_work *work = works; work < works + count; work++) {
+    sum.instances += work->instances;
+    sum.loop_entries += work->loop_entries;
+    sum.flops += work->flops;
+    sum.accesses += work->accesses;
+    sum.core_cycles += work->core_cycles;
+    for (unsigned level = 0; level < POLLYUFC_MAX_LEVELS; level++)
+      traffic_add(&sum.caches[level], &work->caches[level]);
+    double weight = work->flops + work->accesses + work->caches[0].misses;
+    operations += weight;
+    busiest_operations += weight / fmax(work->threads, 1);
+  }
+  sum.threads = operations > 0 ? fmax(operations / busiest_operations, 1) : 1;
+  return sum;
+}
+
+struct pollyufc_class pollyufc_classify(const struct pollyufc_machine *machine,
+                                        const struct pollyufc_work *works, unsigned count) {
+  struct pollyufc_work sum = pollyufc_work_sum(works, count);
+  struct pollyufc_class result = {.flops = sum.flops, .dram_bytes = work_dram_bytes(machine, &sum)};
+  result.intensity = fmin(result.flops / fmax(result.dram_bytes, 1), 0x1p1000);
+  result.balance = pollyufc_roof_flops_per_second(machine, sum.threads) /
+                   pollyufc_roof_bytes_per_second(machine, sum.threads, machine->uncore_max_khz);
+  result.compute_bound = result.intensity >= result.balance;
+  return result;
+}
+
+static struct level_cost level_cost_at(const struct pollyufc_machine *machine, unsigned level,
+                                       uint32_t khz) {
+  const struct pollyufc_level_speed *speed = &machine->speeds[level];
+  double bytes = level == 0 ? ACCESS_BYTES : machine->hierarchy.line_bytes;
+  double streamed = bytes * pollyufc_curve_seconds_per_byte(&speed->core_bytes_per_second, khz);
+  double latency = pollyufc_curve_seconds(&speed->latency_seconds, khz);
+  return (struct level_cost){
+      .streamed_seconds = streamed,
+      .strided_seconds = fmax(streamed, latency / speed->parallel_misses),
+      .writeback_seconds = streamed * speed->writeback_cost,
+      .shared_seconds =
+          bytes * pollyufc_curve_seconds_per_byte(&speed->socket_bytes_per_second, khz),
+  };
+}
+
+/* The traffic that ends at a level below the first: what comes from above and goes no further. */
+static struct pollyufc_level_traffic level_served(const struct pollyufc_machine *machine,
+                                                  const struct pollyufc_work *work,
+                                                  unsigned level) {
+  if (level == POLLYUFC_DRAM)
+    return work->caches[machine->hierarchy.level_count - 1];
+  const struct pollyufc_level_traffic *in = &work->caches[level - 1], *out = &work->caches[level];
+  return (struct pollyufc_level_traffic){
+      .misses = fmax(in->misses - out->misses, 0),
+      .writebacks = fmax(in->writebacks - out->writebacks, 0),
+      .strided_misses = fmax(in->strided_misses - out->strided_misses, 0),
+  };
+}
+
+/* The time of two things of which the shorter partly hides behind the longer. */
+static double times_overlap(const struct pollyufc_machine *machine, double longest, double sum) {
+  return longest + (1 - machine->overlap) * (sum - longest);
+}
+
+/* In-core time: the compiled code's cycles or, without them, flops at peak and the hits in L1. */
+static double work_core_seconds(const struct pollyufc_machine *machine,
+                                const struct pollyufc_work *work, const struct level_cost *first) {
+  double threads = threads_clamp(machine, work->threads);
+  if (work->core_cycles > 0)
+    return work->core_cycles / machine->clock_hz / threads;
+  double flops = work->flops / pollyufc_roof_flops_per_second(machine, threads);
+  double hits = fmax(work->accesses - work->caches[0].misses, 0) *
+                fmax(first->streamed_seconds / threads, first->shared_seconds);
+  return times_overlap(machine, fmax(flops, hits), flops + hits);
+}
+
+/* A level takes the longer of each thread's share and the socket's whole. */
+static void level_time(const struct pollyufc_machine *machine, const struct pollyufc_work *work,
+                       unsigned level, const struct level_cost *cost, struct times *times) {
+  struct pollyufc_level_traffic served = level_served(machine, work, level);
+  double threads = threads_clamp(machine, work->threads);
+  double strided = fmin(served.strided_misses, served.misses);
+  double waiting = strided * cost->strided_seconds / threads;
+  double own = waiting + ((served.misses - strided) * cost->streamed_seconds +
+                          served.writebacks * cost->writeback_seconds) /
+                             threads;
+  double shared = (served.misses + served.writebacks) * cost->shared_seconds;
+  times->level_seconds[level] = fmax(own, shared);
+  if (level == POLLYUFC_DRAM && own > shared && cost->strided_seconds > cost->streamed_seconds)
+    times->dram_latency_seconds = waiting;
+}
+
+static struct times work_times(const struct pollyufc_machine *machine,
+                               const struct pollyufc_work *work, const struct level_cost *costs) {
+  struct times times = {.core_seconds = work_core_seconds(machine, work, &costs[0])};
+  double longest = times.core_seconds, sum = times.core_seconds;
+  for (unsigned level = 1; level <= POLLYUFC_DRAM; level++) {
+    if (level >= machine->hierarchy.level_count && level != POLLYUFC_DRAM)
+      continue;
+    level_time(machine, work, level, &costs[level], &times);
+    longest = fmax(longest, times.level_seconds[level]);
+    sum += times.level_seconds[level];
+  }
+  times.seconds = times_overlap(machine, longest, sum);
+  return times;
+}
+
+/* The cores and the uncore are each as busy as the work's place on the roofline makes them. At
+ * peak flops on all cores, these shares are the paper's I/B and B/I. */
+static double work_watts(const struct pollyufc_machine *machine, const struct pollyufc_work *work,
+                         double core_seconds, uint32_t khz) {
+  const struct pollyufc_power *power = &machine->power;
+  uint32_t top_khz = machine->uncore_max_khz;
+  double threads = threads_clamp(machine, work->threads), bytes = work_dram_bytes(machine, work);
+  double compute_seconds = work->core_cycles > 0 || work->flops == 0
+                               ? core_seconds
+                               : work->flops / pollyufc_roof_flops_per_second(machine, threads);
+  double roof_seconds =
+      fmax(compute_seconds, bytes / pollyufc_roof_bytes_per_second(machine, threads, top_khz));
+  double core_share = 0, uncore_share = 0;
+  if (roof_seconds > 0) {
+    core_share = compute_seconds / roof_seconds;
+    uncore_share =
+        bytes / pollyufc_roof_bytes_per_second(machine, machine->cores, top_khz) / roof_seconds;
+  }
+  return power->constant_watts +
+         power->cores_watts * threads / machine->cores *
+             (power->stalled_share + (1 - power->stalled_share) * core_share) +
+         pollyufc_curve_watts(&power->uncore_idle_watts, khz) +
+         pollyufc_curve_watts(&power->uncore_busy_watts, khz) * uncore_share;
+}
+
+static const char *limit_name(const struct pollyufc_prediction *prediction,
+                              double dram_latency_seconds) {
+  static const char *const names[] = {"core", "L2", "L3", "L4", "dram-bandwidth"};
+  unsigned limit = 0;
+  double longest = prediction->core_seconds;
+  for (unsigned level = 1; level <= POLLYUFC_DRAM; level++)
+    if (prediction->level_seconds[level] > longest) {
+      longest = prediction->level_seconds[level];
+      limit = level;
+    }
+  return limit == POLLYUFC_DRAM && dram_latency_seconds > longest / 2 ? "dram-latency"
+                                                                      : names[limit];
+}
+
+struct pollyufc_prediction pollyufc_predict(const struct pollyufc_machine *machine,
+                                            const struct pollyufc_work *works, unsigned count,
+                                            uint32_t uncore_khz) {
+  struct level_cost costs[POLLYUFC_DRAM + 1];
+  for (unsigned level = 0; level <= POLLYUFC_DRAM; level++)
+    costs[level] = level_cost_at(machine, level, uncore_khz);
+  struct pollyufc_prediction total = {.uncore_khz = uncore_khz};
+  double dram_bytes = 0, dram_latency_seconds = 0;
+  for (const struct pollyufc_work *work = works; work < works + count; work++) {
+    struct times times = work_times(machine, work, costs);
+    total.seconds += times.seconds;
+    total.joules += times.seconds * work_watts(machine, work, times.core_seconds, uncore_khz);
+    total.core_seconds += times.core_seconds;
+    for (unsigned level = 1; level <= POLLYUFC_DRAM; level++)
+      total.level_seconds[level] += times.level_seconds[level];
+    dram_latency_seconds += times.dram_latency_seconds;
+    dram_bytes += work_dram_bytes(machine, work);
+  }
+  if (total.seconds > 0) {
+    total.watts = total.joules / total.seconds;
+    total.dram_bytes_per_second = dram_bytes / total.seconds;
+  }
+  total.limit = limit_name(&total, dram_latency_seconds);
+  return total;
+}
