@@ -1,0 +1,30 @@
+// kernels/syr2k.c in the affine dialect. The sizes are the macros of that file.
+!n_n = memref<N x N x f64>
+!n_m = memref<N x M x f64>
+
+func.func @kernel_syr2k(%alpha: f64, %beta: f64, %C: !n_n, %A: !n_m, %B: !n_m) {
+  affine.for %i = 0 to N {
+    affine.for %j = 0 to affine_map<(i) -> (i + 1)>(%i) {
+      %C_ij = affine.load %C[%i, %j] : !n_n
+      %product = arith.mulf %C_ij, %beta : f64
+      affine.store %product, %C[%i, %j] : !n_n
+    }
+    affine.for %k = 0 to M {
+      affine.for %j = 0 to affine_map<(i) -> (i + 1)>(%i) {
+        %C_ij = affine.load %C[%i, %j] : !n_n
+        %A_jk = affine.load %A[%j, %k] : !n_m
+        %product = arith.mulf %A_jk, %alpha : f64
+        %B_ik = affine.load %B[%i, %k] : !n_m
+        %product2 = arith.mulf %product, %B_ik : f64
+        %B_jk = affine.load %B[%j, %k] : !n_m
+        %product3 = arith.mulf %B_jk, %alpha : f64
+        %A_ik = affine.load %A[%i, %k] : !n_m
+        %product4 = arith.mulf %product3, %A_ik : f64
+        %sum = arith.addf %product2, %product4 : f64
+        %sum2 = arith.addf %C_ij, %sum : f64
+        affine.store %sum2, %C[%i, %j] : !n_n
+      }
+    }
+  }
+  return
+}
