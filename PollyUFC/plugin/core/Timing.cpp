@@ -1,0 +1,191 @@
+// LLVM's machine code analyser describes each instruction and bounds the trip's throughput. Its
+// cycle-by-cycle pipeline is not run: it knows no chains through memory and no calls, and is too
+// slow to run for every family. A pass over its latencies takes its place.
+#include "plugin/core/Timing.h"
+
+#include "llvm/MC/MCInstrAnalysis.h"
+#include "llvm/MC/TargetRegistry.h"
+#include "llvm/MCA/InstrBuilder.h"
+#include "llvm/MCA/Support.h"
+#include "llvm/Target/TargetMachine.h"
+
+#include <cmath>
+
+using namespace llvm;
+
+namespace pollyufc::core {
+namespace {
+
+/// The analyser counts whole cycles, so steps that do not always run are counted in fractions.
+constexpr unsigned Fractions = 64;
+
+/// A step can start `Delay` cycles after its source has started.
+struct Dependence {
+  Source From;
+  float Delay;
+};
+
+struct Read {
+  unsigned Unit;
+  float Advance; ///< The cycles by which it comes after the start, as behind a folded load.
+};
+
+struct Node {
+  float MicroOps = 1;
+  float Latency = 0;
+  SmallVector<Read, 4> Reads;
+  SmallVector<std::pair<unsigned, float>, 2> Writes; ///< Register units, with their latencies.
+  SmallVector<Dependence, 4> Dependences;
+};
+
+/// Links each read to the write before it, in this trip or in the last. The first of two passes
+/// finds the writes that one trip leaves for the next.
+void linkNodes(MutableArrayRef<Node> Nodes, const Trip &T) {
+  SmallDenseMap<unsigned, std::pair<unsigned, float>, 64> LastWrite;
+  for (bool IsLinking : {false, true}) {
+    for (auto [Number, N] : enumerate(Nodes)) {
+      for (const Read &R : IsLinking ? ArrayRef<Read>(N.Reads) : ArrayRef<Read>()) {
+        auto Found = LastWrite.find(R.Unit);
+        if (Found == LastWrite.end())
+          continue;
+        auto [Writer, Latency] = Found->second;
+        N.Dependences.push_back({{Writer, Writer >= Number}, Latency - R.Advance});
+      }
+      for (auto [Unit, Latency] : N.Writes)
+        LastWrite[Unit] = {Number, Latency};
+    }
+  }
+  for (auto [N, S] : zip(Nodes, T.Steps))
+    if (S.Store)
+      N.Dependences.push_back({*S.Store, Nodes[S.Store->Step].Latency});
+}
+
+/// The cycles between trips in the steady state. Steps enter the core at the pace of `Throughput`,
+/// but no more than a window ahead of the oldest that is unfinished, and start when their operands
+/// are ready.
+double steadyCycles(ArrayRef<Node> Nodes, double Throughput, unsigned Window, bool IsChained) {
+  size_t Size = Nodes.size();
+  size_t Measured = std::max<size_t>(Window / Size, Size < Window ? 4 : 1);
+  size_t Steps = 2 * Measured * Size + Size;
+  std::vector<float> Started(Steps);
+  std::vector<float> Retired(Steps);
+  float Pace = Throughput / Size;
+  float Entered = 0;
+  for (size_t First = 0, I = 0; First < Steps; First += Size) {
+    for (const Node &N : Nodes) {
+      Entered = std::max(Entered + Pace, I >= Window ? Retired[I - Window] : 0);
+      float Start = Entered;
+      for (const auto &[From, Delay] : N.Dependences)
+        if (From.Distance == 0 || (IsChained && From.Distance * Size <= First))
+          Start = std::max(Start, Started[First + From.Step - From.Distance * Size] + Delay);
+      Started[I] = Start;
+      Retired[I] = std::max(I ? Retired[I - 1] : 0, Start + N.Latency);
+      ++I;
+    }
+  }
+  double Elapsed = Retired[Steps - 1] - Retired[Steps - 1 - Measured * Size];
+  return std::max(Throughput, Elapsed / Measured);
+}
+
+class Analyser {
+public:
+  Analyser(const TargetMachine &TM, const MCSubtargetInfo &STI)
+      : STI(STI), Model(STI.getSchedModel()), Registers(*TM.getMCRegisterInfo()),
+        Analysis(TM.getTarget().createMCInstrAnalysis(TM.getMCInstrInfo())),
+        Instruments(STI, *TM.getMCInstrInfo()),
+        Builder(STI, *TM.getMCInstrInfo(), Registers, Analysis.get(), Instruments, 0) {}
+
+  /// The schedulers fill up before the reorder buffer does.
+  unsigned window() const { return Model.MicroOpBufferSize / 2; }
+
+  std::optional<TripTime> time(const Trip &T) {
+    if (T.Steps.empty())
+      return TripTime{0, 0};
+    std::vector<Node> Nodes(T.Steps.size());
+    Usage.assign(Model.getNumProcResourceKinds(), 0);
+    double MicroOps = 0;
+    double CallCycles = 0;
+    for (auto [N, S] : zip(Nodes, T.Steps)) {
+      if (S.Call)
+        describeCall(S, N);
+      else if (!describe(S, N))
+        return std::nullopt;
+      MicroOps += S.Runs * N.MicroOps;
+      CallCycles += S.Call ? S.Runs * S.Call->Cycles : 0;
+    }
+    linkNodes(Nodes, T);
+    double Throughput = CallCycles + mca::computeBlockRThroughput(Model, Model.IssueWidth,
+                                                                  MicroOps * Fractions, Usage) /
+                                         Fractions;
+    double Cycles = steadyCycles(Nodes, Throughput, window(), false);
+    return TripTime{Cycles, T.IsLoop ? steadyCycles(Nodes, Throughput, window(), true) : 0};
+  }
+
+private:
+  /// Registers that share their first unit, as xmm0 and zmm0 do, are one.
+  unsigned unitOf(MCRegister Register) const {
+    return static_cast<unsigned>(*Registers.regunits(Register).begin());
+  }
+
+  void describeCall(const Step &S, Node &N) const {
+    N.Latency = S.Runs * S.Call->Latency;
+    for (auto [Number, Operand] : enumerate(S.Inst)) {
+      if (Number == 0 && S.HasResult)
+        N.Writes.emplace_back(unitOf(Operand.getReg()), N.Latency);
+      else
+        N.Reads.push_back({unitOf(Operand.getReg()), 0});
+    }
+  }
+
+  bool describe(const Step &S, Node &N) {
+    std::unique_ptr<mca::Instruction> I =
+        expectedToOptional(Builder.createInstruction(S.Inst, {})).value_or(nullptr);
+    if (!I)
+      return false;
+    const MCSchedClassDesc *Class = Model.getSchedClassDesc(I->getDesc().SchedClassID);
+    float Weight = S.IsMove ? 0 : S.Runs;
+    N.MicroOps = I->getNumMicroOps();
+    N.Latency = Weight * I->getLatency();
+    for (const mca::ReadState &Use : I->getUses())
+      if (Use.getRegisterID() && !Use.isIndependentFromDef())
+        N.Reads.push_back(
+            {unitOf(Use.getRegisterID()),
+             Weight * STI.getReadAdvanceCycles(Class, Use.getDescriptor().UseIndex, 0)});
+    for (const mca::WriteState &Def : I->getDefs())
+      if (Def.getRegisterID())
+        N.Writes.emplace_back(unitOf(Def.getRegisterID()), Weight * Def.getLatency());
+    for (const MCWriteProcResEntry &Entry :
+         make_range(STI.getWriteProcResBegin(Class), STI.getWriteProcResEnd(Class)))
+      Usage[Entry.ProcResourceIdx] += std::lround(Weight * Fractions * Entry.ReleaseAtCycle);
+    return true;
+  }
+
+  const MCSubtargetInfo &STI;
+  const MCSchedModel &Model;
+  const MCRegisterInfo &Registers;
+  std::unique_ptr<MCInstrAnalysis> Analysis;
+  mca::InstrumentManager Instruments;
+  mca::InstrBuilder Builder;
+  std::vector<unsigned> Usage; ///< Of each resource in the trip being timed, in fractions.
+};
+
+} // namespace
+
+FamilyTimes timeTrips(ArrayRef<Trip> Trips, const TargetMachine &TM, const char *Cpu) {
+  FamilyTimes Times;
+  Times.Trips.resize(Trips.size());
+  if (!TM.getMCSubtargetInfo()->isCPUStringValid(Cpu))
+    return Times;
+  std::unique_ptr<MCSubtargetInfo> STI(
+      TM.getTarget().createMCSubtargetInfo(TM.getTargetTriple(), Cpu, ""));
+  if (!STI->getSchedModel().hasInstrSchedModel() || !STI->getSchedModel().isOutOfOrder())
+    return Times;
+  Analyser Family(TM, *STI);
+  Times.IssueWidth = STI->getSchedModel().IssueWidth;
+  Times.Window = Family.window();
+  for (auto [Time, T] : zip(Times.Trips, Trips))
+    Time = Family.time(T);
+  return Times;
+}
+
+} // namespace pollyufc::core

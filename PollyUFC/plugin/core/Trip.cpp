@@ -1,0 +1,227 @@
+#include "plugin/core/Trip.h"
+
+#include "plugin/core/Frequency.h"
+#include "plugin/core/LoopAnalyses.h"
+
+#include "llvm/Analysis/ScalarEvolutionExpressions.h"
+#include "llvm/CodeGen/MachineFunctionPass.h"
+#include "llvm/CodeGen/MachineLoopInfo.h"
+#include "llvm/CodeGen/MachineModuleInfo.h"
+#include "llvm/CodeGen/Passes.h"
+#include "llvm/CodeGen/PseudoSourceValue.h"
+#include "llvm/CodeGen/TargetPassConfig.h"
+#include "llvm/IR/LegacyPassManager.h"
+#include "llvm/Target/TargetLoweringObjectFile.h"
+#include "llvm/Target/TargetMachine.h"
+
+using namespace llvm;
+
+namespace pollyufc::core {
+namespace {
+
+/// A store that is more trips away than this no longer holds up its load.
+constexpr unsigned MaxStoreDistance = 4;
+
+/// Bytes at a constant offset from a symbolic address, which moves by `Stride` in each trip.
+struct Place {
+  const void *Base;
+  const SCEV *Stride; ///< Null if it stays.
+  int64_t Offset;
+  int64_t Bytes;
+
+  bool overlaps(const Place &Other) const {
+    return Base == Other.Base && Stride == Other.Stride && Offset < Other.Offset + Other.Bytes &&
+           Other.Offset < Offset + Bytes;
+  }
+};
+
+/// Finds the chains that run through memory, which the machine code analyser does not see. The
+/// back end keeps the IR address of each access, and scalar evolution compares those.
+class StoreTracker {
+public:
+  explicit StoreTracker(Function &F) : Loops(F) {}
+
+  void addStore(const MachineMemOperand &Access, unsigned Step) {
+    if (std::optional<Place> Stored = placeOf(Access, 0))
+      Stores.emplace_back(*Stored, Step);
+  }
+
+  /// The latest store to the bytes that a step loads.
+  std::optional<Source> findStore(const MachineMemOperand &Access, unsigned Step) {
+    for (unsigned Distance = 0; Distance <= MaxStoreDistance && !Stores.empty(); ++Distance) {
+      std::optional<Place> Loaded = placeOf(Access, Distance);
+      if (!Loaded)
+        break;
+      for (const auto &[Stored, Store] : reverse(Stores))
+        if ((Distance > 0 || Store < Step) && Stored.overlaps(*Loaded))
+          return Source{Store, Distance};
+    }
+    return std::nullopt;
+  }
+
+private:
+  std::optional<Place> placeOf(const MachineMemOperand &Access, unsigned TripNumber) {
+    if (!Access.getSize().hasValue())
+      return std::nullopt;
+    Place Found = {Access.getPseudoValue(), nullptr, Access.getOffset(),
+                   int64_t(Access.getSize().getValue().getKnownMinValue())};
+    if (!Access.getValue())
+      return isa_and_nonnull<FixedStackPseudoSourceValue>(Access.getPseudoValue())
+                 ? std::optional(Found)
+                 : std::nullopt;
+    ScalarEvolution &SE = Loops.SE;
+    const SCEV *Address = SE.getSCEV(const_cast<Value *>(Access.getValue()));
+    if (const auto *Moving = dyn_cast<SCEVAddRecExpr>(Address); Moving && Moving->isAffine()) {
+      Found.Stride = Moving->getStepRecurrence(SE);
+      const SCEV *Trips = SE.getConstant(Found.Stride->getType(), TripNumber);
+      Address = SE.getAddExpr(Moving->getStart(), SE.getMulExpr(Found.Stride, Trips));
+    } else if (TripNumber > 0 && !Loops.LI.empty() &&
+               !SE.isLoopInvariant(Address, *Loops.LI.begin())) {
+      return std::nullopt;
+    }
+    if (const auto *Sum = dyn_cast<SCEVAddExpr>(Address)) {
+      const auto *Offset = dyn_cast<SCEVConstant>(Sum->getOperand(0));
+      if (Offset && Offset->getAPInt().isSignedIntN(48)) {
+        Found.Offset += Offset->getAPInt().getSExtValue();
+        Address = SE.getMinusSCEV(Address, Offset);
+      }
+    }
+    Found.Base = Address;
+    return Found;
+  }
+
+  LoopAnalyses Loops;
+  SmallVector<std::pair<Place, unsigned>> Stores;
+};
+
+bool isScaffolding(const MachineInstr &MI) {
+  if (MI.isMetaInstruction() || MI.isReturn() || MI.getFlag(MachineInstr::FrameSetup) ||
+      MI.getFlag(MachineInstr::FrameDestroy))
+    return true;
+  return MI.hasOneMemOperand() && MI.memoperands().front()->isVolatile() &&
+         (MI.canFoldAsLoad() || MI.mayStore());
+}
+
+StringRef calleeOf(const MachineInstr &Call) {
+  for (const MachineOperand &Operand : Call.operands()) {
+    if (Operand.isGlobal())
+      return Operand.getGlobal()->getName();
+    if (Operand.isSymbol())
+      return Operand.getSymbolName();
+  }
+  return "";
+}
+
+/// The registers of a call's result and arguments follow those that its opcode implies.
+void describeCall(const MachineInstr &MI, Step &S) {
+  S.Call = costOfCall(calleeOf(MI));
+  const MCInstrDesc &Opcode = MI.getDesc();
+  for (const MachineOperand &Operand : MI.implicit_operands()) {
+    if (!Operand.isReg() || Opcode.hasImplicitUseOfPhysReg(Operand.getReg()))
+      continue;
+    if (Operand.isUse()) {
+      S.Inst.addOperand(MCOperand::createReg(Operand.getReg()));
+    } else if (!S.HasResult) {
+      S.Inst.insert(S.Inst.begin(), MCOperand::createReg(Operand.getReg()));
+      S.HasResult = true;
+    }
+  }
+}
+
+Step describe(const MachineInstr &MI, double Runs) {
+  Step S = {{}, float(Runs), MI.isMoveReg(), std::nullopt, false, std::nullopt};
+  S.Inst.setOpcode(MI.getOpcode());
+  if (MI.isCall()) {
+    describeCall(MI, S);
+    return S;
+  }
+  for (const MachineOperand &Operand : MI.explicit_operands())
+    S.Inst.addOperand(Operand.isReg()
+                          ? MCOperand::createReg(Operand.getReg())
+                          : MCOperand::createImm(Operand.isImm() ? Operand.getImm() : 0));
+  return S;
+}
+
+void linkStores(Trip &T, ArrayRef<const MachineInstr *> Code, Function &F) {
+  StoreTracker Tracker(F);
+  for (auto [Number, MI] : enumerate(Code))
+    for (const MachineMemOperand *Access : MI->memoperands())
+      if (Access->isStore())
+        Tracker.addStore(*Access, Number);
+  for (auto [Number, MI] : enumerate(Code))
+    for (const MachineMemOperand *Access : MI->memoperands())
+      if (Access->isLoad() && !T.Steps[Number].Store)
+        T.Steps[Number].Store = Tracker.findStore(*Access, Number);
+}
+
+/// A lone block may have been split, as for a select; its parts all count.
+MapVector<MachineBasicBlock *, double> blocksOf(MachineFunction &MF, const MachineLoopInfo &Loops) {
+  if (!Loops.empty())
+    return runsInOneTrip(**Loops.begin());
+  MapVector<MachineBasicBlock *, double> Blocks;
+  for (MachineBasicBlock &MBB : MF)
+    Blocks[&MBB] = 1;
+  return Blocks;
+}
+
+class TripCollector : public MachineFunctionPass {
+public:
+  explicit TripCollector(std::vector<Trip> &Trips) : MachineFunctionPass(ID), Trips(Trips) {}
+
+  StringRef getPassName() const override { return "PolyUFC: collect final loops"; }
+
+  void getAnalysisUsage(AnalysisUsage &Usage) const override {
+    Usage.addRequired<MachineLoopInfoWrapperPass>();
+    Usage.setPreservesAll();
+    MachineFunctionPass::getAnalysisUsage(Usage);
+  }
+
+  bool runOnMachineFunction(MachineFunction &MF) override {
+    const MachineLoopInfo &Loops = getAnalysis<MachineLoopInfoWrapperPass>().getLI();
+    Trip &T = Trips.emplace_back();
+    T.IsLoop = !Loops.empty();
+    SmallVector<const MachineInstr *> Code;
+    for (const auto &[MBB, Runs] : blocksOf(MF, Loops)) {
+      for (const MachineInstr &MI : *MBB) {
+        if (isScaffolding(MI))
+          continue;
+        Code.push_back(&MI);
+        T.Steps.push_back(describe(MI, Runs));
+      }
+    }
+    linkStores(T, Code, MF.getFunction());
+    return false;
+  }
+
+private:
+  static char ID;
+  std::vector<Trip> &Trips;
+};
+
+char TripCollector::ID;
+
+} // namespace
+
+std::vector<Trip> compileTrips(Module &M, TargetMachine &TM) {
+  std::vector<Trip> Trips;
+  if (TargetPassConfig::hasLimitedCodeGenPipeline())
+    return Trips;
+  legacy::PassManager Passes;
+  Passes.add(new TargetLibraryInfoWrapperPass(M.getTargetTriple()));
+  TargetPassConfig *Config = TM.createPassConfig(Passes);
+  Config->setDisableVerify(true);
+  Passes.add(Config);
+  auto *Info = new MachineModuleInfoWrapperPass(&TM);
+  Passes.add(Info);
+  if (Config->addISelPasses())
+    return Trips;
+  Config->addMachinePasses();
+  Config->setInitialized();
+  Passes.add(new TripCollector(Trips));
+  Passes.add(createFreeMachineFunctionPass());
+  TM.getObjFileLowering()->Initialize(Info->getMMI().getContext(), TM);
+  Passes.run(M);
+  return Trips;
+}
+
+} // namespace pollyufc::core

@@ -1,0 +1,51 @@
+// One trip of a loop in machine code: what the back end hands to the machine code analyser.
+#ifndef POLLYUFC_PLUGIN_CORE_TRIP_H
+#define POLLYUFC_PLUGIN_CORE_TRIP_H
+
+#include "llvm/ADT/StringRef.h"
+#include "llvm/MC/MCInst.h"
+
+#include <optional>
+#include <vector>
+
+namespace llvm {
+class Module;
+class TargetMachine;
+} // namespace llvm
+
+namespace pollyufc::core {
+
+/// An earlier step, in this trip or in one `Distance` trips before.
+struct Source {
+  unsigned Step;
+  unsigned Distance;
+};
+
+struct CallCost {
+  float Cycles;  ///< Between independent calls.
+  float Latency; ///< From the argument to the result.
+};
+
+CallCost costOfCall(llvm::StringRef Callee);
+
+struct Step {
+  llvm::MCInst Inst; ///< For a call: its result, if it has one, then its arguments.
+  float Runs;        ///< In one trip; below 1 behind a branch.
+  bool IsMove;       ///< Between registers, which renaming does for free.
+  std::optional<CallCost> Call;
+  bool HasResult;              ///< Of a call.
+  std::optional<Source> Store; ///< The one that wrote what this step loads.
+};
+
+struct Trip {
+  std::vector<Step> Steps;
+  bool IsLoop = false; ///< If not, one trip takes nothing from the one before.
+};
+
+/// Compiles each function that the module defines, and returns its loop, or all of it if it has
+/// none. Volatile loads and stores are left out. Returns fewer trips if the back end cannot run.
+std::vector<Trip> compileTrips(llvm::Module &M, llvm::TargetMachine &TM);
+
+} // namespace pollyufc::core
+
+#endif

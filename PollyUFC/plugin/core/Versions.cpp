@@ -1,0 +1,244 @@
+#include "plugin/core/Versions.h"
+
+#include "plugin/core/Frequency.h"
+
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/IR/CFG.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/IR/IntrinsicInst.h"
+
+#include <cmath>
+
+using namespace llvm;
+
+namespace pollyufc::core {
+namespace {
+
+using BlockRuns = MapVector<BasicBlock *, double>;
+
+/// What a piece holds of one copy.
+struct Trace {
+  double LoadedBytes = 0;
+  double StoredBytes = 0;
+  SmallDenseMap<const MDNode *, double> AccessInstances;
+  bool IsVector = false;
+  bool HasLoopTag = false; ///< It then keeps step with the other statements of the loop.
+
+  /// Optimisation removes accesses but adds none, so the access that is seen most often is right.
+  double instances(const Copy &C) const {
+    double Most = std::max(LoadedBytes / std::max(C.Instance.LoadedBytes, 1U),
+                           StoredBytes / std::max(C.Instance.StoredBytes, 1U));
+    for (const auto &Entry : AccessInstances)
+      Most = std::max(Most, Entry.second);
+    return Most;
+  }
+};
+
+bool handlesVectors(const Instruction &I) {
+  return I.getType()->isVectorTy() ||
+         (I.getNumOperands() && I.getOperand(0)->getType()->isVectorTy());
+}
+
+void traceAccess(const Instruction &I, double Runs, const TagIndex &Tags,
+                 std::map<unsigned, Trace> &Traces) {
+  for (const MDNode *Group : Tags.groupsOf(I)) {
+    Census Access;
+    Access.add(I);
+    const Tag &T = Tags.tag(Group);
+    Trace &Found = Traces[T.Copy];
+    Found.IsVector |= handlesVectors(I);
+    if (T.AccessBytes) {
+      Found.AccessInstances[Group] +=
+          Runs * (Access.LoadedBytes + Access.StoredBytes) / T.AccessBytes;
+    } else {
+      Found.LoadedBytes += Runs * Access.LoadedBytes;
+      Found.StoredBytes += Runs * Access.StoredBytes;
+    }
+  }
+}
+
+/// Where results stay in registers and operands are shared, as in a register tile, a trip runs more
+/// instances than any access shows. Its arithmetic shows them; sums are the least often shared.
+void countByArithmetic(MutableArrayRef<Version> Versions, const Census &Actual, bool HasAccesses,
+                       const TagIndex &Tags) {
+  for (unsigned Census::*Kind : {&Census::Sums, &Census::Flops, &Census::Arithmetic}) {
+    double Expected = 0;
+    for (const Version &V : Versions)
+      Expected += V.Instances * (Tags.copies()[V.Copy].Instance.*Kind);
+    if (Expected == 0 || (Kind == &Census::Arithmetic && HasAccesses))
+      continue;
+    for (Version &V : Versions)
+      V.Instances *= std::max(std::floor(Actual.*Kind / Expected), 1.0);
+    return;
+  }
+}
+
+void shareTime(MutableArrayRef<Version> Versions, const TagIndex &Tags) {
+  double Total = 0;
+  for (Version &V : Versions) {
+    V.Share = V.Instances * std::max(Tags.copies()[V.Copy].Instance.Instructions, 1U);
+    Total += V.Share;
+  }
+  for (Version &V : Versions)
+    V.Share /= Total;
+}
+
+/// A reduction of a vector takes a shuffle and an operation for each halving.
+unsigned countInstructions(const BasicBlock &BB) {
+  Census Block;
+  Block.add(BB);
+  for (const Instruction &I : BB)
+    if (isa<IntrinsicInst>(I) && !I.getType()->isVectorTy() && handlesVectors(I))
+      if (const auto *Vector = dyn_cast<FixedVectorType>(I.getOperand(0)->getType()))
+        Block.Instructions += 2 * Log2_32(Vector->getNumElements());
+  return Block.Instructions;
+}
+
+/// The instructions on the way from the enclosing loop into this one, and in its exit.
+unsigned countEntryInstructions(const Loop &L, const LoopInfo &LI, const DominatorTree &DT) {
+  const Loop *Parent = L.getParentLoop();
+  if (!Parent)
+    return 0;
+  const BasicBlock *Exit = L.getUniqueExitBlock();
+  unsigned Count = Exit ? countInstructions(*Exit) : 0;
+  for (const DomTreeNode *Node = DT.getNode(L.getHeader())->getIDom();
+       Node && LI.getLoopFor(Node->getBlock()) == Parent; Node = Node->getIDom())
+    Count += countInstructions(*Node->getBlock());
+  return Count;
+}
+
+SmallVector<Version> versionsIn(Piece Code, const BlockRuns &Blocks, const TagIndex &Tags) {
+  std::map<unsigned, Trace> Traces;
+  Census Actual;
+  bool HasVectors = false;
+  for (const auto &[BB, Runs] : Blocks) {
+    Actual.add(*BB);
+    for (const Instruction &I : *BB) {
+      traceAccess(I, Runs, Tags, Traces);
+      HasVectors |= handlesVectors(I);
+    }
+  }
+  bool HasAccesses = !Traces.empty();
+  for (unsigned C : Code.Innermost ? Tags.copiesOf(*Code.Innermost) : SmallVector<unsigned, 2>()) {
+    Traces[C].IsVector = HasVectors;
+    Traces[C].HasLoopTag = true;
+  }
+
+  double MostIterations = 1;
+  for (const auto &[Number, Found] : Traces) {
+    const Copy &C = Tags.copies()[Number];
+    MostIterations = std::max(MostIterations, Found.instances(C) / C.Repeats);
+  }
+  SmallVector<Version> Versions;
+  for (const auto &[Number, Found] : Traces) {
+    const Copy &C = Tags.copies()[Number];
+    double Instances = Found.instances(C);
+    if (Found.HasLoopTag)
+      Instances = MostIterations * C.Repeats;
+    else if (Code.Innermost && C.Repeats > 1 && Actual.StoredBytes == 0)
+      Instances = std::max<double>(Instances, C.Repeats);
+    if (Instances > 0)
+      Versions.push_back({Code, Number, Instances, 1, Found.IsVector, Actual.Instructions, 0});
+  }
+  if (Code.Innermost && Blocks.size() == 1 && (Actual.StoredBytes == 0 || !HasAccesses))
+    countByArithmetic(Versions, Actual, HasAccesses, Tags);
+  shareTime(Versions, Tags);
+  return Versions;
+}
+
+Version withSpan(Version V, const Copy &C) {
+  unsigned Iterations = std::max<long>(std::lround(V.Instances / C.Repeats), 1);
+  V.IsUnrolled = C.Repeats > 1 || (C.ExactIterations && Iterations >= C.ExactIterations);
+  V.Span = C.Repeats > 1 ? 1 : std::min(Iterations, C.MaxIterations ? C.MaxIterations : Iterations);
+  if (V.IsUnrolled)
+    V.EntryInstructions = 0;
+  return V;
+}
+
+using VersionList = SmallVector<Version, 4>;
+
+/// Orders the versions of a copy, the one that does most of the work first: scalar code beside
+/// vector code is a remainder, or runs only when arrays overlap. While a loop remains, a few scalar
+/// accesses outside it were only hoisted or peeled from it.
+void orderVersions(VersionList &Versions, const Copy &C) {
+  if (any_of(Versions, [](const Version &V) { return V.Code.Innermost; }))
+    erase_if(Versions, [&](const Version &V) {
+      bool IsWholeLoop = C.MaxIterations && V.Span >= C.MaxIterations;
+      return !V.Code.Innermost && !(V.IsVector && V.Span > 1) && !IsWholeLoop;
+    });
+  auto Rank = [](const Version &V) {
+    return std::tuple(V.IsVector, V.Instances, -int64_t(V.Instructions));
+  };
+  sort(Versions, [&](const Version &A, const Version &B) { return Rank(A) > Rank(B); });
+}
+
+/// The copy that runs most often lies in the most loops, counting those that Polly unrolled. Among
+/// equals it is the one for full tiles, whose loop has the longest constant length.
+auto rankCopy(const Copy &C) {
+  unsigned UnrolledLoops = (C.Repeats >= 2) + (C.Repeats >= 4) + (C.Repeats >= 16);
+  return std::tuple(C.Depth + UnrolledLoops, C.Repeats, C.ExactIterations);
+}
+
+/// Adds a vector epilogue and a scalar loop, where the candidates have them.
+void addRemainders(StatementCode &Code, const VersionList &Candidates) {
+  for (bool WantsVector : {true, false}) {
+    const Version *Found = find_if(Candidates, [&](const Version &V) {
+      return V.IsVector == WantsVector && V.Span < Code.Versions.back().Span;
+    });
+    if (Found == Candidates.end())
+      continue;
+    Code.Versions.push_back(*Found);
+    Code.Versions.back().EntryInstructions = 0; // The main version counts the way to both.
+  }
+}
+
+StatementCode chooseCode(std::map<unsigned, VersionList> &ByCopy, const TagIndex &Tags) {
+  SmallVector<unsigned> Order;
+  for (auto &[Number, Versions] : ByCopy) {
+    orderVersions(Versions, Tags.copies()[Number]);
+    Order.push_back(Number);
+  }
+  sort(Order, [&](unsigned A, unsigned B) {
+    return std::pair(rankCopy(Tags.copies()[A]), B) > std::pair(rankCopy(Tags.copies()[B]), A);
+  });
+  StatementCode Code = {Tags.copies()[Order.front()].MaxIterations,
+                        {ByCopy[Order.front()].front()}};
+  const unsigned *Varying =
+      find_if(Order, [&](unsigned Number) { return !Tags.copies()[Number].ExactIterations; });
+  if (Varying != Order.end())
+    addRemainders(Code, ByCopy[*Varying]);
+  return Code;
+}
+
+} // namespace
+
+void findVersions(const LoopInfo &LI, const DominatorTree &DT, const TagIndex &Tags,
+                  std::vector<Version> &Versions) {
+  for (BasicBlock &BB : *DT.getRoot()->getParent()) {
+    const Loop *L = LI.getLoopFor(&BB);
+    if (L && !L->isInnermost()) {
+      BlockRuns Alone;
+      Alone[&BB] = 1;
+      append_range(Versions, versionsIn({&BB, nullptr, &DT}, Alone, Tags));
+    } else if (L && L->getHeader() == &BB) {
+      for (Version &V : versionsIn({&BB, L, &DT}, runsInOneTrip(*L), Tags)) {
+        V.EntryInstructions = countEntryInstructions(*L, LI, DT);
+        Versions.push_back(V);
+      }
+    }
+  }
+}
+
+std::map<unsigned, RegionCode> chooseVersions(ArrayRef<Version> Versions, const TagIndex &Tags) {
+  std::map<std::pair<unsigned, unsigned>, std::map<unsigned, VersionList>> ByStatement;
+  for (const Version &V : Versions) {
+    const Copy &C = Tags.copies()[V.Copy];
+    ByStatement[{C.Region, C.Statement}][V.Copy].push_back(withSpan(V, C));
+  }
+  std::map<unsigned, RegionCode> Regions;
+  for (auto &[Key, ByCopy] : ByStatement)
+    Regions[Key.first][Key.second] = chooseCode(ByCopy, Tags);
+  return Regions;
+}
+
+} // namespace pollyufc::core

@@ -1,0 +1,52 @@
+// Follows the tags to the final code of each statement, and picks the versions that will run.
+#ifndef POLLYUFC_PLUGIN_CORE_VERSIONS_H
+#define POLLYUFC_PLUGIN_CORE_VERSIONS_H
+
+#include "plugin/core/Tags.h"
+
+#include <map>
+
+namespace llvm {
+class DominatorTree;
+class LoopInfo;
+} // namespace llvm
+
+namespace pollyufc::core {
+
+/// What is timed as a unit: one trip of an innermost loop, or a block outside the innermost loops.
+struct Piece {
+  llvm::BasicBlock *Header;
+  const llvm::Loop *Innermost; ///< Null for a lone block.
+  const llvm::DominatorTree *DT;
+};
+
+/// A piece, seen from one of the statements that it runs.
+struct Version {
+  Piece Code;
+  unsigned Copy;
+  double Instances; ///< In one trip.
+  double Share;     ///< Of the piece's time.
+  bool IsVector;
+  unsigned Instructions;      ///< Of the piece's IR.
+  unsigned EntryInstructions; ///< Around it, at each entry.
+  unsigned Span = 1;          ///< Iterations of the tagged loop in one trip.
+  bool IsUnrolled = false;    ///< Whether the statement's innermost loop lies inside one trip.
+};
+
+struct StatementCode {
+  unsigned MaxIterations;
+  llvm::SmallVector<Version, 3> Versions; ///< The main one, then those that take its remainder.
+};
+
+using RegionCode = std::map<unsigned, StatementCode>;
+
+/// Appends every version in the function, which refers to the analyses.
+void findVersions(const llvm::LoopInfo &LI, const llvm::DominatorTree &DT, const TagIndex &Tags,
+                  std::vector<Version> &Versions);
+
+std::map<unsigned, RegionCode> chooseVersions(llvm::ArrayRef<Version> Versions,
+                                              const TagIndex &Tags);
+
+} // namespace pollyufc::core
+
+#endif

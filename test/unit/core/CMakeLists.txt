@@ -1,0 +1,1 @@
+pollyufc_unit_test(core SOURCES core.c LIBRARIES pollyufc_model)
