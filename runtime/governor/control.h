@@ -3,6 +3,7 @@
 #ifndef POLLYUFC_GOVERNOR_CONTROL_H
 #define POLLYUFC_GOVERNOR_CONTROL_H
 
+#include "governor/link/place.h"
 #include "governor/status.h"
 
 /* A connection to a governor. */
@@ -16,6 +17,12 @@ struct pollyufc_control *pollyufc_control_open(enum pollyufc_backend_kind kind,
  * is the profile's, for devices that report none. */
 struct pollyufc_control *pollyufc_control_start(enum pollyufc_backend_kind kind, uint32_t min_khz,
                                                 uint32_t max_khz, struct pollyufc_error *error);
+
+/* Connects to the governor of one place, or returns NULL. */
+struct pollyufc_control *pollyufc_control_open_place(const struct pollyufc_place *place);
+
+/* After a failure, whether that was a refusal, and not the loss of the governor. */
+bool pollyufc_control_is_connected(const struct pollyufc_control *control);
 
 /* Ends any hold, and waits until the governor has lifted it. Accepts NULL. */
 void pollyufc_control_close(struct pollyufc_control *control);

@@ -246,7 +246,9 @@ void pollyufc_link_request(uint32_t cap_khz) {
   if (!shared || (!self.slot && !slot_take()))
     return;
   struct pollyufc_slot *slot = self.slot;
-  RELAXED_STORE(&slot->cap_khz, cap_khz ? cap_khz : POLLYUFC_NO_CAP);
+  cap_khz = cap_khz ? cap_khz : POLLYUFC_NO_CAP;
+  RELAXED_STORE(&slot->cap_khz, cap_khz);
+  RELAXED_STORE(&slot->last_khz, cap_khz);
   RELAXED_STORE(&slot->request_count, RELAXED_LOAD(&slot->request_count) + 1);
   if (RELAXED_LOAD(&shared->wants_wake) ||
       pollyufc_clock_read_ns(CLOCK_MONOTONIC_COARSE) >= RELAXED_LOAD(&check_ns))

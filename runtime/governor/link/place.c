@@ -15,6 +15,14 @@ struct pollyufc_file_name pollyufc_file_name(const char *name, const char *suffi
   return file;
 }
 
+bool pollyufc_place_name_from(struct pollyufc_place *place, const char *file, const char *suffix) {
+  const char *dot = strrchr(file, '.');
+  if (!dot || strcmp(dot + 1, suffix) != 0 || dot - file >= POLLYUFC_PLACE_NAME_BYTES)
+    return false;
+  snprintf(place->name, sizeof place->name, "%.*s", (int)(dot - file), file);
+  return true;
+}
+
 /* Closes `*fd`, if it is open, and keeps errno. */
 static void descriptor_close(int *fd) {
   int cause = errno;

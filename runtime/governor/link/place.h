@@ -21,6 +21,9 @@ struct pollyufc_file_name {
 /* NAME.SUFFIX */
 struct pollyufc_file_name pollyufc_file_name(const char *name, const char *suffix);
 
+/* Takes the place's name from a file called NAME.SUFFIX, if `file` is one. */
+bool pollyufc_place_name_from(struct pollyufc_place *place, const char *file, const char *suffix);
+
 /* The functions below set errno as well as the error. */
 
 /* Opens one of the target's folders, under the target's name. The caller closes the place. */

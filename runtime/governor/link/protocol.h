@@ -52,6 +52,7 @@ struct pollyufc_reply {
 /* One thread's request, on a cache line of its own. */
 struct pollyufc_slot {
   alignas(64) _Atomic uint32_t cap_khz; /* 0 outside any region. */
+  _Atomic uint32_t last_khz;            /* The latest request, released or not. */
   _Atomic uint32_t request_count;
 };
 

@@ -127,8 +127,9 @@ static void launch_describe(struct launch *launch, const struct pollyufc_target 
   snprintf(launch->range, sizeof launch->range, "--range=%u:%u", target->min_khz, target->max_khz);
   snprintf(launch->root, sizeof launch->root, "POLLYUFC_SYSFS_ROOT=%s", target->root);
   snprintf(launch->folder, sizeof launch->folder, "POLLYUFC_STATE_DIR=%s", place->folder);
-  char *arguments[] = {"pollyufc",    "serve",     "--on-demand",
-                       launch->range, "--backend", (char *)pollyufc_backend_kind_name(target->kind)};
+  char *arguments[] = {"pollyufc",    "serve",
+                       "--on-demand", launch->range,
+                       "--backend",   (char *)pollyufc_backend_kind_name(target->kind)};
   memcpy(launch->arguments, arguments, sizeof arguments);
   char **entry = launch->environment;
   *entry++ = launch->root;

@@ -1,0 +1,76 @@
+/* pollyufc serve */
+#include "governor/config.h"
+#include "governor/server.h"
+#include "governor/text.h"
+#include "model/profile/machine.h"
+#include "tool/commands.h"
+#include "tool/govern/options.h"
+
+static bool range_parse(const char *text, uint32_t *min_khz, uint32_t *max_khz) {
+  return pollyufc_text_scan_number(&text, min_khz) && pollyufc_text_skip(&text, ":") &&
+         pollyufc_text_scan_number(&text, max_khz) && !*text && *min_khz <= *max_khz;
+}
+
+/* Only the simulated device and HSMP need a range, so a broken profile stops only those. That of a
+ * host without a profile is a guess, fit only for the first. */
+static bool range_from_profile(enum pollyufc_backend_kind kind, uint32_t *min_khz,
+                               uint32_t *max_khz, struct pollyufc_error *error) {
+  const char *name = g_getenv("POLLYUFC_MACHINE");
+  struct pollyufc_machine machine;
+  if (!pollyufc_machine_load(name && *name ? name : NULL, &machine, error))
+    return kind != POLLYUFC_BACKEND_SIMULATE && kind != POLLYUFC_BACKEND_HSMP;
+  if (!machine.uncalibrated || kind == POLLYUFC_BACKEND_SIMULATE) {
+    *min_khz = machine.uncore_min_khz;
+    *max_khz = machine.uncore_max_khz;
+  }
+  return true;
+}
+
+static int config_check(const char *path) {
+  struct pollyufc_config config;
+  struct pollyufc_error error;
+  if (!pollyufc_config_load(path, &config, &error))
+    return pollyufc_complain("%s", error.message);
+  printf("lowest_cap_khz = %u\nmax_changes_per_second = %u\nhold_ms = %u\nobserve_only = %s\n"
+         "require_cover = %s\n",
+         config.lowest_cap_khz, config.max_changes_per_second, config.hold_ms,
+         config.observe_only ? "yes" : "no", config.require_cover ? "yes" : "no");
+  if (config.is_restricted)
+    printf("; users allowed: %u; groups allowed: %u\n", config.users.count, config.groups.count);
+  for (unsigned i = 0; i < config.skipped_count; i++)
+    printf("; skips %s\n", config.skipped[i]);
+  return 0;
+}
+
+int pollyufc_serve_main(int argc, char **argv) {
+  g_autofree char *config = NULL, *range = NULL;
+  gboolean observe_only = FALSE, is_check = FALSE, is_on_demand = FALSE;
+  const GOptionEntry options[] = {
+      {"config", 0, 0, G_OPTION_ARG_FILENAME, &config,
+       "The settings (default: POLLYUFC_GOVERNOR_CONFIG, else " POLLYUFC_SYSTEM_CONFIG ")", "FILE"},
+      {"check", 0, 0, G_OPTION_ARG_NONE, &is_check, "Only read the settings, and print them", NULL},
+      {"observe-only", 0, 0, G_OPTION_ARG_NONE, &observe_only, "Take requests, and change no limit",
+       NULL},
+      {"range", 0, 0, G_OPTION_ARG_STRING, &range,
+       "In kHz, for a device that reports none (default: the profile's)", "MIN:MAX"},
+      {"on-demand", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &is_on_demand, NULL, NULL},
+      G_OPTION_ENTRY_NULL};
+  struct pollyufc_target target;
+  int status = pollyufc_govern_options_parse(
+      "Runs the governor, the only writer of the uncore limits. It restores them when its clients\n"
+      "are gone and when it is ended. SIGHUP makes it read its settings again.",
+      options, argc, argv, &target);
+  if (status != 0)
+    return status;
+  if (is_check)
+    return config_check(config);
+  uint32_t min_khz = 0, max_khz = 0;
+  struct pollyufc_error error;
+  if (range && !range_parse(range, &min_khz, &max_khz))
+    return pollyufc_complain_usage("--range must be MIN:MAX in kHz, not '%s'", range);
+  if ((!range && !range_from_profile(target.kind, &min_khz, &max_khz, &error)) ||
+      !pollyufc_target_init(&target, target.kind, min_khz, max_khz, &error))
+    return pollyufc_complain("%s", error.message);
+  struct pollyufc_server_options server = {config, observe_only, is_on_demand};
+  return pollyufc_server_run(&target, &server) ? 0 : POLLYUFC_EXIT_FAILURE;
+}

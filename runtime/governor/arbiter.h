@@ -1,0 +1,28 @@
+/* The rule for a domain that several processes share. Pure: no clock, no I/O. */
+#ifndef POLLYUFC_GOVERNOR_ARBITER_H
+#define POLLYUFC_GOVERNOR_ARBITER_H
+
+#include "governor/keeper.h"
+
+/* A process's say in each of its domains. */
+struct pollyufc_vote {
+  uint32_t khz;   /* The lowest limit that it accepts: 0 for any, or POLLYUFC_NO_CAP. */
+  bool is_asking; /* Whether it wants the cap, and does not merely accept it. */
+  bool is_pinned;
+};
+
+/* The votes in one domain, added up. Starts zeroed. */
+struct pollyufc_tally {
+  uint32_t highest_khz;
+  bool has_asker;
+  bool has_pin;
+};
+
+void pollyufc_tally_add(struct pollyufc_tally *tally, struct pollyufc_vote vote);
+
+/* The highest request, if anyone asks, nobody needs the full frequency and the jobs cover the
+ * domain. Otherwise `*wish` is for no cap. */
+enum pollyufc_verdict pollyufc_tally_decide(const struct pollyufc_tally *tally, bool is_covered,
+                                            struct pollyufc_wish *wish);
+
+#endif

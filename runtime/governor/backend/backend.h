@@ -1,0 +1,72 @@
+/* The hardware, behind one interface: a list of domains, each with two limits. */
+#ifndef POLLYUFC_GOVERNOR_BACKEND_BACKEND_H
+#define POLLYUFC_GOVERNOR_BACKEND_BACKEND_H
+
+#include "governor/cpus.h"
+#include "governor/link/target.h"
+#include "governor/status.h"
+
+/* Intel's limits are multiples of this. */
+enum { POLLYUFC_RATIO_KHZ = 100000 };
+
+struct pollyufc_domain {
+  char name[POLLYUFC_DOMAIN_NAME_BYTES];
+  /* The file that takes its writes, from the sysfs root or from /dev. */
+  char file[96];
+  /* Without a topology every CPU belongs to it, and any job covers it. */
+  bool is_everywhere;
+  struct pollyufc_cpus cpus;
+  uint32_t package;
+  struct pollyufc_limits last_written; /* For devices that cannot be read. */
+};
+
+struct pollyufc_backend {
+  const struct pollyufc_driver *driver;
+  char root[PATH_MAX];
+  struct pollyufc_limits range; /* The profile's; 0 if unknown. */
+  bool is_explicit;             /* Named by the user, and not chosen automatically. */
+  bool is_blind;                /* A read gives only what this back end last wrote. */
+  unsigned domain_count;
+  struct pollyufc_domain domains[POLLYUFC_MAX_DOMAINS];
+};
+
+/* Reads and writes set errno when they fail. */
+struct pollyufc_driver {
+  enum pollyufc_backend_kind kind;
+  bool (*discover)(struct pollyufc_backend *backend, struct pollyufc_error *error);
+  bool (*read)(const struct pollyufc_backend *backend, unsigned domain,
+               struct pollyufc_limits *limits);
+  /* `from` is what a read has just given. */
+  bool (*write)(struct pollyufc_backend *backend, unsigned domain, struct pollyufc_limits from,
+                struct pollyufc_limits to);
+  /* The lowest limit that the device can take and that is not under `khz`. */
+  uint32_t (*round_up)(const struct pollyufc_backend *backend, uint32_t khz);
+  /* The whole path of a domain's file. NULL for a device that ends with the governor. */
+  bool (*locate)(const struct pollyufc_backend *backend, unsigned domain, char path[PATH_MAX]);
+};
+
+extern const struct pollyufc_driver pollyufc_sysfs_driver, pollyufc_msr_driver,
+    pollyufc_hsmp_driver, pollyufc_simulated_driver;
+
+/* Finds the domains, and writes nothing. `auto` is sysfs where its folder exists, else HSMP, and
+ * never the MSR. A back end holds no resources. After a failure it has no domain. */
+bool pollyufc_backend_open(struct pollyufc_backend *backend, enum pollyufc_backend_kind kind,
+                           const char *root, struct pollyufc_limits range,
+                           struct pollyufc_error *error);
+
+/* The rest is for the drivers. */
+
+/* A new domain at the end of the list, or NULL with the reason. */
+struct pollyufc_domain *pollyufc_backend_add_domain(struct pollyufc_backend *backend,
+                                                    const char *name, struct pollyufc_error *error);
+uint32_t pollyufc_backend_round_to_ratio(const struct pollyufc_backend *backend, uint32_t khz);
+bool pollyufc_backend_locate_device(const struct pollyufc_backend *backend, unsigned domain,
+                                    char path[PATH_MAX]);
+
+/* Opens a domain's file. Returns -1 and sets errno on failure. */
+int pollyufc_backend_open_file(const struct pollyufc_backend *backend, unsigned domain, int flags);
+
+/* Closes `fd` and returns `result`, with errno as it was. */
+bool pollyufc_backend_close_file(int fd, bool result);
+
+#endif

@@ -1,0 +1,69 @@
+/* A process that has a say in the limits: one that posts requests on a board, or one that holds a
+ * fixed request. The governor watches it no more closely than it has to. */
+#ifndef POLLYUFC_GOVERNOR_MEMBER_H
+#define POLLYUFC_GOVERNOR_MEMBER_H
+
+#include "governor/arbiter.h"
+#include "governor/demand.h"
+
+/* A board that has stopped changing is asked for a wake, sampled once more in case a post crossed
+ * that request, and then left alone. */
+enum pollyufc_attention {
+  POLLYUFC_ATTENTION_SAMPLING,
+  POLLYUFC_ATTENTION_LAST_LOOK,
+  POLLYUFC_ATTENTION_NONE,
+};
+
+struct pollyufc_member {
+  pid_t pid;
+  struct pollyufc_board *board; /* Owned; NULL for a fixed request. */
+  struct pollyufc_vote hold;
+
+  enum pollyufc_attention attention;
+  struct pollyufc_board_view view;
+  struct pollyufc_demand demand;
+  uint32_t sample_khz;
+  int64_t sampled_ns;
+
+  bool is_running;   /* As of the last probe outside a region. */
+  int64_t probed_ns; /* 0 if the next probe has nothing to compare with. */
+  int64_t probed_cpu_ns;
+
+  int64_t surveyed_ns;
+  int64_t stopped_ns; /* When it was first seen stopped, or 0. */
+  bool is_suspended;  /* It has been stopped for long. */
+  uint64_t domains;   /* A bit for each that it may run on. */
+  struct pollyufc_cpus job_cpus;
+
+  uint32_t applied_khz;
+  uint32_t change_count;
+};
+
+/* Takes over the board, which may be NULL. The caller frees the result. */
+struct pollyufc_member *pollyufc_member_create(pid_t pid, struct pollyufc_board *board,
+                                               const struct pollyufc_backend *backend,
+                                               int64_t now_ns);
+
+/* Also tells a process that lives on to look for another governor. Accepts NULL. */
+void pollyufc_member_free(struct pollyufc_member *member);
+
+/* The process has posted something. */
+void pollyufc_member_wake(struct pollyufc_member *member, int64_t now_ns);
+
+void pollyufc_member_sample(struct pollyufc_member *member, int64_t hold_ns, int64_t now_ns);
+
+/* Finds out, if that is due, whether a process outside regions is running or blocked. Returns when
+ * it is due next. */
+int64_t pollyufc_member_probe(struct pollyufc_member *member, int64_t now_ns);
+
+/* Finds its domains and its job's CPUs anew. */
+void pollyufc_member_survey(struct pollyufc_member *member, const struct pollyufc_backend *backend,
+                            int64_t now_ns);
+
+struct pollyufc_vote pollyufc_member_vote(const struct pollyufc_member *member);
+enum pollyufc_activity pollyufc_member_activity(const struct pollyufc_member *member);
+
+/* Tells the process the highest limit on its domains, or 0 if none is lowered. */
+void pollyufc_member_publish(struct pollyufc_member *member, uint32_t applied_khz);
+
+#endif
