@@ -42,7 +42,7 @@ bool pollyufc_policy_parse_max_slowdown(const char *text, struct pollyufc_policy
   return true;
 }
 
-double pollyufc_objective_cost(enum pollyufc_objective objective, double seconds, double joules) {
+static double objective_cost(enum pollyufc_objective objective, double seconds, double joules) {
   switch (objective) {
   case POLLYUFC_OBJECTIVE_EDP:
     return joules * seconds;
@@ -58,11 +58,13 @@ bool pollyufc_change_pays(const struct pollyufc_machine *machine, double seconds
 }
 
 /* Of two equal costs, the one with less energy is better. */
-static bool prediction_is_better(enum pollyufc_objective objective,
-                                 const struct pollyufc_prediction *candidate,
-                                 const struct pollyufc_prediction *best) {
-  double cost = pollyufc_objective_cost(objective, candidate->seconds, candidate->joules);
-  double best_cost = pollyufc_objective_cost(objective, best->seconds, best->joules);
+bool pollyufc_policy_prefers(const struct pollyufc_policy *policy, double uncapped_seconds,
+                             const struct pollyufc_prediction *candidate,
+                             const struct pollyufc_prediction *best) {
+  if (candidate->seconds > uncapped_seconds * (1 + policy->max_slowdown_percent / 100 + rounding))
+    return false;
+  double cost = objective_cost(policy->objective, candidate->seconds, candidate->joules);
+  double best_cost = objective_cost(policy->objective, best->seconds, best->joules);
   return cost < best_cost * (1 - rounding) ||
          (cost <= best_cost * (1 + rounding) && candidate->joules < best->joules * (1 - rounding));
 }
@@ -74,12 +76,11 @@ uint32_t pollyufc_choose_cap_khz(const struct pollyufc_machine *machine,
     return machine->uncore_max_khz;
   struct pollyufc_prediction best =
       pollyufc_predict(machine, works, count, machine->uncore_max_khz);
-  double longest_seconds = best.seconds * (1 + policy->max_slowdown_percent / 100 + rounding);
+  double uncapped_seconds = best.seconds;
   for (uint32_t khz = machine->uncore_min_khz; khz < machine->uncore_max_khz;
        khz += machine->uncore_step_khz) {
     struct pollyufc_prediction candidate = pollyufc_predict(machine, works, count, khz);
-    if (candidate.seconds <= longest_seconds &&
-        prediction_is_better(policy->objective, &candidate, &best))
+    if (pollyufc_policy_prefers(policy, uncapped_seconds, &candidate, &best))
       best = candidate;
   }
   return best.uncore_khz;

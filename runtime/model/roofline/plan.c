@@ -59,8 +59,8 @@ static void plan_divide(struct pollyufc_plan *plan, const struct pollyufc_summar
                          .seconds;
     plan->phase_seconds[phase] = seconds;
     plan->seconds += seconds;
-    spans[phase] =
-        (struct pollyufc_span){phase, 1, seconds, phase_visits(summary, plan->statements, phase)};
+    plan->phase_visits[phase] = phase_visits(summary, plan->statements, phase);
+    spans[phase] = (struct pollyufc_span){phase, 1, seconds, plan->phase_visits[phase]};
   }
 
   plan->stage_count = pollyufc_spans_merge(machine, spans, phase_count);

@@ -24,6 +24,7 @@ struct pollyufc_plan {
   struct pollyufc_stage stages[POLLYUFC_MAX_PHASES];
   unsigned stage_of_phase[POLLYUFC_MAX_PHASES];
   double phase_seconds[POLLYUFC_MAX_PHASES]; /* Uncapped, over all visits. */
+  double phase_visits[POLLYUFC_MAX_PHASES];
   double seconds;                            /* Uncapped, of the whole region. */
   bool core_from_code;                       /* If not, in-core time is flops over peak. */
   struct pollyufc_work statements[];         /* One for each statement of the summary. */

@@ -62,8 +62,11 @@ struct pollyufc_prediction pollyufc_predict(const struct pollyufc_machine *machi
                                             const struct pollyufc_work *works, unsigned count,
                                             uint32_t uncore_khz);
 
-/* What an objective minimises. */
-double pollyufc_objective_cost(enum pollyufc_objective objective, double seconds, double joules);
+/* Whether `candidate` is within the slowdown limit and serves the objective better than `best`.
+ * Only their seconds and joules count. */
+bool pollyufc_policy_prefers(const struct pollyufc_policy *policy, double uncapped_seconds,
+                             const struct pollyufc_prediction *candidate,
+                             const struct pollyufc_prediction *best);
 
 /* Whether work of this length is long enough for a change of frequency and the change back. */
 bool pollyufc_change_pays(const struct pollyufc_machine *machine, double seconds);
