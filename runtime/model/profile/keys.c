@@ -61,7 +61,10 @@ static const struct pollyufc_key speed_keys[] = {
      0},
 };
 
-static const char *const level_sections[POLLYUFC_DRAM + 1] = {"L1", "L2", "L3", "L4", "dram"};
+const char *pollyufc_level_name(unsigned level) {
+  static const char *const names[POLLYUFC_DRAM + 1] = {"L1", "L2", "L3", "L4", "dram"};
+  return names[level];
+}
 
 enum {
   LEVEL_KEY_COUNT = COUNT_OF(cache_keys) + COUNT_OF(speed_keys),
@@ -72,7 +75,7 @@ _Static_assert((int)KEY_COUNT <= (int)POLLYUFC_MAX_CONSTANTS, "each key needs a 
 unsigned pollyufc_key_count(void) { return KEY_COUNT; }
 
 static struct pollyufc_key key_at_level(struct pollyufc_key key, unsigned level, size_t stride) {
-  key.section = level_sections[level];
+  key.section = pollyufc_level_name(level);
   key.offset += level * stride;
   key.level = (int)level;
   return key;
@@ -92,7 +95,7 @@ struct pollyufc_key pollyufc_key_get(unsigned index) {
 }
 
 bool pollyufc_key_applies(const struct pollyufc_key *key, const struct pollyufc_machine *machine) {
-  return key->level == POLLYUFC_DRAM || key->level < (int)machine->hierarchy.level_count;
+  return key->level < 0 || pollyufc_machine_has_level(machine, (unsigned)key->level);
 }
 
 const char *const *pollyufc_key_choices(const struct pollyufc_key *key) {

@@ -113,6 +113,14 @@ bool pollyufc_machine_find(const struct pollyufc_host *host, struct pollyufc_mac
 /* The names of the built-in profiles, and NULL after the last. */
 const char *pollyufc_machine_built_in_name(unsigned index);
 
+/* Whether a place in `speeds` is DRAM's or that of one of the machine's caches. */
+static inline bool pollyufc_machine_has_level(const struct pollyufc_machine *machine, unsigned level) {
+  return level < machine->hierarchy.level_count || level == POLLYUFC_DRAM;
+}
+
+/* "L1" to "L4", or "dram" */
+const char *pollyufc_level_name(unsigned level);
+
 /* "named", "user", "site", "built-in" or "generic" */
 const char *pollyufc_machine_source_name(enum pollyufc_machine_source source);
 

@@ -161,7 +161,7 @@ static struct times work_times(const struct pollyufc_machine *machine,
   struct times times = {.core_seconds = work_core_seconds(machine, work, &costs[0])};
   double longest = times.core_seconds, sum = times.core_seconds;
   for (unsigned level = 1; level <= POLLYUFC_DRAM; level++) {
-    if (level >= machine->hierarchy.level_count && level != POLLYUFC_DRAM)
+    if (!pollyufc_machine_has_level(machine, level))
       continue;
     level_time(machine, work, level, &costs[level], &times);
     longest = fmax(longest, times.level_seconds[level]);

@@ -1,0 +1,52 @@
+/* From the samples of a rig to the figures of a profile. */
+#ifndef POLLYUFC_TOOL_CALIBRATE_CALIBRATION_H
+#define POLLYUFC_TOOL_CALIBRATE_CALIBRATION_H
+
+#include "tool/calibrate/rig.h"
+
+/* A way to set the uncore frequency. */
+struct pollyufc_dial {
+  uint32_t min_khz;
+  uint32_t max_khz;
+  bool (*hold)(struct pollyufc_dial *dial, uint32_t khz, uint32_t *applied_khz,
+               struct pollyufc_error *error);
+};
+
+struct pollyufc_calibration {
+  struct pollyufc_rig *rig;
+  struct pollyufc_machine *machine; /* Starts as the profile that lends what is not measured. */
+  bool is_quick;
+  FILE *progress; /* May be NULL. */
+  uint32_t uncore_khz;
+  unsigned sample_count;
+  unsigned noisy_count;
+  bool has_power; /* Whether energy could be read. */
+};
+
+/* Measures all that can be measured without setting the uncore. Curves keep their shapes, and are
+ * scaled to the figure at the top. Returns early on an interrupt. */
+void pollyufc_calibration_survey(struct pollyufc_calibration *calibration);
+
+/* After the survey, measures the curves over the dial's range. On failure they stay as they were. */
+bool pollyufc_calibration_sweep(struct pollyufc_calibration *calibration,
+                                struct pollyufc_dial *dial, struct pollyufc_error *error);
+
+/* Gives a profile another uncore range, and stretches the shapes of its curves over it. */
+void pollyufc_calibration_set_range(struct pollyufc_machine *machine, uint32_t min_khz,
+                                    uint32_t max_khz);
+
+/* Runs a probe for the calibration's usual time, `weight` times over, and notes any noise. */
+struct pollyufc_sample pollyufc_calibration_sample(struct pollyufc_calibration *calibration,
+                                                   struct pollyufc_probe probe, double weight);
+
+/* Marks a field of the machine as measured or, on a simulated device, as derived from that. */
+void pollyufc_calibration_mark(struct pollyufc_calibration *calibration, const void *field);
+
+__attribute__((format(printf, 2, 3))) void
+pollyufc_calibration_tell(const struct pollyufc_calibration *calibration, const char *format, ...);
+
+/* What the uncore adds when all cores stream from DRAM and draw `watts`, given the other parts. */
+double pollyufc_calibration_busy_watts(const struct pollyufc_machine *machine, double watts,
+                                       uint32_t uncore_khz);
+
+#endif

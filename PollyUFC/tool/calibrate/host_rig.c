@@ -1,0 +1,213 @@
+/* Runs probes on this host, with one thread on each core. */
+#include "measure/energy.h"
+#include "tool/calibrate/kernels.h"
+#include "tool/calibrate/topology.h"
+#include "tool/support/statistics.h"
+
+#include <errno.h>
+#include <glib.h>
+#include <math.h>
+#include <pthread.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <time.h>
+
+enum { WINDOWS = 7, HUGE_PAGE_BYTES = 2 << 20, MIN_DRAM_BYTES = 256 << 20 };
+
+struct arena {
+  char *data;
+  size_t bytes;
+  bool is_ready; /* Its thread has touched it, so that its pages lie near that core. */
+};
+
+struct host_rig {
+  struct pollyufc_rig rig;
+  hwloc_topology_t topology;
+  struct pollyufc_energy *energy;
+  struct arena *streams;                  /* One for each core. */
+  struct arena chains[POLLYUFC_DRAM + 1]; /* On huge pages, so that latency leaves out the TLB. */
+};
+
+struct team {
+  struct host_rig *host;
+  struct pollyufc_probe probe;
+  pthread_barrier_t barrier;
+};
+
+struct worker {
+  struct team *team;
+  unsigned core;
+  GThread *thread;
+  double per_second[WINDOWS];
+  double running_share;
+};
+
+static double clock_seconds(clockid_t clock) {
+  struct timespec now;
+  clock_gettime(clock, &now);
+  return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+/* One thread's working set for a level: well above the level before, and well within its share of
+ * this one. For DRAM it is several times its share of the caches. */
+static size_t working_set_bytes(const struct pollyufc_rig *rig, unsigned level, bool on_all_cores) {
+  const struct pollyufc_hierarchy *hierarchy = &rig->hierarchy;
+  const struct pollyufc_cache *cache = &hierarchy->levels[MIN(level, hierarchy->level_count - 1)];
+  double share = (double)cache->bytes / (on_all_cores ? cache->cores : 1), bytes = share / 2;
+  if (level == POLLYUFC_DRAM) {
+    bytes = fmax(8 * share, (double)MIN_DRAM_BYTES / (on_all_cores ? rig->cores : 1));
+    bytes = fmax(bytes, POLLYUFC_KERNEL_MIN_ARENA_BYTES);
+  } else if (level > 0) {
+    double above = (double)cache[-1].bytes;
+    bytes += cache->inclusion == POLLYUFC_INCLUSION_VICTIM ? above : 0;
+    bytes = fmin(bytes, fmax(sqrt(above * (double)cache->bytes), 2 * above));
+  }
+  return (size_t)ceil(bytes / POLLYUFC_KERNEL_GRAIN_BYTES) * POLLYUFC_KERNEL_GRAIN_BYTES;
+}
+
+static struct pollyufc_walk walk_prepare(const struct worker *worker) {
+  struct host_rig *host = worker->team->host;
+  struct pollyufc_probe probe = worker->team->probe;
+  bool is_chase = probe.kind == POLLYUFC_PROBE_CHASE;
+  struct arena *arena = is_chase ? &host->chains[probe.level] : &host->streams[worker->core];
+  struct pollyufc_walk walk = {
+      .data = arena->data + -(uintptr_t)arena->data % HUGE_PAGE_BYTES,
+      .bytes = working_set_bytes(&host->rig, probe.level, probe.on_all_cores),
+      .line_bytes = host->rig.hierarchy.line_bytes,
+      .rounds = probe.rounds,
+  };
+  if (!arena->is_ready && is_chase)
+    pollyufc_walk_link(&walk);
+  else if (!arena->is_ready)
+    memset(arena->data, 0x3c, arena->bytes); /* Small doubles, none of them subnormal. */
+  arena->is_ready = true;
+  return walk;
+}
+
+/* The rate over the time that the thread really ran. */
+static double window_run(const struct pollyufc_probe *probe, struct pollyufc_walk *walk) {
+  double units = 0, end = clock_seconds(CLOCK_MONOTONIC) + probe->seconds / WINDOWS;
+  double start = clock_seconds(CLOCK_THREAD_CPUTIME_ID);
+  do
+    units += pollyufc_kernel_run(probe->kind, walk);
+  while (clock_seconds(CLOCK_MONOTONIC) < end);
+  return units / (clock_seconds(CLOCK_THREAD_CPUTIME_ID) - start);
+}
+
+static void *worker_run(void *data) {
+  struct worker *worker = data;
+  struct team *team = worker->team;
+  pollyufc_topology_bind(team->host->topology, worker->core);
+  struct pollyufc_walk walk = walk_prepare(worker);
+  window_run(&team->probe, &walk);
+  pthread_barrier_wait(&team->barrier);
+  double wall = clock_seconds(CLOCK_MONOTONIC), running = clock_seconds(CLOCK_THREAD_CPUTIME_ID);
+  for (unsigned window = 0; window < WINDOWS; window++)
+    worker->per_second[window] = window_run(&team->probe, &walk);
+  worker->running_share =
+      (clock_seconds(CLOCK_THREAD_CPUTIME_ID) - running) / (clock_seconds(CLOCK_MONOTONIC) - wall);
+  return NULL;
+}
+
+/* The median window, and the median distance from it. */
+static struct pollyufc_sample workers_summarise(const struct worker *workers, unsigned count) {
+  double rates[WINDOWS] = {0}, distances[WINDOWS], lost_share = 0;
+  for (unsigned i = 0; i < count; i++) {
+    lost_share += (1 - workers[i].running_share) / count;
+    for (unsigned window = 0; window < WINDOWS; window++)
+      rates[window] += workers[i].per_second[window];
+  }
+  double median = pollyufc_median(rates, WINDOWS);
+  for (unsigned window = 0; window < WINDOWS; window++)
+    distances[window] = fabs(rates[window] / median - 1);
+  return (struct pollyufc_sample){
+      .per_second = median, .noise = fmax(2 * pollyufc_median(distances, WINDOWS), lost_share)};
+}
+
+static struct pollyufc_sample host_run(struct pollyufc_rig *rig, struct pollyufc_probe probe,
+                                       uint32_t uncore_khz) {
+  (void)uncore_khz;
+  struct team team = {.host = (struct host_rig *)rig, .probe = probe};
+  unsigned count = probe.on_all_cores ? rig->cores : 1;
+  g_autofree struct worker *workers = g_new0(struct worker, count);
+  pthread_barrier_init(&team.barrier, NULL, count + 1);
+  for (unsigned i = 0; i < count; i++) {
+    workers[i] = (struct worker){.team = &team, .core = i};
+    workers[i].thread = g_thread_new("probe", worker_run, &workers[i]);
+  }
+  pthread_barrier_wait(&team.barrier);
+  struct pollyufc_energy_reading before = pollyufc_energy_read(team.host->energy);
+  double start = clock_seconds(CLOCK_MONOTONIC);
+  for (unsigned i = 0; i < count; i++)
+    g_thread_join(workers[i].thread);
+  double joules = pollyufc_energy_total_joules(
+      pollyufc_energy_between(before, pollyufc_energy_read(team.host->energy)));
+  double seconds = clock_seconds(CLOCK_MONOTONIC) - start;
+  pthread_barrier_destroy(&team.barrier);
+  struct pollyufc_sample sample = workers_summarise(workers, count);
+  sample.watts = joules / seconds;
+  return sample;
+}
+
+static bool arena_map(struct arena *arena, size_t bytes, struct pollyufc_error *error) {
+  bytes += HUGE_PAGE_BYTES;
+  void *data = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (data == MAP_FAILED)
+    return pollyufc_fail(error, "cannot get %zu MiB for the microbenchmarks: %s", bytes >> 20,
+                         strerror(errno));
+  *arena = (struct arena){.data = data, .bytes = bytes};
+  return true;
+}
+
+static void arena_unmap(const struct arena *arena) {
+  if (arena->data)
+    munmap(arena->data, arena->bytes);
+}
+
+static bool arenas_map(struct host_rig *host, struct pollyufc_error *error) {
+  const struct pollyufc_rig *rig = &host->rig;
+  for (unsigned core = 0; core < rig->cores; core++)
+    if (!arena_map(&host->streams[core], working_set_bytes(rig, POLLYUFC_DRAM, core > 0), error))
+      return false;
+  for (unsigned level = 0; level <= POLLYUFC_DRAM; level++) {
+    if (level >= rig->hierarchy.level_count && level != POLLYUFC_DRAM)
+      continue;
+    if (!arena_map(&host->chains[level], working_set_bytes(rig, level, false) + HUGE_PAGE_BYTES,
+                   error))
+      return false;
+    madvise(host->chains[level].data, host->chains[level].bytes, MADV_HUGEPAGE);
+  }
+  return true;
+}
+
+static void host_free(struct pollyufc_rig *rig) {
+  struct host_rig *host = (struct host_rig *)rig;
+  for (unsigned core = 0; core < rig->cores; core++)
+    arena_unmap(&host->streams[core]);
+  for (unsigned level = 0; level <= POLLYUFC_DRAM; level++)
+    arena_unmap(&host->chains[level]);
+  if (host->energy)
+    pollyufc_energy_close(host->energy);
+  hwloc_topology_destroy(host->topology);
+  g_free(host->streams);
+  g_free(host);
+}
+
+struct pollyufc_rig *pollyufc_rig_open_host(const struct pollyufc_hierarchy *fallback,
+                                            struct pollyufc_error *error) {
+  hwloc_topology_t topology;
+  if (!pollyufc_topology_load(&topology, error))
+    return NULL;
+  struct pollyufc_error no_energy;
+  struct host_rig *host = g_new0(struct host_rig, 1);
+  host->rig = (struct pollyufc_rig){
+      .cores = pollyufc_topology_core_count(topology), .run = host_run, .free = host_free};
+  host->topology = topology;
+  host->energy = pollyufc_energy_open(&no_energy);
+  host->streams = g_new0(struct arena, host->rig.cores);
+  if (pollyufc_topology_read_caches(topology, fallback, &host->rig.hierarchy, error) &&
+      arenas_map(host, error))
+    return &host->rig;
+  host_free(&host->rig);
+  return NULL;
+}

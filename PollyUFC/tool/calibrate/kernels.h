@@ -1,0 +1,29 @@
+/* The loops that probes run. */
+#ifndef POLLYUFC_TOOL_CALIBRATE_KERNELS_H
+#define POLLYUFC_TOOL_CALIBRATE_KERNELS_H
+
+#include "tool/calibrate/rig.h"
+
+#include <stddef.h>
+
+enum {
+  POLLYUFC_KERNEL_GRAIN_BYTES = 512, /* Working sets are multiples of this. */
+  POLLYUFC_KERNEL_MIN_ARENA_BYTES = 16 << 20,
+};
+
+/* One thread's working set, and where the kernel goes on. */
+struct pollyufc_walk {
+  char *data;
+  size_t bytes;
+  size_t position;
+  unsigned line_bytes;
+  unsigned rounds;
+};
+
+/* Links the lines of a working set into one random cycle, for POLLYUFC_PROBE_CHASE. */
+void pollyufc_walk_link(struct pollyufc_walk *walk);
+
+/* Runs for about a millisecond at most, and returns the units of work done. */
+double pollyufc_kernel_run(enum pollyufc_probe_kind kind, struct pollyufc_walk *walk);
+
+#endif

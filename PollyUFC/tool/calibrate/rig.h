@@ -1,0 +1,50 @@
+/* What a calibration measures on: this host, or a simulated device. */
+#ifndef POLLYUFC_TOOL_CALIBRATE_RIG_H
+#define POLLYUFC_TOOL_CALIBRATE_RIG_H
+
+#include "model/profile/machine.h"
+
+/* Each is a microbenchmark, and counts the unit beside it. */
+enum pollyufc_probe_kind {
+  POLLYUFC_PROBE_CLOCK,   /* Cycles of a chain of additions. */
+  POLLYUFC_PROBE_FLOPS,   /* Flops at the widest vectors. */
+  POLLYUFC_PROBE_LOAD,    /* Bytes read in a stream. */
+  POLLYUFC_PROBE_UPDATE,  /* Bytes read and written back. */
+  POLLYUFC_PROBE_CHASE,   /* Loads at random, each waiting for the one before. */
+  POLLYUFC_PROBE_STRIDED, /* Loads down the columns of a matrix. */
+  POLLYUFC_PROBE_MIXED,   /* Bytes read in a stream, with `rounds` of arithmetic on each line. */
+};
+
+struct pollyufc_probe {
+  enum pollyufc_probe_kind kind;
+  unsigned level; /* That holds the data: a cache, or POLLYUFC_DRAM. */
+  bool on_all_cores;
+  unsigned rounds;
+  double seconds; /* How long to measure. */
+};
+
+struct pollyufc_sample {
+  double per_second; /* Of all the cores that ran. */
+  double watts;      /* NAN where energy cannot be read. */
+  double noise;      /* The spread of the repetitions, or the share of time lost to other work. */
+};
+
+struct pollyufc_rig {
+  bool is_simulated;
+  unsigned cores;
+  struct pollyufc_hierarchy hierarchy;
+  /* `uncore_khz` tells the frequency in force; it does not set it. */
+  struct pollyufc_sample (*run)(struct pollyufc_rig *rig, struct pollyufc_probe probe,
+                                uint32_t uncore_khz);
+  void (*free)(struct pollyufc_rig *rig);
+};
+
+/* The cores that this process may run on. `fallback` lends what the system does not tell. */
+struct pollyufc_rig *pollyufc_rig_open_host(const struct pollyufc_hierarchy *fallback,
+                                            struct pollyufc_error *error);
+
+/* Answers as the model does for `truth`, each figure off by up to the share `noise`. */
+struct pollyufc_rig *pollyufc_rig_open_simulated(const struct pollyufc_machine *truth,
+                                                 double noise);
+
+#endif

@@ -1,0 +1,176 @@
+/* The measurements at the top uncore frequency. */
+#include "tool/calibrate/calibration.h"
+#include "tool/support/units.h"
+
+#include <glib.h>
+#include <math.h>
+
+static double rate_measure(struct pollyufc_calibration *calibration, enum pollyufc_probe_kind kind,
+                           unsigned level, bool on_all_cores) {
+  struct pollyufc_probe probe = {.kind = kind, .level = level, .on_all_cores = on_all_cores};
+  return pollyufc_calibration_sample(calibration, probe, 1).per_second;
+}
+
+static void figure_set(struct pollyufc_calibration *calibration, double *field, double value) {
+  *field = value;
+  pollyufc_calibration_mark(calibration, field);
+}
+
+/* Scales a curve whose value at the top is `old` to `value`. Its shape stays an assumption. */
+static void curve_set_top(struct pollyufc_calibration *calibration, struct pollyufc_curve *curve,
+                          double old, double value) {
+  if (curve->count < 2 || old <= 0) {
+    *curve = (struct pollyufc_curve){.count = 1, .values = {value}};
+    pollyufc_calibration_mark(calibration, curve);
+    return;
+  }
+  pollyufc_curve_scale(curve, value / old);
+  pollyufc_machine_mark(calibration->machine, curve, POLLYUFC_BASIS_ASSUMED,
+                        "the shape; the figure at the top frequency is measured");
+}
+
+static void bandwidth_set_top(struct pollyufc_calibration *calibration,
+                              struct pollyufc_curve *curve, double bytes_per_second) {
+  double old = pollyufc_curve_seconds_per_byte(curve, calibration->machine->uncore_max_khz);
+  curve_set_top(calibration, curve, old > 0 ? 1 / old : 0, bytes_per_second);
+}
+
+static void topology_take(struct pollyufc_calibration *calibration) {
+  struct pollyufc_machine *machine = calibration->machine;
+  machine->cores = calibration->rig->cores;
+  pollyufc_machine_set_hierarchy(machine, &calibration->rig->hierarchy);
+  pollyufc_calibration_mark(calibration, &machine->cores);
+  pollyufc_calibration_mark(calibration, &machine->hierarchy.line_bytes);
+  for (unsigned level = 0; level < machine->hierarchy.level_count; level++) {
+    const struct pollyufc_cache *cache = &machine->hierarchy.levels[level];
+    pollyufc_calibration_mark(calibration, &cache->bytes);
+    pollyufc_calibration_mark(calibration, &cache->ways);
+    pollyufc_calibration_mark(calibration, &cache->cores);
+    pollyufc_machine_mark(machine, &cache->indexing,
+                          cache->indexing ? POLLYUFC_BASIS_ASSUMED : POLLYUFC_BASIS_NONE, "");
+    pollyufc_machine_mark(machine, &cache->inclusion,
+                          cache->inclusion ? POLLYUFC_BASIS_DERIVED : POLLYUFC_BASIS_NONE,
+                          "it does not include the level above");
+  }
+}
+
+static void core_survey(struct pollyufc_calibration *calibration) {
+  struct pollyufc_machine *machine = calibration->machine;
+  figure_set(calibration, &machine->clock_hz,
+             rate_measure(calibration, POLLYUFC_PROBE_CLOCK, 0, false));
+  figure_set(calibration, &machine->core_flops_per_second,
+             rate_measure(calibration, POLLYUFC_PROBE_FLOPS, 0, false));
+  figure_set(calibration, &machine->socket_flops_per_second,
+             machine->cores > 1 ? rate_measure(calibration, POLLYUFC_PROBE_FLOPS, 0, true)
+                                : machine->core_flops_per_second);
+  pollyufc_calibration_tell(calibration, "core  %s, %s on one core, %s on %u",
+                            pollyufc_quantity(machine->clock_hz, "Hz").text,
+                            pollyufc_quantity(machine->core_flops_per_second, "flop/s").text,
+                            pollyufc_quantity(machine->socket_flops_per_second, "flop/s").text,
+                            machine->cores);
+}
+
+/* What strided misses and write-backs cost, beside a level's latency and its streams. */
+static void misses_survey(struct pollyufc_calibration *calibration, unsigned level, double latency,
+                          double bytes_per_second) {
+  struct pollyufc_level_speed *speed = &calibration->machine->speeds[level];
+  double strided = rate_measure(calibration, POLLYUFC_PROBE_STRIDED, level, false);
+  double updated = rate_measure(calibration, POLLYUFC_PROBE_UPDATE, level, false);
+  figure_set(calibration, &speed->parallel_misses, CLAMP(latency * strided, 0.1, 1000));
+  figure_set(calibration, &speed->writeback_cost, CLAMP(bytes_per_second / updated - 1, 0, 10));
+}
+
+static void level_survey(struct pollyufc_calibration *calibration, unsigned level) {
+  struct pollyufc_machine *machine = calibration->machine;
+  struct pollyufc_level_speed *speed = &machine->speeds[level];
+  double one = rate_measure(calibration, POLLYUFC_PROBE_LOAD, level, false);
+  double all =
+      machine->cores > 1 ? rate_measure(calibration, POLLYUFC_PROBE_LOAD, level, true) : one;
+  double latency = 1 / rate_measure(calibration, POLLYUFC_PROBE_CHASE, level, false);
+  bandwidth_set_top(calibration, &speed->core_bytes_per_second, one);
+  bandwidth_set_top(calibration, &speed->socket_bytes_per_second, fmax(all, one));
+  curve_set_top(calibration, &speed->latency_seconds,
+                pollyufc_curve_seconds(&speed->latency_seconds, machine->uncore_max_khz), latency);
+  if (level > 0)
+    misses_survey(calibration, level, latency, one);
+  pollyufc_calibration_tell(calibration, "%-5s %s on one core, %s on %u, latency %s", pollyufc_level_name(level),
+                            pollyufc_quantity(one, "B/s").text, pollyufc_quantity(all, "B/s").text,
+                            machine->cores, pollyufc_quantity(latency, "s").text);
+}
+
+static double mixed_seconds_per_byte(struct pollyufc_calibration *calibration, unsigned level,
+                                     unsigned rounds) {
+  struct pollyufc_probe probe = {.kind = POLLYUFC_PROBE_MIXED, .level = level, .rounds = rounds};
+  return 1 / pollyufc_calibration_sample(calibration, probe, 1).per_second;
+}
+
+/* Times a stream from DRAM with as much arithmetic as takes equally long. */
+static void overlap_survey(struct pollyufc_calibration *calibration) {
+  enum { TRIAL_ROUNDS = 4 };
+  struct pollyufc_machine *machine = calibration->machine;
+  double transfer = pollyufc_curve_seconds_per_byte(
+      &machine->speeds[POLLYUFC_DRAM].core_bytes_per_second, machine->uncore_max_khz);
+  double round = mixed_seconds_per_byte(calibration, 0, TRIAL_ROUNDS) / TRIAL_ROUNDS;
+  unsigned rounds = (unsigned)lround(CLAMP(transfer / round, 1, 1000));
+  double compute = mixed_seconds_per_byte(calibration, 0, rounds);
+  double hidden = compute + transfer - mixed_seconds_per_byte(calibration, POLLYUFC_DRAM, rounds);
+  figure_set(calibration, &machine->overlap, CLAMP(hidden / fmin(compute, transfer), 0, 1));
+  pollyufc_calibration_tell(calibration, "overlap of compute and transfer %.0f%%",
+                            100 * machine->overlap);
+}
+
+static double watts_measure(struct pollyufc_calibration *calibration, enum pollyufc_probe_kind kind,
+                            bool on_all_cores) {
+  struct pollyufc_probe probe = {
+      .kind = kind, .level = POLLYUFC_DRAM, .on_all_cores = on_all_cores};
+  return pollyufc_calibration_sample(calibration, probe, 3).watts;
+}
+
+static void power_assume(struct pollyufc_machine *machine) {
+  const struct pollyufc_power *power = &machine->power;
+  const void *fields[] = {&power->constant_watts, &power->cores_watts, &power->uncore_idle_watts,
+                          &power->uncore_busy_watts};
+  for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
+    pollyufc_machine_mark(machine, fields[i], POLLYUFC_BASIS_ASSUMED, "energy could not be read");
+}
+
+/* The cores' power shows between one and all of them computing. Without a sweep, the rest is shared
+ * between the constant and the idle uncore as it was. */
+static void power_survey(struct pollyufc_calibration *calibration) {
+  struct pollyufc_machine *machine = calibration->machine;
+  struct pollyufc_power *power = &machine->power;
+  double one = watts_measure(calibration, POLLYUFC_PROBE_FLOPS, false);
+  double all = one > 0 ? watts_measure(calibration, POLLYUFC_PROBE_FLOPS, true) : NAN;
+  double streaming = one > 0 ? watts_measure(calibration, POLLYUFC_PROBE_LOAD, true) : NAN;
+  calibration->has_power = machine->cores > 1 && all > 0 && streaming > 0;
+  if (!calibration->has_power) {
+    power_assume(machine);
+    return;
+  }
+  figure_set(calibration, &power->cores_watts,
+             CLAMP((all - one) * machine->cores / (machine->cores - 1), 0, all));
+  double idle = pollyufc_curve_watts(&power->uncore_idle_watts, machine->uncore_max_khz);
+  double rest = all - power->cores_watts, idle_share = idle / fmax(idle + power->constant_watts, 1);
+  figure_set(calibration, &power->constant_watts, rest * (1 - idle_share));
+  curve_set_top(calibration, &power->uncore_idle_watts, idle, rest * idle_share);
+  curve_set_top(calibration, &power->uncore_busy_watts,
+                pollyufc_curve_watts(&power->uncore_busy_watts, machine->uncore_max_khz),
+                pollyufc_calibration_busy_watts(machine, streaming, machine->uncore_max_khz));
+  pollyufc_calibration_tell(calibration, "power %s computing, %s streaming",
+                            pollyufc_quantity(all, "W").text,
+                            pollyufc_quantity(streaming, "W").text);
+}
+
+void pollyufc_calibration_survey(struct pollyufc_calibration *calibration) {
+  struct pollyufc_machine *machine = calibration->machine;
+  machine->uncalibrated = false;
+  machine->simulated = calibration->rig->is_simulated;
+  calibration->uncore_khz = machine->uncore_max_khz;
+  topology_take(calibration);
+  core_survey(calibration);
+  for (unsigned level = 0; level < machine->hierarchy.level_count; level++)
+    level_survey(calibration, level);
+  level_survey(calibration, POLLYUFC_DRAM);
+  overlap_survey(calibration);
+  power_survey(calibration);
+}
