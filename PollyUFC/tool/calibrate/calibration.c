@@ -13,7 +13,7 @@ struct pollyufc_sample pollyufc_calibration_sample(struct pollyufc_calibration *
                                                    struct pollyufc_probe probe, double weight) {
   if (pollyufc_interrupted())
     return (struct pollyufc_sample){1, NAN, 0};
-  probe.seconds = weight * (calibration->is_quick ? 0.1 : 0.7);
+  probe.seconds = weight * (calibration->is_quick ? 0.12 : 0.7);
   struct pollyufc_rig *rig = calibration->rig;
   struct pollyufc_sample sample = rig->run(rig, probe, calibration->uncore_khz);
   calibration->sample_count++;

@@ -60,7 +60,7 @@ static size_t working_set_bytes(const struct pollyufc_rig *rig, unsigned level, 
   } else if (level > 0) {
     double above = (double)cache[-1].bytes;
     bytes += cache->inclusion == POLLYUFC_INCLUSION_VICTIM ? above : 0;
-    bytes = fmin(bytes, fmax(sqrt(above * (double)cache->bytes), 2 * above));
+    bytes = fmin(bytes, 4 * above);
   }
   return (size_t)ceil(bytes / POLLYUFC_KERNEL_GRAIN_BYTES) * POLLYUFC_KERNEL_GRAIN_BYTES;
 }
@@ -84,8 +84,18 @@ static struct pollyufc_walk walk_prepare(const struct worker *worker) {
   return walk;
 }
 
+/* A chase is too slow to fill a large cache by itself. */
+static void walk_warm(struct pollyufc_walk walk) {
+  walk.position = 0;
+  do
+    pollyufc_kernel_run(POLLYUFC_PROBE_LOAD, &walk);
+  while (walk.position != 0);
+}
+
 /* The rate over the time that the thread really ran. */
 static double window_run(const struct pollyufc_probe *probe, struct pollyufc_walk *walk) {
+  if (probe->kind == POLLYUFC_PROBE_CHASE && probe->level != POLLYUFC_DRAM)
+    walk_warm(*walk);
   double units = 0, end = clock_seconds(CLOCK_MONOTONIC) + probe->seconds / WINDOWS;
   double start = clock_seconds(CLOCK_THREAD_CPUTIME_ID);
   do

@@ -26,7 +26,7 @@ static void curve_set_top(struct pollyufc_calibration *calibration, struct polly
   }
   pollyufc_curve_scale(curve, value / old);
   pollyufc_machine_mark(calibration->machine, curve, POLLYUFC_BASIS_ASSUMED,
-                        "the shape; the figure at the top frequency is measured");
+                        "the shape only, the figure at the top frequency is measured");
 }
 
 static void bandwidth_set_top(struct pollyufc_calibration *calibration,
