@@ -14,22 +14,23 @@ struct Callee {
   CallCost Cost;
 };
 
-/// Measured by test/core/Inputs/libm_cycles.c, with glibc 2.36 on Zen 5 and arguments from 0 to 1.
+/// Measured by test/core/Inputs/libm_cycles.c, with glibc 2.36 on Zen 5 and arguments from 0 to 1:
+/// the least of six runs.
 constexpr Callee Libm[] = {
-    {"acos", {22, 53}},   {"acosf", {20, 57}},   {"asin", {20, 50}},    {"asinf", {16, 48}},
-    {"atan", {31, 55}},   {"atanf", {21, 60}},   {"atan2", {62, 80}},   {"atan2f", {52, 90}},
-    {"cbrt", {54, 98}},   {"cbrtf", {47, 85}},   {"cos", {35, 44}},     {"cosf", {12, 28}},
-    {"cosh", {33, 62}},   {"coshf", {32, 62}},   {"erf", {16, 40}},     {"erff", {20, 52}},
-    {"erfc", {17, 41}},   {"erfcf", {18, 53}},   {"exp", {20, 34}},     {"expf", {11, 30}},
-    {"exp2", {12, 29}},   {"exp2f", {11, 26}},   {"expm1", {25, 62}},   {"expm1f", {29, 80}},
-    {"floor", {7, 3}},    {"floorf", {9, 3}},    {"fmax", {9, 3}},      {"fmaxf", {9, 3}},
-    {"fmod", {21, 17}},   {"fmodf", {27, 22}},   {"hypot", {23, 63}},   {"hypotf", {13, 34}},
-    {"lgamma", {46, 66}}, {"lgammaf", {41, 63}}, {"log", {20, 43}},     {"logf", {14, 35}},
-    {"log10", {31, 67}},  {"log10f", {27, 58}},  {"log1p", {26, 64}},   {"log1pf", {30, 78}},
-    {"log2", {15, 46}},   {"log2f", {13, 35}},   {"pow", {48, 90}},     {"powf", {20, 60}},
-    {"round", {10, 9}},   {"roundf", {9, 13}},   {"sin", {34, 43}},     {"sinf", {11, 27}},
-    {"sinh", {28, 89}},   {"sinhf", {30, 102}},  {"tan", {33, 64}},     {"tanf", {23, 77}},
-    {"tanh", {27, 102}},  {"tanhf", {30, 117}},  {"tgamma", {72, 116}}, {"tgammaf", {65, 108}},
+    {"acos", {12, 52}},   {"acosf", {14, 57}},   {"asin", {12, 49}},    {"asinf", {11, 47}},
+    {"atan", {29, 54}},   {"atanf", {15, 59}},   {"atan2", {40, 76}},   {"atan2f", {31, 86}},
+    {"cbrt", {32, 91}},   {"cbrtf", {29, 78}},   {"cos", {30, 41}},     {"cosf", {6, 26}},
+    {"cosh", {19, 58}},   {"coshf", {19, 58}},   {"erf", {9, 38}},      {"erff", {10, 49}},
+    {"erfc", {10, 39}},   {"erfcf", {11, 51}},   {"exp", {11, 33}},     {"expf", {6, 28}},
+    {"exp2", {7, 28}},    {"exp2f", {8, 25}},    {"expm1", {13, 59}},   {"expm1f", {17, 77}},
+    {"floor", {5, 3}},    {"floorf", {7, 3}},    {"fmax", {7, 2}},      {"fmaxf", {7, 2}},
+    {"fmod", {14, 15}},   {"fmodf", {14, 14}},   {"hypot", {14, 60}},   {"hypotf", {9, 32}},
+    {"lgamma", {26, 62}}, {"lgammaf", {25, 60}}, {"log", {10, 41}},     {"logf", {7, 34}},
+    {"log10", {18, 65}},  {"log10f", {15, 56}},  {"log1p", {15, 62}},   {"log1pf", {19, 76}},
+    {"log2", {10, 43}},   {"log2f", {6, 33}},    {"pow", {33, 87}},     {"powf", {13, 56}},
+    {"round", {6, 9}},    {"roundf", {7, 12}},   {"sin", {30, 41}},     {"sinf", {7, 26}},
+    {"sinh", {27, 84}},   {"sinhf", {29, 98}},   {"tan", {32, 61}},     {"tanf", {23, 75}},
+    {"tanh", {27, 99}},   {"tanhf", {30, 113}},  {"tgamma", {69, 112}}, {"tgammaf", {62, 105}},
 };
 
 const Callee *findCallee(StringRef Name) {

@@ -1,7 +1,7 @@
 #include "plugin/core/Tags.h"
 
 #include "llvm/Analysis/LoopInfo.h"
-#include "llvm/Analysis/ScalarEvolution.h"
+#include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/Analysis/VectorUtils.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
@@ -14,7 +14,7 @@ namespace pollyufc::core {
 namespace {
 
 /// Names the list of copies, and a loop's property. An element of the list holds the copy's
-/// numbers, then pairs of an access group and its AccessBytes. The property holds such a group.
+/// numbers, then each access group with the numbers of its Tag. The property holds such a group.
 constexpr StringLiteral TagName = "pollyufc.core";
 
 /// A greater bound on a loop says only how wide its counter is.
@@ -71,6 +71,18 @@ SmallVector<Instruction *, 8> arrayAccesses(ArrayRef<BasicBlock *> Blocks) {
       if (isArrayAccess(I))
         Accesses.push_back(&I);
   return Accesses;
+}
+
+/// Whether the address moves by a run-time stride in the loop, and by a constant one around it.
+bool walksColumn(const SCEV *Address, const Loop &L) {
+  auto movesBy = [&](bool IsInner, bool IsConstant) {
+    return SCEVExprContains(Address, [&](const SCEV *Part) {
+      const auto *Moving = dyn_cast<SCEVAddRecExpr>(Part);
+      return Moving && (Moving->getLoop() == &L) == IsInner &&
+             isa<SCEVConstant>(Moving->getOperand(1)) == IsConstant;
+    });
+  };
+  return movesBy(true, false) && movesBy(false, true);
 }
 
 void joinGroup(Instruction &I, MDNode *Group) {
@@ -159,24 +171,24 @@ void tagCopy(Copy C, ArrayRef<ArrayRef<BasicBlock *>> Instances, Loop &L, Scalar
   SmallVector<Metadata *> Record;
   for (unsigned *Number : numbersOf(C))
     Record.push_back(writeNumber(Context, *Number));
-  auto makeGroup = [&](unsigned AccessBytes) {
+  auto makeGroup = [&](unsigned AccessBytes, bool WalksColumn) {
     MDNode *Group = MDNode::getDistinct(Context, {});
-    Record.append({Group, writeNumber(Context, AccessBytes)});
+    Record.append({Group, writeNumber(Context, AccessBytes), writeNumber(Context, WalksColumn)});
     return Group;
   };
 
-  MDNode *Whole = makeGroup(0);
+  MDNode *Whole = makeGroup(0, false);
   SmallVector<MDNode *> Groups;
   bool AnyMoves = false;
   for (ArrayRef<BasicBlock *> Blocks : Instances) {
     for (auto [Place, Access] : enumerate(arrayAccesses(Blocks))) {
+      const SCEV *Address = SE.getSCEV(getLoadStorePointerOperand(Access));
+      TypeSize Bytes = M.getDataLayout().getTypeStoreSize(getLoadStoreType(Access));
       if (Place == Groups.size())
-        Groups.push_back(makeGroup(
-            M.getDataLayout().getTypeStoreSize(getLoadStoreType(Access)).getKnownMinValue()));
+        Groups.push_back(makeGroup(Bytes.getKnownMinValue(), walksColumn(Address, L)));
       joinGroup(*Access, Whole);
       joinGroup(*Access, Groups[Place]);
-      AnyMoves =
-          AnyMoves || !SE.isLoopInvariant(SE.getSCEV(getLoadStorePointerOperand(Access)), &L);
+      AnyMoves = AnyMoves || !SE.isLoopInvariant(Address, &L);
     }
   }
   if (!AnyMoves && L.isInnermost())
@@ -196,9 +208,10 @@ TagIndex::TagIndex(const Module &M) {
       *Number = readNumber(Operand);
     if (C.Repeats == 0)
       continue;
-    for (size_t I = Numbers.size(); I + 1 < Operands.size(); I += 2)
+    for (size_t I = Numbers.size(); I + 2 < Operands.size(); I += 3)
       if (const auto *Group = dyn_cast_or_null<MDNode>(Operands[I].get()))
-        Tags[Group] = {unsigned(Copies.size()), readNumber(Operands[I + 1])};
+        Tags[Group] = {unsigned(Copies.size()), readNumber(Operands[I + 1]),
+                       readNumber(Operands[I + 2]) != 0};
     Copies.push_back(C);
   }
 }

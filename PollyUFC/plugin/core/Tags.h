@@ -54,6 +54,7 @@ struct Copy {
 struct Tag {
   unsigned Copy;
   unsigned AccessBytes; ///< Of the one access that it marks; 0 if it marks all of the copy's.
+  bool WalksColumn;     ///< Whether its stride is a run-time length of rows.
 };
 
 /// Tags a copy, whose fields from Depth on are filled in here. Each of `Instances` lists the blocks

@@ -87,13 +87,56 @@ double steadyCycles(ArrayRef<Node> Nodes, double Throughput, unsigned Window, bo
   return std::max(Throughput, Elapsed / Measured);
 }
 
+/// LLVM 22 gives Zen 5 the model of Zen 4. But Zen 5 dispatches 8 instructions in a cycle, not 6,
+/// runs a 512-bit instruction as fast as its 256-bit twin, and adds floats a cycle sooner.
+class Zen5Corrections {
+public:
+  static constexpr unsigned IssueWidth = 8;
+
+  static bool areNeeded(const MCSubtargetInfo &STI) {
+    return STI.getCPU() == "znver5" && STI.getSchedModel().IssueWidth < IssueWidth;
+  }
+
+  explicit Zen5Corrections(const MCInstrInfo &Opcodes) : Opcodes(Opcodes) {}
+
+  /// The twin of VADDPDZrr is VADDPDZ256rr. Opcodes are in the order of their names.
+  unsigned twinOf(unsigned Opcode) {
+    auto [Entry, IsNew] = Twins.try_emplace(Opcode, Opcode);
+    auto [Stem, Form] = Opcodes.getName(Opcode).rsplit('Z');
+    if (!IsNew || Form.empty())
+      return Entry->second;
+    std::string Name = (Stem + "Z256" + Form).str();
+    for (unsigned Twin = Opcode; Twin > 0 && Opcodes.getName(Twin).starts_with(Stem); --Twin)
+      if (Opcodes.getName(Twin) == Name &&
+          Opcodes.get(Twin).getNumOperands() == Opcodes.get(Opcode).getNumOperands())
+        Entry->second = Twin;
+    return Entry->second;
+  }
+
+  unsigned savedCycles(unsigned Opcode) const {
+    StringRef Name = Opcodes.getName(Opcode);
+    Name.consume_front("V");
+    return (Name.consume_front("ADD") || Name.consume_front("SUB")) &&
+           is_contained({"SS", "SD", "PS", "PD"}, Name.take_front(2));
+  }
+
+private:
+  const MCInstrInfo &Opcodes;
+  DenseMap<unsigned, unsigned> Twins;
+};
+
 class Analyser {
 public:
   Analyser(const TargetMachine &TM, const MCSubtargetInfo &STI)
       : STI(STI), Model(STI.getSchedModel()), Registers(*TM.getMCRegisterInfo()),
         Analysis(TM.getTarget().createMCInstrAnalysis(TM.getMCInstrInfo())),
         Instruments(STI, *TM.getMCInstrInfo()),
-        Builder(STI, *TM.getMCInstrInfo(), Registers, Analysis.get(), Instruments, 0) {}
+        Builder(STI, *TM.getMCInstrInfo(), Registers, Analysis.get(), Instruments, 0) {
+    if (Zen5Corrections::areNeeded(STI))
+      Zen5.emplace(*TM.getMCInstrInfo());
+  }
+
+  unsigned issueWidth() const { return Zen5 ? Zen5Corrections::IssueWidth : Model.IssueWidth; }
 
   /// The schedulers fill up before the reorder buffer does.
   unsigned window() const { return Model.MicroOpBufferSize / 2; }
@@ -114,9 +157,9 @@ public:
       CallCycles += S.Call ? S.Runs * S.Call->Cycles : 0;
     }
     linkNodes(Nodes, T);
-    double Throughput = CallCycles + mca::computeBlockRThroughput(Model, Model.IssueWidth,
-                                                                  MicroOps * Fractions, Usage) /
-                                         Fractions;
+    double Throughput =
+        CallCycles +
+        mca::computeBlockRThroughput(Model, issueWidth(), MicroOps * Fractions, Usage) / Fractions;
     double Cycles = steadyCycles(Nodes, Throughput, window(), false);
     return TripTime{Cycles, T.IsLoop ? steadyCycles(Nodes, Throughput, window(), true) : 0};
   }
@@ -138,14 +181,18 @@ private:
   }
 
   bool describe(const Step &S, Node &N) {
+    MCInst Inst = S.Inst;
+    if (Zen5)
+      Inst.setOpcode(Zen5->twinOf(Inst.getOpcode()));
+    unsigned Saved = Zen5 ? Zen5->savedCycles(Inst.getOpcode()) : 0;
     std::unique_ptr<mca::Instruction> I =
-        expectedToOptional(Builder.createInstruction(S.Inst, {})).value_or(nullptr);
+        expectedToOptional(Builder.createInstruction(Inst, {})).value_or(nullptr);
     if (!I)
       return false;
     const MCSchedClassDesc *Class = Model.getSchedClassDesc(I->getDesc().SchedClassID);
     float Weight = S.IsMove ? 0 : S.Runs;
     N.MicroOps = I->getNumMicroOps();
-    N.Latency = Weight * I->getLatency();
+    N.Latency = Weight * (I->getLatency() - Saved);
     for (const mca::ReadState &Use : I->getUses())
       if (Use.getRegisterID() && !Use.isIndependentFromDef())
         N.Reads.push_back(
@@ -153,7 +200,7 @@ private:
              Weight * STI.getReadAdvanceCycles(Class, Use.getDescriptor().UseIndex, 0)});
     for (const mca::WriteState &Def : I->getDefs())
       if (Def.getRegisterID())
-        N.Writes.emplace_back(unitOf(Def.getRegisterID()), Weight * Def.getLatency());
+        N.Writes.emplace_back(unitOf(Def.getRegisterID()), Weight * (Def.getLatency() - Saved));
     for (const MCWriteProcResEntry &Entry :
          make_range(STI.getWriteProcResBegin(Class), STI.getWriteProcResEnd(Class)))
       Usage[Entry.ProcResourceIdx] += std::lround(Weight * Fractions * Entry.ReleaseAtCycle);
@@ -166,6 +213,7 @@ private:
   std::unique_ptr<MCInstrAnalysis> Analysis;
   mca::InstrumentManager Instruments;
   mca::InstrBuilder Builder;
+  std::optional<Zen5Corrections> Zen5;
   std::vector<unsigned> Usage; ///< Of each resource in the trip being timed, in fractions.
 };
 
@@ -181,7 +229,7 @@ FamilyTimes timeTrips(ArrayRef<Trip> Trips, const TargetMachine &TM, const char 
   if (!STI->getSchedModel().hasInstrSchedModel() || !STI->getSchedModel().isOutOfOrder())
     return Times;
   Analyser Family(TM, *STI);
-  Times.IssueWidth = STI->getSchedModel().IssueWidth;
+  Times.IssueWidth = Family.issueWidth();
   Times.Window = Family.window();
   for (auto [Time, T] : zip(Times.Trips, Trips))
     Time = Family.time(T);

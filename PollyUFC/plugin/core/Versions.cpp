@@ -22,6 +22,7 @@ struct Trace {
   double StoredBytes = 0;
   SmallDenseMap<const MDNode *, double> AccessInstances;
   bool IsVector = false;
+  bool ReadsColumnAsRow = false;
   bool HasLoopTag = false; ///< It then keeps step with the other statements of the loop.
 
   /// Optimisation removes accesses but adds none, so the access that is seen most often is right.
@@ -47,6 +48,7 @@ void traceAccess(const Instruction &I, double Runs, const TagIndex &Tags,
     const Tag &T = Tags.tag(Group);
     Trace &Found = Traces[T.Copy];
     Found.IsVector |= handlesVectors(I);
+    Found.ReadsColumnAsRow |= T.WalksColumn && isa<LoadInst, StoreInst>(I) && handlesVectors(I);
     if (T.AccessBytes) {
       Found.AccessInstances[Group] +=
           Runs * (Access.LoadedBytes + Access.StoredBytes) / T.AccessBytes;
@@ -138,7 +140,8 @@ SmallVector<Version> versionsIn(Piece Code, const BlockRuns &Blocks, const TagIn
     else if (Code.Innermost && C.Repeats > 1 && Actual.StoredBytes == 0)
       Instances = std::max<double>(Instances, C.Repeats);
     if (Instances > 0)
-      Versions.push_back({Code, Number, Instances, 1, Found.IsVector, Actual.Instructions, 0});
+      Versions.push_back({Code, Number, Instances, 1, Found.IsVector, Found.ReadsColumnAsRow,
+                          Actual.Instructions, 0});
   }
   if (Code.Innermost && Blocks.size() == 1 && (Actual.StoredBytes == 0 || !HasAccesses))
     countByArithmetic(Versions, Actual, HasAccesses, Tags);
@@ -233,7 +236,10 @@ std::map<unsigned, RegionCode> chooseVersions(ArrayRef<Version> Versions, const 
   std::map<std::pair<unsigned, unsigned>, std::map<unsigned, VersionList>> ByStatement;
   for (const Version &V : Versions) {
     const Copy &C = Tags.copies()[V.Copy];
-    ByStatement[{C.Region, C.Statement}][V.Copy].push_back(withSpan(V, C));
+    Version Spanned = withSpan(V, C);
+    // The vectoriser makes a version for rows of one element, which does not run in practice.
+    if (!V.ReadsColumnAsRow || Spanned.IsUnrolled)
+      ByStatement[{C.Region, C.Statement}][V.Copy].push_back(Spanned);
   }
   std::map<unsigned, RegionCode> Regions;
   for (auto &[Key, ByCopy] : ByStatement)

@@ -27,6 +27,7 @@ struct Version {
   double Instances; ///< In one trip.
   double Share;     ///< Of the piece's time.
   bool IsVector;
+  bool ReadsColumnAsRow;      ///< Whether it takes a column's elements to be next to each other.
   unsigned Instructions;      ///< Of the piece's IR.
   unsigned EntryInstructions; ///< Around it, at each entry.
   unsigned Span = 1;          ///< Iterations of the tagged loop in one trip.
