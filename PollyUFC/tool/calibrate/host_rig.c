@@ -49,7 +49,8 @@ static double clock_seconds(clockid_t clock) {
 }
 
 /* One thread's working set for a level: well above the level before, and well within its share of
- * this one. For DRAM it is several times its share of the caches. */
+ * this one, of which other machines' work may take much. For DRAM it is several times its share of
+ * the caches. */
 static size_t working_set_bytes(const struct pollyufc_rig *rig, unsigned level, bool on_all_cores) {
   const struct pollyufc_hierarchy *hierarchy = &rig->hierarchy;
   const struct pollyufc_cache *cache = &hierarchy->levels[MIN(level, hierarchy->level_count - 1)];
@@ -60,7 +61,7 @@ static size_t working_set_bytes(const struct pollyufc_rig *rig, unsigned level, 
   } else if (level > 0) {
     double above = (double)cache[-1].bytes;
     bytes += cache->inclusion == POLLYUFC_INCLUSION_VICTIM ? above : 0;
-    bytes = fmin(bytes, 4 * above);
+    bytes = fmin(bytes, 2.5 * above);
   }
   return (size_t)ceil(bytes / POLLYUFC_KERNEL_GRAIN_BYTES) * POLLYUFC_KERNEL_GRAIN_BYTES;
 }
