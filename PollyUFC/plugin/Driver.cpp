@@ -1,0 +1,160 @@
+#include "plugin/Driver.h"
+
+#include "plugin/Annotations.h"
+#include "plugin/core/CoreCost.h"
+#include "plugin/emit/Calls.h"
+#include "plugin/emit/Site.h"
+#include "plugin/loops/LoopStage.h"
+#include "plugin/output/Figures.h"
+#include "plugin/scop/ScopStage.h"
+
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Module.h"
+#include "llvm/TargetParser/Triple.h"
+
+using namespace llvm;
+using namespace pollyufc;
+
+/// Lets a later run of the plugin, on bitcode, see that a function has its calls.
+static constexpr StringLiteral DoneAttribute = "pollyufc-instrumented";
+
+/// Polly puts this on the functions that it outlines for threads.
+static constexpr StringLiteral OutlinedAttribute = "polly.skip.fn";
+
+/// The device side of an offloading compile has no runtime to call.
+static bool canRunRuntime(const Triple &Target) {
+  return !Target.isGPU() && !Target.isSPIROrSPIRV() && !Target.isBPF() && !Target.isWasm();
+}
+
+/// Returns whether there is anything to do. A bad option is reported once for each module.
+bool Driver::start(Module &M) {
+  if (Current == &M)
+    return State.has_value();
+  Current = &M;
+  State.reset();
+  CompletedCount = 0;
+  Expected<Settings> Options = Settings::read();
+  if (!Options) {
+    M.getContext().emitError("pollyufc: " + toString(Options.takeError()));
+    return false;
+  }
+  if (!canRunRuntime(M.getTargetTriple()))
+    return false;
+  State.emplace(std::move(*Options));
+  State->WantsDescriptions = Printed;
+  applyAnnotations(M);
+  return true;
+}
+
+std::vector<Function *> Driver::select(Module &M) const {
+  std::vector<Function *> Selected;
+  for (Function &F : M)
+    if ((!Only || Only == &F) && !F.isDeclarationForLinker() && !F.isPresplitCoroutine() &&
+        !F.hasFnAttribute(DoneAttribute) && !F.hasFnAttribute(OutlinedAttribute) &&
+        !F.hasFnAttribute(Attribute::Naked))
+      Selected.push_back(&F);
+  return Selected;
+}
+
+/// Under -Os, Polly's second copy of each nest is not what the user asked for.
+static bool mayTransform(const Function &F, const Settings &Options) {
+  return Options.Transform != TransformKind::None && !F.hasOptNone() && !F.hasOptSize() &&
+         !isLeftAlone(F);
+}
+
+void Driver::runEarly(Module &M, FunctionAnalysisManager &FAM) {
+  if (!start(M))
+    return;
+  for (Function *F : select(M))
+    if (mayTransform(*F, State->Options))
+      transformScops(*F, Canonicalize, FAM, *State);
+  widenAttributes(M);
+}
+
+void Driver::skipLoops(Function &F, FunctionAnalysisManager &FAM, Reason Why) {
+  for (const Loop *L : reverse(FAM.getResult<LoopAnalysis>(F)))
+    State->addSkipped(F, L->getStartLoc(), {Why});
+}
+
+void Driver::instrument(Function &F, FunctionAnalysisManager &FAM) {
+  if (isLeftAlone(F))
+    return skipLoops(F, FAM, Reason::Annotated);
+  if (F.hasOptNone())
+    return skipLoops(F, FAM, Reason::NotOptimized);
+  FunctionPassManager Nothing;
+  if (mayTransform(F, State->Options) && transformScops(F, Nothing, FAM, *State))
+    CleanUp.run(F, FAM);
+  instrumentLoops(F, FAM, *State);
+}
+
+void Driver::runMiddle(Module &M, FunctionAnalysisManager &FAM) {
+  if (!start(M))
+    return;
+  for (Function *F : select(M))
+    instrument(*F, FAM);
+  widenAttributes(M);
+}
+
+void Driver::runLate(Module &M, bool VectorizesLater) {
+  if (!start(M))
+    return;
+  CoreTables Tables = measureCoreTables(M, VectorizesLater);
+  for (RegionRecord &Region : drop_begin(State->Regions, CompletedCount)) {
+    Region.CoreTable = std::move(Tables[Region.Id]);
+    if (Region.Site)
+      completeSite(Region, State->Options);
+  }
+  CompletedCount = State->Regions.size();
+  bool WasDone = any_of(M, [](const Function &F) { return F.hasFnAttribute(DoneAttribute); });
+  for (Function &F : M)
+    if (any_of(instructions(F), isRuntimeCall))
+      F.addFnAttr(DoneAttribute);
+  // A second run on the same code must not replace the first one's report by an empty one.
+  if (!WasDone || !State->Regions.empty())
+    report(M);
+  if (!Only)
+    Current = nullptr;
+}
+
+void Driver::report(Module &M) {
+  bool WantsFile = !State->Options.ReportPath.empty();
+  if (!WantsFile && !Printed && !wantsRemarks(M))
+    return;
+  std::vector<StageFigures> Stages = computeFigures(*State);
+  if (Printed)
+    printFigures(*Printed, *State, Stages);
+  if (wantsRemarks(M))
+    emitRemarks(M, *State, Stages);
+  if (!WantsFile)
+    return;
+  if (Error Failure = writeReport(M, *State, Stages))
+    M.getContext().emitError("pollyufc: cannot write the report: " + toString(std::move(Failure)));
+}
+
+void Driver::runAlone(Module &M, Function *OnlyFunction, FunctionAnalysisManager &FAM,
+                      raw_ostream *Stream) {
+  Only = OnlyFunction;
+  Printed = Stream;
+  if (!start(M))
+    return;
+  // No pipeline has come before, so the loops may still keep their counters in memory.
+  for (Function *F : select(M))
+    if (!F->hasOptNone() && !isLeftAlone(*F) && !FAM.getResult<LoopAnalysis>(*F).empty())
+      Canonicalize.run(*F, FAM);
+  runMiddle(M, FAM);
+  runLate(M, /*VectorizesLater=*/true);
+}
+
+/// This is no warning, which -Werror would turn into the end of every debug build.
+void Driver::explainInaction(Module &M, FunctionAnalysisManager &FAM) {
+  if (!start(M))
+    return;
+  for (Function *F : select(M))
+    skipLoops(*F, FAM, Reason::NotOptimized);
+  if (!State->Skipped.empty())
+    errs() << "pollyufc: note: nothing is done at -O0; compile " << M.getSourceFileName()
+           << " with -O1 or higher to cap its loops\n";
+  report(M);
+  Current = nullptr;
+}

@@ -1,0 +1,52 @@
+// The plugin's stages in their order, and the session that they share.
+#ifndef POLLYUFC_PLUGIN_DRIVER_H
+#define POLLYUFC_PLUGIN_DRIVER_H
+
+#include "plugin/Session.h"
+
+#include "llvm/IR/PassManager.h"
+
+namespace pollyufc {
+
+class Driver {
+public:
+  /// \p Canonicalize brings fresh loops into Polly's form, and \p CleanUp simplifies what Polly
+  /// generates after LLVM's own simplification has passed.
+  Driver(llvm::FunctionPassManager Canonicalize, llvm::FunctionPassManager CleanUp)
+      : Canonicalize(std::move(Canonicalize)), CleanUp(std::move(CleanUp)) {}
+
+  /// Before inlining, hoisting and loop idioms take SCoPs apart.
+  void runEarly(llvm::Module &M, llvm::FunctionAnalysisManager &FAM);
+
+  /// After inlining and before the vectoriser: the SCoPs that inlining has made, and then every
+  /// other loop nest.
+  void runMiddle(llvm::Module &M, llvm::FunctionAnalysisManager &FAM);
+
+  /// After the vectoriser: in-core time, the sites' data, remarks and the report.
+  void runLate(llvm::Module &M, bool VectorizesLater);
+
+  /// All stages at once, on \p Only or else on the whole module. Figures go to \p Printed.
+  void runAlone(llvm::Module &M, llvm::Function *Only, llvm::FunctionAnalysisManager &FAM,
+                llvm::raw_ostream *Printed);
+
+  /// At -O0.
+  void explainInaction(llvm::Module &M, llvm::FunctionAnalysisManager &FAM);
+
+private:
+  bool start(llvm::Module &M);
+  std::vector<llvm::Function *> select(llvm::Module &M) const;
+  void instrument(llvm::Function &F, llvm::FunctionAnalysisManager &FAM);
+  void skipLoops(llvm::Function &F, llvm::FunctionAnalysisManager &FAM, Reason Why);
+  void report(llvm::Module &M);
+
+  llvm::FunctionPassManager Canonicalize, CleanUp;
+  std::optional<Session> State;
+  const llvm::Module *Current = nullptr;
+  llvm::Function *Only = nullptr;
+  llvm::raw_ostream *Printed = nullptr;
+  size_t CompletedCount = 0;
+};
+
+} // namespace pollyufc
+
+#endif

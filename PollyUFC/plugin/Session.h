@@ -1,0 +1,100 @@
+// What the plugin's passes have found in one module, kept until the last of them reports it.
+#ifndef POLLYUFC_PLUGIN_SESSION_H
+#define POLLYUFC_PLUGIN_SESSION_H
+
+#include "plugin/Refusal.h"
+#include "plugin/ScheduleChoice.h"
+#include "plugin/Settings.h"
+#include "plugin/SizeValues.h"
+
+#include "llvm/IR/DebugLoc.h"
+#include "llvm/IR/ValueHandle.h"
+
+#include <chrono>
+#include <deque>
+
+namespace pollyufc {
+
+class Nest;
+
+/// Loop properties by which the stage on SCoPs speaks to the stage on plain loops.
+/// The source's version of a SCoP, which runs when Polly's run-time check fails.
+constexpr char FallbackProperty[] = "pollyufc.fallback";
+/// Its value: whether that check fails at the report's sizes.
+enum class Fallback { Spare = 1, Runs };
+/// A SCoP that keeps its order. The value is its place in Session::KeptSchedules.
+constexpr char KeptProperty[] = "pollyufc.kept";
+
+/// A place in the source.
+struct Place {
+  std::string Function;
+  std::string File;
+  llvm::DebugLoc Location;
+  /// The function that held it when it was found.
+  llvm::WeakVH Holder;
+
+  Place() = default;
+  Place(llvm::Function &F, llvm::DebugLoc Location);
+};
+
+/// \p Location, moved out of any library header that was inlined there.
+llvm::DebugLoc findUsersLocation(const llvm::DebugLoc &Location);
+
+struct RegionRecord {
+  unsigned Id;
+  Place Start;
+  std::vector<llvm::DebugLoc> Phases;
+  std::vector<llvm::DebugLoc> Statements;
+  std::vector<uint8_t> Summary;
+  std::vector<uint8_t> CoreTable;
+  std::vector<std::string> SizeNames;
+  std::vector<int64_t> Sizes;
+  SizeSources Sources;
+  unsigned AddressCount = 0;
+  uint32_t FixedCapKHz = 0;
+  bool IsParallel = false;
+  bool IsUpperBound = false;
+  /// Another version of the same loops is the one that runs at the report's sizes.
+  bool IsSpare = false;
+  bool HasCalls = false;
+  /// Null again once the optimizer has deleted every call.
+  llvm::WeakTrackingVH Site;
+  std::optional<ScheduleChoice> Schedule;
+  double AnalysisSeconds = 0;
+  /// The schedule tree and the reuse pairs, for the printer.
+  std::string Description;
+
+  bool isAlive() const { return HasCalls ? Site != nullptr : Start.Holder != nullptr; }
+};
+
+struct SkippedNest {
+  Place Start;
+  Refusal Cause;
+};
+
+class Stopwatch {
+public:
+  double seconds() const { return std::chrono::duration<double>(Clock::now() - Start).count(); }
+
+private:
+  using Clock = std::chrono::steady_clock;
+  Clock::time_point Start = Clock::now();
+};
+
+struct Session {
+  Settings Options;
+  bool WantsDescriptions = false;
+  std::deque<RegionRecord> Regions;
+  std::vector<SkippedNest> Skipped;
+  std::vector<ScheduleChoice> KeptSchedules;
+
+  explicit Session(Settings Options) : Options(std::move(Options)) {}
+
+  /// Summarises \p Described, or returns null if even a coarse summary cannot be had.
+  RegionRecord *addRegion(llvm::Function &F, const Nest &Described, SizeValues &Values);
+  void addSkipped(llvm::Function &F, const llvm::DebugLoc &Location, Refusal Cause);
+};
+
+} // namespace pollyufc
+
+#endif

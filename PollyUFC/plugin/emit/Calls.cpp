@@ -1,0 +1,162 @@
+#include "plugin/emit/Calls.h"
+
+#include "plugin/Nest.h"
+#include "plugin/Session.h"
+#include "plugin/emit/Site.h"
+
+#include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/Module.h"
+
+using namespace llvm;
+using namespace pollyufc;
+
+static constexpr StringLiteral EnterName = "pollyufc_site_enter";
+static constexpr StringLiteral SwitchName = "pollyufc_site_switch";
+static constexpr StringLiteral ExitName = "pollyufc_site_exit";
+
+/// Later arrays count as cold on every entry.
+static constexpr size_t MaxAddresses = 12;
+
+/// An opaque call would stop hoisting and scalar promotion in the loops around it.
+static CallInst *emitCall(IRBuilder<> &Builder, StringRef Name, Type *Result,
+                          ArrayRef<Value *> Arguments, MemoryEffects Effects) {
+  Function *Caller = Builder.GetInsertBlock()->getParent();
+  LLVMContext &Ctx = Caller->getContext();
+  AttrBuilder Promises(Ctx);
+  Promises.addAttribute(Attribute::NoUnwind).addAttribute(Attribute::WillReturn);
+  Promises.addAttribute(Attribute::NoCallback).addMemoryAttr(Effects);
+  AttributeList Attributes = AttributeList::get(Ctx, AttributeList::FunctionIndex, Promises);
+  auto Types = map_to_vector(Arguments, [](Value *V) { return V->getType(); });
+  FunctionCallee Callee = Caller->getParent()->getOrInsertFunction(
+      Name, FunctionType::get(Result, Types, false), Attributes);
+  CallInst *Call = Builder.CreateCall(Callee, Arguments);
+  Call->setAttributes(Attributes);
+  if (Caller->hasFnAttribute(Attribute::StrictFP))
+    Call->addFnAttr(Attribute::StrictFP);
+  return Call;
+}
+
+static CallInst *emitRuntimeCall(IRBuilder<> &Builder, StringRef Name, RegionRecord &Region,
+                                 ArrayRef<Value *> Rest) {
+  SmallVector<Value *> Arguments{&getSite(Region, *Builder.GetInsertBlock()->getModule())};
+  append_range(Arguments, Rest);
+  return emitCall(Builder, Name, Builder.getVoidTy(), Arguments,
+                  MemoryEffects::inaccessibleOrArgMemOnly());
+}
+
+/// An address keeps no provenance, so that the array still counts as not escaped.
+static Value *toInt64(IRBuilder<> &Builder, Value *V) {
+  if (!V)
+    return Builder.getInt64(0);
+  if (V->getType()->isPointerTy())
+    return Builder.CreateZExtOrTrunc(Builder.CreatePtrToAddr(V), Builder.getInt64Ty());
+  return Builder.CreateIntCast(V, Builder.getInt64Ty(), !V->getType()->isIntegerTy(1));
+}
+
+void pollyufc::emitEnter(RegionRecord &Region, const Nest &Described, unsigned Phase,
+                         Value *Threads, Expander Expand, Instruction *At) {
+  SmallVector<const SCEV *> Wanted;
+  for (const Nest::Size &Size : Described.Sizes)
+    Wanted.push_back(Size.Value);
+  Region.AddressCount = std::min(Described.Arrays.size(), MaxAddresses);
+  for (const Nest::Array &Array : ArrayRef(Described.Arrays).take_front(Region.AddressCount))
+    Wanted.push_back(Array.Address);
+
+  BasicBlock &Entry = At->getFunction()->getEntryBlock();
+  IRBuilder<> Allocator(&Entry, Entry.begin());
+  Type *Int64 = Allocator.getInt64Ty();
+  AllocaInst *Values = Allocator.CreateAlloca(
+      ArrayType::get(Int64, std::max<size_t>(Wanted.size(), 1)), nullptr, "pollyufc.values");
+  IRBuilder<> Builder(At);
+  Builder.CreateLifetimeStart(Values);
+  for (auto [Index, Expression] : enumerate(Wanted)) {
+    Value *V = toInt64(Builder, Expression ? Expand(Expression, At) : nullptr);
+    Builder.CreateStore(V, Builder.CreateConstInBoundsGEP1_64(Int64, Values, Index));
+  }
+  CallInst *Call =
+      emitRuntimeCall(Builder, EnterName, Region,
+                      {Values, Builder.getInt32(Phase), Threads ? Threads : Builder.getInt32(1)});
+  Call->addParamAttr(1, Attribute::ReadOnly);
+  Call->addParamAttr(1, Attribute::getWithCaptureInfo(At->getContext(), CaptureInfo::none()));
+  Builder.CreateLifetimeEnd(Values);
+}
+
+void pollyufc::emitSwitch(RegionRecord &Region, unsigned Phase, Instruction *At) {
+  IRBuilder<> Builder(At);
+  emitRuntimeCall(Builder, SwitchName, Region, Builder.getInt32(Phase));
+}
+
+void pollyufc::emitExit(RegionRecord &Region, Instruction *At) {
+  IRBuilder<> Builder(At);
+  emitRuntimeCall(Builder, ExitName, Region, {});
+}
+
+Value *pollyufc::emitTeamQuery(const char *Name, Instruction *At) {
+  IRBuilder<> Builder(At);
+  return emitCall(Builder, Name, Builder.getInt32Ty(), {},
+                  MemoryEffects::inaccessibleMemOnly(ModRefInfo::Ref));
+}
+
+static StringRef getCalleeName(const Instruction &I) {
+  const auto *Call = dyn_cast<CallInst>(&I);
+  return Call && Call->getCalledFunction() ? Call->getCalledFunction()->getName() : "";
+}
+
+bool pollyufc::isRuntimeCall(const Instruction &I) {
+  return is_contained({EnterName, SwitchName, ExitName}, getCalleeName(I));
+}
+
+/// Whether \p Block ends inside a region, given whether it starts in one.
+static bool endsInside(const BasicBlock &Block, bool Inside) {
+  for (const Instruction &I : Block)
+    if (isRuntimeCall(I))
+      Inside = getCalleeName(I) != ExitName;
+  return Inside;
+}
+
+SmallPtrSet<const BasicBlock *, 32> pollyufc::findBlocksInRegions(const Function &F) {
+  SmallPtrSet<const BasicBlock *, 32> Inside;
+  SmallVector<const BasicBlock *> Open;
+  for (const BasicBlock &Block : F)
+    if (any_of(Block, isRuntimeCall)) {
+      Inside.insert(&Block);
+      if (endsInside(Block, false))
+        Open.push_back(&Block);
+    }
+  while (!Open.empty())
+    for (const BasicBlock *Next : successors(Open.pop_back_val()))
+      if (Inside.insert(Next).second)
+        Open.push_back(Next);
+  return Inside;
+}
+
+/// The runtime's state is inaccessible memory, and a site is a global.
+template <typename FunctionOrCall> static void widen(FunctionOrCall &Target) {
+  if (Target.getAttributes().hasFnAttr(Attribute::Memory))
+    Target.setMemoryEffects(Target.getAttributes().getMemoryEffects() |
+                            MemoryEffects::inaccessibleMemOnly() |
+                            MemoryEffects(IRMemLocation::Other, ModRefInfo::ModRef));
+  for (Attribute::AttrKind Kind : {Attribute::NoFree, Attribute::NoSync, Attribute::Speculatable})
+    Target.removeFnAttr(Kind);
+}
+
+void pollyufc::widenAttributes(Module &M) {
+  SmallPtrSet<Function *, 16> Seen;
+  SmallVector<Function *> Open;
+  for (StringRef Name : {EnterName, ExitName})
+    if (Function *Runtime = M.getFunction(Name))
+      Open.push_back(Runtime);
+  while (!Open.empty())
+    for (User *U : Open.pop_back_val()->users()) {
+      auto *Call = dyn_cast<CallBase>(U);
+      if (!Call)
+        continue;
+      if (!isRuntimeCall(*Call))
+        widen(*Call);
+      if (Seen.insert(Call->getFunction()).second) {
+        widen(*Call->getFunction());
+        Open.push_back(Call->getFunction());
+      }
+    }
+}

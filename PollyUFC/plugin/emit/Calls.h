@@ -1,0 +1,46 @@
+// The calls from a region to the runtime.
+#ifndef POLLYUFC_PLUGIN_EMIT_CALLS_H
+#define POLLYUFC_PLUGIN_EMIT_CALLS_H
+
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/STLFunctionalExtras.h"
+#include "llvm/ADT/SmallPtrSet.h"
+
+namespace llvm {
+class BasicBlock;
+class Function;
+class Instruction;
+class Module;
+class SCEV;
+class Value;
+} // namespace llvm
+
+namespace pollyufc {
+
+class Nest;
+struct RegionRecord;
+
+/// Computes a size or an address before an instruction, or returns null if that cannot be done.
+using Expander = llvm::function_ref<llvm::Value *(const llvm::SCEV *, llvm::Instruction *)>;
+
+/// Each of these puts one call before \p At. \p Threads is null for serial code.
+void emitEnter(RegionRecord &Region, const Nest &Described, unsigned Phase, llvm::Value *Threads,
+               Expander Expand, llvm::Instruction *At);
+void emitSwitch(RegionRecord &Region, unsigned Phase, llvm::Instruction *At);
+void emitExit(RegionRecord &Region, llvm::Instruction *At);
+
+/// Calls an OpenMP function such as omp_get_num_threads before \p At.
+llvm::Value *emitTeamQuery(const char *Name, llvm::Instruction *At);
+
+bool isRuntimeCall(const llvm::Instruction &I);
+
+/// The blocks that run between an enter and its exit.
+llvm::SmallPtrSet<const llvm::BasicBlock *, 32> findBlocksInRegions(const llvm::Function &F);
+
+/// The calls make inferred attributes such as nosync false. Takes them from each function that
+/// calls the runtime, from its callers and from their call sites.
+void widenAttributes(llvm::Module &M);
+
+} // namespace pollyufc
+
+#endif

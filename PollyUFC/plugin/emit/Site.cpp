@@ -1,0 +1,82 @@
+#include "plugin/emit/Site.h"
+
+#include "client/abi.h"
+#include "plugin/Session.h"
+
+#include "llvm/IR/Constants.h"
+#include "llvm/IR/Module.h"
+
+using namespace llvm;
+using namespace pollyufc;
+
+/// The fields of struct pollyufc_site, in order.
+static StructType *getSiteType(LLVMContext &Ctx) {
+  Type *Int = Type::getInt32Ty(Ctx), *Pointer = PointerType::getUnqual(Ctx);
+  return StructType::get(Int, Int, Pointer, Type::getDoubleTy(Ctx), Pointer, Pointer, Pointer, Int,
+                         Int, Pointer, Pointer, Pointer, Pointer, Int, Int, Int, Int);
+}
+
+GlobalVariable &pollyufc::getSite(RegionRecord &Region, Module &M) {
+  if (!Region.Site) {
+    StructType *Type = getSiteType(M.getContext());
+    auto *Site = new GlobalVariable(M, Type, /*isConstant=*/false, GlobalValue::PrivateLinkage,
+                                    Constant::getNullValue(Type), "pollyufc.site");
+    Site->setExternallyInitialized(true);
+    Region.Site = Site;
+    Region.HasCalls = true;
+  }
+  return *cast<GlobalVariable>(Region.Site);
+}
+
+static Constant *pointTo(Module &M, Constant *Data) {
+  auto *Global = new GlobalVariable(M, Data->getType(), /*isConstant=*/true,
+                                    GlobalValue::PrivateLinkage, Data, "pollyufc.data");
+  Global->setUnnamedAddr(GlobalValue::UnnamedAddr::Global);
+  return Global;
+}
+
+/// The profile is the one large constant, and every site has the same.
+static Constant *pointToProfile(Module &M, StringRef Text) {
+  if (Text.empty())
+    return ConstantPointerNull::get(PointerType::getUnqual(M.getContext()));
+  Constant *Data = ConstantDataArray::getString(M.getContext(), Text);
+  GlobalVariable *Known = M.getNamedGlobal("pollyufc.machine");
+  if (Known && Known->getInitializer() == Data)
+    return Known;
+  Constant *Global = pointTo(M, Data);
+  Global->setName("pollyufc.machine");
+  return Global;
+}
+
+void pollyufc::completeSite(const RegionRecord &Region, const Settings &Options) {
+  auto &Site = *cast<GlobalVariable>(Region.Site);
+  Module &M = *Site.getParent();
+  LLVMContext &Ctx = M.getContext();
+  PointerType *Pointer = PointerType::getUnqual(Ctx);
+  Constant *Null = ConstantPointerNull::get(Pointer);
+  auto Int = [&](uint64_t Value) { return ConstantInt::get(Type::getInt32Ty(Ctx), Value); };
+  auto Text = [&](StringRef Value) { return pointTo(M, ConstantDataArray::getString(Ctx, Value)); };
+  auto Numbers = [&](const auto &Values) {
+    return Values.empty() ? Null : pointTo(M, ConstantDataArray::get(Ctx, Values));
+  };
+
+  SmallVector<uint32_t> Lines;
+  for (const DebugLoc &Phase : Region.Phases)
+    Lines.push_back(Phase ? Phase.getLine() : 0);
+  SmallVector<Constant *> Names;
+  for (const std::string &Name : Region.SizeNames)
+    Names.push_back(Text(Name));
+  Constant *NameTable =
+      Names.empty() ? Null
+                    : pointTo(M, ConstantArray::get(ArrayType::get(Pointer, Names.size()), Names));
+
+  Site.setInitializer(ConstantStruct::get(
+      getSiteType(Ctx),
+      {Int(POLLYUFC_SITE_VERSION), Int(Options.Policy.objective), Null,
+       ConstantFP::get(Type::getDoubleTy(Ctx), Options.Policy.max_slowdown_percent),
+       pointToProfile(M, Options.MachineText), Numbers(Region.Summary), Numbers(Region.CoreTable),
+       Int(Region.Summary.size()), Int(Region.CoreTable.size()), Text(Region.Start.Function),
+       Text(Region.Start.File), Numbers(Lines), NameTable, Int(Names.size()),
+       Int(Region.AddressCount), Int(Region.FixedCapKHz), Int(Region.IsParallel)}));
+  Site.setExternallyInitialized(false);
+}

@@ -1,0 +1,183 @@
+#include "plugin/loops/AffineBuilder.h"
+
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/ScalarEvolutionExpressions.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/IR/PatternMatch.h"
+
+using namespace llvm;
+using namespace pollyufc;
+
+/// The nearest tests are the ones about a nest's sizes.
+static constexpr unsigned MaxGuardDistance = 64;
+
+/// Past this many sizes, tests get no new ones, and count as tests on data.
+static constexpr size_t MaxSizesForTests = POLLYUFC_MAX_SIZES / 2;
+
+SmallVector<Guard> pollyufc::findGuards(const BasicBlock &Block, const LoopContext &Ctx) {
+  SmallVector<Guard> Guards;
+  const DomTreeNode *Node = Ctx.DT.getNode(&Block)->getIDom();
+  for (unsigned Distance = 0; Node && Distance < MaxGuardDistance;
+       Node = Node->getIDom(), ++Distance) {
+    const BasicBlock *Where = Node->getBlock();
+    const auto *Branch = dyn_cast<BranchInst>(Where->getTerminator());
+    const Loop *Around = Ctx.LI.getLoopFor(Where);
+    if (!Branch || !Branch->isConditional() || (Around && !Around->contains(&Block)))
+      continue;
+    for (unsigned Way : {0, 1})
+      if (Ctx.DT.dominates(BasicBlockEdge(Where, Branch->getSuccessor(Way)), &Block))
+        Guards.push_back({Branch->getCondition(), Way == 0, Where});
+  }
+  return Guards;
+}
+
+AffineBuilder::AffineBuilder(Nest &Out, isl::ctx Isl, ArrayRef<const LoopFacts *> Chain,
+                             LoopContext &Ctx)
+    : Out(Out), Isl(Isl), Chain(Chain), Ctx(Ctx) {
+  for (const LoopFacts *Facts : Chain)
+    Essential.insert(Facts->Sizes.begin(), Facts->Sizes.end());
+}
+
+bool AffineBuilder::isKnownOnEntry(const SCEV *S) const {
+  return all_of(Chain, [&](const LoopFacts *Facts) { return Ctx.isKnownAt(S, Facts->Entry); });
+}
+
+unsigned AffineBuilder::findSize(const Monomial &Product) {
+  return Out.findSize(
+      Product.size() == 1 ? Ctx.Math.valueOf(Product.front()) : Ctx.Math.rebuild(Product, 1), Isl);
+}
+
+isl::set AffineBuilder::universe(unsigned Depth) const {
+  return isl::set::universe(isl::space(Isl, 0, Depth));
+}
+
+isl::pw_aff AffineBuilder::counter(unsigned Dimension, unsigned Depth) const {
+  return isl::aff::var_on_domain(isl::local_space(isl::space(Isl, 0, Depth)), isl::dim::set,
+                                 Dimension);
+}
+
+isl::pw_aff AffineBuilder::constant(int64_t Value, unsigned Depth) const {
+  return isl::aff(isl::local_space(isl::space(Isl, 0, Depth)), isl::val(Isl, Value));
+}
+
+isl::pw_aff AffineBuilder::buildSize(unsigned Size, unsigned Depth) const {
+  return isl::manage(
+      isl_pw_aff_param_on_domain_id(universe(Depth).release(), Out.Sizes[Size].Id.copy()));
+}
+
+isl::pw_aff AffineBuilder::build(const Polynomial &Affine, unsigned Depth) {
+  isl::pw_aff Sum = constant(Affine.count({}) ? Affine.at({}) : 0, Depth);
+  for (const auto &[Product, Coefficient] : Affine) {
+    if (Product.empty())
+      continue;
+    isl::pw_aff Factor = Current->isSize(Product.front(), Ctx) ? buildSize(findSize(Product), Depth)
+                                                               : buildAtom(Product.front(), Depth);
+    Sum = Sum.add(
+        isl::manage(isl_pw_aff_scale_val(Factor.release(), isl::val(Isl, Coefficient).release())));
+  }
+  return Sum;
+}
+
+isl::pw_aff AffineBuilder::buildAtom(Atom A, unsigned Depth) {
+  std::optional<Compound> Parts = Ctx.Math.decompose(A);
+  if (!Parts)
+    return counter(Ctx.Math.findCountedLoop(A)->getLoopDepth() - Current->Root->getLoopDepth(),
+                   Depth);
+  isl_pw_aff *Result = build(Parts->Operands.front(), Depth).release();
+  for (const Polynomial &Operand : drop_begin(Parts->Operands))
+    Result = (Parts->Kind == Compound::Max ? isl_pw_aff_max : isl_pw_aff_min)(
+        Result, build(Operand, Depth).release());
+  isl::val Divisor(Isl, Parts->Divisor);
+  if (Parts->Kind == Compound::Quotient)
+    Result = isl_pw_aff_floor(isl_pw_aff_scale_down_val(Result, Divisor.release()));
+  else if (Parts->Kind == Compound::Remainder)
+    Result = isl_pw_aff_mod_val(Result, Divisor.release());
+  return isl::manage(Result);
+}
+
+/// Null where an operand is not affine.
+isl::set AffineBuilder::buildComparison(const ICmpInst &Test, bool Outcome, const BasicBlock *Where,
+                                        unsigned Depth) {
+  if (!Test.getOperand(0)->getType()->isIntegerTy())
+    return {};
+  Polynomial Sides[2];
+  std::set<Atom> Used;
+  for (unsigned Side : {0, 1}) {
+    Sides[Side] = Current->convert(Ctx.SE.getSCEV(Test.getOperand(Side)), Where, Ctx);
+    if (!Current->isAffine(Sides[Side], Where, Ctx, Used))
+      return {};
+  }
+  bool MayAdd = !AtEntry && Out.Sizes.size() < MaxSizesForTests;
+  if (!all_of(Used, [&](Atom A) {
+        return isEssential(A) || (MayAdd && isKnownOnEntry(Ctx.Math.valueOf(A)));
+      }))
+    return {};
+
+  // Every predicate becomes "equal" or "less than", or the opposite of one.
+  CmpInst::Predicate Predicate = Test.getPredicate();
+  if (ICmpInst::isGT(Predicate) || ICmpInst::isLE(Predicate))
+    std::swap(Sides[0], Sides[1]);
+  if (ICmpInst::isGE(Predicate) || ICmpInst::isLE(Predicate) || Predicate == CmpInst::ICMP_NE)
+    Outcome = !Outcome;
+  isl::pw_aff Left = build(Sides[0], Depth), Right = build(Sides[1], Depth);
+  isl::set Holds = Test.isEquality() ? Left.eq_set(Right) : Left.lt_set(Right);
+  // A negative constant is a huge unsigned one, and is how LLVM tests for a range.
+  auto IsHuge = [](const Polynomial &P) { return P.size() == 1 && P.count({}) && P.at({}) < 0; };
+  if (Test.isUnsigned() && IsHuge(Sides[1]))
+    Holds = Holds.unite(Left.ge_set(constant(0, Depth)));
+  else if (Test.isUnsigned() && IsHuge(Sides[0]))
+    Holds = Holds.intersect(Right.lt_set(constant(0, Depth)));
+  else if (Test.isUnsigned())
+    Holds = Holds.intersect(Left.ge_set(constant(0, Depth)));
+  return Outcome ? Holds : Holds.complement();
+}
+
+/// Any other test that is decided before the nest starts becomes a size that is 0 or 1.
+isl::set AffineBuilder::buildSimpleCondition(const Guard &Test, unsigned Depth) {
+  if (const auto *Comparison = dyn_cast<ICmpInst>(Test.Condition))
+    if (isl::set Holds = buildComparison(*Comparison, Test.Outcome, Test.Where, Depth);
+        !Holds.is_null())
+      return Holds;
+  if (AtEntry)
+    return universe(Depth);
+  const SCEV *Flag = Ctx.SE.getUnknown(Test.Condition);
+  if (Out.Sizes.size() >= MaxSizesForTests || !isa<Instruction, Argument>(Test.Condition) ||
+      !isKnownOnEntry(Flag)) {
+    Out.IsUpperBound = true;
+    return universe(Depth);
+  }
+  isl::pw_aff Value = buildSize(Out.findSize(Flag, Isl), Depth);
+  return Test.Outcome ? Value.gt_set(constant(0, Depth)) : Value.le_set(constant(0, Depth));
+}
+
+isl::set AffineBuilder::buildCondition(const Guard &Test, unsigned Depth) {
+  using namespace PatternMatch;
+  Value *Left, *Right;
+  auto Part = [&](Value *Condition, bool Outcome) {
+    return buildCondition({Condition, Outcome, Test.Where}, Depth);
+  };
+  if (match(Test.Condition, m_Not(m_Value(Left))))
+    return Part(Left, !Test.Outcome);
+  if (match(Test.Condition, m_Freeze(m_Value(Left))))
+    return Part(Left, Test.Outcome);
+  bool IsAnd = match(Test.Condition, m_LogicalAnd(m_Value(Left), m_Value(Right)));
+  if (!IsAnd && !match(Test.Condition, m_LogicalOr(m_Value(Left), m_Value(Right))))
+    return buildSimpleCondition(Test, Depth);
+  isl::set First = Part(Left, Test.Outcome);
+  if (isl_ctx_last_error(Isl.get()) == isl_error_quota)
+    return {};
+  isl::set Second = Part(Right, Test.Outcome);
+  return IsAnd == Test.Outcome ? First.intersect(Second) : First.unite(Second).coalesce();
+}
+
+isl::set AffineBuilder::buildEntryCondition() {
+  AtEntry = true;
+  isl::set Runs = universe(0);
+  for (const Guard &Test : findGuards(*Current->Entry->getParent(), Ctx)) {
+    isl::set Holds = buildCondition(Test, 0);
+    if (isl_set_n_basic_set(Holds.get()) == 1)
+      Runs = Runs.intersect(Holds);
+  }
+  AtEntry = false;
+  return Runs;
+}

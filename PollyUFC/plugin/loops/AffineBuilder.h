@@ -1,0 +1,67 @@
+// Polynomials and branch conditions as isl functions and sets, over the counters of a nest's loops.
+#ifndef POLLYUFC_PLUGIN_LOOPS_AFFINEBUILDER_H
+#define POLLYUFC_PLUGIN_LOOPS_AFFINEBUILDER_H
+
+#include "plugin/Nest.h"
+#include "plugin/loops/LoopFacts.h"
+
+namespace llvm {
+class ICmpInst;
+}
+
+namespace pollyufc {
+
+/// A test that decides whether a block is reached, and the outcome that leads there.
+struct Guard {
+  llvm::Value *Condition;
+  bool Outcome;
+  const llvm::BasicBlock *Where;
+};
+
+/// The tests that every path to \p Block passes, but for the exits of earlier loops.
+llvm::SmallVector<Guard> findGuards(const llvm::BasicBlock &Block, const LoopContext &Ctx);
+
+class AffineBuilder {
+public:
+  /// Sizes are added to \p Out. Each must be known on entry to all nests of the \p Chain.
+  AffineBuilder(Nest &Out, isl::ctx Isl, llvm::ArrayRef<const LoopFacts *> Chain, LoopContext &Ctx);
+
+  /// The nest whose loops the dimensions count.
+  void select(const LoopFacts &Facts) { Current = &Facts; }
+
+  isl::set universe(unsigned Depth) const;
+  isl::pw_aff counter(unsigned Dimension, unsigned Depth) const;
+  isl::pw_aff constant(int64_t Value, unsigned Depth) const;
+  isl::pw_aff build(const Polynomial &Affine, unsigned Depth);
+
+  /// The iterations in which \p Test may have its outcome. A test on data may always have it.
+  isl::set buildCondition(const Guard &Test, unsigned Depth);
+
+  /// The sizes at which the selected nest runs at all, as far as its own sizes tell.
+  isl::set buildEntryCondition();
+
+  unsigned findSize(const Monomial &Product);
+  bool isKnownOnEntry(const llvm::SCEV *S) const;
+
+  /// Whether \p A stands in a trip count or a stride.
+  bool isEssential(Atom A) const { return Essential.count(A); }
+
+private:
+  isl::pw_aff buildSize(unsigned Size, unsigned Depth) const;
+  isl::pw_aff buildAtom(Atom A, unsigned Depth);
+  isl::set buildComparison(const llvm::ICmpInst &Test, bool Outcome, const llvm::BasicBlock *Where,
+                           unsigned Depth);
+  isl::set buildSimpleCondition(const Guard &Test, unsigned Depth);
+
+  Nest &Out;
+  isl::ctx Isl;
+  llvm::ArrayRef<const LoopFacts *> Chain;
+  LoopContext &Ctx;
+  const LoopFacts *Current = nullptr;
+  std::set<Atom> Essential;
+  bool AtEntry = false;
+};
+
+} // namespace pollyufc
+
+#endif

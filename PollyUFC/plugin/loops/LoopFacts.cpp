@@ -1,0 +1,294 @@
+#include "plugin/loops/LoopFacts.h"
+
+#include "plugin/emit/Calls.h"
+
+#include "llvm/Analysis/PostDominators.h"
+#include "llvm/Analysis/CFG.h"
+#include "llvm/Analysis/LoopIterator.h"
+#include "llvm/Analysis/ScalarEvolutionExpressions.h"
+#include "llvm/Analysis/TargetLibraryInfo.h"
+#include "llvm/Demangle/Demangle.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/IR/IntrinsicInst.h"
+
+using namespace llvm;
+using namespace pollyufc;
+
+namespace {
+
+constexpr unsigned MaxLoopDepth = 12;
+constexpr unsigned MaxBlocks = 1024;
+
+/// A constant limit on iterations beyond this comes from the counter's type, not from the program.
+constexpr uint64_t MaxCredibleLimit = 1U << 30;
+
+/// A function of libm, or the compiler's own complex arithmetic.
+bool isMathCall(const CallBase &Call, const TargetLibraryInfo &TLI) {
+  const Function *Callee = Call.getCalledFunction();
+  if (!Callee)
+    return false;
+  if (is_contained({"__muldc3", "__mulsc3", "__divdc3", "__divsc3"}, Callee->getName()))
+    return true;
+  LibFunc Known;
+  return TLI.getLibFunc(Call, Known) && Call.getType()->isFloatingPointTy() &&
+         none_of(Call.args(), [](const Use &A) { return A->getType()->isPointerTy(); });
+}
+
+std::string nameCallee(const CallBase &Call) {
+  if (Call.isInlineAsm())
+    return "inline assembly";
+  const Function *Callee = Call.getCalledFunction();
+  return Callee ? demangle(Callee->getName()) : "a function through a pointer";
+}
+
+/// An exit to abort or throw is no part of a loop's normal work.
+bool leadsToFailure(const Loop &L, const BasicBlock &Exiting) {
+  return all_of(successors(&Exiting), [&](const BasicBlock *Next) {
+    const BasicBlock *After = Next->getUniqueSuccessor();
+    const auto *Invoke = dyn_cast<InvokeInst>((After ? After : Next)->getTerminator());
+    return L.contains(Next) || isa<UnreachableInst>((After ? After : Next)->getTerminator()) ||
+           (Invoke && Invoke->doesNotReturn());
+  });
+}
+
+class Examiner {
+public:
+  Examiner(LoopFacts Start, LoopContext &Ctx) : Facts(std::move(Start)), Ctx(Ctx), SE(Ctx.SE) {}
+
+  std::variant<LoopFacts, Refusal> run() {
+    if (std::optional<Refusal> Cause =
+            Facts.Root ? examineNest() : examineAccesses(*Facts.Transfer))
+      return *Cause;
+    return std::move(Facts);
+  }
+
+private:
+  /// The cheapest checks come first, which also gives users the most basic cause.
+  std::optional<Refusal> examineNest() {
+    Loop &Root = *Facts.Root;
+    if (std::optional<Refusal> Cause = checkInstructions())
+      return Cause;
+    SmallVector<Loop *> Loops = to_vector(Root.getLoopsInPreorder());
+    if (Root.getNumBlocks() > MaxBlocks || any_of(Loops, [&](const Loop *L) {
+          return L->getLoopDepth() - Root.getLoopDepth() >= MaxLoopDepth;
+        }))
+      return Refusal{Reason::TooLarge};
+    LoopBlocksRPO Order(&Root);
+    Order.perform(&Ctx.LI);
+    if (!all_of(Loops, [](const Loop *L) { return L->isLoopSimplifyForm(); }) ||
+        containsIrreducibleCFG<const BasicBlock *>(Order, Ctx.LI))
+      return Refusal{Reason::ControlFlow};
+    for (Loop *L : Loops)
+      if (std::optional<Refusal> Cause = examineExits(*L))
+        return Cause;
+    for (BasicBlock *Block : Order)
+      for (Instruction &I : *Block)
+        if (std::optional<Refusal> Cause = examineAccesses(I))
+          return Cause;
+    return std::nullopt;
+  }
+
+  std::optional<Refusal> checkInstructions() const {
+    std::optional<Refusal> Cause;
+    for (const BasicBlock *Block : Facts.Root->blocks())
+      for (const Instruction &I : *Block) {
+        if (isRuntimeCall(I))
+          return Refusal{Reason::HoldsRegion};
+        if (Cause)
+          continue;
+        if (isOpaqueCall(I, Ctx.TLI))
+          Cause = {Reason::Call, nameCallee(cast<CallBase>(I))};
+        else if (I.isAtomic() || I.isVolatile())
+          Cause = {Reason::Synchronization};
+        else if (I.isEHPad() || (I.isTerminator() && !isa<BranchInst, SwitchInst>(I)))
+          Cause = {Reason::ControlFlow};
+      }
+    return Cause;
+  }
+
+  const SCEV *findExitCount(Loop &L, BasicBlock &Exiting) {
+    const SCEV *Count = SE.getExitCount(&L, &Exiting);
+    if (!isa<SCEVCouldNotCompute>(Count))
+      return Count;
+    Facts.MayLeaveEarly = true;
+    Count = SE.getExitCount(&L, &Exiting, ScalarEvolution::SymbolicMaximum);
+    const auto *Limit = dyn_cast<SCEVConstant>(Count);
+    if (isa<SCEVCouldNotCompute>(Count) || (Limit && Limit->getAPInt().uge(MaxCredibleLimit)))
+      return nullptr;
+    return Count;
+  }
+
+  std::optional<Refusal> examineExits(Loop &L) {
+    SmallVector<BasicBlock *> Blocks;
+    L.getExitingBlocks(Blocks);
+    auto Fails = [&](const BasicBlock *Block) { return leadsToFailure(L, *Block); };
+    if (!all_of(Blocks, Fails))
+      erase_if(Blocks, Fails);
+    auto &Counted = Facts.Exits[&L];
+    bool SawCount = false;
+    for (BasicBlock *Exiting : Blocks) {
+      const SCEV *Count = findExitCount(L, *Exiting);
+      if (!Count)
+        continue;
+      SawCount = true;
+      // A count is unsigned, which shows in a constant with its top bit set.
+      if (isa<SCEVConstant>(Count) && Count->getType()->getScalarSizeInBits() < 64)
+        Count = SE.getZeroExtendExpr(Count, Type::getInt64Ty(SE.getContext()));
+      Polynomial Last = Facts.convert(Count, L.getLoopPreheader(), Ctx);
+      if (Facts.isAffine(Last, L.getLoopPreheader(), Ctx, Facts.Sizes))
+        Counted[Exiting] = std::move(Last);
+      else
+        Facts.MayLeaveEarly = true;
+    }
+    if (!Counted.empty())
+      return std::nullopt;
+    return Refusal{SawCount || &L != Facts.Root ? Reason::Bound : Reason::TripCount};
+  }
+
+  std::optional<Refusal> examineAccesses(Instruction &I) {
+    if (Value *Pointer = getLoadStorePointerOperand(&I)) {
+      TypeSize Bytes = I.getDataLayout().getTypeStoreSize(getLoadStoreType(&I));
+      if (Bytes.isScalable())
+        return Refusal{Reason::Subscript};
+      return Bytes.isZero() ? std::nullopt : examine(I, Pointer, Bytes, isa<StoreInst>(I));
+    }
+    auto *Transfer = dyn_cast<MemIntrinsic>(&I);
+    if (!Transfer)
+      return std::nullopt;
+    Polynomial Bytes = Facts.convert(SE.getSCEV(Transfer->getLength()), I.getParent(), Ctx);
+    if (!Facts.isAffine(Bytes, I.getParent(), Ctx, Facts.Sizes))
+      return Refusal{Reason::Bound};
+    Facts.TransferBytes[&I] = std::move(Bytes);
+    if (auto *Copy = dyn_cast<MemTransferInst>(Transfer))
+      if (auto Cause = examine(I, Copy->getRawSource(), TransferWordBytes, /*IsWrite=*/false))
+        return Cause;
+    return examine(I, Transfer->getRawDest(), TransferWordBytes, /*IsWrite=*/true);
+  }
+
+  std::optional<Refusal> examine(Instruction &I, Value *Pointer, unsigned Bytes, bool IsWrite) {
+    const SCEV *Address = SE.getSCEVAtScope(Pointer, Ctx.LI.getLoopFor(I.getParent()));
+    if (Facts.Team)
+      Address = Facts.Team->widen(Address, SE);
+    const SCEV *Base = SE.getPointerBase(Address);
+    const SCEV *Array = identify(Base, 0);
+    if (!Array)
+      return Refusal{Reason::VaryingBase};
+    Polynomial Offset = Ctx.Math.convert(SE.removePointerBase(Address));
+    for (const auto &Term : Offset)
+      if (!checkOffsetTerm(Term.first, I.getParent()))
+        return Refusal{Reason::Subscript};
+    Facts.Accesses[&I].push_back({Array, Base, std::move(Offset), Bytes, IsWrite});
+    return std::nullopt;
+  }
+
+  /// A term is a product of sizes, times at most one affine factor.
+  bool checkOffsetTerm(const Monomial &Product, const BasicBlock *Where) {
+    Monomial Varying, Fixed;
+    for (Atom A : Product)
+      (Facts.isSize(A, Ctx) ? Fixed : Varying).push_back(A);
+    (Varying.empty() ? Facts.Shifts : Facts.Sizes).insert(Fixed.begin(), Fixed.end());
+    return Facts.isAffine({{Varying, 1}}, Where, Ctx, Facts.Sizes);
+  }
+
+  /// A pointer that is loaded again and again from one place, as a container's is, stays one
+  /// array. Null where \p Base may be another array in each iteration.
+  const SCEV *identify(const SCEV *Base, unsigned Depth) {
+    constexpr unsigned MaxIndirections = 3;
+    const auto *Unknown = dyn_cast<SCEVUnknown>(Base);
+    auto *Load = Unknown ? dyn_cast<LoadInst>(Unknown->getValue()) : nullptr;
+    if (Load && Depth < MaxIndirections) {
+      const SCEV *Slot = SE.getSCEV(Load->getPointerOperand());
+      const SCEV *Offset = SE.removePointerBase(Slot);
+      const SCEV *Holder = identify(SE.getPointerBase(Slot), Depth + 1);
+      if (Holder && Ctx.isKnownAt(Offset, Facts.Entry))
+        return Ctx.LoadedPointers.try_emplace({Holder, Offset}, Base).first->second;
+    }
+    return Ctx.isKnownAt(Base, Facts.Entry) ? Base : nullptr;
+  }
+
+  LoopFacts Facts;
+  LoopContext &Ctx;
+  ScalarEvolution &SE;
+};
+
+} // namespace
+
+bool pollyufc::isOpaqueCall(const Instruction &I, const TargetLibraryInfo &TLI) {
+  const auto *Call = dyn_cast<CallBase>(&I);
+  if (!Call || isa<MemIntrinsic>(Call) || isMathCall(*Call, TLI))
+    return false;
+  const auto *Builtin = dyn_cast<IntrinsicInst>(Call);
+  return !Builtin || !(Builtin->doesNotAccessMemory() || Builtin->isAssumeLikeIntrinsic() ||
+                       isa<ConstrainedFPIntrinsic>(Builtin) ||
+                       is_contained({Intrinsic::prefetch, Intrinsic::stacksave,
+                                     Intrinsic::stackrestore, Intrinsic::fake_use},
+                                    Builtin->getIntrinsicID()));
+}
+
+LoopContext::LoopContext(Function &F, FunctionAnalysisManager &FAM)
+ : LI(FAM.getResult<LoopAnalysis>(F)), DT(FAM.getResult<DominatorTreeAnalysis>(F)), PDT(FAM.getResult<PostDominatorTreeAnalysis>(F)), SE(FAM.getResult<ScalarEvolutionAnalysis>(F)), TLI(FAM.getResult<TargetLibraryAnalysis>(F)), Math(SE) {}
+
+bool LoopContext::isKnownAt(const SCEV *S, const Instruction *At) const {
+  return !SCEVExprContains(S, [&](const SCEV *Part) {
+    if (const auto *Recurrence = dyn_cast<SCEVAddRecExpr>(Part))
+      return !Recurrence->getLoop()->contains(At) || !Recurrence->isAffine() ||
+             !Recurrence->getLoop()->isLoopSimplifyForm();
+    if (const auto *Quotient = dyn_cast<SCEVUDivExpr>(Part))
+      return !SE.isKnownNonZero(Quotient->getRHS());
+    const auto *Unknown = dyn_cast<SCEVUnknown>(Part);
+    return isa<SCEVCouldNotCompute>(Part) || (Unknown && !DT.dominates(Unknown->getValue(), At));
+  });
+}
+
+DebugLoc LoopFacts::location() const {
+  return Root ? Root->getStartLoc() : Transfer->getDebugLoc();
+}
+
+Polynomial LoopFacts::convert(const SCEV *S, const BasicBlock *Where, LoopContext &Ctx) const {
+  S = Ctx.SE.getSCEVAtScope(S, Ctx.LI.getLoopFor(Where));
+  return Ctx.Math.convert(Team ? Team->widen(S, Ctx.SE) : S);
+}
+
+bool LoopFacts::isSize(Atom A, const LoopContext &Ctx) const {
+  const SCEV *Value = Ctx.Math.valueOf(A);
+  return Value->getType()->isIntegerTy() && Ctx.isKnownAt(Value, Entry);
+}
+
+bool LoopFacts::isAffine(const Polynomial &P, const BasicBlock *Where, LoopContext &Ctx,
+                         std::set<Atom> &Used) const {
+  auto IsAffineAtom = [&](Atom A) {
+    if (const Loop *Counted = Ctx.Math.findCountedLoop(A))
+      return Root && Root->contains(Counted) && Counted->contains(Where);
+    std::optional<Compound> Parts = Ctx.Math.decompose(A);
+    return Parts && all_of(Parts->Operands, [&](const Polynomial &Operand) {
+             return isAffine(Operand, Where, Ctx, Used);
+           });
+  };
+  for (const auto &Term : P) {
+    const Monomial &Product = Term.first;
+    if (all_of(Product, [&](Atom A) { return isSize(A, Ctx); }))
+      Used.insert(Product.begin(), Product.end());
+    else if (Product.size() != 1 || !IsAffineAtom(Product.front()))
+      return false;
+  }
+  return true;
+}
+
+std::variant<LoopFacts, Refusal> pollyufc::examineLoop(Loop &L, LoopContext &Ctx) {
+  if (!L.isLoopSimplifyForm())
+    return Refusal{Reason::ControlFlow};
+  LoopFacts Start;
+  Start.Outer = &L;
+  Start.Team = Worksharing::find(L, Ctx.DT);
+  Start.Root = Start.Team ? &Start.Team->usersLoop() : &L;
+  Start.Entry = L.getLoopPreheader()->getTerminator();
+  return Examiner(std::move(Start), Ctx).run();
+}
+
+std::variant<LoopFacts, Refusal> pollyufc::examineTransfer(MemIntrinsic &Transfer,
+                                                           LoopContext &Ctx) {
+  LoopFacts Start;
+  Start.Transfer = &Transfer;
+  Start.Entry = &Transfer;
+  return Examiner(std::move(Start), Ctx).run();
+}

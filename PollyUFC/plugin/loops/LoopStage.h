@@ -1,0 +1,16 @@
+// Makes regions of the loop nests that Polly did not generate, and leaves their code as it is.
+#ifndef POLLYUFC_PLUGIN_LOOPS_LOOPSTAGE_H
+#define POLLYUFC_PLUGIN_LOOPS_LOOPSTAGE_H
+
+#include "llvm/IR/PassManager.h"
+
+namespace pollyufc {
+
+struct Session;
+
+/// The analyses of \p F are invalid afterwards.
+void instrumentLoops(llvm::Function &F, llvm::FunctionAnalysisManager &FAM, Session &State);
+
+} // namespace pollyufc
+
+#endif

@@ -1,0 +1,202 @@
+#include "plugin/loops/OpenMP.h"
+
+#include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/PostDominators.h"
+#include "llvm/Analysis/ScalarEvolutionExpressions.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+
+using namespace llvm;
+using namespace pollyufc;
+
+namespace {
+
+/// The places of arguments in the functions of LLVM's OpenMP runtime.
+enum : unsigned {
+  ForkBody = 2,
+  ForkFirstShared = 3,
+  BodyFirstShared = 2,
+  StaticSchedule = 2,
+  StaticLowerSlot = 4,
+  StaticUpperSlot = 5,
+  DispatchLower = 3,
+  DispatchUpper = 4,
+  NextLowerSlot = 3,
+  NextUpperSlot = 4,
+};
+
+/// The static schedule with one chunk for each thread, and the bits that only qualify a schedule.
+constexpr uint64_t OneChunkSchedule = 34, ScheduleModifiers = 3U << 29;
+
+bool calls(const Value &V, StringRef Prefix) {
+  const auto *Call = dyn_cast<CallBase>(&V);
+  return Call && Call->getCalledFunction() &&
+         Call->getCalledFunction()->getName().starts_with(Prefix);
+}
+
+bool isStaticStart(const Value &V) {
+  return calls(V, "__kmpc_for_static_init_") && cast<CallBase>(V).arg_size() > StaticUpperSlot;
+}
+
+bool isDispatchStart(const Value &V) {
+  return calls(V, "__kmpc_dispatch_init_") && cast<CallBase>(V).arg_size() > DispatchUpper;
+}
+
+bool isDispatchNext(const Value &V) {
+  return calls(V, "__kmpc_dispatch_next_") && cast<CallBase>(V).arg_size() > NextUpperSlot;
+}
+
+bool isFork(const Value &V) {
+  return calls(V, "__kmpc_fork_call") && cast<CallBase>(V).arg_size() > ForkBody;
+}
+
+/// The last instruction that \p Accept takes among those that dominate \p From.
+template <typename Predicate>
+Instruction *findDominating(Instruction &From, const DominatorTree &DT, Predicate Accept) {
+  for (const DomTreeNode *Node = DT.getNode(From.getParent()); Node; Node = Node->getIDom())
+    for (Instruction &I : reverse(*Node->getBlock()))
+      if ((I.getParent() != From.getParent() || I.comesBefore(&From)) && Accept(I))
+        return &I;
+  return nullptr;
+}
+
+Value *findStoredBefore(Instruction &From, const Value *Slot, const DominatorTree &DT) {
+  Instruction *Store = findDominating(From, DT, [&](Instruction &I) {
+    return isa<StoreInst>(I) && cast<StoreInst>(I).getPointerOperand() == Slot;
+  });
+  return Store ? cast<StoreInst>(Store)->getValueOperand() : nullptr;
+}
+
+} // namespace
+
+bool pollyufc::startsWorksharing(const Instruction &I) {
+  return isStaticStart(I) || isDispatchStart(I);
+}
+
+bool pollyufc::isOpenMPCall(const Instruction &I) { return calls(I, "__kmpc_"); }
+
+std::optional<Worksharing> Worksharing::find(Loop &Outer, DominatorTree &DT) {
+  auto *Start =
+      cast_or_null<CallBase>(findDominating(Outer.getHeader()->front(), DT, [](Instruction &I) {
+        return startsWorksharing(I) || calls(I, "__kmpc_for_static_fini") ||
+               calls(I, "__kmpc_dispatch_deinit") || calls(I, "__kmpc_barrier");
+      }));
+  if (!Start || !startsWorksharing(*Start) ||
+      (Outer.getParentLoop() && !Outer.getParentLoop()->contains(Start)))
+    return std::nullopt;
+
+  Worksharing Team;
+  auto Widen = [&](Value *Slot, Value *Whole) {
+    for (User *U : Slot->users())
+      if (Whole && isa<LoadInst>(U) && U->getType() == Whole->getType())
+        Team.WholeBounds[U] = Whole;
+  };
+  bool HasChunks = true;
+  if (isStaticStart(*Start)) {
+    for (Value *Slot :
+         {Start->getArgOperand(StaticLowerSlot), Start->getArgOperand(StaticUpperSlot)})
+      Widen(Slot, findStoredBefore(*Start, Slot, DT));
+    const auto *Schedule = dyn_cast<ConstantInt>(Start->getArgOperand(StaticSchedule));
+    HasChunks = !Schedule || (Schedule->getZExtValue() & ~ScheduleModifiers) != OneChunkSchedule;
+  }
+  for (BasicBlock *Block : Outer.blocks())
+    for (Instruction &I : *Block)
+      if (isDispatchStart(*Start) && isDispatchNext(I)) {
+        Widen(I.getOperand(NextLowerSlot), Start->getArgOperand(DispatchLower));
+        Widen(I.getOperand(NextUpperSlot), Start->getArgOperand(DispatchUpper));
+      }
+  if (Team.WholeBounds.empty() || (HasChunks && Outer.getSubLoops().size() != 1))
+    return std::nullopt;
+  Team.Chunks = HasChunks ? &Outer : nullptr;
+  Team.Users = HasChunks ? Outer.getSubLoops().front() : &Outer;
+  return Team;
+}
+
+/// Takes the first chunk to be all there is, and its bounds to be the whole loop's.
+class Worksharing::Widener : public SCEVRewriteVisitor<Widener> {
+public:
+  Widener(const Worksharing &Team, ScalarEvolution &SE) : SCEVRewriteVisitor(SE), Team(Team) {}
+
+  const SCEV *visitUnknown(const SCEVUnknown *S) {
+    if (Value *Whole = Team.WholeBounds.lookup(S->getValue()))
+      return SE.getSCEV(Whole);
+    auto *Phi = dyn_cast<PHINode>(S->getValue());
+    if (Phi && Team.Chunks && Phi->getParent() == Team.Chunks->getHeader())
+      return visit(SE.getSCEV(Phi->getIncomingValueForBlock(Team.Chunks->getLoopPreheader())));
+    return S;
+  }
+
+  /// What is known not to wrap in a chunk is not known for the rewritten expression.
+  const SCEV *visitAddRecExpr(const SCEVAddRecExpr *S) {
+    if (S->getLoop() == Team.Chunks)
+      return visit(S->getStart());
+    auto Operands = map_to_vector(S->operands(), [&](const SCEV *Part) { return visit(Part); });
+    return SE.getAddRecExpr(Operands, S->getLoop(), SCEV::FlagAnyWrap);
+  }
+
+private:
+  const Worksharing &Team;
+};
+
+const SCEV *Worksharing::widen(const SCEV *S, ScalarEvolution &SE) const {
+  return Widener(*this, SE).visit(S);
+}
+
+/// The team joins at a barrier, or where the fork of this function returns.
+SmallVector<Instruction *> Worksharing::findJoins(const PostDominatorTree &PDT) const {
+  Loop &Outer = Chunks ? *Chunks : *Users;
+  Function &F = *Outer.getHeader()->getParent();
+  for (const DomTreeNode *Node = PDT.getNode(Outer.getHeader()); Node && Node->getBlock();
+       Node = Node->getIDom()) {
+    if (Outer.contains(Node->getBlock()))
+      continue;
+    for (Instruction &I : *Node->getBlock()) {
+      if (calls(I, "__kmpc_barrier") && isa<CallInst>(I))
+        return {I.getNextNode()};
+      if (startsWorksharing(I) || (isa<CallBase>(I) && !isa<IntrinsicInst>(I) && !isOpenMPCall(I)))
+        return {};
+    }
+  }
+  SmallVector<Instruction *> Joins;
+  if (!F.hasLocalLinkage() || Outer.getParentLoop() ||
+      count_if(instructions(F), startsWorksharing) != 1)
+    return Joins;
+  for (User *U : F.users()) {
+    if (!isa<CallInst>(U) || !isFork(*U))
+      return {};
+    Joins.push_back(cast<CallInst>(U)->getNextNode());
+  }
+  return Joins;
+}
+
+SmallVector<Function *> pollyufc::findOutlinedBodies(Function &F) {
+  SmallVector<Function *> Bodies;
+  for (Instruction &I : instructions(F))
+    if (isa<CallBase>(I))
+      for (Value *Operand : I.operands())
+        if (auto *Body = dyn_cast<Function>(Operand); Body && !Body->isDeclaration())
+          if (isOpenMPCall(I) || Body->getName().contains(".omp_outlined"))
+            Bodies.push_back(Body);
+  return Bodies;
+}
+
+Value *pollyufc::findSharedValue(Argument &A) {
+  Function &Body = *A.getParent();
+  auto Fork = find_if(Body.users(), [](const User *U) { return isFork(*U); });
+  unsigned Place = A.getArgNo() - BodyFirstShared + ForkFirstShared;
+  if (Fork == Body.user_end() || A.getArgNo() < BodyFirstShared ||
+      Place >= cast<CallBase>(*Fork)->arg_size() || cast<CallBase>(*Fork)->getFunction() == &Body)
+    return nullptr;
+  Value *Shared = cast<CallBase>(*Fork)->getArgOperand(Place);
+  if (!isa<AllocaInst>(Shared))
+    return isa<ZExtInst>(Shared) ? cast<ZExtInst>(Shared)->getOperand(0) : Shared;
+  Value *Stored = nullptr;
+  for (User *U : Shared->users())
+    if (auto *Store = dyn_cast<StoreInst>(U); Store && Store->getPointerOperand() == Shared) {
+      if (Stored)
+        return nullptr;
+      Stored = Store->getValueOperand();
+    }
+  return Stored;
+}

@@ -1,0 +1,146 @@
+#include "plugin/loops/Polynomial.h"
+
+#include "llvm/Analysis/ScalarEvolutionExpressions.h"
+#include "llvm/IR/PatternMatch.h"
+
+using namespace llvm;
+using namespace pollyufc;
+
+namespace {
+
+constexpr size_t MaxTerms = 48;
+constexpr int64_t MaxCoefficient = int64_t(1) << 60;
+
+/// An unsigned value narrower than this is a mask or a small code, and does wrap.
+constexpr unsigned PlainIntegerBits = 32;
+
+bool addTerm(Polynomial &Sum, const Monomial &Product, int64_t Coefficient) {
+  int64_t &Total = Sum[Product];
+  if (AddOverflow(Total, Coefficient, Total) || Total > MaxCoefficient || Total < -MaxCoefficient)
+    return false;
+  if (Total == 0)
+    Sum.erase(Product);
+  return Sum.size() <= MaxTerms;
+}
+
+/// Adds \p Left times \p Right. Fails when the result is too large to be of use.
+bool addProduct(Polynomial &Sum, const Polynomial &Left, const Polynomial &Right) {
+  for (const auto &[A, X] : Left)
+    for (const auto &[B, Y] : Right) {
+      Monomial Product;
+      std::merge(A.begin(), A.end(), B.begin(), B.end(), std::back_inserter(Product));
+      int64_t Coefficient;
+      if (MulOverflow(X, Y, Coefficient) || !addTerm(Sum, Product, Coefficient))
+        return false;
+    }
+  return true;
+}
+
+Polynomial one() { return {{Monomial(), 1}}; }
+
+bool isMask(const SCEV *S) {
+  const auto *Extension = dyn_cast<SCEVZeroExtendExpr>(S);
+  return Extension && Extension->getOperand()->getType()->getScalarSizeInBits() < PlainIntegerBits;
+}
+
+std::optional<int64_t> getDivisor(const APInt &Value) {
+  if (Value.isStrictlyPositive() && Value.getActiveBits() < 63)
+    return Value.getSExtValue();
+  return std::nullopt;
+}
+
+} // namespace
+
+Atom Algebra::intern(const SCEV *S) {
+  auto [Known, IsNew] = Numbers.try_emplace(S, Atoms.size());
+  if (IsNew)
+    Atoms.push_back(S);
+  return Known->second;
+}
+
+Polynomial Algebra::convert(const SCEV *S) {
+  if (auto Known = Converted.find(S); Known != Converted.end())
+    return Known->second;
+  std::optional<Polynomial> Expanded = expand(S);
+  return Converted[S] = Expanded ? *Expanded : Polynomial{{Monomial{intern(S)}, 1}};
+}
+
+/// Nothing where \p S is an atom.
+std::optional<Polynomial> Algebra::expand(const SCEV *S) {
+  Polynomial Result;
+  if (const auto *Constant = dyn_cast<SCEVConstant>(S)) {
+    std::optional<int64_t> Value = Constant->getAPInt().trySExtValue();
+    return Value && addTerm(Result, {}, *Value) ? std::optional(Result) : std::nullopt;
+  }
+  if (isa<SCEVCastExpr>(S) && !isa<SCEVPtrToIntExpr>(S) && !isMask(S))
+    return convert(cast<SCEVCastExpr>(S)->getOperand());
+  if (isa<SCEVAddExpr>(S)) {
+    for (const SCEV *Operand : S->operands())
+      if (!addProduct(Result, convert(Operand), one()))
+        return std::nullopt;
+    return Result;
+  }
+  if (isa<SCEVMulExpr>(S)) {
+    Result = one();
+    for (const SCEV *Operand : S->operands())
+      if (!addProduct(Result, std::exchange(Result, {}), convert(Operand)))
+        return std::nullopt;
+    return Result;
+  }
+  const auto *Recurrence = dyn_cast<SCEVAddRecExpr>(S);
+  if (!Recurrence || !Recurrence->isAffine())
+    return std::nullopt;
+  Type *Int64 = Type::getInt64Ty(SE.getContext());
+  Atom Counter = intern(SE.getAddRecExpr(SE.getZero(Int64), SE.getOne(Int64), Recurrence->getLoop(),
+                                         SCEV::FlagAnyWrap));
+  CountedLoops[Counter] = Recurrence->getLoop();
+  Result = convert(Recurrence->getStart());
+  if (!addProduct(Result, convert(Recurrence->getOperand(1)), {{Monomial{Counter}, 1}}))
+    return std::nullopt;
+  return Result;
+}
+
+std::optional<Compound> Algebra::decompose(Atom A) {
+  const SCEV *S = Atoms[A];
+  auto Divide = [&](auto Kind, const SCEV *Dividend, const APInt &By) -> std::optional<Compound> {
+    if (std::optional<int64_t> Divisor = getDivisor(By))
+      return Compound{Kind, {convert(Dividend)}, *Divisor};
+    return std::nullopt;
+  };
+  if (isa<SCEVMinMaxExpr, SCEVSequentialMinMaxExpr>(S)) {
+    Compound Result{isa<SCEVSMaxExpr, SCEVUMaxExpr>(S) ? Compound::Max : Compound::Min, {}};
+    for (const SCEV *Operand : S->operands())
+      Result.Operands.push_back(convert(Operand));
+    return Result;
+  }
+  if (isMask(S)) {
+    const SCEV *Narrow = S->operands().front();
+    return Divide(Compound::Remainder, Narrow,
+                  APInt::getOneBitSet(64, Narrow->getType()->getScalarSizeInBits()));
+  }
+  if (const auto *Quotient = dyn_cast<SCEVUDivExpr>(S))
+    if (const auto *By = dyn_cast<SCEVConstant>(Quotient->getRHS()))
+      return Divide(Compound::Quotient, Quotient->getLHS(), By->getAPInt());
+  const auto *Unknown = dyn_cast<SCEVUnknown>(S);
+  if (!Unknown || !S->getType()->isIntegerTy())
+    return std::nullopt;
+  using namespace PatternMatch;
+  Value *Dividend;
+  const APInt *By;
+  if (match(Unknown->getValue(), m_SDiv(m_Value(Dividend), m_APInt(By))))
+    return Divide(Compound::Quotient, SE.getSCEV(Dividend), *By);
+  if (match(Unknown->getValue(), m_SRem(m_Value(Dividend), m_APInt(By))))
+    return Divide(Compound::Remainder, SE.getSCEV(Dividend), *By);
+  if (match(Unknown->getValue(), m_AShr(m_Value(Dividend), m_APInt(By))) && By->ult(63))
+    return Divide(Compound::Quotient, SE.getSCEV(Dividend),
+                  APInt::getOneBitSet(64, By->getZExtValue()));
+  return std::nullopt;
+}
+
+const SCEV *Algebra::rebuild(const Monomial &Product, int64_t Coefficient) const {
+  Type *Int64 = Type::getInt64Ty(SE.getContext());
+  SmallVector<const SCEV *> Factors{SE.getConstant(Int64, Coefficient, /*isSigned=*/true)};
+  for (Atom A : Product)
+    Factors.push_back(SE.getTruncateOrSignExtend(Atoms[A], Int64));
+  return SE.getMulExpr(Factors);
+}

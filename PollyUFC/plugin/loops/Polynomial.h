@@ -1,0 +1,64 @@
+// Scalar evolutions as polynomials over loop counters, sizes and other indivisible values.
+//
+// These only feed a model, never a transformation. So they take every integer to be signed and not
+// to wrap, and need no run-time check of that.
+#ifndef POLLYUFC_PLUGIN_LOOPS_POLYNOMIAL_H
+#define POLLYUFC_PLUGIN_LOOPS_POLYNOMIAL_H
+
+#include "llvm/ADT/DenseMap.h"
+#include "llvm/ADT/SmallVector.h"
+
+#include <map>
+#include <optional>
+#include <vector>
+
+namespace llvm {
+class Loop;
+class SCEV;
+class ScalarEvolution;
+} // namespace llvm
+
+namespace pollyufc {
+
+/// Numbered in the order of their discovery, so that no result depends on an address.
+using Atom = unsigned;
+/// A sorted product of atoms.
+using Monomial = llvm::SmallVector<Atom, 2>;
+/// Holds no zero coefficient.
+using Polynomial = std::map<Monomial, int64_t>;
+
+/// An atom that isl can express in terms of its operands.
+struct Compound {
+  enum { Max, Min, Quotient, Remainder } Kind;
+  std::vector<Polynomial> Operands;
+  int64_t Divisor = 1;
+};
+
+class Algebra {
+public:
+  explicit Algebra(llvm::ScalarEvolution &SE) : SE(SE) {}
+
+  Polynomial convert(const llvm::SCEV *S);
+  std::optional<Compound> decompose(Atom A);
+
+  const llvm::SCEV *valueOf(Atom A) const { return Atoms[A]; }
+  /// The loop whose iterations \p A counts from 0, or null.
+  const llvm::Loop *findCountedLoop(Atom A) const { return CountedLoops.lookup(A); }
+
+  /// \p Coefficient times \p Product, in 64 bits.
+  const llvm::SCEV *rebuild(const Monomial &Product, int64_t Coefficient) const;
+
+private:
+  Atom intern(const llvm::SCEV *S);
+  std::optional<Polynomial> expand(const llvm::SCEV *S);
+
+  llvm::ScalarEvolution &SE;
+  std::vector<const llvm::SCEV *> Atoms;
+  llvm::DenseMap<const llvm::SCEV *, Atom> Numbers;
+  llvm::DenseMap<Atom, const llvm::Loop *> CountedLoops;
+  llvm::DenseMap<const llvm::SCEV *, Polynomial> Converted;
+};
+
+} // namespace pollyufc
+
+#endif

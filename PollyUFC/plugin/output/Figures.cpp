@@ -1,0 +1,59 @@
+#include "plugin/output/Figures.h"
+
+#include "llvm/ADT/Sequence.h"
+
+using namespace llvm;
+using namespace pollyufc;
+
+static pollyufc_prediction predictCapped(const RegionRecord &Region, const pollyufc_stage &Stage,
+                                         const pollyufc_machine &Machine) {
+  if (!Region.FixedCapKHz || Machine.uncalibrated)
+    return Stage.capped;
+  uint32_t KHz = std::clamp(Region.FixedCapKHz, Machine.uncore_min_khz, Machine.uncore_max_khz);
+  return pollyufc_predict(&Machine, Stage.works, Stage.work_count, KHz);
+}
+
+static void addStages(const RegionRecord &Region, const Settings &Options,
+                      std::vector<StageFigures> &Stages) {
+  Stopwatch Time;
+  StageFigures Figures{};
+  Figures.Region = &Region;
+  pollyufc_error Cause;
+  Owned<pollyufc_summary> Summary(
+      pollyufc_summary_read(Region.Summary.data(), Region.Summary.size(), &Cause));
+  if (!Summary)
+    return;
+  pollyufc_execution Execution{};
+  Execution.sizes = Region.Sizes.data();
+  Execution.threads = Region.IsParallel ? Options.Threads : 1;
+  pollyufc_core_table Core{Region.CoreTable.empty() ? nullptr : Region.CoreTable.data(),
+                           Region.CoreTable.size()};
+  Figures.Plan = Owned<pollyufc_plan>(
+      pollyufc_plan_make(Summary.get(), Core, &Execution, &Options.Machine, &Options.Policy));
+  if (!Figures.Plan)
+    return;
+  Figures.Summary = std::move(Summary);
+  for (const auto &[Name, Value] : Region.Sources)
+    if (!Value)
+      Figures.Needs.push_back(Name);
+  Figures.AnalysisSeconds = (Region.AnalysisSeconds + Time.seconds()) / Figures.Plan->stage_count;
+  for (unsigned Index : seq(Figures.Plan->stage_count)) {
+    Figures.Stage = &Figures.Plan->stages[Index];
+    Figures.Total = pollyufc_work_sum(Figures.Stage->works, Figures.Stage->work_count);
+    Figures.Capped = predictCapped(Region, *Figures.Stage, Options.Machine);
+    Stages.push_back(Figures);
+  }
+}
+
+std::vector<StageFigures> pollyufc::computeFigures(const Session &State) {
+  std::vector<const RegionRecord *> Shown;
+  for (const RegionRecord &Region : State.Regions)
+    if (Region.isAlive() && !Region.IsSpare)
+      Shown.push_back(&Region);
+  auto Key = [](const RegionRecord *Region) { const Place &Start = Region->Start; return std::tuple(StringRef(Start.File), Start.Location ? Start.Location.getLine() : 0, Region->Id); };
+ sort(Shown, [&](const RegionRecord *A, const RegionRecord *B) { return Key(A) < Key(B); });
+  std::vector<StageFigures> Stages;
+  for (const RegionRecord *Region : Shown)
+    addStages(*Region, State.Options, Stages);
+  return Stages;
+}

@@ -1,0 +1,1 @@
+target_sources(PollyUFC PRIVATE Schedule.cpp)

@@ -1,0 +1,27 @@
+// From a SCoP under some schedule to the nest that the analysis reads.
+#ifndef POLLYUFC_PLUGIN_SCOP_SCOPNEST_H
+#define POLLYUFC_PLUGIN_SCOP_SCOPNEST_H
+
+#include "plugin/Nest.h"
+
+namespace polly {
+class Dependences;
+class Scop;
+} // namespace polly
+
+namespace pollyufc {
+
+/// Whether every access of \p S is one affine element, and a summary can hold it.
+bool canDescribe(polly::Scop &S);
+
+/// The statements of each phase of \p Schedule: a child of its top sequence that has loops, with
+/// the loose statements that come before it.
+std::vector<isl::union_set> findPhases(const isl::schedule &Schedule);
+
+/// \p S as it would run under \p Schedule, which need not be its own. With -polly-parallel, the
+/// loops that Polly would give to threads under \p Deps are marked.
+Nest describeScop(polly::Scop &S, const isl::schedule &Schedule, const polly::Dependences &Deps);
+
+} // namespace pollyufc
+
+#endif
