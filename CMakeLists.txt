@@ -3,7 +3,10 @@ project(PollyUFC VERSION 0.1.0 LANGUAGES C
   DESCRIPTION "Caps the uncore frequency around the loop nests of a program")
 
 option(POLLYUFC_PLUGIN "Build the compiler plugin, which needs LLVM 22" ON)
-option(POLLYUFC_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+if(PROJECT_IS_TOP_LEVEL AND POLLYUFC_PLUGIN)
+  set(tests_by_default ON)
+endif()
+option(POLLYUFC_TESTS "Build the tests, which need cmocka, lit and FileCheck" ${tests_by_default})
 option(POLLYUFC_WERROR "Treat warnings as errors" OFF)
 set(POLLYUFC_SANITIZER "" CACHE STRING "Value of -fsanitize= for the runtime and the command")
 
