@@ -1,0 +1,46 @@
+# The command checks the variables with the same code.
+add_library(pollyufc_settings STATIC settings.c)
+target_link_libraries(pollyufc_settings PUBLIC pollyufc_link pollyufc_model)
+
+add_library(pollyufc_client OBJECT
+  answer.c box.c entry.c estimate.c guard.c guest.c leg.c pace.c process.c record.c tally.c
+  thread.c trace.c trace_file.c visit.c)
+target_compile_definitions(pollyufc_client PRIVATE
+  $<$<BOOL:${POLLYUFC_SANITIZER}>:POLLYUFC_SANITIZED>)
+target_link_libraries(pollyufc_client PUBLIC pollyufc_settings)
+
+# Threads' destructors point into the library, so it is never unloaded. Lazy binding would take
+# kilobytes of a small thread's stack.
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+add_library(PollyUFCRuntime SHARED)
+target_link_libraries(PollyUFCRuntime PRIVATE pollyufc_client)
+target_link_options(PollyUFCRuntime PRIVATE
+  LINKER:--version-script=${exports},--as-needed,-z,nodelete,-z,now
+  $<$<NOT:$<BOOL:${POLLYUFC_SANITIZER}>>:LINKER:-z,defs>)
+set_target_properties(PollyUFCRuntime PROPERTIES
+  VERSION ${PROJECT_VERSION} SOVERSION 0 LINK_DEPENDS ${exports})
+
+# The archive holds one object, in which all but the exported names are local. A program may then
+# have an inih of its own.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${exports})
+file(READ ${exports} exported_names)
+string(REGEX MATCHALL "pollyufc_[a-z_]+" exported_names "${exported_names}")
+list(TRANSFORM exported_names PREPEND --keep-global-symbol=)
+add_custom_command(OUTPUT pollyufc.o
+  COMMAND ${CMAKE_LINKER} -r --force-group-allocation -o combined.o
+    $<TARGET_OBJECTS:pollyufc_client> $<TARGET_FILE:pollyufc_settings>
+    $<TARGET_FILE:pollyufc_link> $<TARGET_FILE:pollyufc_model> ${POLLYUFC_INIH_ARCHIVE}
+  COMMAND ${CMAKE_OBJCOPY} ${exported_names} combined.o pollyufc.o
+  DEPENDS pollyufc_client $<TARGET_OBJECTS:pollyufc_client> pollyufc_settings pollyufc_link
+    pollyufc_model ${exports}
+  BYPRODUCTS combined.o
+  COMMAND_EXPAND_LISTS VERBATIM)
+add_library(PollyUFCRuntimeStatic STATIC ${CMAKE_CURRENT_BINARY_DIR}/pollyufc.o)
+target_link_libraries(PollyUFCRuntimeStatic INTERFACE m)
+set_target_properties(PollyUFCRuntimeStatic PROPERTIES
+  OUTPUT_NAME PollyUFCRuntime LINKER_LANGUAGE C ARCHIVE_OUTPUT_DIRECTORY ${POLLYUFC_LIB_DIR})
+
+foreach(library PollyUFCRuntime PollyUFCRuntimeStatic)
+  target_include_directories(${library} INTERFACE
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/runtime/include>)
+endforeach()

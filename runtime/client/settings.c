@@ -1,0 +1,110 @@
+#include "client/settings.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+enum { LOWEST_CAP_KHZ = 100 * 1000, HIGHEST_CAP_KHZ = 100 * 1000 * 1000 };
+
+static const char *variable_get(const char *name) {
+  const char *text = secure_getenv(name);
+  return text && *text ? text : NULL;
+}
+
+static bool backend_parse(const char *text, struct pollyufc_settings *settings,
+                          struct pollyufc_error *error) {
+  return pollyufc_backend_kind_parse(text, &settings->backend, error);
+}
+
+static bool machine_parse(const char *text, struct pollyufc_settings *settings,
+                          struct pollyufc_error *error) {
+  settings->has_machine = true;
+  return pollyufc_machine_load(text, &settings->machine, error);
+}
+
+static bool objective_parse(const char *text, struct pollyufc_settings *settings,
+                            struct pollyufc_error *error) {
+  settings->has_objective = true;
+  return pollyufc_policy_parse_objective(text, &settings->policy, error);
+}
+
+static bool max_slowdown_parse(const char *text, struct pollyufc_settings *settings,
+                               struct pollyufc_error *error) {
+  settings->has_max_slowdown = true;
+  return pollyufc_policy_parse_max_slowdown(text, &settings->policy, error);
+}
+
+static bool cap_parse(const char *text, struct pollyufc_settings *settings,
+                      struct pollyufc_error *error) {
+  char *end;
+  long long khz = strtoll(text, &end, 10);
+  if (end[strspn(end, " \t\r\n")] || khz < LOWEST_CAP_KHZ || khz > HIGHEST_CAP_KHZ)
+    return pollyufc_fail(error, "'%s' is not a frequency in kHz from %d to %d, such as 1800000",
+                         text, LOWEST_CAP_KHZ, HIGHEST_CAP_KHZ);
+  settings->cap_khz = khz;
+  return true;
+}
+
+static bool guard_parse(const char *text, struct pollyufc_settings *settings,
+                        struct pollyufc_error *error) {
+  settings->guard = strcasecmp(text, "on") == 0;
+  return settings->guard || strcasecmp(text, "off") == 0 ||
+         pollyufc_fail(error, "unknown value '%s'; the choices are on, off", text);
+}
+
+static bool simulated_machine_parse(const char *text, struct pollyufc_settings *settings,
+                                    struct pollyufc_error *error) {
+  if (settings->backend != POLLYUFC_BACKEND_AUTO && settings->backend != POLLYUFC_BACKEND_SIMULATE)
+    return pollyufc_fail(error, "it needs POLLYUFC_BACKEND to be simulate, or unset");
+  settings->backend = POLLYUFC_BACKEND_SIMULATE;
+  settings->has_simulated_machine = true;
+  return pollyufc_machine_load(text, &settings->simulated_machine, error);
+}
+
+static const struct variable {
+  const char *name;
+  bool (*parse)(const char *text, struct pollyufc_settings *settings, struct pollyufc_error *error);
+} variables[] = {
+    {"POLLYUFC_BACKEND", backend_parse},
+    {"POLLYUFC_MACHINE", machine_parse},
+    {"POLLYUFC_OBJECTIVE", objective_parse},
+    {"POLLYUFC_MAX_SLOWDOWN", max_slowdown_parse},
+    {"POLLYUFC_CAP_KHZ", cap_parse},
+    {"POLLYUFC_GUARD", guard_parse},
+    {"POLLYUFC_SIMULATED_MACHINE", simulated_machine_parse},
+};
+
+/* The number in the first of a launcher's variables that is set, and at least `lowest`. */
+static unsigned launcher_number(const char *const *names, unsigned lowest) {
+  for (; *names; names++) {
+    const char *text = variable_get(*names);
+    long number = text ? strtol(text, NULL, 10) : -1;
+    if (number >= (long)lowest && number <= INT32_MAX)
+      return number;
+  }
+  return lowest;
+}
+
+bool pollyufc_settings_read(struct pollyufc_settings *settings, struct pollyufc_error *error) {
+  static const char *const ranks[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK",    "PMI_RANK",
+                                      "PALS_RANKID",          "SLURM_PROCID", NULL};
+  static const char *const node_ranks[] = {"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS",
+                                           "MV2_COMM_WORLD_LOCAL_SIZE",  "PALS_LOCAL_SIZE",
+                                           "SLURM_STEP_TASKS_PER_NODE",  NULL};
+  memset(settings, 0, sizeof *settings);
+  settings->guard = true;
+  settings->policy = pollyufc_policy_default();
+  settings->rank = launcher_number(ranks, 0);
+  settings->node_ranks = launcher_number(node_ranks, 1);
+  settings->trace = variable_get("POLLYUFC_TRACE");
+
+  for (size_t i = 0; i < sizeof variables / sizeof *variables; i++) {
+    const char *text = variable_get(variables[i].name);
+    struct pollyufc_error cause;
+    if (text && !variables[i].parse(text, settings, &cause))
+      return pollyufc_fail(error, "%s: %s", variables[i].name, cause.message);
+    if (settings->backend == POLLYUFC_BACKEND_OFF)
+      break;
+  }
+  return true;
+}

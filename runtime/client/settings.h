@@ -1,0 +1,28 @@
+/* What the environment asks for. It overrides what was compiled in. An empty variable counts as
+ * unset, and a set-user-ID program reads none. */
+#ifndef POLLYUFC_CLIENT_SETTINGS_H
+#define POLLYUFC_CLIENT_SETTINGS_H
+
+#include "governor/link/link.h"
+#include "model/roofline/roofline.h"
+
+struct pollyufc_settings {
+  enum pollyufc_backend_kind backend;
+  bool has_machine;
+  bool has_objective;
+  bool has_max_slowdown;
+  bool has_simulated_machine;
+  bool guard;
+  uint32_t cap_khz; /* One cap for all regions, or 0. */
+  struct pollyufc_policy policy;
+  unsigned rank;
+  unsigned node_ranks; /* Ranks of the job on this node; at least 1. */
+  const char *trace;   /* Points into the environment; NULL for none. */
+  struct pollyufc_machine machine;
+  struct pollyufc_machine simulated_machine;
+};
+
+/* The error names the first bad variable. Reads no further than a back end that is `off`. */
+bool pollyufc_settings_read(struct pollyufc_settings *settings, struct pollyufc_error *error);
+
+#endif
