@@ -16,7 +16,7 @@ add_library(PollyUFCRuntime SHARED)
 target_link_libraries(PollyUFCRuntime PRIVATE pollyufc_client)
 target_link_options(PollyUFCRuntime PRIVATE
   LINKER:--version-script=${exports},--as-needed,-z,nodelete,-z,now
-  $<$<NOT:$<BOOL:${POLLYUFC_SANITIZER}>>:LINKER:-z,defs>)
+)
 set_target_properties(PollyUFCRuntime PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION 0 LINK_DEPENDS ${exports})
 

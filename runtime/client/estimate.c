@@ -128,6 +128,7 @@ struct pollyufc_effect pollyufc_estimate_effect(const struct pollyufc_machine *m
   unsigned count = has_work ? stage->work_count : 1;
   uint32_t khz = (uint32_t)fmax(truth->uncore_min_khz, fmin(cap_khz, truth->uncore_max_khz));
   struct pollyufc_prediction capped = pollyufc_predict(truth, works, count, khz);
-  struct pollyufc_prediction uncapped = pollyufc_predict(truth, works, count, truth->uncore_max_khz);
+  struct pollyufc_prediction uncapped =
+      pollyufc_predict(truth, works, count, truth->uncore_max_khz);
   return (struct pollyufc_effect){capped.seconds / uncapped.seconds, capped.watts};
 }

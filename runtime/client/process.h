@@ -30,7 +30,8 @@ bool pollyufc_process_start(void);
 const struct pollyufc_machine *pollyufc_process_machine(const char *text);
 
 /* Reaches for the governor, once. That is put off until a cap is wanted, so that a program with
- * only a few short regions starts none. */
+ * only a few short regions starts none. A rank does not wait: the governor needs its CPUs to see
+ * that the job covers a domain. */
 void pollyufc_process_link(const struct pollyufc_machine *machine);
 
 /* Where the simulated device takes its true curves from, when `machine` is the profile in use. */

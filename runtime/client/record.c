@@ -69,10 +69,10 @@ static void record_configure(struct pollyufc_record *record, const char *machine
 
   if (!record->machine || (!record->may_cap && !pollyufc_process.tracing))
     record->phase_count = 0;
-  else if (pollyufc_process.tracing && record->may_cap)
-    pollyufc_process_link(record->machine);
-  else if (pollyufc_process.tracing)
+  else if (!record->may_cap)
     pollyufc_trace_describe(record->machine, "there is no profile for this CPU");
+  else if (pollyufc_process.tracing || settings->node_ranks > 1)
+    pollyufc_process_link(record->machine);
 }
 
 static struct pollyufc_record *record_publish(struct pollyufc_record *record) {

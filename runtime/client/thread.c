@@ -82,9 +82,8 @@ static bool lanes_reserve(struct pollyufc_thread *thread, uint32_t count) {
 /* The lane's arrays follow it in one block. */
 static struct pollyufc_lane *lane_make(struct pollyufc_record *record, unsigned phase) {
   size_t sizes = record->size_count;
-  struct pollyufc_lane *lane =
-      calloc(1, sizeof *lane + sizes * sizeof *lane->box.ranges +
-                    (3 * sizes + record->address_count) * sizeof(int64_t));
+  struct pollyufc_lane *lane = calloc(1, sizeof *lane + sizes * sizeof *lane->box.ranges +
+                                             (3 * sizes + record->address_count) * sizeof(int64_t));
   if (!lane)
     return NULL;
   lane->record = record;
@@ -105,7 +104,8 @@ static void thread_prepare(void *data) {
   if (!pollyufc_this_thread)
     pollyufc_this_thread = thread_make();
   struct pollyufc_thread *thread = pollyufc_this_thread;
-  if (!thread || thread->is_taken || !lanes_reserve(thread, record->first_lane + record->phase_count))
+  if (!thread || thread->is_taken ||
+      !lanes_reserve(thread, record->first_lane + record->phase_count))
     return;
   for (unsigned phase = 0; phase < record->phase_count; phase++)
     if (!pollyufc_thread_lane(thread, record, phase))

@@ -19,14 +19,14 @@ struct pollyufc_lane {
   struct pollyufc_box box;
 
   struct pollyufc_record *record;
-  int64_t *values;       /* Of the last entry that was looked at. */
+  int64_t *values; /* Of the last entry that was looked at. */
   bool has_values;
-  bool is_primed;        /* They are those of the entry before the next timed one. */
-  double traffic_bytes;  /* The thread's, when this lane last ran. */
-  int64_t *timed_sizes;  /* Of the last timed entry. */
-  int64_t recent_ns[2];  /* The last two times with these sizes; -1 where there is none. */
-  int64_t typical_ns;    /* Of the entries in the box. */
-  int64_t timed_ns;      /* When the last of those that was timed ended. */
+  bool is_primed;       /* They are those of the entry before the next timed one. */
+  double traffic_bytes; /* The thread's, when this lane last ran. */
+  int64_t *timed_sizes; /* Of the last timed entry. */
+  int64_t recent_ns[2]; /* The last two times with these sizes; -1 where there is none. */
+  int64_t typical_ns;   /* Of the entries in the box. */
+  int64_t timed_ns;     /* When the last of those that was timed ended. */
   struct pollyufc_answer *answer;
   struct pollyufc_tally tally;
 };
@@ -70,8 +70,8 @@ struct pollyufc_thread {
 };
 
 /* NULL before the thread's first region. */
-extern __attribute__((visibility("hidden")))
-POLLYUFC_THREAD_LOCAL struct pollyufc_thread *pollyufc_this_thread;
+extern __attribute__((
+    visibility("hidden"))) POLLYUFC_THREAD_LOCAL struct pollyufc_thread *pollyufc_this_thread;
 
 /* NULL if it is not made yet. `thread` may be NULL. */
 static inline struct pollyufc_lane *pollyufc_thread_lane(const struct pollyufc_thread *thread,

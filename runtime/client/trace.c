@@ -4,6 +4,7 @@
 #include "client/process.h"
 #include "client/trace_file.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -16,7 +17,6 @@ enum {
   MOST_DOUBLINGS = 40,
   FIRST_GRAIN_NS = 1000 * 1000,
   LAPSE_NS = 10 * 1000 * 1000, /* A pause after which a request is drawn as gone. */
-  MERGED_TRACK = 1 << 22,      /* Added to a thread's id; no real id is this high. */
 };
 
 /* The counter of caps, as last drawn. */
@@ -244,7 +244,7 @@ static void tally_print(FILE *out, struct pollyufc_tallies *tallies,
   int64_t start_ns = tally->start_ns;
   int64_t duration_ns = llround(tally->total.seconds * 1e9);
   if (tally->count > 1 || tally->last.start_ns == tally->last.end_ns) {
-    track += MERGED_TRACK;
+    track += POLLYUFC_MERGED_TRACK;
     if (!tallies->merged_end_ns)
       name_print(out, "thread_name", track, "merged executions");
     start_ns = start_ns > tallies->merged_end_ns ? start_ns : tallies->merged_end_ns;

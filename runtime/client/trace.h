@@ -4,7 +4,11 @@
 
 #include "client/tally.h"
 
-enum { POLLYUFC_TRACE_FORMAT = 1 };
+enum {
+  POLLYUFC_TRACE_FORMAT = 1,
+  /* Added to a thread's id for its merged events. No real id is this high. */
+  POLLYUFC_MERGED_TRACK = 1 << 22,
+};
 
 /* Gives what the first event says: the profile, and why nothing is capped (NULL if it is). Only a
  * call before the first event counts. */

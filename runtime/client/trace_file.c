@@ -97,10 +97,10 @@ static bool file_open_path(bool is_shared, struct pollyufc_error *error) {
     file_close();
     file.descriptor = higher;
   }
-  bool opened = file.descriptor >= 0 && fstat(file.descriptor, &file.identity) == 0
-                    ? S_ISREG(file.identity.st_mode) ||
-                          pollyufc_fail(error, "%s is not a regular file", path)
-                    : pollyufc_fail(error, "cannot write %s: %s", path, strerror(errno));
+  bool opened =
+      file.descriptor >= 0 && fstat(file.descriptor, &file.identity) == 0
+          ? S_ISREG(file.identity.st_mode) || pollyufc_fail(error, "%s is not a regular file", path)
+          : pollyufc_fail(error, "cannot write %s: %s", path, strerror(errno));
   free(path);
   if (!opened)
     file_close();

@@ -85,7 +85,8 @@ static void frame_answer(struct pollyufc_frame *frame, const struct pollyufc_que
 static bool lane_admit(struct pollyufc_lane *lane, const struct pollyufc_question *question) {
   if (question->operations < POLLYUFC_SHORT_OPERATIONS)
     return pollyufc_box_admit(&lane->box, lane->record, question->sizes);
-  bool is_quick = lane->recent_ns[1] >= 0 && lane->recent_ns[0] + lane->recent_ns[1] < SAMPLE_NS / 2;
+  bool is_quick =
+      lane->recent_ns[1] >= 0 && lane->recent_ns[0] + lane->recent_ns[1] < SAMPLE_NS / 2;
   if (is_quick)
     pollyufc_box_set(&lane->box, question->sizes, lane->record->size_count);
   return is_quick;
@@ -185,7 +186,8 @@ __attribute__((noinline)) static uint64_t frame_open(struct pollyufc_thread *thr
                                                      const int64_t *values, uint32_t threads,
                                                      uintptr_t stack) {
   frames_close_dead(thread, lane->record, stack);
-  bool in_box = lane->box.is_set && pollyufc_box_holds(&lane->box, values, lane->record->size_count);
+  bool in_box =
+      lane->box.is_set && pollyufc_box_holds(&lane->box, values, lane->record->size_count);
   if (thread->depth == POLLYUFC_MAX_DEPTH ||
       (in_box && threads == lane->threads && lane_prime(lane, values)))
     return 0;

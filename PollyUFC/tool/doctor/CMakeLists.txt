@@ -1,0 +1,1 @@
+target_sources(pollyufc PRIVATE capping.c doctor.c tools.c)

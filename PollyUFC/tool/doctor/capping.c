@@ -1,0 +1,165 @@
+#include "tool/doctor/checks.h"
+
+#include "client/settings.h"
+#include "governor/control.h"
+#include "governor/link/target.h"
+#include "tool/support/cli.h"
+#include "tool/support/units.h"
+
+static bool variables_check(json_t *report, struct pollyufc_settings *settings) {
+  struct pollyufc_error error;
+  if (!pollyufc_settings_read(settings, &error)) {
+    pollyufc_finding_add(report, "variables", false, "Correct or unset that variable.", "%s",
+                         error.message);
+    return false;
+  }
+  if (settings->backend == POLLYUFC_BACKEND_OFF) {
+    pollyufc_finding_add(report, "variables", false, "Unset POLLYUFC_BACKEND.",
+                         "POLLYUFC_BACKEND is off");
+    return false;
+  }
+  pollyufc_finding_add(report, "variables", true, NULL, "valid");
+  return true;
+}
+
+static char *calibration_step(void) {
+  struct pollyufc_host host = pollyufc_host_get();
+  return g_strdup_printf("Run 'pollyufc calibrate -o %s/machine.ini' on an idle machine.",
+                         *host.user_folder ? host.user_folder : host.site_folder);
+}
+
+/* Counts the constants by where they come from, in the report and in words. */
+static void constants_check(json_t *report, const struct pollyufc_machine *machine) {
+  json_t *counts = json_object();
+  g_autoptr(GString) others = g_string_new(NULL);
+  unsigned total = 0;
+  for (unsigned basis = POLLYUFC_BASIS_ASSUMED; basis <= POLLYUFC_BASIS_MEASURED; basis++) {
+    unsigned count = pollyufc_machine_count_basis(machine, basis);
+    total += count;
+    json_object_set_new(counts, pollyufc_basis_name(basis), json_integer(count));
+    if (count && basis != POLLYUFC_BASIS_ASSUMED)
+      g_string_append_printf(others, ", %u %s", count, pollyufc_basis_name(basis));
+  }
+  unsigned assumed = pollyufc_machine_count_basis(machine, POLLYUFC_BASIS_ASSUMED);
+  double share = total ? (double)assumed / total : 1;
+  json_object_set_new(
+      report, "profile",
+      json_pack("{s:o, s:s, s:b, s:o, s:f}", "name", pollyufc_json_text(machine->name), "source",
+                pollyufc_machine_source_name(machine->source), "uncalibrated",
+                machine->uncalibrated, "constants", counts, "assumed_share", share));
+  bool is_measured = pollyufc_machine_count_basis(machine, POLLYUFC_BASIS_MEASURED) > 0;
+  bool needs_calibration = !is_measured || machine->noisy || machine->simulated;
+  g_autofree char *step = needs_calibration && !machine->uncalibrated ? calibration_step() : NULL;
+  pollyufc_finding_add(report, "constants", true, step, "%u of %u assumed (%.0f%%)%s%s%s", assumed,
+                       total, 100 * share, others->str,
+                       machine->noisy ? "; the calibration was noisy" : "",
+                       machine->simulated ? "; its curves are the simulated device's" : "");
+}
+
+static bool profile_check(json_t *report, struct pollyufc_settings *settings, bool is_named) {
+  struct pollyufc_machine *machine = &settings->machine;
+  struct pollyufc_error error;
+  if (!is_named && !pollyufc_machine_load(NULL, machine, &error)) {
+    pollyufc_finding_add(report, "profile", false, "Correct or remove that file.", "%s",
+                         error.message);
+    return false;
+  }
+  if (machine->uncalibrated) {
+    g_autofree char *step = calibration_step();
+    pollyufc_finding_add(report, "profile", false, step,
+                         "none for this CPU (%s), so nothing is capped", pollyufc_host_get().cpuid);
+  } else {
+    pollyufc_finding_add(report, "profile", true, NULL, "%s (%s: %s), uncore %s to %s",
+                         machine->name, pollyufc_machine_source_name(machine->source),
+                         machine->origin, pollyufc_frequency(machine->uncore_min_khz).text,
+                         pollyufc_frequency(machine->uncore_max_khz).text);
+  }
+  constants_check(report, machine);
+  return !machine->uncalibrated;
+}
+
+static const char *absent_device_step(void) {
+  g_autofree char *cpus = NULL;
+  if (g_file_get_contents("/proc/cpuinfo", &cpus, NULL, NULL) && strstr(cpus, " hypervisor"))
+    return "A virtual machine has no uncore control. Use bare metal, or try 'pollyufc run "
+           "--simulate --machine broadwell'.";
+  if (g_str_has_prefix(pollyufc_host_get().cpuid, "AuthenticAMD"))
+    return "On EPYC (Milan or later), enable HSMP in the BIOS and run 'modprobe amd_hsmp'.";
+  return "Run 'modprobe intel_uncore_frequency' (intel_uncore_frequency_tpmi from Granite Rapids "
+         "on). Haswell-EP needs 'modprobe msr' and POLLYUFC_BACKEND=msr.";
+}
+
+static enum pollyufc_access device_check(json_t *report, enum pollyufc_backend_kind backend,
+                                         const struct pollyufc_status *governor) {
+  static struct pollyufc_target target;
+  struct pollyufc_error error;
+  enum pollyufc_access access = pollyufc_target_init(&target, backend, 0, 0, &error)
+                                    ? pollyufc_target_probe(&target, &error)
+                                    : POLLYUFC_ACCESS_ABSENT;
+  if (backend == POLLYUFC_BACKEND_SIMULATE)
+    pollyufc_finding_add(report, "device", true, NULL, "simulated; no real limit is changed");
+  else if (governor)
+    pollyufc_finding_add(report, "device", true, NULL, "%s, %u domains, through the governor",
+                         pollyufc_backend_kind_name(governor->backend), governor->domain_count);
+  else if (access == POLLYUFC_ACCESS_ABSENT)
+    pollyufc_finding_add(report, "device", false, absent_device_step(), "%s", error.message);
+  else if (access == POLLYUFC_ACCESS_DENIED)
+    pollyufc_finding_add(report, "device", true, NULL, "present, but this user %s", error.message);
+  else
+    pollyufc_finding_add(report, "device", true, NULL,
+                         "present, and this user may write its limits");
+  return access;
+}
+
+static bool running_governor_check(json_t *report, const struct pollyufc_status *status) {
+  const struct pollyufc_domain_status *failed = NULL;
+  for (unsigned i = 0; i < MIN(status->domain_count, POLLYUFC_MAX_DOMAINS); i++)
+    if (status->domains[i].verdict == POLLYUFC_VERDICT_FAILED)
+      failed = &status->domains[i];
+  if (status->is_paused)
+    pollyufc_finding_add(report, "governor", false, "Ask the operator to run 'pollyufc resume'.",
+                         "running, but paused");
+  else if (status->is_observing)
+    pollyufc_finding_add(report, "governor", false,
+                         "Ask the operator to turn observe-only off in its configuration.",
+                         "running, but it only observes");
+  else if (failed)
+    pollyufc_finding_add(report, "governor", false,
+                         "Check that the firmware does not lock the limits; see 'pollyufc status'.",
+                         "running, but %s fails: %s", failed->name, failed->problem);
+  else
+    pollyufc_finding_add(report, "governor", true, NULL, "running as process %d", status->pid);
+  return !status->is_paused && !status->is_observing && !failed;
+}
+
+static bool hardware_check(json_t *report, enum pollyufc_backend_kind backend) {
+  static struct pollyufc_status status;
+  struct pollyufc_error error;
+  struct pollyufc_control *control = pollyufc_control_open(backend, &error);
+  bool answers = control && pollyufc_control_status(control, &status, &error);
+  pollyufc_control_close(control);
+  enum pollyufc_access access = device_check(report, backend, answers ? &status : NULL);
+  if (answers)
+    return running_governor_check(report, &status);
+  bool starts = access == POLLYUFC_ACCESS_WRITABLE && !control;
+  if (starts)
+    pollyufc_finding_add(report, "governor", true, NULL,
+                         "not running; a program starts one itself");
+  else
+    pollyufc_finding_add(
+        report, "governor", false,
+        access == POLLYUFC_ACCESS_ABSENT
+            ? "It needs the device. In a container, mount the host's " POLLYUFC_SYSTEM_STATE_DIR "."
+            : "Ask the operator to run 'systemctl enable --now pollyufc', or run the program as "
+              "root.",
+        "%s", error.message);
+  return starts;
+}
+
+bool pollyufc_check_capping(json_t *report) {
+  static struct pollyufc_settings settings;
+  bool is_valid = variables_check(report, &settings);
+  bool has_profile = profile_check(report, &settings, is_valid && settings.has_machine);
+  bool has_hardware = hardware_check(report, is_valid ? settings.backend : POLLYUFC_BACKEND_AUTO);
+  return is_valid && has_profile && has_hardware;
+}

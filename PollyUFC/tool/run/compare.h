@@ -1,0 +1,14 @@
+/* Capped against uncapped runs. */
+#ifndef POLLYUFC_TOOL_RUN_COMPARE_H
+#define POLLYUFC_TOOL_RUN_COMPARE_H
+
+#include "model/error.h"
+
+#include <jansson.h>
+
+/* Runs `pairs` pairs, and returns their time, energy and EDP with the changes, which the caller
+ * releases. NULL if a run fails or is interrupted. */
+json_t *pollyufc_compare(const char *const *argv, unsigned pairs, bool is_simulated,
+                         struct pollyufc_error *error);
+
+#endif

@@ -1,0 +1,157 @@
+#include "tool/run/view.h"
+
+#include "tool/support/cli.h"
+#include "tool/support/units.h"
+
+#include <math.h>
+
+enum { WIDEST_NAME = 40 };
+
+static double figure_of(const json_t *object, const char *key) {
+  return pollyufc_json_figure_value(json_object_get(object, key));
+}
+
+static const char *text_of(const json_t *object, const char *key, const char *otherwise) {
+  const char *text = json_string_value(json_object_get(object, key));
+  return text ? text : otherwise;
+}
+
+static struct pollyufc_label quantity_of(const json_t *object, const char *key, const char *unit) {
+  return pollyufc_quantity(figure_of(object, key), unit);
+}
+
+static void device_print(const json_t *result) {
+  const char *machine = text_of(result, "machine", NULL);
+  const char *reason = text_of(result, "reason", NULL);
+  if (machine)
+    printf("Profile: %s\n", machine);
+  if (reason)
+    printf("Nothing was capped: %s.\n", reason);
+  else if (json_is_true(json_object_get(result, "simulated")))
+    puts("Device: simulated. No real limit was changed.");
+  else
+    printf("Device: %s\n", text_of(result, "backend", "?"));
+}
+
+/* As in "gemm (gemm.c:12)", without control characters. The caller frees it. */
+static char *region_name(const json_t *region) {
+  g_autofree char *function =
+      g_utf8_substring(text_of(region, "function", "?"), 0,
+                       MIN(g_utf8_strlen(text_of(region, "function", "?"), -1), WIDEST_NAME));
+  GString *name = g_string_new(function);
+  if (figure_of(region, "line") > 0) {
+    g_autofree char *file = g_path_get_basename(text_of(region, "file", "?"));
+    g_string_append_printf(name, " (%s:%.0f)", file, figure_of(region, "line"));
+  } else if (figure_of(region, "phase") > 0) {
+    g_string_append_printf(name, " (phase %.0f)", figure_of(region, "phase"));
+  }
+  for (char *c = name->str; *c; c++)
+    if (g_ascii_iscntrl(*c))
+      *c = '?';
+  return g_string_free(name, FALSE);
+}
+
+static void region_print(const json_t *region, char letter, double max_khz) {
+  g_autofree char *name = region_name(region);
+  double cap_khz = figure_of(region, "cap_khz");
+  printf("  %c %9.0f %9s %9s %11s %9s  %-9s  %-7s  %s\n", letter, figure_of(region, "count"),
+         quantity_of(region, "seconds", "s").text,
+         quantity_of(region, "predicted_seconds", "s").text,
+         quantity_of(region, "flops", "flop").text, quantity_of(region, "dram_bytes", "B").text,
+         text_of(region, "bound", "?"),
+         cap_khz == max_khz ? "none" : pollyufc_frequency(cap_khz).text, name);
+  size_t i;
+  const json_t *raise;
+  json_array_foreach(json_object_get(region, "raises"), i, raise) {
+    printf("      the guard raised its cap from %s to %s: it cost %.1f%% more time\n",
+           pollyufc_frequency(figure_of(raise, "from_khz")).text,
+           pollyufc_frequency(figure_of(raise, "to_khz")).text,
+           figure_of(raise, "slowdown_percent"));
+  }
+}
+
+static void regions_print(const json_t *regions, double max_khz) {
+  size_t count = json_array_size(regions);
+  if (!count)
+    return;
+  puts("\nRegions (flops, DRAM traffic and class are the model's)");
+  printf("    %9s %9s %9s %11s %9s  %-9s  %-7s  %s\n", "count", "time", "predicted", "flops",
+         "DRAM", "bound", "cap", "where");
+  for (size_t i = 0; i < MIN(count, POLLYUFC_LISTED_REGIONS); i++)
+    region_print(json_array_get(regions, i), 'A' + i, max_khz);
+  if (count > POLLYUFC_LISTED_REGIONS)
+    printf("  * %zu shorter ones; --json lists them\n", count - POLLYUFC_LISTED_REGIONS);
+}
+
+static void total_print(const json_t *result, const char *title, const char *key,
+                        const char *unit) {
+  const json_t *simulated = json_object_get(result, "simulation");
+  printf("  %-14s %12s %12s", title,
+         quantity_of(json_object_get(result, "measured"), key, unit).text,
+         quantity_of(json_object_get(result, "predicted"), key, unit).text);
+  if (json_object_get(simulated, key))
+    printf(" %12s", quantity_of(simulated, key, unit).text);
+  putchar('\n');
+}
+
+static void notes_print(const json_t *result) {
+  static const char *const titles[][2] = {
+      {"joules", "energy"}, {"flops", "flops"}, {"dram_bytes", "DRAM traffic"}};
+  const json_t *measured = json_object_get(result, "measured");
+  for (size_t i = 0; i < G_N_ELEMENTS(titles); i++) {
+    const char *lack = text_of(json_object_get(result, "unavailable"), titles[i][0], NULL);
+    if (lack)
+      printf("  Cannot measure %s: %s.\n", titles[i][1], lack);
+  }
+  if (isnan(figure_of(measured, "dram_bytes")) && figure_of(measured, "dram_fill_bytes") >= 0)
+    printf("  Last-level misses, which leave out write-backs, came to %s.\n",
+           quantity_of(measured, "dram_fill_bytes", "B").text);
+  if (figure_of(measured, "flops_coverage") < 0.99)
+    printf("  Flops were counted %.0f%% of the time, and are scaled up.\n",
+           100 * figure_of(measured, "flops_coverage"));
+  if (!g_strcmp0(text_of(measured, "energy_source", NULL), "governor"))
+    puts("  The energy is the governor's coarse reading.");
+}
+
+static void totals_print(const json_t *result) {
+  printf("\n%-16s %12s %12s%s\n", "Totals", "measured", "predicted",
+         json_is_object(json_object_get(result, "simulation")) ? "    simulated" : "");
+  total_print(result, "time", "seconds", "s");
+  total_print(result, "energy", "joules", "J");
+  total_print(result, "flops", "flops", "flop");
+  total_print(result, "DRAM traffic", "dram_bytes", "B");
+  if (json_array_size(json_object_get(result, "regions")))
+    puts("  The predictions are for the regions; the measurements, for the whole run.");
+  notes_print(result);
+}
+
+static void change_print(const json_t *figure, const char *title, const char *unit) {
+  printf("  %-8s %12s %12s", title, quantity_of(figure, "uncapped", unit).text,
+         quantity_of(figure, "capped", unit).text);
+  double low = figure_of(figure, "low_percent");
+  double high = figure_of(figure, "high_percent");
+  if (!isnan(low))
+    printf(" %+7.1f%%  %+.1f%% to %+.1f%%%s", figure_of(figure, "change_percent"), low, high,
+           low <= 0 && high >= 0 ? ", within the noise" : "");
+  putchar('\n');
+}
+
+static void comparison_print(const json_t *comparison) {
+  printf("\nCapped against uncapped, %.0f pairs of runs, %s\n", figure_of(comparison, "pairs"),
+         text_of(comparison, "source", "?"));
+  printf("  %-8s %12s %12s %8s  %s\n", "", "uncapped", "capped", "change", "95% interval");
+  change_print(json_object_get(comparison, "seconds"), "time", "s");
+  change_print(json_object_get(comparison, "joules"), "energy", "J");
+  change_print(json_object_get(comparison, "edp"), "EDP", "Js");
+}
+
+void pollyufc_view_print(const json_t *result, const json_t *events) {
+  const json_t *regions = json_object_get(result, "regions");
+  putchar('\n');
+  device_print(result);
+  regions_print(regions, figure_of(result, "uncore_max_khz"));
+  pollyufc_timeline_print(events, regions);
+  totals_print(result);
+  if (json_object_get(result, "comparison"))
+    comparison_print(json_object_get(result, "comparison"));
+}
