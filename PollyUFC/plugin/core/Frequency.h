@@ -15,7 +15,9 @@ template <typename LoopT> auto runsInOneTrip(const LoopT &L) {
   llvm::SmallVector<Block> Exits;
   L.getExitBlocks(Exits);
   llvm::SmallPtrSet<Block, 8> Visited(llvm::from_range, Exits);
-  llvm::SmallVector<Block> PostOrder(llvm::post_order_ext(L.getHeader(), Visited));
+  llvm::SmallVector<Block> PostOrder;
+  for (Block BB : llvm::post_order_ext(L.getHeader(), Visited))
+    PostOrder.push_back(BB); // NOLINT(performance-*): the range can be walked only once.
 
   llvm::MapVector<Block, double> Runs;
   for (Block BB : llvm::reverse(PostOrder))
