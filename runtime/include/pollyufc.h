@@ -13,6 +13,17 @@
 
 #include <stdint.h>
 
+/* Attributes of a function, for the plugin. The first leaves its loops alone; the second gives its
+ * regions one cap, a decimal number of kHz. Other compilers than clang see nothing. */
+#ifdef __clang__
+#define POLLYUFC_OFF __attribute__((annotate("pollyufc:off")))
+#define POLLYUFC_FIXED_CAP(khz) __attribute__((annotate("pollyufc:cap_khz=" POLLYUFC_QUOTE(khz))))
+#define POLLYUFC_QUOTE(text) #text
+#else
+#define POLLYUFC_OFF
+#define POLLYUFC_FIXED_CAP(khz)
+#endif
+
 #ifdef __cplusplus
 extern "C" {
 #endif
