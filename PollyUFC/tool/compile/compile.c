@@ -4,6 +4,7 @@
 #include "tool/compile/compiler.h"
 #include "tool/compile/line.h"
 #include "tool/compile/response.h"
+#include "tool/support/prefix.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -26,16 +27,9 @@ static void help_print(const struct pollyufc_compiler *compiler) {
          compiler->variable, compiler->name);
 }
 
-/* A path in the tree that holds this program. The caller frees the result. */
-static char *tree_path(const char *relative) {
-  g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
-  g_autofree char *path = g_build_filename(self ? self : "", "../..", relative, NULL);
-  return g_canonicalize_filename(path, "/");
-}
-
 /* A file that must be installed. The caller frees the result. */
 static char *tree_find(const char *relative, struct pollyufc_error *error) {
-  g_autofree char *path = tree_path(relative);
+  g_autofree char *path = pollyufc_prefix_path(relative);
   if (access(path, R_OK) == 0)
     return g_steal_pointer(&path);
   pollyufc_fail(error, "this line needs %s, which is not installed", path);
@@ -44,7 +38,7 @@ static char *tree_find(const char *relative, struct pollyufc_error *error) {
 
 /* The header's folder comes last in the search: it may be /usr/include, or hold other libraries. */
 static void header_add(GStrvBuilder *command) {
-  g_autofree char *folder = tree_path("include");
+  g_autofree char *folder = pollyufc_prefix_path("include");
   g_strv_builder_add_many(command, "--start-no-unused-arguments", "-idirafter", folder,
                           "--end-no-unused-arguments", NULL);
 }

@@ -1,0 +1,144 @@
+// A comparison of compilers: speed-ups with their intervals, and what each is made of.
+
+function speedupText(speedup) {
+  const interval = known(speedup?.low) ? ` (${speedup.low.toFixed(2)} to ${speedup.high?.toFixed(2)})` : "";
+  return times(speedup?.value) + interval;
+}
+
+// A plugin that draws the confidence interval of each datum that has one, along `direction`.
+function whiskers(direction) {
+  return {
+    id: "whiskers",
+    afterDatasetsDraw(chart) {
+      const { ctx, scales } = chart;
+      ctx.save();
+      ctx.strokeStyle = colour("ink");
+      ctx.beginPath();
+      for (const meta of chart.getSortedVisibleDatasetMetas()) {
+        chart.data.datasets[meta.index].data.forEach(({ speedup }, index) => {
+          if (!(speedup.low > 0 && speedup.high > 0)) return;
+          const { x, y } = meta.data[index];
+          const ends = [speedup.low, speedup.high].map((end) => scales[direction].getPixelForValue(Math.log2(end)));
+          const [from, to] = ends.map((end) => (direction === "x" ? [end, y] : [x, end]));
+          ctx.moveTo(...from);
+          ctx.lineTo(...to);
+        });
+      }
+      ctx.stroke();
+      ctx.restore();
+    },
+  };
+}
+
+// Bars hold the logarithm, so that twice as fast and twice as slow are equally long.
+const speedupAxis = (baseline) =>
+  axis(`Speed-up over ${baseline}`, (power) => `${digits(2 ** power)}\u00d7`, { grace: "10%" });
+const variantColour = (bench, name) => seriesColour(bench.variants.findIndex((variant) => variant.name === name));
+const hasSpeedup = (item) => item.speedup?.value > 0;
+
+function plotMeans(host, bench) {
+  const variants = bench.variants.filter(hasSpeedup);
+  const bars = variants.map(({ name, speedup }) => ({ x: Math.log2(speedup.value), y: name, speedup }));
+  const backgroundColor = variants.map(({ name }) => variantColour(bench, name));
+  plot(host, "Geometric mean of the speed-ups", {
+    type: "bar",
+    data: { labels: variants.map(({ name }) => name), datasets: [{ data: bars, backgroundColor, maxBarThickness: 22 }] },
+    plugins: [whiskers("x")],
+    options: {
+      indexAxis: "y",
+      scales: { x: speedupAxis(bench.baseline), y: { grid: { display: false } } },
+      plugins: { tooltip: tooltip(({ raw }) => `${raw.y}: ${speedupText(raw.speedup)}`) },
+    },
+  });
+}
+
+function plotKernels(host, bench) {
+  const results = bench.results.filter((result) => hasSpeedup(result) && result.variant !== bench.baseline);
+  const datasets = [...groupBy(results, (result) => result.variant)].map(([name, ofVariant]) => ({
+    label: name, backgroundColor: variantColour(bench, name), maxBarThickness: 28,
+    data: ofVariant.map(({ kernel, speedup }) => ({ x: kernel, y: Math.log2(speedup.value), speedup })),
+  }));
+  const labels = [...new Set(bench.results.map((result) => result.kernel))];
+  const label = ({ dataset, raw }) => `${raw.x}, ${dataset.label}: ${speedupText(raw.speedup)}`;
+  host.style.minWidth = `${Math.min(16000, 80 + labels.length * Math.max(20, 5 * datasets.length))}px`;
+  plot(host, "Speed-up of each kernel", {
+    type: "bar",
+    data: { labels, datasets },
+    plugins: [whiskers("y")],
+    options: {
+      scales: { x: { grid: { display: false }, ticks: { autoSkip: false } }, y: speedupAxis(bench.baseline) },
+      plugins: { tooltip: tooltip(label) },
+    },
+  });
+}
+
+const VARIANT_COLUMNS = [
+  textColumn("Variant", (variant) => variant.name, "name"),
+  numberColumn("Kernels", (variant) => variant.kernels, digits),
+  numberColumn("Speed-up", (variant) => variant.speedup?.value, (_, variant) => speedupText(variant.speedup)),
+  numberColumn("Compile time", (variant) => variant.compile_ratio, times),
+  textColumn("Skipped", (variant) => variant.skipped),
+];
+
+const RESULT_KEYS = [
+  textColumn("Kernel", (result) => result.kernel, "name"),
+  textColumn("Variant", (result) => result.variant, "name"),
+];
+const SPEEDUP_COLUMN =
+  numberColumn("Speed-up", (result) => result.speedup?.value, (_, result) => speedupText(result.speedup));
+
+const RESULT_COLUMNS = [
+  ...RESULT_KEYS,
+  textColumn("Status", (result) => result.status, null, (status) => (status === "ok" ? status : badge(status))),
+  SPEEDUP_COLUMN,
+  ...Object.entries({ Median: "median", Mean: "mean", "Std. error": "standard_error", Min: "min", Max: "max" })
+    .map(([name, key]) => quantityColumn(name, (result) => result.seconds?.[key], "s")),
+  quantityColumn("Energy", (result) => result.joules, "J"),
+  quantityColumn("Compile", (result) => result.compile_seconds, "s"),
+  textColumn("Message", (result) => result.message, "prose"),
+];
+
+function topdownText({ topdown }) {
+  const shares = ["retiring", "bad_speculation", "frontend_bound", "backend_bound"];
+  return topdown && shares.map((share) => digits(Math.round(100 * topdown[share]))).join(" / ");
+}
+
+const SPLIT_COLUMNS = [
+  ...RESULT_KEYS,
+  SPEEDUP_COLUMN,
+  ...Object.entries({ "Fewer instructions": "instructions", "Better CPI": "cpi", Both: "interaction", Clock: "clock" })
+    .map(([name, key]) => numberColumn(name, (result) => result.split[key], (part) => change(1 + part))),
+  textColumn("Cause", ({ split }) => (split.cause ?? "") + (split.hidden_from_topdown ? ", which top-down misses" : "")),
+  quantityColumn("Instructions", (result) => result.counts?.instructions),
+  quantityColumn("Cache misses", (result) => result.counts?.cache_misses),
+  textColumn("Retiring / speculation / front / back, %", topdownText),
+];
+
+function benchmarkNote(bench) {
+  return [
+    bench.cpu,
+    bench.size && `size ${bench.size}`,
+    known(bench.samples) && `${plural(bench.samples, "sample")} of ${bench.clock ?? "wall"} time`,
+    bench.flags,
+    "95% intervals",
+    bench.complete === false && "the run was interrupted",
+  ].filter(Boolean).join(" \u00b7 ");
+}
+
+function showBenchmark(host, bench) {
+  const [means, kernels] = [element("div.plot"), element("div.plot.tall")];
+  means.style.height = `${60 + 30 * bench.variants.filter(hasSpeedup).length}px`;
+  const explained = bench.results.filter((result) => result.split);
+  const splitColumns = SPLIT_COLUMNS.slice(0, explained.some((result) => result.topdown) ? undefined : -1);
+  host.replaceChildren(
+    element("p.note", benchmarkNote(bench)),
+    element("div.split",
+      element("div.card", title("h3", "Geometric mean", "measured"), means),
+      tableCard(title("h3", `Against ${bench.baseline}`, "measured"), VARIANT_COLUMNS, bench.variants)),
+    element("div.card", title("h3", "Each kernel", "measured"), element("div.scroll", kernels)),
+    tableCard(title("h3", "Results", "measured"), RESULT_COLUMNS, bench.results),
+    explained.length ? tableCard(title("h3", "Why a variant won: the parts of each gain, from counts",
+      bench.counts_source ?? "measured"), splitColumns, explained) : "");
+  plotMeans(means, bench);
+  plotKernels(kernels, bench);
+}

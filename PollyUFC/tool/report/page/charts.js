@@ -1,0 +1,124 @@
+// What the charts share: colours, axes, and their life on the page.
+
+const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
+const boundColour = (bound) => colour(["compute", "bandwidth"].includes(bound) ? bound : "faint");
+
+function seriesColour(index) {
+  const names = ["compute", "bandwidth", "measured", "predicted", "bad", "simulated", "faint"];
+  return index < names.length ? colour(names[index]) : `hsl(${(index * 137) % 360}, 55%, 55%)`;
+}
+
+function chartsSetUp() {
+  if (!window.Chart) return;
+  const defaults = Chart.defaults;
+  Object.assign(defaults, { animation: false, maintainAspectRatio: false, locale: "en-US" });
+  Object.assign(defaults, { color: colour("faint"), borderColor: colour("rule") });
+  Object.assign(defaults.font, { family: getComputedStyle(document.body).fontFamily, size: 11 });
+  Object.assign(defaults.plugins.legend, { position: "bottom" });
+  Object.assign(defaults.plugins.legend.labels, {
+    boxWidth: 14, boxHeight: 4, padding: 8, filter: (item) => Boolean(item.text),
+  });
+}
+
+// Draws a chart into `host`, which must be on the page, and frees those that have left it.
+function plot(host, description, config) {
+  if (!window.Chart) {
+    host.replaceChildren(element("p.notice", "This pollyufc was built without Chart.js."));
+    return null;
+  }
+  const canvas = element("canvas");
+  canvas.setAttribute("role", "img");
+  canvas.setAttribute("aria-label", description);
+  host.replaceChildren(canvas);
+  Object.values(Chart.instances).filter((old) => !old.canvas.isConnected).forEach((old) => old.destroy());
+  return new Chart(canvas, config);
+}
+
+function axis(text, show, more = {}) {
+  const ticks = { maxRotation: 0, maxTicksLimit: 8, callback: (value) => show(value) };
+  return { type: "linear", title: { display: Boolean(text), text }, ticks, ...more };
+}
+
+// A logarithmic axis over whole powers of ten, with a line at each.
+function logAxis(text, show, low, high) {
+  const first = Math.floor(Math.log10(low));
+  const last = Math.max(first + 1, Math.ceil(Math.log10(high)));
+  const afterBuildTicks = (scale) => {
+    scale.ticks = Array.from({ length: last - first + 1 }, (_, i) => ({ value: 10 ** (first + i) }));
+  };
+  return axis(text, show, { type: "logarithmic", min: 10 ** first, max: 10 ** last, afterBuildTicks });
+}
+
+// The least and the greatest of any number of values.
+const extent = (values) =>
+  values.reduce(([low, high], value) => [Math.min(low, value), Math.max(high, value)], [Infinity, -Infinity]);
+
+const tooltip = (label, more = {}) => ({ callbacks: { title: () => "", label }, ...more });
+
+const lineSeries = (label, data, tint, more = {}) => ({
+  label, data, showLine: true, borderColor: tint, backgroundColor: tint, borderWidth: 2,
+  pointRadius: 0, pointHitRadius: 0, ...more,
+});
+
+const pointSeries = (label, data, tint, more = {}) => ({
+  label, data, backgroundColor: tint, borderColor: colour("card"), pointRadius: 5,
+  pointHoverRadius: 7, ...more,
+});
+
+// A plugin that draws a named upright line at `x`.
+function marker(x, text) {
+  return {
+    id: "marker",
+    afterDatasetsDraw({ ctx, chartArea, scales }) {
+      const at = scales.x.getPixelForValue(x);
+      const onLeft = at > (chartArea.left + chartArea.right) / 2;
+      ctx.save();
+      ctx.strokeStyle = ctx.fillStyle = colour("ink");
+      ctx.setLineDash([3, 3]);
+      ctx.beginPath();
+      ctx.moveTo(at, chartArea.top);
+      ctx.lineTo(at, chartArea.bottom);
+      ctx.stroke();
+      ctx.font = `11px ${Chart.defaults.font.family}`;
+      ctx.textAlign = onLeft ? "right" : "left";
+      ctx.fillText(text, at + (onLeft ? -5 : 5), chartArea.top + 11);
+      ctx.restore();
+    },
+  };
+}
+
+const CURVE_FIGURES = [
+  { name: "time", unit: "s", tint: "compute", of: (point) => point.seconds },
+  { name: "energy", unit: "J", tint: "measured", of: (point) => point.joules },
+  { name: "EDP", unit: "J s", tint: "predicted", of: (point) => point.joules * point.seconds },
+];
+
+// Time, energy and their product against frequency, each over its value at the highest frequency.
+function curveSeries(curve, style = {}) {
+  const top = curve.reduce((a, b) => (b.uncore_khz > a.uncore_khz ? b : a));
+  return CURVE_FIGURES.filter((figure) => figure.of(top) > 0).map((figure) => {
+    const data = curve.filter((point) => known(figure.of(point))).map((point) => ({
+      x: point.uncore_khz, y: figure.of(point) / figure.of(top),
+      text: quantity(figure.of(point), figure.unit),
+    }));
+    return lineSeries(figure.name, data, colour(figure.tint), style);
+  });
+}
+
+function plotCurves(host, datasets, markedKhz, markText) {
+  const label = ({ dataset, raw }) =>
+    `${dataset.label} at ${gigahertz(raw.x)}: ${raw.text} (${change(raw.y)})`;
+  plot(host, "Time, energy and EDP against uncore frequency", {
+    type: "scatter",
+    data: { datasets },
+    plugins: markedKhz ? [marker(markedKhz, markText)] : [],
+    options: {
+      interaction: { mode: "nearest", axis: "x", intersect: false },
+      scales: {
+        x: axis("Uncore frequency (GHz)", (khz) => digits(khz / 1e6), { bounds: "data" }),
+        y: axis("", (ratio) => change(ratio).replace(".0%", "%"), { grace: "5%" }),
+      },
+      plugins: { tooltip: tooltip(label) },
+    },
+  });
+}

@@ -1,0 +1,91 @@
+// One region in full: why it got its cap, its curves and its misses.
+
+// The details are one line of JSON for each region, parsed only when it is selected.
+let detailLines = null;
+function detailsOf(region) {
+  detailLines ??= byId("details").textContent.split("\n");
+  return JSON.parse(detailLines[region.index]);
+}
+
+function reasonFor(region, details) {
+  if (details.needs?.length) {
+    return `The cap is chosen when the program runs, from ${details.needs.join(", ")}. ` +
+      "Give -mllvm -pollyufc-params=NAME=VALUE to see figures here.";
+  }
+  const setting = data.settings[region.setting];
+  const limit = region.limit ? `Limited by ${region.limit}. ` : "";
+  if (!region.capped) return `${limit}It runs without a cap.`;
+  const goal = setting.objective === "edp" ? "EDP" : setting.objective;
+  const within = known(setting.max_slowdown_percent) ? ` within ${setting.max_slowdown_percent}% more time` : "";
+  return `${limit}A cap of ${gigahertz(region.cap_khz)} is best for ${goal ?? "the objective"}${within}: ` +
+    `time ${change(region.capped_seconds / region.seconds)}, ` +
+    `energy ${change(region.capped_joules / region.joules)}.`;
+}
+
+function factsOf(region, details) {
+  const sizes = Object.entries(details.sizes ?? {}).map(([name, size]) => `${name}=${size ?? "?"}`);
+  return facts([
+    ["Work", quantity(region.flops, "flop")],
+    ["DRAM traffic", quantity(region.dram_bytes, "B")],
+    ["Time, uncapped", quantity(region.seconds, "s")],
+    ["Energy, uncapped", quantity(region.joules, "J")],
+    ["Flops per byte", `${digits(region.intensity)} (ridge ${digits(region.balance)})`],
+    ["Sizes", sizes.join(" ")],
+    ["Schedule", details.schedule?.chosen],
+    ["Traffic model", [details.coarse && "coarse", details.upper_bound && "upper bound"].filter(Boolean).join(", ")],
+  ].filter(([, text]) => text && !text.startsWith(UNKNOWN)));
+}
+
+function runNote({ run }) {
+  if (!run) return null;
+  return element("p.reason", `In a run, each of ${plural(run.calls, "call")} took `,
+    element("b", quantity(run.seconds / run.calls, "s")), " ", badge("measured"), " against ",
+    element("b", quantity(run.predicted_seconds / run.calls, "s")), " ", badge("predicted"),
+    " for that run's sizes and machine.");
+}
+
+function candidatesNote({ schedule }) {
+  const candidates = (schedule?.candidates ?? []).map(({ name, seconds }) => `${name}: ${quantity(seconds, "s")}`);
+  if (candidates.length < 2) return null;
+  return element("details.note", element("summary", `${candidates.length} schedules were compared`),
+    ...candidates.map((text) => element("div", text)));
+}
+
+function plotMisses(host, caches) {
+  const kinds = { compulsory: "faint", capacity: "compute", conflict: "bad" };
+  const datasets = Object.entries(kinds).map(([kind, tint]) => ({
+    label: kind, data: caches.map((level) => level[kind]), backgroundColor: colour(tint),
+    maxBarThickness: 36,
+  }));
+  const label = (item) => `${item.label} ${item.dataset.label}: ${quantity(item.raw)} lines`;
+  const footer = ([item]) => `write-backs: ${quantity(caches[item.dataIndex].writebacks)}`;
+  plot(host, "Misses by level and kind", {
+    type: "bar",
+    data: { labels: caches.map((_, level) => `L${level + 1}`), datasets },
+    options: {
+      interaction: { mode: "index", intersect: false },
+      scales: { x: { stacked: true, grid: { display: false } }, y: axis("", quantity, { stacked: true }) },
+      plugins: { tooltip: { callbacks: { title: () => "", label, footer } } },
+    },
+  });
+}
+
+function showDetail(host, region) {
+  const details = detailsOf(region);
+  const curve = (details.curve ?? []).filter((point) => point.uncore_khz > 0 && known(point.seconds));
+  const caches = (details.caches ?? []).filter((level) => known(level.misses));
+  const [curvePlot, missPlot] = [element("div.plot"), element("div.plot")];
+  host.replaceChildren(element("div",
+    title("h3", element("span.name", region.function), ...[region.bound, "predicted"].filter(Boolean)),
+    element("p.note", place(region)),
+    element("p.reason", reasonFor(region, details)),
+    runNote(region),
+    factsOf(region, details),
+    element("div.pair",
+      curve.length ? element("div", element("h4", "Against no cap"), curvePlot) : null,
+      caches.length ? element("div", element("h4", "Misses, in cache lines"), missPlot) : null),
+    candidatesNote(details),
+    details.excerpt ? element("div", element("h4", "Source"), element("pre", details.excerpt)) : null));
+  if (curve.length) plotCurves(curvePlot, curveSeries(curve), region.capped && region.cap_khz, "cap");
+  if (caches.length) plotMisses(missPlot, caches);
+}
