@@ -150,16 +150,17 @@ static int run_compare(const void *left, const void *right) {
                               : (int)a->point.uncore_khz - (int)b->point.uncore_khz;
 }
 
-static struct pollyufc_sweep_point runs_merge(const struct run *runs, size_t count) {
+struct pollyufc_sweep_point pollyufc_sweep_points_merge(const struct pollyufc_sweep_point *points,
+                                                        size_t count) {
   g_autofree double *seconds = g_new(double, count);
   g_autofree double *joules = g_new(double, count);
   size_t joules_count = 0;
   for (size_t i = 0; i < count; i++) {
-    seconds[i] = runs[i].point.seconds;
-    if (!isnan(runs[i].point.joules))
-      joules[joules_count++] = runs[i].point.joules;
+    seconds[i] = points[i].seconds;
+    if (!isnan(points[i].joules))
+      joules[joules_count++] = points[i].joules;
   }
-  return (struct pollyufc_sweep_point){runs->point.uncore_khz, pollyufc_median(seconds, count),
+  return (struct pollyufc_sweep_point){points->uncore_khz, pollyufc_median(seconds, count),
                                        joules_count ? pollyufc_median(joules, joules_count) : NAN};
 }
 
@@ -167,15 +168,16 @@ static bool sweeps_fill(const struct pollyufc_table *table, GPtrArray *sweeps, s
                         struct pollyufc_error *error) {
   size_t count = pollyufc_table_row_count(table);
   qsort(runs, count, sizeof *runs, run_compare);
+  g_autofree struct pollyufc_sweep_point *points = g_new(struct pollyufc_sweep_point, count);
   for (size_t first = 0, end = 0; first < count; first = end) {
-    while (end < count && run_compare(&runs[first], &runs[end]) == 0)
-      end++;
+    for (; end < count && run_compare(&runs[first], &runs[end]) == 0; end++)
+      points[end] = runs[end].point;
     struct pollyufc_sweep *sweep = sweeps->pdata[runs[first].sweep];
     if (sweep->count == POLLYUFC_MAX_SWEEP_POINTS)
       return pollyufc_table_fail(table, runs[first].row, error,
                                  "more than the limit of %d frequencies for one program",
                                  POLLYUFC_MAX_SWEEP_POINTS);
-    sweep->points[sweep->count++] = runs_merge(&runs[first], end - first);
+    sweep->points[sweep->count++] = pollyufc_sweep_points_merge(&points[first], end - first);
   }
   return true;
 }

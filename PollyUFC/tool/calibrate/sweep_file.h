@@ -34,6 +34,10 @@ GPtrArray *pollyufc_sweeps_new(void);
  * frees the array, and with it the sweeps, with g_ptr_array_unref. */
 GPtrArray *pollyufc_sweeps_read(const char *path, struct pollyufc_error *error);
 
+/* The median of several runs at one frequency. */
+struct pollyufc_sweep_point pollyufc_sweep_points_merge(const struct pollyufc_sweep_point *points,
+                                                        size_t count);
+
 /* The text of a file, which the caller frees with g_free. */
 char *pollyufc_sweep_format(const struct pollyufc_sweep *sweep);
 
