@@ -14,7 +14,8 @@ endfunction()
 
 pollyufc_quote_file(${CMAKE_CURRENT_SOURCE_DIR}/generic.ini generic_text)
 set(built_ins "")
-foreach(name broadwell raptorlake skylake-sp)
+foreach(name broadwell genoa graniterapids haswell-ep icelake-sp raptorlake sapphirerapids
+    skylake-sp)
   pollyufc_quote_file(${PROJECT_SOURCE_DIR}/runtime/machines/${name}.ini text)
   string(APPEND built_ins "{\"${name}\", ${text}},\n")
 endforeach()
