@@ -139,7 +139,8 @@ private:
   }
 
   Bypass findBypass(const LoopFacts &Facts) {
-    for (const Guard &Test : reverse(findGuards(*Facts.Entry->getParent(), Ctx))) {
+    SmallVector<Guard> Guards = findGuards(*Facts.Entry->getParent(), Ctx);
+    for (const Guard &Test : reverse(Guards)) {
       Bypass Result{Test.Condition, {}};
       if (bool(Values.evaluate(Ctx.SE.getSCEV(Test.Condition), Result.Sources)) != Test.Outcome &&
           !Facts.Team && isAboutVersions(Result, Facts))
