@@ -4,9 +4,12 @@
 
 #include <string.h>
 
-const char *const pollyufc_cachegrind_options[] = {"--quiet",          "--tool=cachegrind",
-                                                   "--cache-sim=yes",  "--branch-sim=yes",
-                                                   "--cachegrind-out-file=cachegrind.out", NULL};
+const char *const pollyufc_cachegrind_options[] = {"--quiet",
+                                                   "--tool=cachegrind",
+                                                   "--cache-sim=yes",
+                                                   "--branch-sim=yes",
+                                                   "--cachegrind-out-file=cachegrind.out",
+                                                   NULL};
 
 static const struct {
   enum pollyufc_count count;

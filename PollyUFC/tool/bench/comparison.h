@@ -23,11 +23,11 @@ struct pollyufc_cell {
   const char *variant;
   struct pollyufc_bench_recipe recipe;
   enum pollyufc_cell_status status;
-  char *message;          /* Why it has no time or no counts, or NULL. */
-  char *output_hash;      /* Of the output that was found right, or NULL. */
-  bool output_identical;  /* To the reference's, and not only close. */
-  double compile_seconds; /* Of CPU time; known once the program is built. */
-  GArray *seconds;        /* Of doubles, one for each round so far. */
+  char *message;                 /* Why it has no time or no counts, or NULL. */
+  char *output_hash;             /* Of the output that was found right, or NULL. */
+  bool output_identical;         /* To the reference's, and not only close. */
+  double compile_seconds;        /* Of CPU time; known once the program is built. */
+  GArray *seconds;               /* Of doubles, one for each round so far. */
   struct pollyufc_counts counts; /* The kernel's own, as are the joules: means over the rounds. */
   double joules;
 };

@@ -49,8 +49,9 @@ static bool words_agree(struct word expected, struct word actual, double scale, 
 }
 
 static char *word_quote(struct word word) {
-  return word.length ? g_strdup_printf("'%.*s'", (int)MIN(word.length, QUOTED_WORD_BYTES), word.start)
-                     : g_strdup("nothing");
+  return word.length
+             ? g_strdup_printf("'%.*s'", (int)MIN(word.length, QUOTED_WORD_BYTES), word.start)
+             : g_strdup("nothing");
 }
 
 static bool difference_describe(const char *text, struct word expected, struct word actual,

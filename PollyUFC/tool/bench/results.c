@@ -71,17 +71,17 @@ static json_t *cell_json(const struct pollyufc_comparison *comparison, unsigned 
   const struct pollyufc_cell *cell = pollyufc_comparison_cell(comparison, row, column);
   bool measured = cell->seconds->len > 0;
   const char *output = cell->output_identical ? "identical" : "close";
-  return json_pack(
-      "{ss ss ss so ss? ss? so so so so so so so}", "kernel", cell->kernel, "variant",
-      cell->variant, "status", pollyufc_cell_status_name(cell->status), "message",
-      pollyufc_json_text(cell->message), "output", cell->output_hash ? output : NULL, "output_hash",
-      cell->output_hash, "compile_seconds", pollyufc_json_figure(cell->compile_seconds), "seconds",
-      seconds_json(cell->seconds), "speedup",
-      estimate_json(pollyufc_comparison_speedup(comparison, row, column)), "counts",
-      measured ? counts_json(&cell->counts) : json_null(), "joules",
-      measured ? difference_json(cell->joules) : json_null(), "topdown",
-      measured ? topdown_json(pollyufc_counts_topdown(&cell->counts)) : json_null(), "split",
-      split_json(pollyufc_comparison_split(comparison, row, column)));
+  return json_pack("{ss ss ss so ss? ss? so so so so so so so}", "kernel", cell->kernel, "variant",
+                   cell->variant, "status", pollyufc_cell_status_name(cell->status), "message",
+                   pollyufc_json_text(cell->message), "output", cell->output_hash ? output : NULL,
+                   "output_hash", cell->output_hash, "compile_seconds",
+                   pollyufc_json_figure(cell->compile_seconds), "seconds",
+                   seconds_json(cell->seconds), "speedup",
+                   estimate_json(pollyufc_comparison_speedup(comparison, row, column)), "counts",
+                   measured ? counts_json(&cell->counts) : json_null(), "joules",
+                   measured ? difference_json(cell->joules) : json_null(), "topdown",
+                   measured ? topdown_json(pollyufc_counts_topdown(&cell->counts)) : json_null(),
+                   "split", split_json(pollyufc_comparison_split(comparison, row, column)));
 }
 
 static json_t *cells_json(const struct pollyufc_comparison *comparison) {
@@ -96,11 +96,11 @@ static json_t *variants_json(const struct pollyufc_comparison *comparison) {
   json_t *variants = json_array();
   for (unsigned column = 0; column < comparison->variant_count; column++) {
     struct pollyufc_variant_summary summary = pollyufc_comparison_summary(comparison, column);
-    json_array_append_new(variants, json_pack("{ss so si so so}", "name", summary.name, "skipped",
-                                              pollyufc_json_text(summary.skipped), "kernels",
-                                              summary.kernel_count, "speedup",
-                                              estimate_json(summary.speedup), "compile_ratio",
-                                              pollyufc_json_figure(summary.compile_ratio)));
+    json_array_append_new(variants,
+                          json_pack("{ss so si so so}", "name", summary.name, "skipped",
+                                    pollyufc_json_text(summary.skipped), "kernels",
+                                    summary.kernel_count, "speedup", estimate_json(summary.speedup),
+                                    "compile_ratio", pollyufc_json_figure(summary.compile_ratio)));
   }
   return variants;
 }

@@ -120,10 +120,9 @@ static void cell_build(struct runner *runner, struct pollyufc_cell *cell) {
   g_auto(pollyufc_step_result) result = {0};
   cell->compile_seconds = recipe_build(runner, &cell->recipe, &result);
   if (isnan(cell->compile_seconds) && !pollyufc_interrupted())
-    pollyufc_cell_drop(cell,
-                       result.outcome.timed_out ? POLLYUFC_CELL_BUILD_TIMEOUT
-                                                : POLLYUFC_CELL_BUILD_FAILED,
-                       "%s", result.failure.message);
+    pollyufc_cell_drop(
+        cell, result.outcome.timed_out ? POLLYUFC_CELL_BUILD_TIMEOUT : POLLYUFC_CELL_BUILD_FAILED,
+        "%s", result.failure.message);
   progress_save(runner);
 }
 
@@ -295,8 +294,8 @@ static void cell_simulate(const struct runner *runner, struct pollyufc_cell *cel
     cell->counts = whole.counts;
   } else if (!pollyufc_interrupted()) {
     g_free(cell->message);
-    cell->message = g_strconcat("no counts: under valgrind, ",
-                                (ran ? rest : whole).failure.message, NULL);
+    cell->message =
+        g_strconcat("no counts: under valgrind, ", (ran ? rest : whole).failure.message, NULL);
   }
 }
 

@@ -300,10 +300,9 @@ static bool file_add(struct pollyufc_suite *suite, const char *path, struct poll
 
 struct pollyufc_suite *pollyufc_suite_read(const char *const *paths, struct pollyufc_error *error) {
   g_autoptr(pollyufc_suite) suite = g_new(struct pollyufc_suite, 1);
-  *suite = (struct pollyufc_suite){section_new("suite"), section_new("tools"),
-                                   section_new("variables"),
-                                   g_ptr_array_new_with_free_func(section_free),
-                                   g_ptr_array_new_with_free_func(section_free)};
+  *suite = (struct pollyufc_suite){
+      section_new("suite"), section_new("tools"), section_new("variables"),
+      g_ptr_array_new_with_free_func(section_free), g_ptr_array_new_with_free_func(section_free)};
   for (const char *const *path = paths; *path; path++)
     if (!file_add(suite, *path, error))
       return NULL;

@@ -19,7 +19,7 @@ struct pollyufc_setting {
 
 struct pollyufc_section {
   char *name;
-  GPtrArray *settings; 
+  GPtrArray *settings;
 };
 
 struct pollyufc_suite {
