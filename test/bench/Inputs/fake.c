@@ -18,7 +18,7 @@ static int run_log(const char *program) {
   if (!log)
     return 0;
   fprintf(log, "%s\n", program);
-  rewind(log);
+  fseek(log, 0, SEEK_SET);
   int count = 0;
   for (char line[4096]; fgets(line, sizeof line, log);)
     count++;

@@ -2,6 +2,13 @@
  * data to the kernel, only their locality. */
 #include "harness.h"
 
+#ifndef HOP
+#define HOP 1
+#endif
+#ifndef LAPS
+#define LAPS 1
+#endif
+
 enum { ENTRIES = 1 << 22, STEPS = 1 << 20 };
 
 KERNEL void kernel_walk(const volatile int *table, unsigned hop, int laps, int *visits) {
