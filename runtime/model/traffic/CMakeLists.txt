@@ -1,1 +1,2 @@
-target_sources(pollyufc_model PRIVATE hierarchy.c)
+target_sources(pollyufc_model PRIVATE arena.c bound.c count.c hierarchy.c polytope.c summary.c
+  traffic.c)

@@ -1,0 +1,162 @@
+#include "analysis/encoder.h"
+
+#include "model/traffic/integers.h"
+
+#include <stdlib.h>
+
+_Static_assert((int)POLLYUFC_MAX_RANK <= (int)POLLYUFC_MAX_SUBSCRIPTS &&
+                   (int)POLLYUFC_MAX_STRIDE_FACTORS <= (int)POLLYUFC_MAX_FACTORS,
+               "the format holds every array of a nest");
+
+static void put(FILE *out, uint64_t number) {
+  for (; number >= 0x80; number >>= 7)
+    putc_unlocked((int)(number & 0x7f) | 0x80, out);
+  putc_unlocked((int)number, out);
+}
+
+static void put_signed(FILE *out, int64_t number) {
+  put(out, number < 0 ? 2 * ~(uint64_t)number + 1 : 2 * (uint64_t)number);
+}
+
+static void put_row(FILE *out, const struct pollyufc_draft *draft, const struct pollyufc_row *row) {
+  unsigned count = 0;
+  for (unsigned i = 0; i < CONSTANT_COLUMN; i++)
+    count += row->at[i] != 0;
+  put(out, count);
+  for (unsigned i = 0; i < CONSTANT_COLUMN; i++) {
+    if (row->at[i] == 0)
+      continue;
+    put(out, i < FIRST_SIZE_COLUMN ? i : i - FIRST_SIZE_COLUMN + draft->variable_count);
+    put_signed(out, row->at[i]);
+  }
+  put_signed(out, row->at[CONSTANT_COLUMN]);
+}
+
+static void put_array(FILE *out, const struct pollyufc_array *array) {
+  put(out, array->rank);
+  for (unsigned i = 0; i < array->rank; i++) {
+    const struct pollyufc_stride *stride = &array->strides[i];
+    put_signed(out, max64(-POLLYUFC_MAX_CONSTANT, min64(stride->bytes, POLLYUFC_MAX_CONSTANT)));
+    put(out, stride->factor_count);
+    for (unsigned k = 0; k < stride->factor_count; k++)
+      put(out, stride->factors[k]);
+  }
+}
+
+void pollyufc_encode_header(FILE *out, const struct pollyufc_nest *nest, bool is_coarse) {
+  put(out, POLLYUFC_SUMMARY_VERSION);
+  put(out, is_coarse ? POLLYUFC_SUMMARY_COARSE : 0);
+  put(out, nest->size_count);
+  put(out, nest->array_count);
+  put(out, nest->statement_count);
+  put(out, nest->phase_count);
+  for (unsigned i = 0; i < nest->array_count; i++)
+    put_array(out, &nest->arrays[i]);
+  for (unsigned i = 0; i < nest->statement_count; i++) {
+    put(out, nest->statements[i].flops);
+    put(out, nest->statements[i].phase);
+    put(out, nest->statements[i].starts_phase);
+  }
+}
+
+/* Fills a row for each loop, and returns their number. */
+static unsigned read_loops(struct pollyufc_draft *draft, const struct pollyufc_piece *piece,
+                           struct pollyufc_row *rows) {
+  uint32_t covered = 0;
+  for (unsigned i = 0; i < piece->depth; i++) {
+    if (piece->loops[i].value)
+      rows[i] = pollyufc_draft_read(draft, piece->loops[i].value);
+    else if (draft->iterator_count + i < draft->domain_variable_count)
+      rows[i].at[draft->iterator_count + i] = 1;
+    for (unsigned k = 0; k < draft->iterator_count; k++)
+      covered |= (uint32_t)(rows[i].at[k] != 0) << k;
+  }
+  unsigned depth = piece->depth;
+  for (unsigned k = 0; k < draft->iterator_count; k++) {
+    if (covered >> k & 1)
+      continue;
+    if (depth == POLLYUFC_MAX_DEPTH)
+      draft->failed = true;
+    else
+      rows[depth++].at[k] = 1;
+  }
+  return depth;
+}
+
+static unsigned rank_of(const struct pollyufc_draft *draft,
+                        const struct pollyufc_piece_access *access) {
+  return draft->nest->arrays[access->access->array].rank;
+}
+
+static void read_subscripts(struct pollyufc_draft *draft, const struct pollyufc_piece *piece,
+                            struct pollyufc_row *rows) {
+  for (unsigned i = 0; i < piece->access_count; i++)
+    for (unsigned k = 0; k < rank_of(draft, &piece->accesses[i]); k++) {
+      isl_aff *subscript = isl_multi_aff_get_at(piece->accesses[i].subscripts, (int)k);
+      *rows++ = pollyufc_draft_read_subscript(draft, subscript);
+      isl_aff_free(subscript);
+    }
+}
+
+static void put_piece(FILE *out, const struct pollyufc_draft *draft,
+                      const struct pollyufc_piece *piece, unsigned depth,
+                      const struct pollyufc_row *rows) {
+  put(out, 1);
+  put(out, piece->statement);
+  put(out, piece->counts_instances);
+  put(out, draft->variable_count);
+  put(out, draft->domain_variable_count);
+  put(out, draft->constraint_count);
+  put(out, draft->domain_constraint_count);
+  for (unsigned i = 0; i < draft->constraint_count; i++)
+    put_row(out, draft, &draft->constraints[i]);
+  put(out, piece->shared_depth);
+  put(out, depth);
+  for (unsigned i = 0; i < depth; i++) {
+    uint32_t moved = 0;
+    int64_t pitch = 0;
+    pollyufc_draft_motion(draft, rows, &moved, &pitch);
+    /* Quotients and remainders move with the iterators that they are made from. */
+    for (unsigned k = draft->iterator_count; k < draft->variable_count; k++)
+      if (draft->variables[k].denominator != 0 && (draft->variables[k].moved & moved))
+        moved |= UINT32_C(1) << k;
+    put(out, i < piece->depth ? piece->loops[i].flags : 0);
+    put(out, moved);
+    put(out, pitch);
+    put_row(out, draft, rows++);
+  }
+  put(out, piece->access_count);
+  for (unsigned i = 0; i < piece->access_count; i++) {
+    const struct pollyufc_access *access = piece->accesses[i].access;
+    put(out, access->array);
+    put(out, max64(1, min64(access->bytes, POLLYUFC_MAX_ACCESS_BYTES)));
+    put(out, access->is_write);
+    for (unsigned k = 0; k < rank_of(draft, &piece->accesses[i]); k++)
+      put_row(out, draft, rows++);
+  }
+}
+
+bool pollyufc_encode_piece(FILE *out, struct pollyufc_draft *draft,
+                           const struct pollyufc_piece *piece) {
+  pollyufc_draft_start(draft, piece->domain, piece->extension);
+  size_t row_count = piece->depth + draft->iterator_count + 1;
+  for (unsigned i = 0; i < piece->access_count; i++)
+    row_count += rank_of(draft, &piece->accesses[i]);
+  struct pollyufc_row *rows = calloc(row_count, sizeof *rows);
+  if (!rows)
+    return false;
+  unsigned depth = read_loops(draft, piece, rows);
+  read_subscripts(draft, piece, rows + depth);
+  if (!draft->failed)
+    put_piece(out, draft, piece, depth, rows);
+  free(rows);
+  return !draft->failed;
+}
+
+void pollyufc_encode_unknown(FILE *out, unsigned statement) {
+  static const struct pollyufc_draft empty;
+  put_piece(out, &empty, &(struct pollyufc_piece){.statement = statement, .counts_instances = true},
+            0, NULL);
+}
+
+void pollyufc_encode_end(FILE *out) { put(out, 0); }
