@@ -16,7 +16,6 @@ import tempfile
 from pathlib import Path
 
 POLYBENCH = Path(__file__).resolve().parents[2] / "polybench"
-STEPS = ("Total PolyUFC in-core time", "Total PolyUFC tags")
 
 
 def parse_arguments():
@@ -64,16 +63,15 @@ class Bench:
 
     def compile(self, source, stem):
         """Returns the report's regions, and the seconds that in-core time took."""
-        options = [f"-pollyufc-report={stem}.report.json"]
+        options = [f"-pollyufc-report={stem}.report.json", "-pollyufc-print-core=haswell"]
         options.append(f"-pollyufc-transform={self.arguments.transform}")
         if self.arguments.machine:
             options.append(f"-pollyufc-machine={self.arguments.machine}")
-        run(*self.prefix, *self.clang, f"-fpass-plugin={self.lib}/libPollyUFC.so",
-            *(word for option in options for word in ("-mllvm", option)),
-            f"-ftime-trace={stem}.trace.json", "-c", source, "-o", f"{stem}.o")
-        events = json.loads(Path(f"{stem}.trace.json").read_text())["traceEvents"]
+        done = run(*self.clang, f"-fpass-plugin={self.lib}/libPollyUFC.so",
+                   *(word for option in options for word in ("-mllvm", option)),
+                   "-c", source, "-o", f"{stem}.o")
         regions = json.loads(Path(f"{stem}.report.json").read_text())["regions"]
-        return regions, sum(event["dur"] for event in events if event["name"] in STEPS) / 1e6
+        return regions, sum(map(float, re.findall(rb"took (\S+) s of CPU", done.stderr)))
 
     def stock_compile_seconds(self, source):
         command = [*self.clang, "-mllvm", "-polly", "-c", source, "-o", self.folder / "stock.o"]

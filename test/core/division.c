@@ -11,10 +11,9 @@ void multiply(int n, double *restrict a, const double *restrict b) {
     a[i] *= b[i];
 }
 
-// Skylake divides four doubles in 8 cycles, and one in 4.
+// Skylake divides four doubles in 8 cycles.
 // CHECK-LABEL: in divide on skylake
-// CHECK-NEXT: vector loop of 4, span 4, {{.*}}: {{[12]}}.{{[0-9]+}} cycles
-// CHECK-NEXT: scalar loop of 1, span 1, {{.*}}: {{[34]}}.00 cycles
+// CHECK-NEXT: vector loop of 4, span 4, {{.*}}: 2.00 cycles{{.*}} then span 1, 4.0 times slower
 void divide(int n, double *restrict a, const double *restrict b) {
   for (int i = 0; i < n; i++)
     a[i] /= b[i];

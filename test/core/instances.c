@@ -9,8 +9,7 @@
 // The scalar copy for overlapping arrays is not taken for the main one.
 // CHECK-LABEL: in may_overlap on skylake
 // CHECK-NEXT: vector loop of 16, span 16
-// CHECK-NEXT: vector loop of 4, span 4
-// CHECK-NEXT: scalar loop of 1, span 1
+// CHECK-SAME: then span 4, 1.0 times slower; then span 1, 4.0 times slower
 void may_overlap(int n, double *a, const double *b) {
   for (int i = 0; i < n; i++)
     a[i] += b[i];

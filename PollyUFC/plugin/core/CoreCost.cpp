@@ -16,6 +16,7 @@ extern "C" {
 #include "llvm/Support/TimeProfiler.h"
 #include "llvm/Target/TargetMachine.h"
 
+#include <ctime>
 #include <deque>
 
 using namespace llvm;
@@ -42,11 +43,7 @@ struct Measurements {
 
 /// Adds the region's pieces, and tells whether all of them can be timed.
 bool addPieces(const RegionCode &Region, PieceModule &Pieces) {
-  for (const auto &[Statement, Code] : Region)
-    for (const Version &V : Code.Versions)
-      if (!Pieces.add(V.Code))
-        return false;
-  return true;
+  return all_of(Region, [&](const auto &Entry) { return Pieces.add(Entry.second.Main.Code); });
 }
 
 std::optional<Measurements> measure(const PieceModule &Pieces) {
@@ -58,22 +55,32 @@ std::optional<Measurements> measure(const PieceModule &Pieces) {
   Found.Trips = compileTrips(*Copy.module(), *TM);
   if (Found.Trips.size() != Pieces.size())
     return std::nullopt;
-  TimeTraceScope Scope("PolyUFC machine code analyser");
   for (auto [Family, Times] : enumerate(Found.Families))
     Times = timeTrips(Found.Trips, *TM, pollyufc_core_family_name(Family));
   return Found;
 }
 
-/// A chain from one unrolled loop to the next is not cut short when an entry ends.
-pollyufc_core_version describeVersion(const Version &V, const Trip &T, TripTime Time) {
-  if (V.IsUnrolled)
-    Time = {std::max(Time.Cycles, Time.ChainCycles), 0};
+pollyufc_core_shape describeShape(const StatementCode &Code, const Trip &T) {
+  const Version &V = Code.Main;
   double Instructions = 0;
   for (const Step &S : T.Steps)
     Instructions += S.Runs;
+  pollyufc_core_shape Shape = {};
+  Shape.instructions = V.Share * Instructions / V.Instances;
+  Shape.entry_instructions = V.Share * V.EntryInstructions;
+  Shape.max_iterations = Code.MaxIterations;
+  Shape.versions[Shape.version_count++] = {V.Span, 1};
+  for (Remainder R : Code.Remainders)
+    Shape.versions[Shape.version_count++] = {R.Span, R.Slowdown};
+  return Shape;
+}
+
+/// A chain from one unrolled loop to the next is not cut short when an entry ends.
+pollyufc_core_speed describeSpeed(const Version &V, TripTime Time) {
+  if (V.IsUnrolled)
+    Time.Cycles = std::max(Time.Cycles, Time.ChainCycles);
   double Part = V.Share / V.Instances;
-  return {V.Span, float(Part * Instructions), float(V.Share * V.EntryInstructions),
-          float(Part * Time.Cycles), float(Part * Time.ChainCycles)};
+  return {float(Part * Time.Cycles), float(Part * Time.ChainCycles)};
 }
 
 struct Table {
@@ -89,16 +96,13 @@ Table makeTable(const RegionCode &Region, const PieceModule &Pieces, const Measu
   for (const auto &[Statement, Code] : Region) {
     pollyufc_core_row &Row = Made.Rows.emplace_back();
     Row.statement = Statement;
-    for (auto [Cost, Cpu, Times] : zip(Row.costs, Made.Cpus, Found.Families)) {
-      Cost.max_iterations = Code.MaxIterations;
-      for (const Version &V : Code.Versions) {
-        unsigned Place = Pieces.placeOf(V.Code);
-        const std::optional<TripTime> &Time = Times.Trips[Place];
-        if (!Time)
-          Cpu = {};
-        Cost.versions[Cost.version_count++] =
-            describeVersion(V, Found.Trips[Place], Time.value_or(TripTime{}));
-      }
+    unsigned Place = Pieces.placeOf(Code.Main.Code);
+    Row.shape = describeShape(Code, Found.Trips[Place]);
+    for (auto [Speed, Cpu, Times] : zip(Row.speeds, Made.Cpus, Found.Families)) {
+      if (const std::optional<TripTime> &Time = Times.Trips[Place])
+        Speed = describeSpeed(Code.Main, *Time);
+      else
+        Cpu = {};
     }
   }
   return Made;
@@ -113,7 +117,7 @@ std::vector<uint8_t> encode(const Table &T) {
 
 void print(const Table &T, const RegionCode &Region, unsigned Number) {
   int Family = pollyufc_core_family_find(PrintedCpu.c_str());
-  StringRef Name = Region.begin()->second.Versions.front().Code.Header->getParent()->getName();
+  StringRef Name = Region.begin()->second.Main.Code.Header->getParent()->getName();
   errs() << "region " << Number << " in " << Name << " on " << PrintedCpu;
   if (Family < 0 || !T.Cpus[Family].issue_width) {
     errs() << ": no figures\n";
@@ -121,14 +125,17 @@ void print(const Table &T, const RegionCode &Region, unsigned Number) {
   }
   errs() << ", for each instance:\n";
   for (const pollyufc_core_row &Row : T.Rows) {
-    const pollyufc_core_cost &Cost = Row.costs[Family];
-    for (const auto &[Code, V] : zip(Region.at(Row.statement).Versions, Cost.versions))
-      errs() << formatv("  statement {0}: {1} {2} of {3:F0}, span {4}, max {5}: {6:F2} cycles, "
-                        "chain {7:F2}, {8:F2} instructions, entry {9:F0}\n",
-                        Row.statement, Code.IsVector ? "vector" : "scalar",
-                        Code.Code.Innermost ? "loop" : "block", Code.Instances, V.span,
-                        Cost.max_iterations, V.cycles, V.chain_cycles, V.instructions,
-                        V.entry_instructions);
+    const StatementCode &Code = Region.at(Row.statement);
+    const Version &V = Code.Main;
+    errs() << formatv("  statement {0}: {1} {2} of {3:F0}, span {4}, max {5}: {6:F2} cycles, "
+                      "chain {7:F2}, {8:F2} instructions, entry {9:F0}",
+                      Row.statement, V.isVector() ? "vector" : "scalar",
+                      V.Code.Innermost ? "loop" : "block", V.Instances, V.Span, Code.MaxIterations,
+                      Row.speeds[Family].cycles, Row.speeds[Family].chain_cycles,
+                      Row.shape.instructions, Row.shape.entry_instructions);
+    for (Remainder R : Code.Remainders)
+      errs() << formatv("; then span {0}, {1:F1} times slower", R.Span, R.Slowdown);
+    errs() << '\n';
   }
 }
 
@@ -174,10 +181,14 @@ CoreTables measureCoreTables(Module &M, bool VectorizesLater) {
   if (Tags.copies().empty())
     return {};
   TimeTraceScope Scope("PolyUFC in-core time");
+  std::clock_t Start = std::clock();
   CoreTables Tables;
   if (M.getTargetTriple().isX86())
     Tables = VectorizesLater ? measureVectorized(M, Tags) : measureFinalCode(M);
   Tags.removeFrom(M);
+  if (!PrintedCpu.empty())
+    errs() << formatv("in-core time took {0:F4} s of CPU\n",
+                      double(std::clock() - Start) / CLOCKS_PER_SEC);
   return Tables;
 }
 

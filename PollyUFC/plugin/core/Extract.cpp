@@ -52,7 +52,8 @@ bool canCopy(const Instruction &I) {
 bool isAddressArithmetic(const Instruction &I) {
   if (!I.getType()->isIntOrPtrTy())
     return false;
-  return isa<GetElementPtrInst, SExtInst, ZExtInst>(I) || (I.isBinaryOp() && !I.isIntDivRem());
+  return isa<GetElementPtrInst, SExtInst, ZExtInst>(I) ||
+         (I.isBinaryOp() && !I.isIntDivRem() && isa<Constant>(I.getOperand(1)));
 }
 
 bool refersToGlobal(const Constant &C) {

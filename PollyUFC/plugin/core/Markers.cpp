@@ -6,7 +6,6 @@
 
 #include "polly/ScopInfo.h"
 #include "llvm/ADT/MapVector.h"
-#include "llvm/Support/TimeProfiler.h"
 
 using namespace llvm;
 using namespace pollyufc::core;
@@ -79,7 +78,6 @@ void tagMarkedStatements(Module &M) {
   Function *Marker = M.getFunction(MarkerName);
   if (!Marker)
     return;
-  TimeTraceScope Scope("PolyUFC tags");
   Marker->deleteBody();
   while (!Marker->use_empty())
     replaceMarkers(*cast<CallInst>(Marker->user_back())->getFunction(), *Marker);
@@ -88,7 +86,6 @@ void tagMarkedStatements(Module &M) {
 
 void tagStatement(ArrayRef<BasicBlock *> Blocks, unsigned Region, unsigned Statement, LoopInfo &LI,
                   ScalarEvolution &SE) {
-  TimeTraceScope Scope("PolyUFC tags");
   if (Loop *L = Blocks.empty() ? nullptr : LI.getLoopFor(Blocks.front()))
     tagCopy({Region, Statement, 1}, ArrayRef<ArrayRef<BasicBlock *>>(&Blocks, 1), *L, SE);
 }

@@ -64,6 +64,20 @@ bool isArrayAccess(const Instruction &I) {
   return Pointer && !(Slot && Slot->getAllocatedType()->isSingleValueType());
 }
 
+/// A gather or a scatter works lane by lane, and a reduction halves its vector step by step.
+unsigned countInstructions(const Instruction &I) {
+  const auto *Call = dyn_cast<IntrinsicInst>(&I);
+  const auto *Vector = Call && Call->arg_size()
+                           ? dyn_cast<FixedVectorType>(Call->arg_end()[-1]->getType())
+                           : nullptr;
+  if (!Vector)
+    return !isa<PHINode, GetElementPtrInst>(I);
+  if (is_contained({Intrinsic::masked_gather, Intrinsic::masked_scatter}, Call->getIntrinsicID()))
+    return Vector->getNumElements();
+  bool Reduces = !I.getType()->isVectorTy() && !I.getType()->isVoidTy();
+  return Reduces ? 2 * Log2_32_Ceil(Vector->getNumElements()) : 1;
+}
+
 SmallVector<Instruction *, 8> arrayAccesses(ArrayRef<BasicBlock *> Blocks) {
   SmallVector<Instruction *, 8> Accesses;
   for (BasicBlock *BB : Blocks)
@@ -137,7 +151,7 @@ void Census::add(const Instruction &I) {
   unsigned Lanes = Vector ? Vector->getNumElements() : 1;
   const auto *Call = dyn_cast<CallInst>(&I);
   Intrinsic::ID ID = Call ? Call->getIntrinsicID() : Intrinsic::not_intrinsic;
-  Instructions += !isa<PHINode, GetElementPtrInst>(I);
+  Instructions += countInstructions(I);
   if (isa<LoadInst>(I) ? isArrayAccess(I)
                        : ID == Intrinsic::masked_load || ID == Intrinsic::masked_gather) {
     LoadedBytes += usefulBytes(I);

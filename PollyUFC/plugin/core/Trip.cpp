@@ -95,8 +95,8 @@ private:
 };
 
 bool isScaffolding(const MachineInstr &MI) {
-  if (MI.isMetaInstruction() || MI.isReturn() || MI.getFlag(MachineInstr::FrameSetup) ||
-      MI.getFlag(MachineInstr::FrameDestroy))
+  if (MI.isMetaInstruction() || MI.isReturn() || MI.isUnconditionalBranch() ||
+      MI.getFlag(MachineInstr::FrameSetup) || MI.getFlag(MachineInstr::FrameDestroy))
     return true;
   return MI.hasOneMemOperand() && MI.memoperands().front()->isVolatile() &&
          (MI.canFoldAsLoad() || MI.mayStore());
@@ -128,6 +128,14 @@ void describeCall(const MachineInstr &MI, Step &S) {
   }
 }
 
+/// A register whose value does not matter is left out, as a later pass breaks that dependence.
+MCOperand lower(const MachineOperand &Operand) {
+  if (Operand.isReg())
+    return MCOperand::createReg(Operand.isUndef() && Operand.isUse() ? MCRegister()
+                                                                     : Operand.getReg().asMCReg());
+  return MCOperand::createImm(Operand.isImm() ? Operand.getImm() : 0);
+}
+
 Step describe(const MachineInstr &MI, double Runs) {
   Step S = {{}, float(Runs), MI.isMoveReg(), std::nullopt, false, std::nullopt};
   S.Inst.setOpcode(MI.getOpcode());
@@ -136,13 +144,13 @@ Step describe(const MachineInstr &MI, double Runs) {
     return S;
   }
   for (const MachineOperand &Operand : MI.explicit_operands())
-    S.Inst.addOperand(Operand.isReg()
-                          ? MCOperand::createReg(Operand.getReg())
-                          : MCOperand::createImm(Operand.isImm() ? Operand.getImm() : 0));
+    S.Inst.addOperand(lower(Operand));
   return S;
 }
 
 void linkStores(Trip &T, ArrayRef<const MachineInstr *> Code, Function &F) {
+  if (none_of(Code, [](const MachineInstr *MI) { return MI->mayStore(); }))
+    return;
   StoreTracker Tracker(F);
   for (auto [Number, MI] : enumerate(Code))
     for (const MachineMemOperand *Access : MI->memoperands())
@@ -200,15 +208,34 @@ private:
 
 char TripCollector::ID;
 
+/// Takes the back end's passes until registers are allocated and its pseudo-instructions are gone.
+/// The later ones only order, pad and shorten the instructions.
+class TruncatedPipeline : public legacy::PassManagerBase {
+public:
+  void add(Pass *P) override {
+    std::unique_ptr<Pass> Owned(P);
+    if (IsComplete)
+      return;
+    IsComplete = P->getPassID() == &ExpandPostRAPseudosID;
+    Passes.add(Owned.release());
+  }
+
+  legacy::PassManager Passes;
+
+private:
+  bool IsComplete = false;
+};
+
 } // namespace
 
 std::vector<Trip> compileTrips(Module &M, TargetMachine &TM) {
   std::vector<Trip> Trips;
   if (TargetPassConfig::hasLimitedCodeGenPipeline())
     return Trips;
-  legacy::PassManager Passes;
+  TruncatedPipeline Pipeline;
+  legacy::PassManager &Passes = Pipeline.Passes;
   Passes.add(new TargetLibraryInfoWrapperPass(M.getTargetTriple()));
-  TargetPassConfig *Config = TM.createPassConfig(Passes);
+  TargetPassConfig *Config = TM.createPassConfig(Pipeline);
   Config->setDisableVerify(true);
   Passes.add(Config);
   auto *Info = new MachineModuleInfoWrapperPass(&TM);

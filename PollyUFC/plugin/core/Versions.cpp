@@ -21,7 +21,7 @@ struct Trace {
   double LoadedBytes = 0;
   double StoredBytes = 0;
   SmallDenseMap<const MDNode *, double> AccessInstances;
-  bool IsVector = false;
+  unsigned Lanes = 1;
   bool ReadsColumnAsRow = false;
   bool HasLoopTag = false; ///< It then keeps step with the other statements of the loop.
 
@@ -35,9 +35,12 @@ struct Trace {
   }
 };
 
-bool handlesVectors(const Instruction &I) {
-  return I.getType()->isVectorTy() ||
-         (I.getNumOperands() && I.getOperand(0)->getType()->isVectorTy());
+/// The lanes of the vector that an instruction yields or, as a store does, takes.
+unsigned lanesOf(const Instruction &I) {
+  const Value *Data =
+      I.getType()->isVoidTy() && I.getNumOperands() ? I.getOperand(0) : cast<Value>(&I);
+  const auto *Vector = dyn_cast<FixedVectorType>(Data->getType());
+  return Vector ? Vector->getNumElements() : 1;
 }
 
 void traceAccess(const Instruction &I, double Runs, const TagIndex &Tags,
@@ -47,8 +50,8 @@ void traceAccess(const Instruction &I, double Runs, const TagIndex &Tags,
     Access.add(I);
     const Tag &T = Tags.tag(Group);
     Trace &Found = Traces[T.Copy];
-    Found.IsVector |= handlesVectors(I);
-    Found.ReadsColumnAsRow |= T.WalksColumn && isa<LoadInst, StoreInst>(I) && handlesVectors(I);
+    Found.Lanes = std::max(Found.Lanes, lanesOf(I));
+    Found.ReadsColumnAsRow |= T.WalksColumn && isa<LoadInst, StoreInst>(I) && lanesOf(I) > 1;
     if (T.AccessBytes) {
       Found.AccessInstances[Group] +=
           Runs * (Access.LoadedBytes + Access.StoredBytes) / T.AccessBytes;
@@ -85,44 +88,35 @@ void shareTime(MutableArrayRef<Version> Versions, const TagIndex &Tags) {
     V.Share /= Total;
 }
 
-/// A reduction of a vector takes a shuffle and an operation for each halving.
-unsigned countInstructions(const BasicBlock &BB) {
-  Census Block;
-  Block.add(BB);
-  for (const Instruction &I : BB)
-    if (isa<IntrinsicInst>(I) && !I.getType()->isVectorTy() && handlesVectors(I))
-      if (const auto *Vector = dyn_cast<FixedVectorType>(I.getOperand(0)->getType()))
-        Block.Instructions += 2 * Log2_32(Vector->getNumElements());
-  return Block.Instructions;
-}
-
-/// The instructions on the way from the enclosing loop into this one, and in its exit.
-unsigned countEntryInstructions(const Loop &L, const LoopInfo &LI, const DominatorTree &DT) {
-  const Loop *Parent = L.getParentLoop();
+/// The instructions on the way from the enclosing loop to a piece, and in a loop's exit.
+unsigned countEntryInstructions(const Piece &Code, const LoopInfo &LI) {
+  const Loop *Parent =
+      Code.Innermost ? Code.Innermost->getParentLoop() : LI.getLoopFor(Code.Header);
   if (!Parent)
     return 0;
-  const BasicBlock *Exit = L.getUniqueExitBlock();
-  unsigned Count = Exit ? countInstructions(*Exit) : 0;
-  for (const DomTreeNode *Node = DT.getNode(L.getHeader())->getIDom();
+  Census Around;
+  if (const BasicBlock *Exit = Code.Innermost ? Code.Innermost->getUniqueExitBlock() : nullptr)
+    Around.add(*Exit);
+  for (const DomTreeNode *Node = Code.DT->getNode(Code.Header)->getIDom();
        Node && LI.getLoopFor(Node->getBlock()) == Parent; Node = Node->getIDom())
-    Count += countInstructions(*Node->getBlock());
-  return Count;
+    Around.add(*Node->getBlock());
+  return Around.Instructions;
 }
 
 SmallVector<Version> versionsIn(Piece Code, const BlockRuns &Blocks, const TagIndex &Tags) {
   std::map<unsigned, Trace> Traces;
   Census Actual;
-  bool HasVectors = false;
+  unsigned Lanes = 1;
   for (const auto &[BB, Runs] : Blocks) {
     Actual.add(*BB);
     for (const Instruction &I : *BB) {
       traceAccess(I, Runs, Tags, Traces);
-      HasVectors |= handlesVectors(I);
+      Lanes = std::max(Lanes, lanesOf(I));
     }
   }
   bool HasAccesses = !Traces.empty();
   for (unsigned C : Code.Innermost ? Tags.copiesOf(*Code.Innermost) : SmallVector<unsigned, 2>()) {
-    Traces[C].IsVector = HasVectors;
+    Traces[C].Lanes = Lanes;
     Traces[C].HasLoopTag = true;
   }
 
@@ -140,7 +134,7 @@ SmallVector<Version> versionsIn(Piece Code, const BlockRuns &Blocks, const TagIn
     else if (Code.Innermost && C.Repeats > 1 && Actual.StoredBytes == 0)
       Instances = std::max<double>(Instances, C.Repeats);
     if (Instances > 0)
-      Versions.push_back({Code, Number, Instances, 1, Found.IsVector, Found.ReadsColumnAsRow,
+      Versions.push_back({Code, Number, Instances, 1, Found.Lanes, Found.ReadsColumnAsRow,
                           Actual.Instructions, 0});
   }
   if (Code.Innermost && Blocks.size() == 1 && (Actual.StoredBytes == 0 || !HasAccesses))
@@ -167,10 +161,10 @@ void orderVersions(VersionList &Versions, const Copy &C) {
   if (any_of(Versions, [](const Version &V) { return V.Code.Innermost; }))
     erase_if(Versions, [&](const Version &V) {
       bool IsWholeLoop = C.MaxIterations && V.Span >= C.MaxIterations;
-      return !V.Code.Innermost && !(V.IsVector && V.Span > 1) && !IsWholeLoop;
+      return !V.Code.Innermost && !(V.isVector() && V.Span > 1) && !IsWholeLoop;
     });
   auto Rank = [](const Version &V) {
-    return std::tuple(V.IsVector, V.Instances, -int64_t(V.Instructions));
+    return std::tuple(V.isVector(), V.Instances, -int64_t(V.Instructions));
   };
   sort(Versions, [&](const Version &A, const Version &B) { return Rank(A) > Rank(B); });
 }
@@ -182,16 +176,23 @@ auto rankCopy(const Copy &C) {
   return std::tuple(C.Depth + UnrolledLoops, C.Repeats, C.ExactIterations);
 }
 
+/// Vector code gains no more than its lanes, and less where it handles some of them one by one.
+float slowdownOf(const Version &Narrow, const Version &Main) {
+  auto Instructions = [](const Version &V) { return V.Share * V.Instructions / V.Instances; };
+  double ByLanes = double(Main.Lanes) / Narrow.Lanes;
+  return std::max(std::min(ByLanes, Instructions(Narrow) / Instructions(Main)), 1.0);
+}
+
 /// Adds a vector epilogue and a scalar loop, where the candidates have them.
 void addRemainders(StatementCode &Code, const VersionList &Candidates) {
+  unsigned Span = Code.Main.Span;
   for (bool WantsVector : {true, false}) {
-    const Version *Found = find_if(Candidates, [&](const Version &V) {
-      return V.IsVector == WantsVector && V.Span < Code.Versions.back().Span;
-    });
+    const Version *Found = find_if(
+        Candidates, [&](const Version &V) { return V.isVector() == WantsVector && V.Span < Span; });
     if (Found == Candidates.end())
       continue;
-    Code.Versions.push_back(*Found);
-    Code.Versions.back().EntryInstructions = 0; // The main version counts the way to both.
+    Span = Found->Span;
+    Code.Remainders.push_back({Span, slowdownOf(*Found, Code.Main)});
   }
 }
 
@@ -204,11 +205,11 @@ StatementCode chooseCode(std::map<unsigned, VersionList> &ByCopy, const TagIndex
   sort(Order, [&](unsigned A, unsigned B) {
     return std::pair(rankCopy(Tags.copies()[A]), B) > std::pair(rankCopy(Tags.copies()[B]), A);
   });
-  StatementCode Code = {Tags.copies()[Order.front()].MaxIterations,
-                        {ByCopy[Order.front()].front()}};
+  StatementCode Code = {
+      ByCopy[Order.front()].front(), Tags.copies()[Order.front()].MaxIterations, {}};
   const unsigned *Varying =
       find_if(Order, [&](unsigned Number) { return !Tags.copies()[Number].ExactIterations; });
-  if (Varying != Order.end())
+  if (Varying != Order.end() && Code.Main.isVector())
     addRemainders(Code, ByCopy[*Varying]);
   return Code;
 }
@@ -219,15 +220,15 @@ void findVersions(const LoopInfo &LI, const DominatorTree &DT, const TagIndex &T
                   std::vector<Version> &Versions) {
   for (BasicBlock &BB : *DT.getRoot()->getParent()) {
     const Loop *L = LI.getLoopFor(&BB);
-    if (L && !L->isInnermost()) {
-      BlockRuns Alone;
-      Alone[&BB] = 1;
-      append_range(Versions, versionsIn({&BB, nullptr, &DT}, Alone, Tags));
-    } else if (L && L->getHeader() == &BB) {
-      for (Version &V : versionsIn({&BB, L, &DT}, runsInOneTrip(*L), Tags)) {
-        V.EntryInstructions = countEntryInstructions(*L, LI, DT);
-        Versions.push_back(V);
-      }
+    if (!L || (L->isInnermost() && L->getHeader() != &BB))
+      continue;
+    Piece Code = {&BB, L->isInnermost() ? L : nullptr, &DT};
+    BlockRuns Blocks = Code.Innermost ? runsInOneTrip(*L) : BlockRuns();
+    Blocks[&BB] = 1;
+    for (Version &V : versionsIn(Code, Blocks, Tags)) {
+      if (Code.Innermost || V.isVector())
+        V.EntryInstructions = countEntryInstructions(Code, LI);
+      Versions.push_back(V);
     }
   }
 }

@@ -24,19 +24,29 @@ struct Piece {
 struct Version {
   Piece Code;
   unsigned Copy;
-  double Instances; ///< In one trip.
-  double Share;     ///< Of the piece's time.
-  bool IsVector;
+  double Instances;           ///< In one trip.
+  double Share;               ///< Of the piece's time.
+  unsigned Lanes;             ///< Of its widest access.
   bool ReadsColumnAsRow;      ///< Whether it takes a column's elements to be next to each other.
   unsigned Instructions;      ///< Of the piece's IR.
   unsigned EntryInstructions; ///< Around it, at each entry.
   unsigned Span = 1;          ///< Iterations of the tagged loop in one trip.
   bool IsUnrolled = false;    ///< Whether the statement's innermost loop lies inside one trip.
+
+  bool isVector() const { return Lanes > 1; }
+};
+
+/// A version that takes what the main one leaves. It is not compiled: an operation costs about the
+/// same whatever its lanes, so its time follows from the main one's.
+struct Remainder {
+  unsigned Span;
+  float Slowdown;
 };
 
 struct StatementCode {
+  Version Main;
   unsigned MaxIterations;
-  llvm::SmallVector<Version, 3> Versions; ///< The main one, then those that take its remainder.
+  llvm::SmallVector<Remainder, 2> Remainders;
 };
 
 using RegionCode = std::map<unsigned, StatementCode>;

@@ -10,23 +10,34 @@ struct pollyufc_core_cpu {
 };
 
 /* One of the machine loops that the statement's innermost loop became: the vector body, its
- * epilogue, the scalar remainder. Figures are the statement's share, for one instance. */
+ * epilogue, the scalar remainder. */
 struct pollyufc_core_version {
-  unsigned span; /* Iterations of the original loop in one trip; at least 1. */
-  float instructions;
-  float entry_instructions; /* Around the loop, at each entry. */
-  float cycles;             /* If successive trips did not wait for each other. */
-  float chain_cycles;       /* Of the longest chain from trip to trip. */
+  unsigned span;  /* Iterations of the original loop in one trip; at least 1. */
+  float slowdown; /* Of one instance, against the first version. */
 };
 
-struct pollyufc_core_cost {
-  unsigned max_iterations; /* Of one entry, as a tile size bounds them; 0 if nothing does. */
-  unsigned version_count;  /* At least 1. */
+/* What is the same on every CPU. Instructions are the statement's share. */
+struct pollyufc_core_shape {
+  float instructions;       /* Of one instance in the first version. */
+  float entry_instructions; /* Around the loop, at each entry. */
+  unsigned max_iterations;  /* Of one entry, as a tile size bounds them; 0 if nothing does. */
+  unsigned version_count;   /* At least 1. */
   struct pollyufc_core_version versions[POLLYUFC_CORE_MAX_VERSIONS]; /* The widest first. */
 };
 
-double pollyufc_core_cost_cycles(const struct pollyufc_core_cost *cost,
-                                 struct pollyufc_core_cpu cpu, double instances,
+/* The statement's share of the first version's time, for one instance. */
+struct pollyufc_core_speed {
+  float cycles;       /* If successive trips did not wait for each other. */
+  float chain_cycles; /* As they do. */
+};
+
+struct pollyufc_core_cost {
+  struct pollyufc_core_cpu cpu;
+  struct pollyufc_core_shape shape;
+  struct pollyufc_core_speed speed;
+};
+
+double pollyufc_core_cost_cycles(const struct pollyufc_core_cost *cost, double instances,
                                  double loop_entries);
 
 #endif

@@ -8,10 +8,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* The costs differ only in their cycles and chain_cycles. */
 struct pollyufc_core_row {
   unsigned statement;
-  struct pollyufc_core_cost costs[POLLYUFC_CORE_FAMILIES];
+  struct pollyufc_core_shape shape;
+  struct pollyufc_core_speed speeds[POLLYUFC_CORE_FAMILIES];
 };
 
 /* Returns the size of the table, and writes it unless `bytes` is NULL. `cpus` has an element for

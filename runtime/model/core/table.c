@@ -2,9 +2,9 @@
  *
  *   format, family count, row count
  *   for each family:   its number, issue width, window
- *   for each row:      statement, max_iterations, version count
- *     for each version:  span, instructions, entry_instructions
- *       for each family:   cycles, chain_cycles
+ *   for each row:      statement, instructions, entry_instructions, max_iterations, version count
+ *     for each version:  span, slowdown
+ *     for each family:   cycles, chain_cycles
  *
  * A figure is the upper half of an IEEE single. */
 #include "model/core/core.h"
@@ -37,22 +37,26 @@ static void put_figure(struct writer *writer, float figure) {
   put_word(writer, (bits + 0x8000) >> 16);
 }
 
+static void put_shape(struct writer *writer, const struct pollyufc_core_shape *shape) {
+  put_figure(writer, shape->instructions);
+  put_figure(writer, shape->entry_instructions);
+  put_word(writer, shape->max_iterations);
+  put_word(writer, shape->version_count);
+  for (unsigned i = 0; i < shape->version_count; i++) {
+    put_word(writer, shape->versions[i].span);
+    put_figure(writer, shape->versions[i].slowdown);
+  }
+}
+
 static void put_row(struct writer *writer, const struct pollyufc_core_cpu *cpus,
                     const struct pollyufc_core_row *row) {
-  const struct pollyufc_core_cost *shared = &row->costs[0];
   put_word(writer, row->statement);
-  put_word(writer, shared->max_iterations > UINT16_MAX ? 0 : shared->max_iterations);
-  put_word(writer, shared->version_count);
-  for (unsigned i = 0; i < shared->version_count; i++) {
-    put_word(writer, shared->versions[i].span);
-    put_figure(writer, shared->versions[i].instructions);
-    put_figure(writer, shared->versions[i].entry_instructions);
-    for (unsigned family = 0; family < POLLYUFC_CORE_FAMILIES; family++) {
-      if (!cpus[family].issue_width)
-        continue;
-      put_figure(writer, row->costs[family].versions[i].cycles);
-      put_figure(writer, row->costs[family].versions[i].chain_cycles);
-    }
+  put_shape(writer, &row->shape);
+  for (unsigned family = 0; family < POLLYUFC_CORE_FAMILIES; family++) {
+    if (!cpus[family].issue_width)
+      continue;
+    put_figure(writer, row->speeds[family].cycles);
+    put_figure(writer, row->speeds[family].chain_cycles);
   }
 }
 
@@ -123,18 +127,25 @@ static bool get_header(struct reader *reader, int family) {
   return !reader->failed && reader->cpu.issue_width > 0;
 }
 
-static void get_version(struct reader *reader, struct pollyufc_core_version *version) {
-  version->span = get_word(reader);
-  reader->failed |= version->span == 0;
-  version->instructions = get_figure(reader);
-  version->entry_instructions = get_figure(reader);
+static void get_shape(struct reader *reader, struct pollyufc_core_shape *shape) {
+  shape->instructions = get_figure(reader);
+  shape->entry_instructions = get_figure(reader);
+  shape->max_iterations = get_word(reader);
+  shape->version_count = get_word(reader);
+  reader->failed |= shape->version_count == 0 || shape->version_count > POLLYUFC_CORE_MAX_VERSIONS;
+  for (unsigned i = 0; i < shape->version_count && !reader->failed; i++) {
+    shape->versions[i].span = get_word(reader);
+    shape->versions[i].slowdown = get_figure(reader);
+    reader->failed |= shape->versions[i].span == 0;
+  }
+}
+
+static void get_speed(struct reader *reader, struct pollyufc_core_speed *speed) {
   for (unsigned i = 0; i < reader->family_count && !reader->failed; i++) {
     float cycles = get_figure(reader);
     float chain_cycles = get_figure(reader);
-    if (i == reader->column) {
-      version->cycles = cycles;
-      version->chain_cycles = chain_cycles;
-    }
+    if (i == reader->column)
+      *speed = (struct pollyufc_core_speed){cycles, chain_cycles};
   }
 }
 
@@ -142,21 +153,15 @@ static void get_version(struct reader *reader, struct pollyufc_core_version *ver
 static bool get_rows(struct reader reader, struct pollyufc_work *statements,
                      unsigned statement_count) {
   for (unsigned row = 0; row < reader.row_count; row++) {
-    struct pollyufc_core_cost cost = {0};
+    struct pollyufc_core_cost cost = {.cpu = reader.cpu};
     unsigned statement = get_word(&reader);
-    cost.max_iterations = get_word(&reader);
-    cost.version_count = get_word(&reader);
-    if (statement >= statement_count || cost.version_count == 0 ||
-        cost.version_count > POLLYUFC_CORE_MAX_VERSIONS)
-      return false;
-    for (unsigned i = 0; i < cost.version_count; i++)
-      get_version(&reader, &cost.versions[i]);
-    if (reader.failed)
+    get_shape(&reader, &cost.shape);
+    get_speed(&reader, &cost.speed);
+    if (reader.failed || statement >= statement_count)
       return false;
     if (statements) {
       struct pollyufc_work *work = &statements[statement];
-      work->core_cycles =
-          pollyufc_core_cost_cycles(&cost, reader.cpu, work->instances, work->loop_entries);
+      work->core_cycles = pollyufc_core_cost_cycles(&cost, work->instances, work->loop_entries);
     }
   }
   return reader.rest.byte_count == 0;
