@@ -131,7 +131,8 @@ public:
       : STI(STI), Model(STI.getSchedModel()), Registers(*TM.getMCRegisterInfo()),
         Analysis(TM.getTarget().createMCInstrAnalysis(TM.getMCInstrInfo())),
         Instruments(STI, *TM.getMCInstrInfo()),
-        Builder(STI, *TM.getMCInstrInfo(), Registers, Analysis.get(), Instruments, 0) {
+        Builder(STI, *TM.getMCInstrInfo(), Registers, Analysis.get(), Instruments, 0),
+        Has512Bits(STI.checkFeatures("+avx512f")) {
     if (Zen5Corrections::areNeeded(STI))
       Zen5.emplace(*TM.getMCInstrInfo());
   }
@@ -170,6 +171,14 @@ private:
     return static_cast<unsigned>(*Registers.regunits(Register).begin());
   }
 
+  /// A model holds placeholders for registers that its CPU does not have.
+  bool canRun(const MCInst &Inst) const {
+    return Has512Bits || none_of(Inst, [&](const MCOperand &Operand) {
+             return Operand.isReg() &&
+                    StringRef(Registers.getName(Operand.getReg())).starts_with("ZMM");
+           });
+  }
+
   void describeCall(const Step &S, Node &N) const {
     N.Latency = S.Runs * S.Call->Latency;
     for (auto [Number, Operand] : enumerate(S.Inst)) {
@@ -187,7 +196,7 @@ private:
     unsigned Saved = Zen5 ? Zen5->savedCycles(Inst.getOpcode()) : 0;
     std::unique_ptr<mca::Instruction> I =
         expectedToOptional(Builder.createInstruction(Inst, {})).value_or(nullptr);
-    if (!I)
+    if (!I || !canRun(Inst))
       return false;
     const MCSchedClassDesc *Class = Model.getSchedClassDesc(I->getDesc().SchedClassID);
     float Weight = S.IsMove ? 0 : S.Runs;
@@ -213,6 +222,7 @@ private:
   std::unique_ptr<MCInstrAnalysis> Analysis;
   mca::InstrumentManager Instruments;
   mca::InstrBuilder Builder;
+  bool Has512Bits;
   std::optional<Zen5Corrections> Zen5;
   std::vector<unsigned> Usage; ///< Of each resource in the trip being timed, in fractions.
 };
