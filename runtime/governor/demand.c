@@ -11,13 +11,14 @@ uint32_t pollyufc_board_sample(const struct pollyufc_board *board, struct pollyu
                                int64_t elapsed_ns) {
   uint32_t slot_count = peek(&board->slot_count);
   uint32_t highest_khz = peek(&board->slotless_count) ? POLLYUFC_NO_CAP : 0;
-  view->has_moved = false;
+  view->has_moved = view->has_repeats = false;
   for (uint32_t i = 0; i < slot_count && i < POLLYUFC_BOARD_SLOTS; i++) {
     const struct pollyufc_slot *slot = &board->slots[i];
     uint32_t new_count = peek(&slot->request_count) - view->request_counts[i];
     view->request_counts[i] += new_count;
     view->has_moved |= new_count > 0;
     bool repeats = new_count > 1 && new_count * BACK_TO_BACK_NS >= elapsed_ns;
+    view->has_repeats |= repeats;
     uint32_t khz = peek(repeats ? &slot->last_khz : &slot->cap_khz);
     highest_khz = khz > highest_khz ? khz : highest_khz;
   }

@@ -23,7 +23,8 @@ struct pollyufc_demand {
 /* What has been seen of a board so far. */
 struct pollyufc_board_view {
   uint32_t request_counts[POLLYUFC_BOARD_SLOTS];
-  bool has_moved; /* Since the sample before. */
+  bool has_moved;   /* Since the sample before. */
+  bool has_repeats; /* Whether regions came back to back since then. */
 };
 
 /* The highest request of the process's threads, or 0 if all are outside regions. Regions that

@@ -62,6 +62,18 @@ static void attention_update(struct pollyufc_member *member, bool is_quiet) {
   }
 }
 
+/* The time that a sample stands for. A process that loses its CPU between two regions of a series
+ * has not left the series, so until it blocks, only the time that it ran counts against it. */
+static int64_t sample_weight_ns(struct pollyufc_member *member, uint32_t khz, int64_t elapsed_ns) {
+  int64_t before_ns = member->sampled_cpu_ns;
+  bool is_in_gap = khz == 0 && before_ns > 0 && member->demand.credit_ns > 0;
+  member->sampled_cpu_ns =
+      is_in_gap || member->view.has_repeats ? pollyufc_process_cpu_ns(member->pid) : 0;
+  if (is_in_gap && member->sampled_cpu_ns >= before_ns && pollyufc_process_is_runnable(member->pid))
+    return member->sampled_cpu_ns - before_ns;
+  return elapsed_ns;
+}
+
 void pollyufc_member_sample(struct pollyufc_member *member, int64_t hold_ns, int64_t now_ns) {
   if (member->attention == POLLYUFC_ATTENTION_NONE)
     return;
@@ -71,7 +83,7 @@ void pollyufc_member_sample(struct pollyufc_member *member, int64_t hold_ns, int
   bool was_engaged = member->demand.is_engaged;
   member->sample_khz = khz;
   member->sampled_ns = now_ns;
-  pollyufc_demand_observe(&member->demand, khz, elapsed_ns, hold_ns);
+  pollyufc_demand_observe(&member->demand, khz, sample_weight_ns(member, khz, elapsed_ns), hold_ns);
   if (member->demand.is_engaged && !was_engaged) {
     member->probed_ns = 0;
     member->surveyed_ns = 0; /* Its threads may have been started and pinned since. */

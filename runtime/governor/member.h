@@ -24,6 +24,7 @@ struct pollyufc_member {
   struct pollyufc_demand demand;
   uint32_t sample_khz;
   int64_t sampled_ns;
+  int64_t sampled_cpu_ns; /* Positive only while its last regions were back to back. */
 
   bool is_running;   /* As of the last probe outside a region. */
   int64_t probed_ns; /* 0 if the next probe has nothing to compare with. */

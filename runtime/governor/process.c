@@ -9,8 +9,9 @@
 #include <stdio.h>
 #include <string.h>
 
-/* Bounds the time that one client can cost. */
-enum { MAX_THREADS = 4096 };
+/* These bound the time that one client can cost. A thread's state is ten times as dear to read as
+ * its CPUs, and a later thread that runs still shows in the process's CPU time. */
+enum { MAX_THREADS = 4096, MAX_THREAD_STATES = 128 };
 
 /* Returns false to end the walk. */
 typedef bool thread_visitor(pid_t pid, pid_t thread, void *user);
@@ -79,12 +80,14 @@ static char thread_state(pid_t pid, pid_t thread) {
   return end && end[1] ? end[2] : 0;
 }
 
-static bool thread_is_waiting(pid_t pid, pid_t thread, void *user) {
-  (void)user;
-  return thread_state(pid, thread) != 'R';
+static bool thread_is_waiting(pid_t pid, pid_t thread, void *waiting_count) {
+  return thread_state(pid, thread) != 'R' && ++*(unsigned *)waiting_count < MAX_THREAD_STATES;
 }
 
-bool pollyufc_process_is_runnable(pid_t pid) { return !threads_walk(pid, thread_is_waiting, NULL); }
+bool pollyufc_process_is_runnable(pid_t pid) {
+  unsigned waiting_count = 0;
+  return !threads_walk(pid, thread_is_waiting, &waiting_count) && waiting_count < MAX_THREAD_STATES;
+}
 
 bool pollyufc_process_is_stopped(pid_t pid) {
   char state = thread_state(pid, pid);

@@ -18,7 +18,7 @@ bool pollyufc_cpuset_read(const char *sysfs_root, const char *name, struct polly
 /* The CPU time of all its threads, or -1. */
 int64_t pollyufc_process_cpu_ns(pid_t pid);
 
-/* Whether any thread is running or waits for a CPU. True if that cannot be told. */
+/* Whether one of its first threads is running or waits for a CPU. True if that cannot be told. */
 bool pollyufc_process_is_runnable(pid_t pid);
 
 /* Whether a signal or a debugger has stopped it. */

@@ -16,6 +16,7 @@
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/time.h>
 #include <unistd.h>
 
 /* Long enough for the next step of a script to find the governor there. */
@@ -23,7 +24,12 @@
 #define TAKEOVER_NS (3 * POLLYUFC_SECOND)
 #define ACCEPT_REST_NS (100 * POLLYUFC_MS)
 
-enum { EVENTS_PER_TURN = 64, CONNECTIONS_PER_TURN = 32, GOVERNOR_NICENESS = -10 };
+enum {
+  EVENTS_PER_TURN = 64,
+  CONNECTIONS_PER_TURN = 32,
+  GOVERNOR_NICENESS = -10,
+  INTERRUPTION_PERIOD_US = 2000,
+};
 
 /* The addresses of its descriptors stand for them in the epoll set. */
 struct server {
@@ -66,6 +72,16 @@ static void process_prepare(bool is_on_demand) {
   (void)!chdir("/");
 }
 
+static void alarm_ignore(int signal) { (void)signal; }
+
+/* Letting go of a descriptor that a client has sent can block, for as long as the client likes if
+ * it is a socket that lingers. Any signal ends that wait, so one keeps coming while clients' events
+ * are handled. Other system calls are restarted. */
+static void interruptions_set(bool are_on) {
+  struct timeval period = {.tv_usec = are_on ? INTERRUPTION_PERIOD_US : 0};
+  setitimer(ITIMER_REAL, &(struct itimerval){period, period}, NULL);
+}
+
 /* A broken pipe on stderr, or a stop from the terminal, must not leave a cap in place. */
 static int signals_open(void) {
   sigset_t signals;
@@ -77,6 +93,7 @@ static int signals_open(void) {
   static const int ignored[] = {SIGPIPE, SIGTSTP, SIGTTOU, SIGXFSZ};
   for (size_t i = 0; i < sizeof ignored / sizeof *ignored; i++)
     signal(ignored[i], SIG_IGN);
+  sigaction(SIGALRM, &(struct sigaction){.sa_handler = alarm_ignore, .sa_flags = SA_RESTART}, NULL);
   return signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC);
 }
 
@@ -244,19 +261,26 @@ static int64_t timers_run(struct server *server, int64_t now_ns) {
   return pollyufc_clock_earlier(server->accept_ns, server->leave_ns);
 }
 
+/* Returns when the next turn is due if nothing arrives. */
+static int64_t turn_take(struct server *server, const struct epoll_event *events, int count) {
+  int64_t now_ns = pollyufc_clock_now_ns();
+  if (count > 0)
+    interruptions_set(true);
+  for (int i = 0; i < count; i++)
+    event_handle(server, events[i].data.ptr, now_ns);
+  int64_t next_ns = pollyufc_governor_step(&server->governor, now_ns);
+  if (count > 0)
+    interruptions_set(false);
+  return pollyufc_clock_earlier(next_ns, timers_run(server, now_ns));
+}
+
 static void events_run(struct server *server) {
-  struct pollyufc_governor *governor = &server->governor;
-  for (int64_t now_ns = pollyufc_clock_now_ns(); !server->is_stopping && !server->is_displaced;) {
-    int64_t next_ns = pollyufc_governor_step(governor, now_ns);
-    next_ns = pollyufc_clock_earlier(next_ns, timers_run(server, now_ns));
-    if (governor->is_dismissed)
-      return;
+  int64_t next_ns = 0;
+  while (!server->is_stopping && !server->is_displaced && !server->governor.is_dismissed) {
     struct epoll_event events[EVENTS_PER_TURN];
-    int count =
-        epoll_wait(governor->epoll_fd, events, EVENTS_PER_TURN, pollyufc_clock_timeout_ms(next_ns));
-    now_ns = pollyufc_clock_now_ns();
-    for (int i = 0; i < count; i++)
-      event_handle(server, events[i].data.ptr, now_ns);
+    int count = epoll_wait(server->governor.epoll_fd, events, EVENTS_PER_TURN,
+                           pollyufc_clock_timeout_ms(next_ns));
+    next_ns = turn_take(server, events, count);
   }
 }
 

@@ -119,7 +119,7 @@ static bool limit_write(const char *folder, const char *file, uint32_t from_khz,
     return false;
   int length = snprintf(text, sizeof text, "%u\n", to_khz);
   bool is_written = write(fd, text, length) == length;
-  if (is_written)
+  if (is_written && lseek(fd, 0, SEEK_END) > length)
     (void)!ftruncate(fd, length);
   return pollyufc_backend_close_file(fd, is_written);
 }

@@ -48,6 +48,27 @@ static bool path_from_variable(char path[PATH_MAX], const char *variable, const 
   return !strchr(path, '\n') || pollyufc_fail(error, "the path in %s has a line break", variable);
 }
 
+/* Whether this process can write in a folder, or could once it has made it. */
+static bool folder_is_usable(const char *folder) {
+  char path[PATH_MAX];
+  pollyufc_path_format(path, "%s/", folder);
+  for (char *slash = strrchr(path, '/'); slash; slash = strrchr(path, '/')) {
+    slash[1] = '\0';
+    if (faccessat(AT_FDCWD, path, W_OK | X_OK, AT_EACCESS) == 0)
+      return true;
+    if (errno != ENOENT)
+      return false;
+    slash[0] = '\0';
+  }
+  return false;
+}
+
+/* A folder that was named is the only one, unless that would keep a user from simulating. */
+static bool target_needs_own_folder(const struct pollyufc_target *target) {
+  return !target->has_named_folder ||
+         (target->kind == POLLYUFC_BACKEND_SIMULATE && !folder_is_usable(target->folders[0]));
+}
+
 static void target_name(struct pollyufc_target *target) {
   if (target->kind == POLLYUFC_BACKEND_SIMULATE) {
     snprintf(target->family, sizeof target->family, "simulate-%u", geteuid());
@@ -78,7 +99,7 @@ bool pollyufc_target_init(struct pollyufc_target *target, enum pollyufc_backend_
   if (!target->has_named_folder)
     pollyufc_path_format(target->folders[0], POLLYUFC_SYSTEM_STATE_DIR);
   pollyufc_path_format(target->folders[1], "/tmp/pollyufc-%u", geteuid());
-  target->folder_count = target->has_named_folder && kind != POLLYUFC_BACKEND_SIMULATE ? 1 : 2;
+  target->folder_count = target_needs_own_folder(target) ? 2 : 1;
   target_name(target);
   return true;
 }
