@@ -1,0 +1,144 @@
+"""Which limit a domain gets."""
+
+import os
+import signal
+import time
+from pathlib import Path
+
+from rig import DIE, MAX, MIN, NO_CAP, Case, until
+
+
+class Rule(Case):
+    def test_highest_request_wins(self):
+        low = self.rig.client(1200000)
+        self.rig.await_limit(1200000)
+        high = self.rig.client(1800000)
+        self.rig.await_limit(1800000)
+        until(lambda: low("applied") == "1800000", "the client to learn the limit")
+        high("request", NO_CAP)
+        self.rig.await_limit(MAX)
+        high.exit()
+        self.rig.await_limit(1200000)
+
+    def test_request_is_rounded_up_and_kept_within_the_limits_found(self):
+        client = self.rig.client(1230000)
+        self.rig.await_limit(1300000)
+        client("request", 1)
+        self.rig.await_limit(MIN)
+        client("request", 2900000)
+        self.rig.await_limit(MAX)
+        self.assert_stays(MAX)
+
+    def test_release_lifts_the_cap_after_the_hold(self):
+        self.rig.configure("hold_ms = 200")
+        client = self.rig.client(1200000)
+        self.rig.await_limit(1200000)
+        start = time.monotonic()
+        client("release")
+        self.rig.await_limit(MAX)
+        self.assertGreater(time.monotonic() - start, 0.15)
+
+    def test_running_process_lifts_the_cap_and_a_blocked_one_does_not(self):
+        self.rig.client(1200000)
+        neighbour = self.rig.client()
+        self.rig.await_limit(1200000)
+        neighbour("run")
+        self.rig.await_limit(MAX)
+        self.rig.await_state("needed")
+        neighbour("applied")
+        self.rig.await_limit(1200000)
+
+    def test_threads_vote_and_may_end_inside_a_region(self):
+        client = self.rig.client(1200000)
+        client("threads", 1700000, -1, 8)
+        self.rig.await_limit(1700000)
+        client("join")
+        self.rig.await_limit(1200000)
+
+    def test_threads_beyond_the_board_ask_for_no_cap(self):
+        client = self.rig.client(1200000)
+        self.rig.await_limit(1200000)
+        client("threads", 1200000, -1, 1024)
+        self.rig.await_limit(MAX)
+        client("join")
+        self.rig.await_limit(1200000)
+
+    def test_short_regions_count_only_back_to_back(self):
+        self.rig.configure("hold_ms = 100")
+        client = self.rig.client()
+        client("repeat", 1200000, 20, 5000)
+        time.sleep(0.4)
+        self.assertEqual(self.rig.status()["domains"][0]["changes"], 0)
+        client("repeat", 1200000, 1, 20)
+        self.rig.await_limit(1200000)
+
+    def test_suspended_job_loses_its_cap_until_it_goes_on(self):
+        client = self.rig.client(1200000)
+        self.rig.await_limit(1200000)
+        client.process.send_signal(signal.SIGSTOP)
+        self.rig.await_limit(MAX)
+        client.process.send_signal(signal.SIGCONT)
+        self.rig.await_limit(1200000)
+
+    def test_governor_sleeps_while_nobody_wants_a_cap(self):
+        governor = self.rig.serve()
+        client = self.rig.client(1200000)
+        self.rig.await_limit(1200000)
+        client("release")
+        self.rig.await_limit(MAX)
+
+        def slept():
+            before = Path(f"/proc/{governor.pid}/schedstat").read_text()
+            time.sleep(0.6)
+            return Path(f"/proc/{governor.pid}/schedstat").read_text() == before
+
+        until(slept, "the governor to sleep")
+        client("request", 1300000)
+        self.rig.await_limit(1300000)
+
+
+class Cover(Case):
+    OTHER = "package_01_die_01"
+
+    def setUp(self):
+        super().setUp()
+        self.cpus = sorted(os.sched_getaffinity(0))[:2]
+        if len(self.cpus) < 2:
+            self.skipTest("needs two CPUs")
+        self.rig.add_domain(self.OTHER)
+
+    def test_only_the_domains_of_the_whole_process_are_capped(self):
+        self.rig.add_cpu(self.cpus[0], 0, 0)
+        self.rig.add_cpu(self.cpus[1], 1, 1)
+        client = self.rig.client(1200000, cpu=self.cpus[0])
+        self.rig.await_limit(1200000)
+        self.assert_stays(MAX, self.OTHER)
+        client("threads", 0, self.cpus[1], 1)
+        self.rig.await_limit(1200000, self.OTHER)
+
+    def test_each_domain_has_its_own_limit(self):
+        for package, cpu in enumerate(self.cpus):
+            self.rig.add_cpu(cpu, package, package)
+        self.rig.client(1200000, cpu=self.cpus[0])
+        self.rig.client(1900000, cpu=self.cpus[1])
+        self.rig.await_limit(1200000, DIE)
+        self.rig.await_limit(1900000, self.OTHER)
+
+    def test_jobs_must_cover_the_domain_together(self):
+        for cpu in self.cpus:
+            self.rig.add_cpu(cpu, 0)
+        self.rig.client(1200000, cpu=self.cpus[0])
+        self.rig.await_state("uncovered")
+        self.assertEqual(self.rig.limit(), MAX)
+        second = self.rig.client(cpu=self.cpus[1])
+        self.rig.await_limit(1200000)
+        self.assertEqual(self.rig.limit(self.OTHER), MAX)
+        second.exit()
+        self.rig.await_limit(MAX)
+
+    def test_operator_may_waive_the_cover(self):
+        self.rig.configure("require_cover = no")
+        for cpu in self.cpus:
+            self.rig.add_cpu(cpu, 0)
+        self.rig.client(1200000, cpu=self.cpus[0])
+        self.rig.await_limit(1200000)

@@ -1,0 +1,196 @@
+/* The back ends on mock trees. HSMP's firmware is played by a wrapper around ioctl. */
+#include "governor/backend/hsmp.h"
+#include "governor/keeper.h"
+#include "governor/process.h"
+#include "test.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#if __has_include(<asm/amd_hsmp.h>)
+#include <asm/amd_hsmp.h>
+_Static_assert(POLLYUFC_HSMP_IOCTL == HSMP_IOCTL_CMD, "the request differs from Linux's");
+_Static_assert(offsetof(struct pollyufc_hsmp_message, socket) ==
+                   offsetof(struct hsmp_message, sock_ind),
+               "the message differs from Linux's");
+#endif
+
+static const struct pollyufc_limits range = {1200000, 2000000};
+static struct pollyufc_backend backend;
+static struct pollyufc_error error;
+
+static struct firmware {
+  uint32_t protocol; /* 0 if HSMP is off. */
+  uint32_t ranges[2];
+} firmware;
+
+int firmware_ioctl(int fd, unsigned long request,
+                   struct pollyufc_hsmp_message *message) __asm__("__wrap_ioctl");
+
+int firmware_ioctl(int fd, unsigned long request, struct pollyufc_hsmp_message *message) {
+  (void)fd;
+  assert_int_equal(request, POLLYUFC_HSMP_IOCTL);
+  assert_in_range(message->socket, 0, 1);
+  errno = ETIMEDOUT;
+  if (firmware.protocol == 0)
+    return -1;
+  bool is_query = message->words[0] & POLLYUFC_HSMP_QUERY;
+  assert_int_equal(message->argument_count, message->id == 0x22);
+  assert_int_equal(message->response_count, message->id == 0x03 || is_query);
+  assert_true(!is_query || firmware.protocol >= 7);
+  if (message->id == 0x03)
+    message->words[0] = firmware.protocol;
+  else if (is_query)
+    message->words[0] = firmware.ranges[message->socket];
+  else
+    firmware.ranges[message->socket] = message->words[0];
+  return 0;
+}
+
+/* CPUs 0 to 5: two dies in package 0, and one in package 1. */
+static void topology_write(const char *root) {
+  static const char *const packages[] = {"0", "0", "0", "0", "1", "1"};
+  static const char *const dies[] = {"0", "0", "1", "1", "2", "2"};
+  for (unsigned cpu = 0; cpu < G_N_ELEMENTS(dies); cpu++) {
+    g_autofree char *folder = g_strdup_printf("%s/devices/system/cpu/cpu%u/topology", root, cpu);
+    scratch_write(folder, "physical_package_id", packages[cpu]);
+    scratch_write(folder, "die_id", dies[cpu]);
+  }
+}
+
+static void assert_domain(unsigned index, const char *name, uint64_t cpus) {
+  assert_string_equal(backend.domains[index].name, name);
+  assert_int_equal(backend.domains[index].cpus.words[0], cpus);
+  assert_false(backend.domains[index].is_everywhere);
+}
+
+static void sysfs_dies_get_their_cpus(void **state) {
+  topology_write(*state);
+  scratch_write(*state, POLLYUFC_UNCORE_FOLDER "/package_00_die_01/max_freq_khz", "1");
+  scratch_write(*state, POLLYUFC_UNCORE_FOLDER "/package_01_die_00/max_freq_khz", "1");
+  scratch_write(*state, POLLYUFC_UNCORE_FOLDER "/power/control", "auto");
+  assert_true(pollyufc_backend_open(&backend, POLLYUFC_BACKEND_AUTO, *state, range, &error));
+  assert_int_equal(backend.domain_count, 2);
+  assert_domain(0, "package_00_die_01", 0x0c);
+  assert_domain(1, "package_01_die_00", 0x30);
+}
+
+static void sysfs_clusters_get_their_packages_cpus(void **state) {
+  topology_write(*state);
+  scratch_write(*state, POLLYUFC_UNCORE_FOLDER "/package_00_die_00/max_freq_khz", "1");
+  scratch_write(*state, POLLYUFC_UNCORE_FOLDER "/uncore00/package_id", "0\n");
+  scratch_write(*state, POLLYUFC_UNCORE_FOLDER "/uncore01/agent_types", "io \n");
+  scratch_write(*state, POLLYUFC_UNCORE_FOLDER "/uncore04/package_id", "1\n");
+  scratch_write(*state, POLLYUFC_UNCORE_FOLDER "/uncore100/max_freq_khz", "1");
+  assert_true(pollyufc_backend_open(&backend, POLLYUFC_BACKEND_SYSFS, *state, range, &error));
+  assert_int_equal(backend.domain_count, 3);
+  assert_domain(0, "uncore00", 0x0f);
+  assert_domain(1, "uncore04", 0x30);
+  assert_domain(2, "uncore100", 0x3f);
+}
+
+static void register_write(const char *root, const char *device, uint64_t value) {
+  scratch_write(root, device, "");
+  g_autofree char *path = g_build_filename(root, device, NULL);
+  int fd = open(path, O_WRONLY);
+  assert_int_equal(pwrite(fd, &value, sizeof value, 0x620), sizeof value);
+  close(fd);
+}
+
+static void msr_takes_a_cpu_of_each_die_and_explains_a_lack(void **state) {
+  topology_write(*state);
+  assert_false(pollyufc_backend_open(&backend, POLLYUFC_BACKEND_MSR, *state, range, &error));
+  assert_contains(error.message, "load the msr module");
+  scratch_write(*state, "dev/cpu/0/msr", "");
+  assert_false(pollyufc_backend_open(&backend, POLLYUFC_BACKEND_MSR, *state, range, &error));
+  assert_contains(error.message, "this CPU has no uncore ratio limit");
+  register_write(*state, "dev/cpu/0/msr", 0x0c1e);
+  register_write(*state, "dev/cpu/2/msr", 0x0c1e);
+  register_write(*state, "dev/cpu/4/msr_safe", 0x0818);
+  assert_false(pollyufc_backend_open(&backend, POLLYUFC_BACKEND_AUTO, *state, range, &error));
+  assert_true(pollyufc_backend_open(&backend, POLLYUFC_BACKEND_MSR, *state, range, &error));
+  assert_domain(2, "package_01_die_02", 0x30);
+  struct pollyufc_limits limits;
+  assert_true(backend.driver->read(&backend, 2, &limits));
+  assert_int_equal(limits.min_khz, 800000);
+  assert_int_equal(limits.max_khz, 2400000);
+}
+
+static void hsmp_explains_what_it_cannot_do(void **state) {
+  scratch_write(*state, "dev/hsmp", "");
+  static const struct {
+    uint32_t protocol;
+    const char *reason;
+  } cases[] = {{0, "off in the BIOS"}, {4, "not cap it"}, {5, "cannot report the range"}};
+  for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+    firmware.protocol = cases[i].protocol;
+    assert_false(pollyufc_backend_open(&backend, POLLYUFC_BACKEND_AUTO, *state, range, &error));
+    assert_contains(error.message, cases[i].reason);
+  }
+}
+
+/* Caps both sockets, and lets a second keeper repair after the first. */
+static void hsmp_cap_and_repair(const char *root, enum pollyufc_backend_kind kind) {
+  static struct pollyufc_keeper keeper;
+  struct pollyufc_config config = pollyufc_config_default();
+  struct pollyufc_place place = {.folder = root, .name = "test", .folder_fd = open(root, O_PATH)};
+  topology_write(root);
+  scratch_write(root, "dev/hsmp", "");
+  pollyufc_keeper_init(&keeper, &place, &config);
+  assert_true(pollyufc_keeper_discover(&keeper, kind, root, range, &error));
+  assert_int_equal(keeper.backend.domain_count, 2);
+  const struct pollyufc_wish wishes[] = {{.cap_khz = 1300000}, {.cap_khz = 1200000}};
+  pollyufc_keeper_steer(&keeper, wishes, 1);
+  assert_int_equal(firmware.ranges[0], 0x0201);
+  assert_int_equal(firmware.ranges[1], 0x0202);
+  close(keeper.domains[0].claim_fd);
+  close(keeper.domains[1].claim_fd);
+  pollyufc_keeper_init(&keeper, &place, &config);
+  assert_int_equal(pollyufc_keeper_repair(&keeper), POLLYUFC_REPAIR_DONE);
+  close(place.folder_fd);
+}
+
+static void hsmp_restores_the_range_that_it_found(void **state) {
+  firmware = (struct firmware){7, {0x0200, 0x0201}};
+  hsmp_cap_and_repair(*state, POLLYUFC_BACKEND_AUTO);
+  assert_int_equal(firmware.ranges[0], 0x0200);
+  assert_int_equal(firmware.ranges[1], 0x0201);
+}
+
+static void hsmp_that_cannot_be_read_restores_the_whole_range(void **state) {
+  firmware = (struct firmware){5, {0x0200, 0x0200}};
+  hsmp_cap_and_repair(*state, POLLYUFC_BACKEND_HSMP);
+  assert_int_equal(firmware.ranges[0], 0x0200);
+  assert_int_equal(firmware.ranges[1], 0x0200);
+}
+
+static void cpusets_are_read_under_both_versions(void **state) {
+  struct pollyufc_cpus cpus;
+  scratch_write(*state, "fs/cgroup/cpuset.cpus.effective", "0-63\n");
+  scratch_write(*state, "fs/cgroup/job_7/cpuset.cpus.effective", "0-1,4,64-65\n");
+  scratch_write(*state, "fs/cgroup/cpuset/slurm/job_8/cpuset.effective_cpus", "3\n");
+  assert_true(pollyufc_cpuset_read(*state, "/job_7", &cpus));
+  assert_int_equal(cpus.words[0], 0x13);
+  assert_int_equal(cpus.words[1], 0x03);
+  assert_true(pollyufc_cpuset_read(*state, "/slurm/job_8", &cpus));
+  assert_int_equal(cpus.words[0], 0x08);
+  assert_false(pollyufc_cpuset_read(*state, "/", &cpus));
+  assert_false(pollyufc_cpuset_read(*state, "/job_7/..", &cpus));
+  static const char *const bad[] = {"", "1,", "3-1", "0-99999", "1 2", "-1"};
+  for (size_t i = 0; i < G_N_ELEMENTS(bad); i++)
+    assert_false(pollyufc_cpus_parse(bad[i], &cpus));
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      SCRATCH_TEST(sysfs_dies_get_their_cpus),
+      SCRATCH_TEST(sysfs_clusters_get_their_packages_cpus),
+      SCRATCH_TEST(msr_takes_a_cpu_of_each_die_and_explains_a_lack),
+      SCRATCH_TEST(hsmp_explains_what_it_cannot_do),
+      SCRATCH_TEST(hsmp_restores_the_range_that_it_found),
+      SCRATCH_TEST(hsmp_that_cannot_be_read_restores_the_whole_range),
+      SCRATCH_TEST(cpusets_are_read_under_both_versions),
+  };
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
