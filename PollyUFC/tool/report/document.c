@@ -81,7 +81,8 @@ static bool file_add(struct pollyufc_document *document, const char *path, bool 
            pollyufc_fail_in(error, "%s", path);
   if (text_is_wide(text))
     return pollyufc_fail(error, "%s: is UTF-16; save it as UTF-8", path);
-  if (g_regex_match_simple("uncore.?[kmg]hz", text, G_REGEX_CASELESS | G_REGEX_RAW, 0))
+  if (!path_has_extension(path, "json") &&
+      g_regex_match_simple("uncore.?[kmg]hz", text, G_REGEX_CASELESS | G_REGEX_RAW, 0))
     return pollyufc_document_add_sweep(document, path, error);
   *is_foreign = true;
   return pollyufc_fail(error, "%s: is not a " KINDS " of PolyUFC", path);
@@ -146,7 +147,7 @@ struct pollyufc_document *pollyufc_document_read(const char *const *inputs, cons
   struct pollyufc_document *document = g_new(struct pollyufc_document, 1);
   *document = (struct pollyufc_document){
       .settings = json_array(),
-      .regions = json_array(),
+      .rows = g_string_new(NULL),
       .details = g_string_new(NULL),
       .skipped = json_array(),
       .traces = json_array(),
@@ -165,7 +166,7 @@ void pollyufc_document_free(struct pollyufc_document *document) {
   if (!document)
     return;
   json_decref(document->settings);
-  json_decref(document->regions);
+  g_string_free(document->rows, TRUE);
   g_string_free(document->details, TRUE);
   json_decref(document->skipped);
   json_decref(document->traces);

@@ -7,11 +7,15 @@
 #include <glib.h>
 #include <jansson.h>
 
-/* Each json_t is a list of objects. */
+enum { POLLYUFC_SUMMARY_ROWS = 10 };
+
+/* Each json_t is a list of objects. The regions are kept as text: as objects, they would fragment
+ * the heap, and each further report would take longer to read. */
 struct pollyufc_document {
-  json_t *settings; /* Each machine and policy that regions were decided for, with their totals. */
-  json_t *regions;  /* The rows of the table. */
-  GString *details; /* For each region, the rest of it as one line of JSON. */
+  /* Each machine and policy that regions were decided for, with their totals and the longest. */
+  json_t *settings;
+  GString *rows;    /* For each region, a line of JSON with what the table shows. */
+  GString *details; /* For each region, a line of JSON with the rest. */
   json_t *skipped;
   json_t *traces;
   json_t *sweeps;
@@ -39,6 +43,9 @@ const json_t *pollyufc_trace_header(const json_t *events);
 /* This one reads the file itself, and its message names it. */
 bool pollyufc_document_add_sweep(struct pollyufc_document *document, const char *path,
                                  struct pollyufc_error *error);
+
+/* Keeps `longest` the POLLYUFC_SUMMARY_ROWS regions with the most "seconds", in that order. */
+void pollyufc_longest_offer(json_t *longest, json_t *region);
 
 /* The two outputs. */
 bool pollyufc_document_write_page(const struct pollyufc_document *document, const char *path,

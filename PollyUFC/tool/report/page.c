@@ -20,16 +20,17 @@ static int json_escape(const char *json, size_t length, void *file) {
 }
 
 static void data_write(const struct pollyufc_document *document, FILE *file) {
-  json_auto_t *data =
-      json_pack("{sO sO sO sO sO sO}", "settings", document->settings, "regions", document->regions,
-                "skipped", document->skipped, "traces", document->traces, "sweeps",
-                document->sweeps, "benchmarks", document->benchmarks);
+  json_auto_t *data = json_pack("{sO sO sO sO sO}", "settings", document->settings, "skipped",
+                                document->skipped, "traces", document->traces, "sweeps",
+                                document->sweeps, "benchmarks", document->benchmarks);
   json_dump_callback(data, json_escape, file, JSON_COMPACT | JSON_REAL_PRECISION(9));
 }
 
 static void slot_write(const struct pollyufc_document *document, const char *slot, FILE *file) {
   if (g_str_has_prefix(slot, "{{data}}"))
     data_write(document, file);
+  else if (g_str_has_prefix(slot, "{{rows}}"))
+    json_escape(document->rows->str, document->rows->len, file);
   else if (g_str_has_prefix(slot, "{{details}}"))
     json_escape(document->details->str, document->details->len, file);
   else if (g_str_has_prefix(slot, "{{style}}"))

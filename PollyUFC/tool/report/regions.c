@@ -96,6 +96,7 @@ struct unit {
 static bool setting_is(json_t *known, const json_t *setting) {
   json_auto_t *bare = json_copy(known);
   json_object_del(bare, "totals");
+  json_object_del(bare, "longest");
   return json_equal(bare, setting);
 }
 
@@ -107,6 +108,7 @@ static size_t setting_index(json_t *settings, json_t *setting) {
   json_object_set_new(setting, "totals",
                       json_pack("{sisisisisi}", "regions", 0, "compute_bound", 0, "bandwidth_bound",
                                 0, "unsized", 0, "capped", 0));
+  json_object_set_new(setting, "longest", json_array());
   json_array_append(settings, setting);
   return json_array_size(settings) - 1;
 }
@@ -148,6 +150,11 @@ static int text_append(const char *text, size_t length, void *string) {
   return 0;
 }
 
+static void line_append(GString *lines, const json_t *object, unsigned digits) {
+  json_dump_callback(object, text_append, lines, JSON_COMPACT | JSON_REAL_PRECISION(digits));
+  g_string_append_c(lines, '\n');
+}
+
 static void details_add(const struct unit *unit, const json_t *row, json_t *details) {
   const char *folder = unit->document->source_dir;
   if (folder) {
@@ -156,9 +163,7 @@ static void details_add(const struct unit *unit, const json_t *row, json_t *deta
                          pollyufc_shape_figure(row, "line"));
     json_object_set_new(details, "excerpt", pollyufc_json_text(excerpt));
   }
-  GString *lines = unit->document->details;
-  json_dump_callback(details, text_append, lines, JSON_COMPACT | JSON_REAL_PRECISION(5));
-  g_string_append_c(lines, '\n');
+  line_append(unit->document->details, details, 5);
 }
 
 static bool region_add(const struct unit *unit, const json_t *region,
@@ -172,7 +177,8 @@ static bool region_add(const struct unit *unit, const json_t *region,
   json_object_set_new(row, "capped", json_boolean(row_is_capped(row, setting)));
   totals_add(json_object_get(setting, "totals"), row);
   details_add(unit, row, details);
-  json_array_append(unit->document->regions, row);
+  pollyufc_longest_offer(json_object_get(setting, "longest"), row);
+  line_append(unit->document->rows, row, 7);
   return true;
 }
 

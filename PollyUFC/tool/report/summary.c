@@ -7,42 +7,19 @@
 #include <math.h>
 #include <string.h>
 
-enum { MOST_ROWS = 10, NAME_COLUMNS = 36 };
+enum { NAME_COLUMNS = 36 };
 
 static double figure_or_zero(const json_t *object, const char *key) {
   return json_number_value(json_object_get(object, key));
 }
 
-static int item_compare(const void *a, const void *b, void *key) {
-  double first = figure_or_zero(*(json_t *const *)a, key);
-  double second = figure_or_zero(*(json_t *const *)b, key);
-  return (first < second) - (first > second);
-}
-
-/* A new list of the items that have the largest figures at `key`. */
-static json_t *list_largest(const json_t *list, const char *key) {
-  g_autoptr(GPtrArray) items = g_ptr_array_new();
-  json_t *item;
-  size_t index;
-  json_array_foreach(list, index, item) { g_ptr_array_add(items, item); }
-  g_ptr_array_sort_with_data(items, item_compare, (void *)key);
-  json_t *largest = json_array();
-  for (unsigned i = 0; i < MIN(items->len, MOST_ROWS); i++)
-    json_array_append(largest, items->pdata[i]);
-  return largest;
-}
-
-static json_t *setting_summary(const struct pollyufc_document *document, size_t setting) {
-  json_auto_t *regions = json_array();
-  json_t *region;
-  size_t index;
-  json_array_foreach(document->regions, index, region) {
-    if (figure_or_zero(region, "setting") == (double)setting)
-      json_array_append(regions, region);
-  }
-  json_t *summary = json_copy(json_array_get(document->settings, setting));
-  json_object_set_new(summary, "longest", list_largest(regions, "seconds"));
-  return summary;
+void pollyufc_longest_offer(json_t *longest, json_t *region) {
+  double seconds = figure_or_zero(region, "seconds");
+  size_t place = json_array_size(longest);
+  while (place > 0 && figure_or_zero(json_array_get(longest, place - 1), "seconds") < seconds)
+    place--;
+  json_array_insert(longest, place, region);
+  json_array_remove(longest, POLLYUFC_SUMMARY_ROWS);
 }
 
 static json_t *skipped_summary(const json_t *nests) {
@@ -55,9 +32,12 @@ static json_t *skipped_summary(const json_t *nests) {
 }
 
 static json_t *trace_summary(json_t *trace) {
-  json_t *summary = json_copy(trace);
-  json_object_set_new(summary, "longest",
-                      list_largest(json_object_get(trace, "regions"), "seconds"));
+  json_t *summary = json_copy(trace), *longest = json_array(), *region;
+  size_t index;
+  json_array_foreach(json_object_get(trace, "regions"), index, region) {
+    pollyufc_longest_offer(longest, region);
+  }
+  json_object_set_new(summary, "longest", longest);
   json_object_del(summary, "regions");
   json_object_del(summary, "spans");
   json_object_del(summary, "caps");
@@ -78,11 +58,8 @@ static json_t *list_map(const json_t *list, json_t *(*summarise)(json_t *item)) 
 }
 
 json_t *pollyufc_document_summary(const struct pollyufc_document *document) {
-  json_t *settings = json_array();
-  for (size_t i = 0; i < json_array_size(document->settings); i++)
-    json_array_append_new(settings, setting_summary(document, i));
-  return json_pack("{si ss so so so sO so}", "format", 1, "kind", "summary", "settings", settings,
-                   "skipped", skipped_summary(document->skipped), "traces",
+  return json_pack("{si ss sO so so sO so}", "format", 1, "kind", "summary", "settings",
+                   document->settings, "skipped", skipped_summary(document->skipped), "traces",
                    list_map(document->traces, trace_summary), "sweeps", document->sweeps,
                    "benchmarks", list_map(document->benchmarks, benchmark_summary));
 }

@@ -12,11 +12,13 @@ def find(driver, selector):
 
 
 def show(driver, label, selector):
-    print(f"{label}:", " | ".join(" ".join(found.text.split()) for found in find(driver, selector)))
+    script = "return [...document.querySelectorAll(arguments[0])].map((found) => found.innerText)"
+    texts = driver.execute_script(script, selector)
+    print(f"{label}:", " | ".join(" ".join(text.split()) for text in texts))
 
 
 def sort_by(driver, name):
-    next(button for button in find(driver, "#region-table th button") if button.text == name).click()
+    driver.find_element(By.XPATH, f"//*[@id='region-table']//button[.='{name}']").click()
     show(driver, f"by {name}", "#region-table td:first-child")
 
 

@@ -31,8 +31,18 @@ function whiskers(direction) {
 }
 
 // Bars hold the logarithm, so that twice as fast and twice as slow are equally long.
-const speedupAxis = (baseline) =>
-  axis(`Speed-up over ${baseline}`, (power) => `${digits(2 ** power)}\u00d7`, { grace: "10%" });
+function speedupAxis(baseline) {
+  const afterBuildTicks = (scale) => {
+    const range = scale.max - scale.min;
+    const round = range > 3 ? [0.01, 0.1, 0.25, 0.5, 1, 2, 4, 8, 16, 32, 64]
+      : range > 0.6 ? [0.2, 0.33, 0.5, 0.75, 1, 1.25, 1.5, 2, 3, 4, 6] : null;
+    if (round) scale.ticks = round.map((ratio) => ({ value: Math.log2(ratio) }))
+      .filter(({ value }) => value >= scale.min && value <= scale.max);
+  };
+  return axis(`Speed-up over ${baseline}`, (power) => `${digits(2 ** power)}\u00d7`,
+              { grace: "10%", afterBuildTicks });
+}
+
 const variantColour = (bench, name) => seriesColour(bench.variants.findIndex((variant) => variant.name === name));
 const hasSpeedup = (item) => item.speedup?.value > 0;
 

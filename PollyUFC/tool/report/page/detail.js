@@ -38,7 +38,7 @@ function factsOf(region, details) {
 
 function runNote({ run }) {
   if (!run) return null;
-  return element("p.reason", `In a run, each of ${plural(run.calls, "call")} took `,
+  return element("p.reason", `In a run, the mean of ${plural(run.calls, "call")} was `,
     element("b", quantity(run.seconds / run.calls, "s")), " ", badge("measured"), " against ",
     element("b", quantity(run.predicted_seconds / run.calls, "s")), " ", badge("predicted"),
     " for that run's sizes and machine.");

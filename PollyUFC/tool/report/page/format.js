@@ -48,7 +48,7 @@ function badge(word) {
 const title = (tag, text, ...sources) =>
   element(tag, text, ...sources.flatMap((source) => [" ", badge(source)]));
 const tile = (figure, label, source) =>
-  element("div.tile", element("b", figure), label, " ", source ? badge(source) : null);
+  element("div.tile", source ? badge(source) : null, element("b", figure), label);
 
 function facts(pairs) {
   const items = pairs.map(([name, text]) => element("div", element("dt", name), element("dd", text)));

@@ -81,7 +81,8 @@ function joinRuns() {
 }
 
 function showRegions() {
-  data.regions.forEach((region, index) => (region.index = index));
+  const lines = byId("rows").textContent.split("\n").slice(0, -1);
+  data.regions = lines.map((line, index) => Object.assign(JSON.parse(line), { index }));
   joinRuns();
   offer(byId("settings"), data.settings, settingName, showSetting);
 }
