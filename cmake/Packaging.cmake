@@ -1,0 +1,59 @@
+# What `cmake --install` puts where, and what a project that holds this one as a subproject sees.
+#
+# The parts find each other by relative paths, so the folders are fixed and the tree can be moved.
+# The component `runtime` is for every node; `compiler` is for those that compile.
+
+set(templates ${CMAKE_CURRENT_LIST_DIR}/package)
+set(generated ${PROJECT_BINARY_DIR}/package)
+include(CMakePackageConfigHelpers)
+
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME runtime)
+install(TARGETS pollyufc DESTINATION bin)
+install(FILES runtime/include/pollyufc.h DESTINATION include)
+install(FILES docs/pollyufc.1 DESTINATION share/man/man1)
+install(FILES runtime/governor/governor.ini DESTINATION share/pollyufc)
+install(DIRECTORY runtime/machines DESTINATION share/pollyufc FILES_MATCHING PATTERN *.ini)
+install(DIRECTORY docs/ DESTINATION share/doc/pollyufc PATTERN *.1 EXCLUDE)
+install(FILES LICENSE DESTINATION share/doc/pollyufc-runtime RENAME copyright)
+
+# inih and Chart.js are built in, so their notices go along.
+foreach(package libinih-dev libjs-chart.js)
+  install(FILES /usr/share/doc/${package}/copyright DESTINATION share/doc/pollyufc-runtime
+    RENAME copyright.${package} OPTIONAL)
+endforeach()
+
+# systemd wants an absolute path, and the prefix is known only when installing.
+install(CODE "set(unit_template [[${PROJECT_SOURCE_DIR}/runtime/governor/pollyufc.service.in]])")
+install(SCRIPT ${templates}/InstallUnit.cmake)
+
+set_target_properties(PollyUFCRuntime PROPERTIES EXPORT_NAME Runtime)
+set_target_properties(PollyUFCRuntimeStatic PROPERTIES EXPORT_NAME RuntimeStatic)
+install(TARGETS PollyUFCRuntime PollyUFCRuntimeStatic EXPORT PollyUFCRuntimeTargets
+  DESTINATION lib INCLUDES DESTINATION include)
+install(EXPORT PollyUFCRuntimeTargets NAMESPACE PollyUFC:: DESTINATION lib/cmake/PollyUFC)
+write_basic_package_version_file(${generated}/PollyUFCConfigVersion.cmake
+  COMPATIBILITY AnyNewerVersion)
+install(FILES ${templates}/PollyUFCConfig.cmake ${generated}/PollyUFCConfigVersion.cmake
+  DESTINATION lib/cmake/PollyUFC)
+configure_file(${templates}/pollyufc-runtime.pc.in ${generated}/pollyufc-runtime.pc @ONLY)
+install(FILES ${generated}/pollyufc-runtime.pc DESTINATION lib/pkgconfig)
+
+if(POLLYUFC_PLUGIN)
+  set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME compiler)
+  install(TARGETS PollyUFC DESTINATION lib)
+  install(FILES ${POLLYUFC_BIN_DIR}/pollyufc-cc ${POLLYUFC_BIN_DIR}/pollyufc-c++
+    ${POLLYUFC_BIN_DIR}/pollyufc-fc DESTINATION bin)
+  install(DIRECTORY polybench DESTINATION share/pollyufc USE_SOURCE_PERMISSIONS
+    PATTERN CMakeLists.txt EXCLUDE)
+  install(FILES LICENSE DESTINATION share/doc/pollyufc RENAME copyright)
+  configure_file(${templates}/PollyUFCPlugin.cmake.in ${generated}/PollyUFCPlugin.cmake @ONLY)
+  install(FILES ${generated}/PollyUFCPlugin.cmake DESTINATION lib/cmake/PollyUFC)
+  configure_file(${templates}/pollyufc.pc.in ${generated}/pollyufc.pc @ONLY)
+  install(FILES ${generated}/pollyufc.pc DESTINATION lib/pkgconfig)
+endif()
+
+if(PROJECT_IS_TOP_LEVEL)
+  include(${CMAKE_CURRENT_LIST_DIR}/Debian.cmake)
+else()
+  include(${CMAKE_CURRENT_LIST_DIR}/Subproject.cmake)
+endif()
