@@ -9,6 +9,6 @@ target_link_libraries(pollyufc_calibration PUBLIC pollyufc_table pollyufc_suppor
 set_source_files_properties(kernels.c PROPERTIES
   COMPILE_OPTIONS "-O2;-ffp-contract=fast;-fno-sanitize=all")
 
-target_sources(pollyufc PRIVATE calibrate.c findings.c governed_dial.c host.c output.c sweep.c
-  sweeper.c)
+target_sources(pollyufc PRIVATE calibrate.c findings.c governed_dial.c host.c output.c policy.c
+  sweep.c sweeper.c)
 target_link_libraries(pollyufc PRIVATE pollyufc_calibration)

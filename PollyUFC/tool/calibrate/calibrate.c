@@ -2,6 +2,7 @@
 #include "tool/calibrate/findings.h"
 #include "tool/calibrate/host.h"
 #include "tool/calibrate/output.h"
+#include "tool/calibrate/policy.h"
 #include "tool/commands.h"
 #include "tool/support/cli.h"
 #include "tool/support/interrupt.h"
@@ -56,11 +57,10 @@ static bool profile_save(const struct pollyufc_machine *machine, const char *pat
 }
 
 /* A host that has no profile to refit is calibrated first. */
-static bool profile_make(const struct options *options, const GPtrArray *sweeps,
-                         struct pollyufc_machine *machine, struct pollyufc_program_fit *programs,
-                         struct pollyufc_error *error) {
-  bool is_refit = sweeps->len > 0;
-  if (!pollyufc_output_check(options->output, error) ||
+static bool profile_make(const struct options *options, struct pollyufc_findings *findings, struct pollyufc_error *error) {
+  struct pollyufc_machine *machine = &findings->machine;
+  bool is_refit = findings->sweeps->len > 0;
+  if (!pollyufc_policy_read_environment(&findings->policy, error) || !pollyufc_output_check(options->output, error) ||
       !start_load(options, is_refit, machine, error))
     return false;
   if (!is_refit || machine->uncalibrated) {
@@ -73,7 +73,7 @@ static bool profile_make(const struct options *options, const GPtrArray *sweeps,
   }
   if (pollyufc_interrupted())
     return pollyufc_fail(error, "interrupted; the limits are restored, and no profile is written");
-  return (!is_refit || pollyufc_fit(machine, sweeps, programs, error)) &&
+  return (!is_refit || pollyufc_fit(machine, findings->sweeps, findings->programs, error)) &&
          profile_save(machine, options->output, error);
 }
 
@@ -88,14 +88,14 @@ static int calibrate_run(const struct options *options, char *const *operands) {
       !sweeps_gather(operands, sweeps, &error))
     return pollyufc_complain("%s", error.message);
   pollyufc_interrupt_catch();
-  struct pollyufc_machine machine;
   g_autofree struct pollyufc_program_fit *programs = g_new(struct pollyufc_program_fit, sweeps->len);
-  if (!profile_make(options, sweeps, &machine, programs, &error))
+  struct pollyufc_findings findings = {.path = options->output, .sweeps = sweeps, .programs = programs};
+  if (!profile_make(options, &findings, &error))
     return pollyufc_complain("%s", error.message);
   if (options->wants_json)
     return pollyufc_json_print(
-        pollyufc_findings_to_json(&machine, options->output, sweeps, programs));
-  pollyufc_findings_print(&machine, options->output, sweeps, programs);
+        pollyufc_findings_to_json(&findings));
+  pollyufc_findings_print(&findings);
   return 0;
 }
 

@@ -11,13 +11,11 @@ struct choice {
   double edp_over_best; /* The measured EDP there, over the lowest that was measured. */
 };
 
-static struct choice choice_make(const struct pollyufc_machine *machine,
-                                 const struct pollyufc_sweep *sweep,
-                                 const struct pollyufc_program_fit *fit) {
-  struct pollyufc_policy policy = pollyufc_policy_default();
-  struct pollyufc_sweep replay = pollyufc_fit_replay(machine, &fit->work, sweep);
+static struct choice choice_make(const struct pollyufc_findings *findings, unsigned program) {
+  const struct pollyufc_sweep *sweep = findings->sweeps->pdata[program];
+  struct pollyufc_sweep replay = pollyufc_fit_replay(&findings->machine, &findings->programs[program].work, sweep);
   const struct pollyufc_sweep_point *chosen =
-      &sweep->points[pollyufc_sweep_find_best(&replay, &policy) - replay.points];
+      &sweep->points[pollyufc_sweep_find_best(&replay, &findings->policy) - replay.points];
   double least = NAN;
   for (unsigned i = 0; i < sweep->count; i++)
     least = fmin(least, sweep->points[i].joules * sweep->points[i].seconds);
@@ -50,12 +48,13 @@ static json_t *levels_to_json(const struct pollyufc_machine *machine) {
   return levels;
 }
 
-static json_t *fits_to_json(const struct pollyufc_machine *machine, const GPtrArray *sweeps,
-                            const struct pollyufc_program_fit *programs) {
+static json_t *fits_to_json(const struct pollyufc_findings *findings) {
+  const GPtrArray *sweeps = findings->sweeps;
+  const struct pollyufc_program_fit *programs = findings->programs;
   json_t *fits = json_array();
   for (unsigned i = 0; i < sweeps->len; i++) {
     const struct pollyufc_sweep *sweep = sweeps->pdata[i];
-    struct choice choice = choice_make(machine, sweep, &programs[i]);
+    struct choice choice = choice_make(findings, i);
     json_array_append_new(
         fits, json_pack("{so si sf so so si so}", "program", pollyufc_json_text(sweep->program),
                         "points", sweep->count, "transfer_share", programs[i].transfer_share,
@@ -66,9 +65,9 @@ static json_t *fits_to_json(const struct pollyufc_machine *machine, const GPtrAr
   return fits;
 }
 
-json_t *pollyufc_findings_to_json(const struct pollyufc_machine *machine, const char *path,
-                                  const GPtrArray *sweeps,
-                                  const struct pollyufc_program_fit *programs) {
+json_t *pollyufc_findings_to_json(const struct pollyufc_findings *findings) {
+  const struct pollyufc_machine *machine = &findings->machine;
+  const char *path = findings->path;
   json_t *constants = json_object();
   for (unsigned basis = POLLYUFC_BASIS_ASSUMED; basis <= POLLYUFC_BASIS_MEASURED; basis++)
     json_object_set_new(constants, pollyufc_basis_name(basis),
@@ -80,7 +79,7 @@ json_t *pollyufc_findings_to_json(const struct pollyufc_machine *machine, const 
                    "core_flops_per_second", machine->core_flops_per_second,
                    "socket_flops_per_second", machine->socket_flops_per_second, "overlap",
                    machine->overlap, "levels", levels_to_json(machine), "constants", constants,
-                   "fits", fits_to_json(machine, sweeps, programs));
+                   "fits", fits_to_json(findings));
 }
 
 static void percent_print(double share) {
@@ -90,13 +89,14 @@ static void percent_print(double share) {
     printf(" %14s", "unavailable");
 }
 
-static void fits_print(const struct pollyufc_machine *machine, const GPtrArray *sweeps,
-                       const struct pollyufc_program_fit *programs) {
+static void fits_print(const struct pollyufc_findings *findings) {
+  const GPtrArray *sweeps = findings->sweeps;
+  const struct pollyufc_program_fit *programs = findings->programs;
   printf("%-20s %6s %14s %14s %14s %8s %14s\n", "program", "points", "transfer", "time error",
          "energy error", "cap", "EDP over best");
   for (unsigned i = 0; i < sweeps->len; i++) {
     const struct pollyufc_sweep *sweep = sweeps->pdata[i];
-    struct choice choice = choice_make(machine, sweep, &programs[i]);
+    struct choice choice = choice_make(findings, i);
     printf("%-20s %6u", sweep->program, sweep->count);
     percent_print(programs[i].transfer_share);
     percent_print(programs[i].time_error);
@@ -108,10 +108,11 @@ static void fits_print(const struct pollyufc_machine *machine, const GPtrArray *
   puts("Errors are those of a fit, at the median point; they are not those of a prediction.");
 }
 
-void pollyufc_findings_print(const struct pollyufc_machine *machine, const char *path,
-                             const GPtrArray *sweeps, const struct pollyufc_program_fit *programs) {
-  if (sweeps->len)
-    fits_print(machine, sweeps, programs);
+void pollyufc_findings_print(const struct pollyufc_findings *findings) {
+  const struct pollyufc_machine *machine = &findings->machine;
+  const char *path = findings->path;
+  if (findings->sweeps->len)
+    fits_print(findings);
   printf("Wrote %s%s:", path, machine->simulated ? " (simulated)" : "");
   for (unsigned basis = POLLYUFC_BASIS_MEASURED; basis >= POLLYUFC_BASIS_ASSUMED; basis--)
     printf(" %u %s%s", pollyufc_machine_count_basis(machine, basis), pollyufc_basis_name(basis),

@@ -6,12 +6,17 @@
 
 #include <jansson.h>
 
-/* `programs` has one fit for each sweep. The caller owns the result. */
-json_t *pollyufc_findings_to_json(const struct pollyufc_machine *machine, const char *path,
-                                 const GPtrArray *sweeps,
-                                 const struct pollyufc_program_fit *programs);
+struct pollyufc_findings {
+  const char *path;
+  struct pollyufc_machine machine;
+  struct pollyufc_policy policy;
+  const GPtrArray *sweeps;
+  struct pollyufc_program_fit *programs; /* One for each sweep. */
+};
 
-void pollyufc_findings_print(const struct pollyufc_machine *machine, const char *path,
-                            const GPtrArray *sweeps, const struct pollyufc_program_fit *programs);
+/* The caller owns the result. */
+json_t *pollyufc_findings_to_json(const struct pollyufc_findings *findings);
+
+void pollyufc_findings_print(const struct pollyufc_findings *findings);
 
 #endif

@@ -16,8 +16,12 @@ static const double median_error_limit = 0.05, worst_error_limit = 0.25;
 /* Time may rise and power may fall by this factor between two frequencies, as noise. */
 static const double noise_factor = 1.15;
 
-/* A program tells something of DRAM when transfer has this share of its time. */
-static const double telling_share = 0.25;
+/* A program tells something of DRAM when transfer has this share of its time at some frequency. */
+static const double telling_share = 1.0 / 3;
+
+/* How firmly a program's transfer is held to its counted traffic. Without that, a bandwidth that
+ * saturates looks much like time spent computing. */
+static const double traffic_weight = 0.1;
 
 struct problem {
   const GPtrArray *sweeps;
@@ -64,6 +68,14 @@ static double program_transfer_share(const double *unknowns) {
   return 1 / (1 + exp(unknowns[0] - unknowns[1]));
 }
 
+static double program_traffic_residual(const struct pollyufc_machine *machine,
+                                       const struct pollyufc_sweep *sweep, const double *unknowns) {
+  if (!sweep->dram_bytes)
+    return 0;
+  struct pollyufc_work work = program_work(machine, sweep, unknowns);
+  return traffic_weight * log(pollyufc_classify(machine, &work, 1).dram_bytes / sweep->dram_bytes);
+}
+
 struct pollyufc_sweep pollyufc_fit_replay(const struct pollyufc_machine *machine,
                                           const struct pollyufc_work *work,
                                           const struct pollyufc_sweep *sweep) {
@@ -102,18 +114,25 @@ static void program_guess(const struct pollyufc_machine *machine,
       mean += residuals[2 * i] / sweep->count;
     for (unsigned i = 0; i < sweep->count; i++)
       spread += pow(residuals[2 * i] - mean, 2);
+    trial[0] -= mean;
+    trial[1] -= mean;
+    spread += pow(program_traffic_residual(machine, sweep, trial), 2);
     if (spread < best_spread) {
       best_spread = spread;
-      unknowns[0] = trial[0] - mean;
-      unknowns[1] = trial[1] - mean;
+      unknowns[0] = trial[0];
+      unknowns[1] = trial[1];
     }
   }
 }
 
 /* Frees the curves on which a program bears. */
 static void shapes_free_for(struct pollyufc_shapes *shapes, const struct pollyufc_sweep *sweep,
-                            double transfer_share) {
+                            const double *unknowns) {
   const struct pollyufc_machine *machine = &shapes->start;
+  struct pollyufc_work work = program_work(machine, sweep, unknowns);
+  struct pollyufc_prediction slowest = pollyufc_predict(machine, &work, 1, sweep->points[0].uncore_khz);
+  double transfer = slowest.level_seconds[POLLYUFC_DRAM];
+  bool tells_of_dram = transfer > telling_share * (transfer + slowest.core_seconds);
   bool has_energy = false;
   for (unsigned i = 0; i < sweep->count; i++) {
     uint32_t khz = sweep->points[i].uncore_khz;
@@ -121,11 +140,11 @@ static void shapes_free_for(struct pollyufc_shapes *shapes, const struct pollyuf
     bool saturates = pollyufc_roof_bytes_per_second(machine, threads, khz) <
                      0.999 * threads * pollyufc_roof_bytes_per_second(machine, 1, khz);
     shapes->is_free[saturates ? POLLYUFC_SHAPE_SOCKET_BANDWIDTH : POLLYUFC_SHAPE_CORE_BANDWIDTH] |=
-        transfer_share > telling_share;
+        tells_of_dram;
     has_energy |= !isnan(sweep->points[i].joules);
   }
   shapes->is_free[POLLYUFC_SHAPE_IDLE_POWER] |= has_energy;
-  shapes->is_free[POLLYUFC_SHAPE_BUSY_POWER] |= has_energy && transfer_share > telling_share;
+  shapes->is_free[POLLYUFC_SHAPE_BUSY_POWER] |= has_energy && tells_of_dram;
 }
 
 /* The unknowns are the programs' and then the curves'. Each has a residual that restrains it, and
@@ -142,7 +161,8 @@ static int problem_residuals(void *data, int residual_count, int unknown_count,
   for (unsigned i = 0; i < problem->sweeps->len; i++) {
     const struct pollyufc_sweep *sweep = problem->sweeps->pdata[i];
     const double *own = unknowns + PROGRAM_UNKNOWNS * i;
-    residuals[PROGRAM_UNKNOWNS * i] = residuals[PROGRAM_UNKNOWNS * i + 1] = 1e-4 * (own[0] - own[1]);
+    residuals[PROGRAM_UNKNOWNS * i] = 1e-4 * (own[0] - own[1]);
+    residuals[PROGRAM_UNKNOWNS * i + 1] = program_traffic_residual(&problem->machine, sweep, own);
     program_residuals(&problem->machine, sweep, own, of_points);
     of_points += 2 * sweep->count;
   }
@@ -231,7 +251,7 @@ bool pollyufc_fit(struct pollyufc_machine *machine, const GPtrArray *sweeps,
     const struct pollyufc_sweep *sweep = sweeps->pdata[i];
     double *own = unknowns + PROGRAM_UNKNOWNS * i;
     program_guess(&problem->machine, sweep, own);
-    shapes_free_for(&problem->shapes, sweep, program_transfer_share(own));
+    shapes_free_for(&problem->shapes, sweep, own);
     is_simulated |= sweep->is_simulated;
   }
   problem_solve(problem, point_count, (int)count, unknowns);

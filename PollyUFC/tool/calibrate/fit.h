@@ -4,7 +4,7 @@
 
 #include "tool/calibrate/sweep_file.h"
 
-/* Nothing is known of a program but its sweep, so its split of compute and transfer is fitted too. */
+/* A program's split of compute and transfer is fitted with the curves. */
 struct pollyufc_program_fit {
   struct pollyufc_work work;
   double transfer_share; /* Of compute and transfer together, at the top frequency. */

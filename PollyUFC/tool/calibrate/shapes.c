@@ -71,7 +71,7 @@ static double step_fit(const struct pollyufc_shapes *shapes, unsigned i, double 
   return fmax(old_step, least_slope * ghz * size) * factor_of(unknown);
 }
 
-/* A program's traffic is unknown, so a sweep cannot tell the bandwidth at the top. That stays. */
+/* A sweep tells how a bandwidth falls, but not how high it is at the top. That stays. */
 static void bandwidth_apply(const struct pollyufc_shapes *shapes, const struct pollyufc_curve *old,
                             const double *unknowns, struct pollyufc_curve *curve) {
   double top = pollyufc_curve_seconds_per_byte(old, shapes->start.uncore_max_khz), delay = top;

@@ -70,14 +70,18 @@ static void core_survey(struct pollyufc_calibration *calibration) {
                             machine->cores);
 }
 
-/* What strided misses and write-backs cost, beside a level's latency and its streams. */
+/* What strided misses and write-backs cost, beside a level's latency and its streams on one core
+ * and on all. */
 static void misses_survey(struct pollyufc_calibration *calibration, unsigned level, double latency,
-                          double bytes_per_second) {
+                          double one, double all) {
   struct pollyufc_level_speed *speed = &calibration->machine->speeds[level];
   double strided = rate_measure(calibration, POLLYUFC_PROBE_STRIDED, level, false);
   double updated = rate_measure(calibration, POLLYUFC_PROBE_UPDATE, level, false);
   figure_set(calibration, &speed->parallel_misses, CLAMP(latency * strided, 0.1, 1000));
-  figure_set(calibration, &speed->writeback_cost, CLAMP(bytes_per_second / updated - 1, 0, 10));
+  figure_set(calibration, &speed->writeback_cost, CLAMP(one / updated - 1, 0, 10));
+  if (calibration->machine->cores > 1)
+    updated = rate_measure(calibration, POLLYUFC_PROBE_UPDATE, level, true);
+  figure_set(calibration, &speed->socket_writeback_cost, CLAMP(all / updated - 1, 0, 10));
 }
 
 static void level_survey(struct pollyufc_calibration *calibration, unsigned level) {
@@ -92,7 +96,7 @@ static void level_survey(struct pollyufc_calibration *calibration, unsigned leve
   curve_set_top(calibration, &speed->latency_seconds,
                 pollyufc_curve_seconds(&speed->latency_seconds, machine->uncore_max_khz), latency);
   if (level > 0)
-    misses_survey(calibration, level, latency, one);
+    misses_survey(calibration, level, latency, one, all);
   pollyufc_calibration_tell(calibration, "%-5s %s on one core, %s on %u, latency %s", pollyufc_level_name(level),
                             pollyufc_quantity(one, "B/s").text, pollyufc_quantity(all, "B/s").text,
                             machine->cores, pollyufc_quantity(latency, "s").text);

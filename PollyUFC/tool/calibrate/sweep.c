@@ -1,5 +1,6 @@
 /* pollyufc sweep: a program's time, energy and EDP at each uncore frequency. */
 #include "tool/calibrate/output.h"
+#include "tool/calibrate/policy.h"
 #include "tool/calibrate/sweeper.h"
 #include "tool/commands.h"
 #include "tool/support/cli.h"
@@ -16,14 +17,6 @@ struct options {
   gboolean wants_json;
   char *output;
 };
-
-static bool policy_read(struct pollyufc_policy *policy, struct pollyufc_error *error) {
-  const char *objective = g_getenv("POLLYUFC_OBJECTIVE");
-  const char *slowdown = g_getenv("POLLYUFC_MAX_SLOWDOWN");
-  *policy = pollyufc_policy_default();
-  return (!objective || !*objective || pollyufc_policy_parse_objective(objective, policy, error)) &&
-         (!slowdown || !*slowdown || pollyufc_policy_parse_max_slowdown(slowdown, policy, error));
-}
 
 static double point_edp(const struct pollyufc_sweep_point *point) {
   return point->joules * point->seconds;
@@ -114,7 +107,7 @@ static int sweep_run(const struct options *options, const char *const *program) 
   struct pollyufc_policy policy;
   struct pollyufc_error error;
   pollyufc_interrupt_catch();
-  if (!policy_read(&policy, &error) ||
+  if (!pollyufc_policy_read_environment(&policy, &error) ||
       (options->output && !pollyufc_output_check(options->output, &error)) ||
       !pollyufc_sweep_measure(&request, &result, &error))
     return pollyufc_complain("%s", error.message);

@@ -10,7 +10,7 @@
 static const char *const frequency_names[] = {"uncore_khz", "uncore_mhz", "uncore_ghz", NULL};
 
 struct columns {
-  int format, program, frequency, seconds, joules, source, threads, chosen;
+  int format, program, frequency, seconds, joules, source, threads, dram_bytes, chosen;
   double khz_per_unit;
 };
 
@@ -37,6 +37,7 @@ static struct columns columns_find(const struct pollyufc_table *table) {
       .joules = column_find_any(table, (const char *const[]){"joules", "energy_j", NULL}),
       .source = pollyufc_table_find_column(table, "source"),
       .threads = pollyufc_table_find_column(table, "threads"),
+      .dram_bytes = pollyufc_table_find_column(table, "dram_bytes"),
       .chosen = pollyufc_table_find_column(table, "chosen_khz"),
       .khz_per_unit = 1,
   };
@@ -88,12 +89,15 @@ static bool point_read(const struct pollyufc_table *table, const struct columns 
 static bool sweep_describe(const struct pollyufc_table *table, const struct columns *columns,
                            unsigned row, struct pollyufc_sweep *sweep,
                            struct pollyufc_error *error) {
-  double threads, chosen_khz;
+  double threads, dram_bytes, chosen_khz;
   if (!pollyufc_table_number(table, row, columns->threads, &threads, error) ||
+      !pollyufc_table_number(table, row, columns->dram_bytes, &dram_bytes, error) ||
       !pollyufc_table_number(table, row, columns->chosen, &chosen_khz, error))
     return false;
   if (threads >= 1)
     sweep->threads = threads;
+  if (dram_bytes >= 1)
+    sweep->dram_bytes = dram_bytes;
   if (khz_is_plausible(chosen_khz))
     sweep->chosen_khz = (uint32_t)chosen_khz;
   const char *source = pollyufc_table_text(table, row, columns->source);
@@ -194,7 +198,7 @@ GPtrArray *pollyufc_sweeps_read(const char *path, struct pollyufc_error *error) 
 }
 
 char *pollyufc_sweep_format(const struct pollyufc_sweep *sweep) {
-  GString *csv = g_string_new("format,program,uncore_khz,seconds,joules,edp,source,threads,chosen_khz\n");
+  GString *csv = g_string_new("format,program,uncore_khz,seconds,joules,edp,source,threads,dram_bytes,chosen_khz\n");
   for (unsigned i = 0; i < sweep->count; i++) {
     const struct pollyufc_sweep_point *point = &sweep->points[i];
     pollyufc_table_add_number(csv, POLLYUFC_SWEEP_FORMAT);
@@ -205,6 +209,7 @@ char *pollyufc_sweep_format(const struct pollyufc_sweep *sweep) {
     pollyufc_table_add_number(csv, point->joules * point->seconds);
     pollyufc_table_add_text(csv, sweep->is_simulated ? "simulated" : "measured");
     pollyufc_table_add_number(csv, sweep->threads ? sweep->threads : NAN);
+    pollyufc_table_add_number(csv, sweep->dram_bytes ? sweep->dram_bytes : NAN);
     pollyufc_table_add_number(csv, sweep->chosen_khz ? (double)sweep->chosen_khz : NAN);
     pollyufc_table_end_row(csv);
   }

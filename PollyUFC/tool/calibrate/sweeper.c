@@ -51,6 +51,9 @@ static void choice_read(const struct pollyufc_trial *trial, struct pollyufc_swee
   double threads = pollyufc_event_figure(json_array_get(regions, 0), "threads");
   sweep->chosen_khz = cap_khz > 0 ? (uint32_t)cap_khz : 0;
   sweep->threads = threads >= 1 ? threads : 0;
+  sweep->dram_bytes = 0;
+  for (size_t i = 0; i < json_array_size(regions); i++)
+    sweep->dram_bytes += fmax(pollyufc_event_figure(json_array_get(regions, i), "dram_bytes"), 0);
 }
 
 /* A program may carry a profile of its own, whose range its trace gives. */

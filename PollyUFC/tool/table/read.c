@@ -56,6 +56,13 @@ static unsigned cells_width(const GPtrArray *cells) {
   return width;
 }
 
+static bool cells_are_equal(const GPtrArray *cells, const GPtrArray *others) {
+  unsigned width = cells_width(cells), same = 0;
+  while (same < MIN(width, others->len) && strcmp(cells->pdata[same], others->pdata[same]) == 0)
+    same++;
+  return same == width && (width == others->len || !*(const char *)others->pdata[width]);
+}
+
 static void cell_take(void *bytes, size_t length, void *user) {
   struct splitter *splitter = user;
   g_autofree char *raw = g_strndup(bytes ? bytes : "", length);
@@ -73,7 +80,8 @@ static void row_take(int terminator, void *user) {
   struct pollyufc_table_row row = {splitter->line, splitter->cells};
   splitter->cells = g_ptr_array_new_with_free_func(g_free);
   unsigned width = cells_width(row.cells);
-  bool is_header = cells_are_header(row.cells, splitter->key_names);
+  bool is_header = table->header.cells ? cells_are_equal(row.cells, table->header.cells)
+                                       : cells_are_header(row.cells, splitter->key_names);
   bool is_comment = width == 1 && *(const char *)row.cells->pdata[0] == '#';
   if (is_header && !table->header.cells)
     table->header = row;

@@ -42,7 +42,7 @@ void pollyufc_machine_mark(struct pollyufc_machine *machine, const void *field,
 static void speed_copy(struct pollyufc_machine *machine, unsigned to, unsigned from) {
   struct pollyufc_level_speed *source = &machine->speeds[from], *target = &machine->speeds[to];
   struct pollyufc_provenance *first = provenance_find(machine, &source->core_bytes_per_second);
-  size_t count = (size_t)(provenance_find(machine, &source->writeback_cost) - first) + 1;
+  size_t count = (size_t)(provenance_find(machine, &source->socket_writeback_cost) - first) + 1;
   memmove(provenance_find(machine, &target->core_bytes_per_second), first, count * sizeof *first);
   memmove(target, source, sizeof *target);
 }

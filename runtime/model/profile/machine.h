@@ -19,6 +19,7 @@ struct pollyufc_level_speed {
   struct pollyufc_curve latency_seconds;
   double parallel_misses; /* Strided misses that one core has in flight. */
   double writeback_cost;  /* One core's time for a write-back, over that for a fill. */
+  double socket_writeback_cost;
 };
 
 struct pollyufc_power {

@@ -260,7 +260,7 @@ static void machine_set_defaults(struct pollyufc_machine *machine) {
   for (unsigned level = 0; level < POLLYUFC_MAX_LEVELS; level++)
     machine->hierarchy.levels[level].cores = 1;
   for (unsigned level = 0; level <= POLLYUFC_DRAM; level++)
-    machine->speeds[level].parallel_misses = machine->speeds[level].writeback_cost = 1;
+    machine->speeds[level] = (struct pollyufc_level_speed){.parallel_misses = 1, .writeback_cost = 1, .socket_writeback_cost = 1};
 }
 
 bool pollyufc_machine_parse(const char *text, const char *origin, struct pollyufc_machine *machine,
