@@ -14,6 +14,7 @@ static const double least_effect = 0.15;
 /* Raw figures; those of latency are loads a second, so that all rise with the frequency. */
 struct readings {
   struct pollyufc_level_speed speeds[SWEPT_LEVELS];
+  /* Of one core. All cores would drown the uncore's share, or sit at the package's power limit. */
   struct pollyufc_curve computing_watts;
   struct pollyufc_curve streaming_watts;
 };
@@ -45,7 +46,7 @@ static void point_measure(struct pollyufc_calibration *calibration, struct readi
     curve_append(&speed->socket_bytes_per_second, khz, all.per_second);
   }
   curve_append(&readings->streaming_watts, khz, all.watts);
-  struct pollyufc_probe flops = {.kind = POLLYUFC_PROBE_FLOPS, .on_all_cores = true};
+  struct pollyufc_probe flops = {.kind = POLLYUFC_PROBE_FLOPS};
   if (calibration->has_power)
     curve_append(&readings->computing_watts, khz,
                  pollyufc_calibration_sample(calibration, flops, 3).watts);
@@ -136,8 +137,7 @@ static void power_take(struct pollyufc_calibration *calibration, struct readings
   curve_make_rising(idle);
   curve_make_rising(busy);
   double lowest = idle->values[0];
-  power->cores_watts = fmin(power->cores_watts, lowest);
-  power->constant_watts = lowest - power->cores_watts;
+  power->constant_watts = fmax(lowest - power->cores_watts / machine->cores, 0);
   for (unsigned i = 0; i < idle->count; i++)
     idle->values[i] -= lowest;
   curve_take(calibration, &power->uncore_idle_watts, idle);

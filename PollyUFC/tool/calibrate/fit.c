@@ -73,7 +73,7 @@ static double program_traffic_residual(const struct pollyufc_machine *machine,
   if (!sweep->dram_bytes)
     return 0;
   struct pollyufc_work work = program_work(machine, sweep, unknowns);
-  return traffic_weight * log(pollyufc_classify(machine, &work, 1).dram_bytes / sweep->dram_bytes);
+  return traffic_weight * sqrt(sweep->count) * log(pollyufc_classify(machine, &work, 1).dram_bytes / sweep->dram_bytes);
 }
 
 struct pollyufc_sweep pollyufc_fit_replay(const struct pollyufc_machine *machine,

@@ -44,6 +44,19 @@ static struct pollyufc_sweep_point trial_point(const struct sweeper *sweeper,
   return (struct pollyufc_sweep_point){khz, trial->seconds * scale, trial->joules * scale};
 }
 
+/* The traffic of the regions stands for the program's only if they take most of its time. */
+static double regions_dram_bytes(const json_t *regions, double wall_seconds) {
+  double bytes = 0, seconds = 0;
+  for (size_t i = 0; i < json_array_size(regions); i++) {
+    const json_t *region = json_array_get(regions, i);
+    if (pollyufc_event_figure(region, "dram_bytes") >= 0) {
+      bytes += pollyufc_event_figure(region, "dram_bytes");
+      seconds += pollyufc_event_figure(region, "seconds");
+    }
+  }
+  return seconds >= 0.8 * wall_seconds ? bytes : 0;
+}
+
 /* The cap and the threads of the longest region speak for the program. */
 static void choice_read(const struct pollyufc_trial *trial, struct pollyufc_sweep *sweep) {
   json_auto_t *regions = pollyufc_traces_regions(trial->events);
@@ -51,9 +64,7 @@ static void choice_read(const struct pollyufc_trial *trial, struct pollyufc_swee
   double threads = pollyufc_event_figure(json_array_get(regions, 0), "threads");
   sweep->chosen_khz = cap_khz > 0 ? (uint32_t)cap_khz : 0;
   sweep->threads = threads >= 1 ? threads : 0;
-  sweep->dram_bytes = 0;
-  for (size_t i = 0; i < json_array_size(regions); i++)
-    sweep->dram_bytes += fmax(pollyufc_event_figure(json_array_get(regions, i), "dram_bytes"), 0);
+  sweep->dram_bytes = regions_dram_bytes(regions, trial->outcome.wall_seconds);
 }
 
 /* A program may carry a profile of its own, whose range its trace gives. */

@@ -1,11 +1,12 @@
 #!/bin/sh
-# interrupt.sh FILE COMMAND...: runs a command, sends it SIGTERM once the limit in FILE is lowered,
+# interrupt.sh FILE KHZ COMMAND...: runs a command, sends it SIGTERM once FILE holds that limit,
 # and prints its exit status.
 limit=$1
-shift
+khz=$2
+shift 2
 "$@" &
 command=$!
-until grep -q 1200000 "$limit" || ! kill -0 $command 2>/dev/null; do sleep 0.01; done
+until grep -q "$khz" "$limit" || ! kill -0 $command 2>/dev/null; do sleep 0.01; done
 kill -TERM $command
 wait $command
 echo "status $?"
