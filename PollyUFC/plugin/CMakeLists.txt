@@ -30,12 +30,7 @@ add_library(PollyUFC MODULE
 target_compile_options(PollyUFC PRIVATE $<IF:$<BOOL:${LLVM_ENABLE_ASSERTIONS}>,-UNDEBUG,-DNDEBUG>)
 # The time goes to isl and LLVM, and this much optimization halves the build.
 target_compile_options(PollyUFC PRIVATE $<$<CONFIG:Release>:-O1>)
-if(TARGET pollyufc_analysis)
-  target_link_libraries(PollyUFC PRIVATE pollyufc_analysis)
-else()
-  target_sources(PollyUFC PRIVATE placeholder.c)
-endif()
-target_link_libraries(PollyUFC PRIVATE pollyufc_model pollyufc_llvm)
+target_link_libraries(PollyUFC PRIVATE pollyufc_analysis pollyufc_model pollyufc_llvm)
 target_link_options(PollyUFC PRIVATE LINKER:--no-undefined LINKER:--exclude-libs,ALL)
 
 pollyufc_add_present(schedule core)

@@ -52,6 +52,8 @@ struct RegionRecord {
   SizeSources Sources;
   unsigned AddressCount = 0;
   uint32_t FixedCapKHz = 0;
+  /// Bit p is set if phase p has an enter call of its own.
+  uint32_t EntryPhases = 1;
   bool IsParallel = false;
   bool IsUpperBound = false;
   /// Another version of the same loops is the one that runs at the report's sizes.

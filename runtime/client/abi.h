@@ -26,6 +26,8 @@ struct pollyufc_site {
   uint32_t address_count; /* Of the summary's first arrays, whose addresses follow the sizes. */
   uint32_t fixed_cap_khz; /* From an annotation, or 0 to ask the model. */
   uint32_t is_parallel;   /* Whether any of its loops is divided among threads. */
+  /* Bit p is set if an enter can start at phase p. It covers the phases up to the next such one. */
+  uint32_t entry_phases;
 };
 
 /* Starts a phase on the calling thread. `values` holds the sizes, then the address at which each

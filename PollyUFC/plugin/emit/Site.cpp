@@ -13,7 +13,7 @@ using namespace pollyufc;
 static StructType *getSiteType(LLVMContext &Ctx) {
   Type *Int = Type::getInt32Ty(Ctx), *Pointer = PointerType::getUnqual(Ctx);
   return StructType::get(Int, Int, Pointer, Type::getDoubleTy(Ctx), Pointer, Pointer, Pointer, Int,
-                         Int, Pointer, Pointer, Pointer, Pointer, Int, Int, Int, Int);
+                         Int, Pointer, Pointer, Pointer, Pointer, Int, Int, Int, Int, Int);
 }
 
 GlobalVariable &pollyufc::getSite(RegionRecord &Region, Module &M) {
@@ -77,6 +77,7 @@ void pollyufc::completeSite(const RegionRecord &Region, const Settings &Options)
        pointToProfile(M, Options.MachineText), Numbers(Region.Summary), Numbers(Region.CoreTable),
        Int(Region.Summary.size()), Int(Region.CoreTable.size()), Text(Region.Start.Function),
        Text(Region.Start.File), Numbers(Lines), NameTable, Int(Names.size()),
-       Int(Region.AddressCount), Int(Region.FixedCapKHz), Int(Region.IsParallel)}));
+       Int(Region.AddressCount), Int(Region.FixedCapKHz), Int(Region.IsParallel),
+       Int(Region.EntryPhases)}));
   Site.setExternallyInitialized(false);
 }

@@ -89,6 +89,7 @@ private:
     Record->IsSpare = IsSpare;
     for (auto [Facts, Starts] : zip(Nests, Chain.Starts)) {
       noteKeptSchedule(*Facts, *Record);
+      Record->EntryPhases |= 1U << Starts.First;
       Brackets.push_back(locate(*Record, Chain.Described, *Facts, Starts));
     }
     for (auto [Statement, Block] : enumerate(Chain.Blocks))
@@ -191,7 +192,7 @@ void pollyufc::instrumentLoops(Function &F, FunctionAnalysisManager &FAM, Sessio
   // LLVM's next loop pass would do the same, so this changes no code in the end.
   FAM.invalidate(F, LoopSimplifyPass().run(F, FAM));
   Stopwatch Time;
-LoopContext Ctx(F, FAM);
+  LoopContext Ctx(F, FAM);
   FoundLoops Found = searchLoops(F, Ctx, State);
   if (!Found.Chains.empty()) {
     double SearchSeconds = Time.seconds() / Found.Chains.size();
