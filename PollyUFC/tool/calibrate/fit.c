@@ -26,6 +26,7 @@ static const double traffic_weight = 0.1;
 struct problem {
   const GPtrArray *sweeps;
   struct pollyufc_shapes shapes;
+  double *unknowns;
   struct pollyufc_machine machine; /* As the unknowns last tried make it. */
 };
 
@@ -149,11 +150,8 @@ static void shapes_free_for(struct pollyufc_shapes *shapes, const struct pollyuf
 
 /* The unknowns are the programs' and then the curves'. Each has a residual that restrains it, and
  * those of the points follow. */
-static int problem_residuals(void *data, int residual_count, int unknown_count,
-                             const double *unknowns, double *residuals, int flag) {
-  (void)residual_count;
-  (void)flag;
-  struct problem *problem = data;
+static void problem_residuals(struct problem *problem, int unknown_count, double *residuals) {
+  const double *unknowns = problem->unknowns;
   unsigned curves_start = PROGRAM_UNKNOWNS * problem->sweeps->len;
   pollyufc_shapes_apply(&problem->shapes, unknowns + curves_start, &problem->machine);
   pollyufc_shapes_restrain(&problem->shapes, unknowns + curves_start, residuals + curves_start);
@@ -166,22 +164,39 @@ static int problem_residuals(void *data, int residual_count, int unknown_count,
     program_residuals(&problem->machine, sweep, own, of_points);
     of_points += 2 * sweep->count;
   }
+}
+
+/* MINPACK's differences take steps relative to each unknown, which vanish near zero. So it works on
+ * the unknowns plus this. */
+static const double solver_origin = 100;
+
+static int solver_residuals(void *problem, int residual_count, int count, const double *shifted,
+                            double *residuals, int flag) {
+  (void)residual_count;
+  (void)flag;
+  double *unknowns = ((struct problem *)problem)->unknowns;
+  for (int i = 0; i < count; i++)
+    unknowns[i] = shifted[i] - solver_origin;
+  problem_residuals(problem, count, residuals);
   return 0;
 }
 
-static void problem_solve(struct problem *problem, int point_count, int unknown_count,
-                          double *unknowns) {
+static void problem_solve(struct problem *problem, int point_count, int n) {
   enum { MAX_ITERATIONS = 60, GIVEN_SCALES = 2 };
-  int m = unknown_count + 2 * point_count, n = unknown_count, evaluations;
-  g_autofree double *space = g_new(double, (size_t)m *(n + 2) + 5 * n);
+  int m = n + 2 * point_count, evaluations;
+  g_autofree double *residuals = g_new(double, 2 * m);
+  g_autofree double *jacobian = g_new(double, m * n);
+  g_autofree double *shifted = g_new(double, 6 * n);
   g_autofree int *pivots = g_new(int, n);
-  double *residuals = space, *long_work = residuals + m, *scales = long_work + m, *work = scales + n;
-  for (int i = 0; i < n; i++)
+  double *scales = shifted + n, *work = scales + n;
+  for (int i = 0; i < n; i++) {
+    shifted[i] = problem->unknowns[i] + solver_origin;
     scales[i] = 1;
-  lmdif(problem_residuals, problem, m, n, unknowns, residuals, 1e-6, 1e-8, 0,
-        MAX_ITERATIONS * (n + 1), 1e-12, scales, GIVEN_SCALES, 0.1, 0, &evaluations, work + 4 * n, m,
-        pivots, work, work + n, work + 2 * n, work + 3 * n, long_work);
-  problem_residuals(problem, m, n, unknowns, residuals, 0);
+  }
+  lmdif(solver_residuals, problem, m, n, shifted, residuals, 1e-6, 1e-10, 0,
+        MAX_ITERATIONS * (n + 1), 0, scales, GIVEN_SCALES, 0.1 / solver_origin, 0, &evaluations,
+        jacobian, m, pivots, work, work + n, work + 2 * n, work + 3 * n, residuals + m);
+  solver_residuals(problem, m, n, shifted, residuals, 0);
 }
 
 /* The relative error of one figure at the median point. Fails if the fit is too far off. */
@@ -246,6 +261,7 @@ bool pollyufc_fit(struct pollyufc_machine *machine, const GPtrArray *sweeps,
   problem->machine = problem->shapes.start;
   unsigned count = PROGRAM_UNKNOWNS * sweeps->len + pollyufc_shapes_unknown_count(&problem->shapes);
   g_autofree double *unknowns = g_new0(double, count);
+  problem->unknowns = unknowns;
   bool is_simulated = false;
   for (unsigned i = 0; i < sweeps->len; i++) {
     const struct pollyufc_sweep *sweep = sweeps->pdata[i];
@@ -254,7 +270,7 @@ bool pollyufc_fit(struct pollyufc_machine *machine, const GPtrArray *sweeps,
     shapes_free_for(&problem->shapes, sweep, own);
     is_simulated |= sweep->is_simulated;
   }
-  problem_solve(problem, point_count, (int)count, unknowns);
+  problem_solve(problem, point_count, (int)count);
   for (unsigned i = 0; i < sweeps->len; i++)
     if (!program_judge(&problem->machine, sweeps->pdata[i], unknowns + PROGRAM_UNKNOWNS * i,
                        &programs[i], error))

@@ -51,7 +51,7 @@ static double machine_error(const struct pollyufc_machine *machine,
     for (unsigned level = 0; level <= truth->hierarchy.level_count; level++) {
       worst = fmax(worst, work_error(machine, truth, work));
       work.caches[level] = (struct pollyufc_level_traffic){
-          .misses = 1, .writebacks = 0.3, .strided_misses = kind & 4 ? 1 : 0};
+          .misses = 1, .strided_misses = kind & 4 ? 1 : 0};
     }
   }
   return worst;
@@ -64,12 +64,22 @@ static void true_curves_are_recovered(void **state) {
     struct pollyufc_machine machine = machine_named(i ? "broadwell" : "skylake-sp");
     struct pollyufc_error error;
     assert_true(machine_error(&machine, &truth) > 0.3);
-    assert_true(calibrate(&truth, 0.01, 100, &machine, &error));
+    assert_true(calibrate(&truth, 0.005, 100, &machine, &error));
     print_message("%s: within %.1f%%\n", truth.name, 100 * machine_error(&machine, &truth));
     assert_true(machine_error(&machine, &truth) < 0.05);
     assert_true(machine.simulated && !machine.noisy);
     assert_int_equal(pollyufc_machine_count_basis(&machine, POLLYUFC_BASIS_MEASURED), 0);
   }
+}
+
+static void write_backs_and_overlap_are_recovered(void **state) {
+  (void)state;
+  struct pollyufc_machine truth = machine_named("haswell-ep"), machine = machine_named("genoa");
+  struct pollyufc_error error;
+  assert_true(calibrate(&truth, 0, 100, &machine, &error));
+  assert_near(machine.overlap, 0.7);
+  assert_near(machine.speeds[POLLYUFC_DRAM].writeback_cost, 0.29);
+  assert_near(machine.speeds[POLLYUFC_DRAM].socket_writeback_cost, 1);
 }
 
 static void noise_is_told_and_makes_no_curve_fall(void **state) {
@@ -113,6 +123,7 @@ static void a_limit_without_effect_does_not_make_caps_free(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(true_curves_are_recovered),
+      cmocka_unit_test(write_backs_and_overlap_are_recovered),
       cmocka_unit_test(noise_is_told_and_makes_no_curve_fall),
       cmocka_unit_test(a_refused_hold_keeps_the_assumed_shapes),
       cmocka_unit_test(a_limit_without_effect_does_not_make_caps_free),

@@ -25,6 +25,8 @@ static void a_fit_finds_the_true_machine(void **state) {
   struct pollyufc_machine truth = machine_named("haswell-ep"), machine = machine_named("broadwell");
   g_autoptr(GPtrArray) sweeps = pollyufc_sweeps_new();
   g_autoptr(GRand) random = g_rand_new_with_seed(1);
+  /* As after a calibration that could not sweep: right at the top, with the wrong shapes. */
+  machine.cores = truth.cores;
   pollyufc_curve_scale(&machine.speeds[POLLYUFC_DRAM].core_bytes_per_second, 8.93 / 15);
   struct pollyufc_work works[3];
   works[0] = sweep_add(sweeps, &truth, 0.1, 10, random);
