@@ -57,10 +57,12 @@ static bool profile_save(const struct pollyufc_machine *machine, const char *pat
 }
 
 /* A host that has no profile to refit is calibrated first. */
-static bool profile_make(const struct options *options, struct pollyufc_findings *findings, struct pollyufc_error *error) {
+static bool profile_make(const struct options *options, struct pollyufc_findings *findings,
+                         struct pollyufc_error *error) {
   struct pollyufc_machine *machine = &findings->machine;
   bool is_refit = findings->sweeps->len > 0;
-  if (!pollyufc_policy_read_environment(&findings->policy, error) || !pollyufc_output_check(options->output, error) ||
+  if (!pollyufc_policy_read_environment(&findings->policy, error) ||
+      !pollyufc_output_check(options->output, error) ||
       !start_load(options, is_refit, machine, error))
     return false;
   if (!is_refit || machine->uncalibrated) {
@@ -88,13 +90,14 @@ static int calibrate_run(const struct options *options, char *const *operands) {
       !sweeps_gather(operands, sweeps, &error))
     return pollyufc_complain("%s", error.message);
   pollyufc_interrupt_catch();
-  g_autofree struct pollyufc_program_fit *programs = g_new(struct pollyufc_program_fit, sweeps->len);
-  struct pollyufc_findings findings = {.path = options->output, .sweeps = sweeps, .programs = programs};
+  g_autofree struct pollyufc_program_fit *programs =
+      g_new(struct pollyufc_program_fit, sweeps->len);
+  struct pollyufc_findings findings = {
+      .path = options->output, .sweeps = sweeps, .programs = programs};
   if (!profile_make(options, &findings, &error))
     return pollyufc_complain("%s", error.message);
   if (options->wants_json)
-    return pollyufc_json_print(
-        pollyufc_findings_to_json(&findings));
+    return pollyufc_json_print(pollyufc_findings_to_json(&findings));
   pollyufc_findings_print(&findings);
   return 0;
 }
@@ -114,8 +117,9 @@ int pollyufc_calibrate_main(int argc, char **argv) {
   };
   const struct pollyufc_usage usage = {
       .operands = "-o FILE [SWEEP.csv...]",
-      .summary = "Writes a profile of this machine, measured on the cores that the command may use.\n"
-                 "Given sweeps, it refits the curves of a profile to them instead.",
+      .summary =
+          "Writes a profile of this machine, measured on the cores that the command may use.\n"
+          "Given sweeps, it refits the curves of a profile to them instead.",
       .options = entries,
   };
   g_auto(GStrv) operands = pollyufc_options_parse(&usage, argc, argv);

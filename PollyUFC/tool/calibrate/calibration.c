@@ -59,7 +59,8 @@ static void curve_stretch(struct pollyufc_curve *curve, const struct pollyufc_ma
   for (unsigned i = 0; i < curve->count; i++) {
     double place = ((double)curve->khz[i] - old->uncore_min_khz) /
                    fmax(old->uncore_max_khz - old->uncore_min_khz, 1);
-    uint32_t khz = (uint32_t)lround((min_khz + fmin(fmax(place, 0), 1) * (max_khz - min_khz)) / 1e3);
+    uint32_t khz =
+        (uint32_t)lround((min_khz + fmin(fmax(place, 0), 1) * (max_khz - min_khz)) / 1e3);
     count -= count > 0 && curve->khz[count - 1] == khz * 1000;
     curve->khz[count] = khz * 1000;
     curve->values[count++] = curve->values[i];

@@ -27,7 +27,8 @@ struct pollyufc_calibration {
  * scaled to the figure at the top. Returns early on an interrupt. */
 void pollyufc_calibration_survey(struct pollyufc_calibration *calibration);
 
-/* After the survey, measures the curves over the dial's range. On failure they stay as they were. */
+/* After the survey, measures the curves over the dial's range. On failure they stay as they were.
+ */
 bool pollyufc_calibration_sweep(struct pollyufc_calibration *calibration,
                                 struct pollyufc_dial *dial, struct pollyufc_error *error);
 

@@ -34,8 +34,8 @@ static void point_measure(struct pollyufc_calibration *calibration, struct readi
   struct pollyufc_sample all = {0};
   for (unsigned i = 0; i < SWEPT_LEVELS; i++) {
     struct pollyufc_level_speed *speed = &readings->speeds[i];
-    struct pollyufc_probe probe = {POLLYUFC_PROBE_CHASE, swept_level(calibration->machine, i), false,
-                                   0, 0};
+    struct pollyufc_probe probe = {POLLYUFC_PROBE_CHASE, swept_level(calibration->machine, i),
+                                   false, 0, 0};
     curve_append(&speed->latency_seconds, khz,
                  pollyufc_calibration_sample(calibration, probe, 1).per_second);
     probe.kind = POLLYUFC_PROBE_LOAD;
@@ -50,17 +50,17 @@ static void point_measure(struct pollyufc_calibration *calibration, struct readi
   if (calibration->has_power)
     curve_append(&readings->computing_watts, khz,
                  pollyufc_calibration_sample(calibration, flops, 3).watts);
-  pollyufc_calibration_tell(calibration, "uncore at %s: DRAM %s, power %s",
-                            pollyufc_frequency(khz).text,
-                            pollyufc_quantity(all.per_second, "B/s").text,
-                            pollyufc_quantity(all.watts, "W").text);
+  pollyufc_calibration_tell(
+      calibration, "uncore at %s: DRAM %s, power %s", pollyufc_frequency(khz).text,
+      pollyufc_quantity(all.per_second, "B/s").text, pollyufc_quantity(all.watts, "W").text);
 }
 
 static bool readings_take(struct pollyufc_calibration *calibration, struct pollyufc_dial *dial,
                           struct readings *readings, struct pollyufc_error *error) {
   uint32_t step_khz = calibration->machine->uncore_step_khz, previous_khz = 0;
   unsigned steps = (dial->max_khz - dial->min_khz) / step_khz;
-  unsigned gaps = MIN(steps, (calibration->is_quick ? QUICK_POINTS : POLLYUFC_MAX_CURVE_POINTS) - 1);
+  unsigned gaps =
+      MIN(steps, (calibration->is_quick ? QUICK_POINTS : POLLYUFC_MAX_CURVE_POINTS) - 1);
   for (unsigned i = 0; i <= gaps && gaps > 0 && !pollyufc_interrupted(); i++) {
     uint32_t khz = i == gaps ? dial->max_khz : dial->min_khz + steps * i / gaps * step_khz;
     if (!dial->hold(dial, khz, &calibration->uncore_khz, error))
@@ -152,7 +152,8 @@ bool pollyufc_calibration_sweep(struct pollyufc_calibration *calibration,
   if (!readings_take(calibration, dial, &readings, error))
     return false;
   if (readings_smooth(&readings) < least_effect)
-    return pollyufc_fail(error, "lowering the uncore's limit slowed neither the last cache nor DRAM");
+    return pollyufc_fail(error,
+                         "lowering the uncore's limit slowed neither the last cache nor DRAM");
   speeds_take(calibration, &readings);
   if (curve_is_known(&readings.computing_watts) && curve_is_known(&readings.streaming_watts))
     power_take(calibration, &readings);

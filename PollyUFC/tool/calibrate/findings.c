@@ -13,7 +13,8 @@ struct choice {
 
 static struct choice choice_make(const struct pollyufc_findings *findings, unsigned program) {
   const struct pollyufc_sweep *sweep = findings->sweeps->pdata[program];
-  struct pollyufc_sweep replay = pollyufc_fit_replay(&findings->machine, &findings->programs[program].work, sweep);
+  struct pollyufc_sweep replay =
+      pollyufc_fit_replay(&findings->machine, &findings->programs[program].work, sweep);
   const struct pollyufc_sweep_point *chosen =
       &sweep->points[pollyufc_sweep_find_best(&replay, &findings->policy) - replay.points];
   double least = NAN;
@@ -72,14 +73,13 @@ json_t *pollyufc_findings_to_json(const struct pollyufc_findings *findings) {
   for (unsigned basis = POLLYUFC_BASIS_ASSUMED; basis <= POLLYUFC_BASIS_MEASURED; basis++)
     json_object_set_new(constants, pollyufc_basis_name(basis),
                         json_integer(pollyufc_machine_count_basis(machine, basis)));
-  return json_pack("{si ss so so sb sb si sf sf sf sf so so so}", "format", 1, "kind",
-                   "calibration", "profile", pollyufc_json_text(path), "name",
-                   pollyufc_json_text(machine->name), "noisy", machine->noisy, "simulated",
-                   machine->simulated, "cores", machine->cores, "clock_hz", machine->clock_hz,
-                   "core_flops_per_second", machine->core_flops_per_second,
-                   "socket_flops_per_second", machine->socket_flops_per_second, "overlap",
-                   machine->overlap, "levels", levels_to_json(machine), "constants", constants,
-                   "fits", fits_to_json(findings));
+  return json_pack(
+      "{si ss so so sb sb si sf sf sf sf so so so}", "format", 1, "kind", "calibration", "profile",
+      pollyufc_json_text(path), "name", pollyufc_json_text(machine->name), "noisy", machine->noisy,
+      "simulated", machine->simulated, "cores", machine->cores, "clock_hz", machine->clock_hz,
+      "core_flops_per_second", machine->core_flops_per_second, "socket_flops_per_second",
+      machine->socket_flops_per_second, "overlap", machine->overlap, "levels",
+      levels_to_json(machine), "constants", constants, "fits", fits_to_json(findings));
 }
 
 static void percent_print(double share) {

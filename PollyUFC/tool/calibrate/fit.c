@@ -74,7 +74,8 @@ static double program_traffic_residual(const struct pollyufc_machine *machine,
   if (!sweep->dram_bytes)
     return 0;
   struct pollyufc_work work = program_work(machine, sweep, unknowns);
-  return traffic_weight * sqrt(sweep->count) * log(pollyufc_classify(machine, &work, 1).dram_bytes / sweep->dram_bytes);
+  return traffic_weight * sqrt(sweep->count) *
+         log(pollyufc_classify(machine, &work, 1).dram_bytes / sweep->dram_bytes);
 }
 
 struct pollyufc_sweep pollyufc_fit_replay(const struct pollyufc_machine *machine,
@@ -131,7 +132,8 @@ static void shapes_free_for(struct pollyufc_shapes *shapes, const struct pollyuf
                             const double *unknowns) {
   const struct pollyufc_machine *machine = &shapes->start;
   struct pollyufc_work work = program_work(machine, sweep, unknowns);
-  struct pollyufc_prediction slowest = pollyufc_predict(machine, &work, 1, sweep->points[0].uncore_khz);
+  struct pollyufc_prediction slowest =
+      pollyufc_predict(machine, &work, 1, sweep->points[0].uncore_khz);
   double transfer = slowest.level_seconds[POLLYUFC_DRAM];
   bool tells_of_dram = transfer > telling_share * (transfer + slowest.core_seconds);
   bool has_energy = false;
@@ -185,7 +187,7 @@ static void problem_solve(struct problem *problem, int point_count, int n) {
   enum { MAX_ITERATIONS = 60, GIVEN_SCALES = 2 };
   int m = n + 2 * point_count, evaluations;
   g_autofree double *residuals = g_new(double, 2 * m);
-  g_autofree double *jacobian = g_new(double, m * n);
+  g_autofree double *jacobian = g_new(double, m *n);
   g_autofree double *shifted = g_new(double, 6 * n);
   g_autofree int *pivots = g_new(int, n);
   double *scales = shifted + n, *work = scales + n;

@@ -1,5 +1,6 @@
 #include "tool/calibrate/host.h"
 
+#include "governor/backend/backend.h"
 #include "tool/calibrate/governed_dial.h"
 #include "tool/compile/compiler.h"
 #include "tool/support/process.h"
@@ -57,6 +58,21 @@ static struct pollyufc_rig *rig_open(enum pollyufc_backend_kind kind,
   return pollyufc_rig_open_simulated(&truth, simulated_noise);
 }
 
+/* Anyone may read Intel's limits, so even a user who cannot sweep gets the right range. */
+static struct pollyufc_limits range_read(enum pollyufc_backend_kind kind) {
+  struct pollyufc_limits range = {0};
+  struct pollyufc_target target;
+  struct pollyufc_error ignored;
+  g_autofree struct pollyufc_backend *backend = g_new(struct pollyufc_backend, 1);
+  if ((kind == POLLYUFC_BACKEND_AUTO || kind == POLLYUFC_BACKEND_SYSFS) &&
+      pollyufc_target_init(&target, POLLYUFC_BACKEND_SYSFS, 0, 0, &ignored) &&
+      pollyufc_backend_open(backend, POLLYUFC_BACKEND_SYSFS, target.root, range, &ignored) &&
+      backend->driver->read(backend, 0, &range))
+    return range;
+  return (struct pollyufc_limits){0};
+}
+
+/* Also gives the profile the uncore's range, where that can be learnt. */
 static struct pollyufc_dial *dial_open(enum pollyufc_backend_kind kind,
                                        struct pollyufc_calibration *calibration,
                                        struct pollyufc_error *error) {
@@ -66,8 +82,10 @@ static struct pollyufc_dial *dial_open(enum pollyufc_backend_kind kind,
     return NULL;
   }
   struct pollyufc_dial *dial = pollyufc_dial_open(kind, machine, true, error);
-  if (dial && dial->min_khz < dial->max_khz) {
-    pollyufc_calibration_set_range(machine, dial->min_khz, dial->max_khz);
+  struct pollyufc_limits range =
+      dial ? (struct pollyufc_limits){dial->min_khz, dial->max_khz} : range_read(kind);
+  if (range.min_khz >= POLLYUFC_RATIO_KHZ && range.min_khz < range.max_khz) {
+    pollyufc_calibration_set_range(machine, range.min_khz, range.max_khz);
     pollyufc_calibration_mark(calibration, &machine->uncore_min_khz);
     pollyufc_calibration_mark(calibration, &machine->uncore_max_khz);
   }

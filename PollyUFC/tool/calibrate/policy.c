@@ -2,7 +2,8 @@
 
 #include <glib.h>
 
-bool pollyufc_policy_read_environment(struct pollyufc_policy *policy, struct pollyufc_error *error) {
+bool pollyufc_policy_read_environment(struct pollyufc_policy *policy,
+                                      struct pollyufc_error *error) {
   const char *objective = g_getenv("POLLYUFC_OBJECTIVE");
   const char *slowdown = g_getenv("POLLYUFC_MAX_SLOWDOWN");
   *policy = pollyufc_policy_default();

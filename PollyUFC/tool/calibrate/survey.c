@@ -97,9 +97,10 @@ static void level_survey(struct pollyufc_calibration *calibration, unsigned leve
                 pollyufc_curve_seconds(&speed->latency_seconds, machine->uncore_max_khz), latency);
   if (level > 0)
     misses_survey(calibration, level, latency, one, all);
-  pollyufc_calibration_tell(calibration, "%-5s %s on one core, %s on %u, latency %s", pollyufc_level_name(level),
-                            pollyufc_quantity(one, "B/s").text, pollyufc_quantity(all, "B/s").text,
-                            machine->cores, pollyufc_quantity(latency, "s").text);
+  pollyufc_calibration_tell(calibration, "%-5s %s on one core, %s on %u, latency %s",
+                            pollyufc_level_name(level), pollyufc_quantity(one, "B/s").text,
+                            pollyufc_quantity(all, "B/s").text, machine->cores,
+                            pollyufc_quantity(latency, "s").text);
 }
 
 static double mixed_seconds_per_byte(struct pollyufc_calibration *calibration, unsigned level,

@@ -192,13 +192,15 @@ GPtrArray *pollyufc_sweeps_read(const char *path, struct pollyufc_error *error) 
     return NULL;
   g_autoptr(GPtrArray) sweeps = pollyufc_sweeps_new();
   g_autofree struct run *runs = g_new(struct run, pollyufc_table_row_count(table) + 1);
-  bool is_read = runs_read(table, path, sweeps, runs, error) && sweeps_fill(table, sweeps, runs, error);
+  bool is_read =
+      runs_read(table, path, sweeps, runs, error) && sweeps_fill(table, sweeps, runs, error);
   pollyufc_table_free(table);
   return is_read ? g_steal_pointer(&sweeps) : NULL;
 }
 
 char *pollyufc_sweep_format(const struct pollyufc_sweep *sweep) {
-  GString *csv = g_string_new("format,program,uncore_khz,seconds,joules,edp,source,threads,dram_bytes,chosen_khz\n");
+  GString *csv = g_string_new(
+      "format,program,uncore_khz,seconds,joules,edp,source,threads,dram_bytes,chosen_khz\n");
   for (unsigned i = 0; i < sweep->count; i++) {
     const struct pollyufc_sweep_point *point = &sweep->points[i];
     pollyufc_table_add_number(csv, POLLYUFC_SWEEP_FORMAT);

@@ -40,7 +40,8 @@ static bool trial_take(const struct sweeper *sweeper, const char *setting, bool 
  * times of simulated runs is noise. They are scaled to the first. */
 static struct pollyufc_sweep_point trial_point(const struct sweeper *sweeper,
                                                const struct pollyufc_trial *trial, uint32_t khz) {
-  double scale = trial->is_simulated ? sweeper->first_wall_seconds / trial->outcome.wall_seconds : 1;
+  double scale =
+      trial->is_simulated ? sweeper->first_wall_seconds / trial->outcome.wall_seconds : 1;
   return (struct pollyufc_sweep_point){khz, trial->seconds * scale, trial->joules * scale};
 }
 
@@ -84,7 +85,8 @@ static bool simulation_prepare(struct sweeper *sweeper, const struct pollyufc_tr
 /* These runs come first, and so also warm the file cache. */
 static bool as_chosen_measure(struct sweeper *sweeper, struct pollyufc_error *error) {
   struct pollyufc_sweep *sweep = &sweeper->result->sweep;
-  g_autofree struct pollyufc_sweep_point *runs = g_new(struct pollyufc_sweep_point, sweeper->repeats);
+  g_autofree struct pollyufc_sweep_point *runs =
+      g_new(struct pollyufc_sweep_point, sweeper->repeats);
   unsigned count = 0;
   do {
     g_auto(pollyufc_trial) trial = {0};
@@ -143,7 +145,8 @@ static bool points_measure(const struct sweeper *sweeper, struct pollyufc_dial *
   return true;
 }
 
-static struct pollyufc_dial *dial_open(const struct sweeper *sweeper, struct pollyufc_error *error) {
+static struct pollyufc_dial *dial_open(const struct sweeper *sweeper,
+                                       struct pollyufc_error *error) {
   struct pollyufc_error cause;
   struct pollyufc_dial *dial = pollyufc_dial_open(sweeper->kind, &sweeper->machine, false, &cause);
   if (!dial)
@@ -154,7 +157,8 @@ static struct pollyufc_dial *dial_open(const struct sweeper *sweeper, struct pol
   return dial;
 }
 
-/* The dial is tried before any time is spent, and let go while the program asks for its own caps. */
+/* The dial is tried before any time is spent, and let go while the program asks for its own caps.
+ */
 static bool hardware_sweep(struct sweeper *sweeper, struct pollyufc_error *error) {
   struct pollyufc_dial *dial = dial_open(sweeper, error);
   if (!dial)

@@ -37,8 +37,8 @@ static struct pollyufc_cache cache_describe(hwloc_topology_t topology, hwloc_obj
   bool is_outer = attributes->depth >= 3;
   struct pollyufc_cache cache = {
       .ways = attributes->associativity > 0 ? (unsigned)attributes->associativity : fallback_ways,
-      .cores = hwloc_get_nbobjs_inside_cpuset_by_depth(topology, object->cpuset,
-                                                       core_depth(topology)),
+      .cores =
+          hwloc_get_nbobjs_inside_cpuset_by_depth(topology, object->cpuset, core_depth(topology)),
       .indexing = is_outer ? POLLYUFC_INDEXING_HASHED : POLLYUFC_INDEXING_MODULO,
       .inclusion = is_outer && !(inclusive && strcmp(inclusive, "1") == 0)
                        ? POLLYUFC_INCLUSION_VICTIM

@@ -33,7 +33,8 @@ char pollyufc_table_decimal_mark(const char *cell) {
 }
 
 static bool cell_is_blank(const char *cell) {
-  static const char *const words[] = {"", "n/a", "#n/a", "na", "nan", "null", "none", "unavailable"};
+  static const char *const words[] = {"",    "n/a",  "#n/a", "na",
+                                      "nan", "null", "none", "unavailable"};
   for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
     if (pollyufc_ini_name_is(cell, words[i]))
       return true;

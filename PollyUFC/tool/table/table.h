@@ -6,13 +6,18 @@
 
 #include <glib.h>
 
-enum { POLLYUFC_TABLE_MAX_BYTES = 4 << 20, POLLYUFC_TABLE_MAX_COLUMNS = 1024, POLLYUFC_TABLE_NO_COLUMN = -1 };
+enum {
+  POLLYUFC_TABLE_MAX_BYTES = 4 << 20,
+  POLLYUFC_TABLE_MAX_COLUMNS = 1024,
+  POLLYUFC_TABLE_NO_COLUMN = -1
+};
 
 struct pollyufc_table;
 
 /* The header is the first row with a column of one of `key_names`, a list that ends in NULL. That
  * also tells whether commas, semicolons or tabs separate the cells. Titles above the header, its
- * repetitions, empty rows and lines that start with '#' are left out. The caller frees the table. */
+ * repetitions, empty rows and lines that start with '#' are left out. The caller frees the table.
+ */
 struct pollyufc_table *pollyufc_table_read(const char *path, const char *const *key_names,
                                            struct pollyufc_error *error);
 void pollyufc_table_free(struct pollyufc_table *table);

@@ -28,6 +28,7 @@ struct parser {
   struct pollyufc_error cause;
   unsigned seen_count;
   struct seen_key seen[POLLYUFC_INI_MAX_ENTRIES];
+  char text[];
 };
 
 static pthread_once_t set_up_once = PTHREAD_ONCE_INIT;
@@ -171,12 +172,23 @@ static int entry_handle(void *user, const char *section, const char *key, const 
   return !parser->failed;
 }
 
+/* Leaves out a byte-order mark, and turns no-break spaces into plain ones. */
+static void text_copy_plain(char *copy, const char *text) {
+  for (text += strncmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0; *text; text++) {
+    bool is_space = text[0] == '\xC2' && text[1] == '\xA0';
+    text += is_space;
+    *copy++ = (char)(is_space ? ' ' : *text);
+  }
+  *copy = 0;
+}
+
 bool pollyufc_ini_parse(const char *text, const char *origin, pollyufc_ini_handler *handler,
                         void *user, struct pollyufc_error *error) {
-  struct parser *parser = calloc(1, sizeof *parser);
+  struct parser *parser = calloc(1, sizeof *parser + strlen(text) + 1);
   if (!parser)
     return pollyufc_fail(error, "%s: out of memory", origin);
-  parser->next = strncmp(text, "\xEF\xBB\xBF", 3) == 0 ? text + 3 : text;
+  text_copy_plain(parser->text, text);
+  parser->next = parser->text;
   parser->handler = handler;
   parser->user = user;
   locale_t host_locale = uselocale(c_locale_get());

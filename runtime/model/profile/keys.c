@@ -59,7 +59,8 @@ static const struct pollyufc_key speed_keys[] = {
      1, 0},
     {"", "writeback_cost", POLLYUFC_KEY_NUMBER, AT(speeds[0].writeback_cost), OPTIONAL, 0, 10, 1,
      0},
-    {"", "socket_writeback_cost", POLLYUFC_KEY_NUMBER, AT(speeds[0].socket_writeback_cost), OPTIONAL, 0, 10, 1, 0},
+    {"", "socket_writeback_cost", POLLYUFC_KEY_NUMBER, AT(speeds[0].socket_writeback_cost),
+     OPTIONAL, 0, 10, 1, 0},
 };
 
 const char *pollyufc_level_name(unsigned level) {

@@ -115,7 +115,8 @@ bool pollyufc_machine_find(const struct pollyufc_host *host, struct pollyufc_mac
 const char *pollyufc_machine_built_in_name(unsigned index);
 
 /* Whether a place in `speeds` is DRAM's or that of one of the machine's caches. */
-static inline bool pollyufc_machine_has_level(const struct pollyufc_machine *machine, unsigned level) {
+static inline bool pollyufc_machine_has_level(const struct pollyufc_machine *machine,
+                                              unsigned level) {
   return level < machine->hierarchy.level_count || level == POLLYUFC_DRAM;
 }
 

@@ -214,8 +214,10 @@ static bool entry_read(void *user, const struct pollyufc_ini_entry *entry,
 static bool format_read(void *user, const struct pollyufc_ini_entry *entry,
                         struct pollyufc_error *error) {
   (void)user;
+  char copy[32];
+  snprintf(copy, sizeof copy, "%s", entry->value);
   return !entry_is_format(entry) ||
-         pollyufc_ini_check_format(entry->value, POLLYUFC_PROFILE_FORMAT, error);
+         pollyufc_ini_check_format(text_unquote(copy), POLLYUFC_PROFILE_FORMAT, error);
 }
 
 /* The line of the key that sets a field. */
@@ -260,7 +262,8 @@ static void machine_set_defaults(struct pollyufc_machine *machine) {
   for (unsigned level = 0; level < POLLYUFC_MAX_LEVELS; level++)
     machine->hierarchy.levels[level].cores = 1;
   for (unsigned level = 0; level <= POLLYUFC_DRAM; level++)
-    machine->speeds[level] = (struct pollyufc_level_speed){.parallel_misses = 1, .writeback_cost = 1, .socket_writeback_cost = 1};
+    machine->speeds[level] = (struct pollyufc_level_speed){
+        .parallel_misses = 1, .writeback_cost = 1, .socket_writeback_cost = 1};
 }
 
 bool pollyufc_machine_parse(const char *text, const char *origin, struct pollyufc_machine *machine,

@@ -25,9 +25,9 @@ struct pollyufc_plan {
   unsigned stage_of_phase[POLLYUFC_MAX_PHASES];
   double phase_seconds[POLLYUFC_MAX_PHASES]; /* Uncapped, over all visits. */
   double phase_visits[POLLYUFC_MAX_PHASES];
-  double seconds;                            /* Uncapped, of the whole region. */
-  bool core_from_code;                       /* If not, in-core time is flops over peak. */
-  struct pollyufc_work statements[];         /* One for each statement of the summary. */
+  double seconds;                    /* Uncapped, of the whole region. */
+  bool core_from_code;               /* If not, in-core time is flops over peak. */
+  struct pollyufc_work statements[]; /* One for each statement of the summary. */
 };
 
 /* The uncapped time of a phase, or of neighbouring phases, and how often the region comes to it. */

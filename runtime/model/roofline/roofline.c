@@ -150,7 +150,9 @@ static void level_time(const struct pollyufc_machine *machine, const struct poll
   double own = waiting + ((served.misses - strided) * cost->streamed_seconds +
                           served.writebacks * cost->writeback_seconds) /
                              threads;
-  double shared = (served.misses + served.writebacks * machine->speeds[level].socket_writeback_cost) * cost->shared_seconds;
+  double shared =
+      (served.misses + served.writebacks * machine->speeds[level].socket_writeback_cost) *
+      cost->shared_seconds;
   times->level_seconds[level] = fmax(own, shared);
   if (level == POLLYUFC_DRAM && own > shared && cost->strided_seconds > cost->streamed_seconds)
     times->dram_latency_seconds = waiting;

@@ -50,8 +50,8 @@ static double machine_error(const struct pollyufc_machine *machine,
                                  .core_cycles = kind & 2 ? 10 : 0.01};
     for (unsigned level = 0; level <= truth->hierarchy.level_count; level++) {
       worst = fmax(worst, work_error(machine, truth, work));
-      work.caches[level] = (struct pollyufc_level_traffic){
-          .misses = 1, .strided_misses = kind & 4 ? 1 : 0};
+      work.caches[level] =
+          (struct pollyufc_level_traffic){.misses = 1, .strided_misses = kind & 4 ? 1 : 0};
     }
   }
   return worst;

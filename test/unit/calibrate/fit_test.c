@@ -71,7 +71,8 @@ static void curves_that_no_sweep_bears_on_stay(void **state) {
 static void assert_refused(const double (*points)[2], unsigned count, const char *words) {
   struct pollyufc_sweep sweep = {.program = "p", .count = count};
   for (unsigned i = 0; i < count; i++)
-    sweep.points[i] = (struct pollyufc_sweep_point){1200000 + 300000 * i, points[i][0], points[i][1]};
+    sweep.points[i] =
+        (struct pollyufc_sweep_point){1200000 + 300000 * i, points[i][0], points[i][1]};
   g_autoptr(GPtrArray) sweeps = g_ptr_array_new();
   g_ptr_array_add(sweeps, &sweep);
   struct pollyufc_machine machine = machine_named("skylake-sp");

@@ -17,9 +17,11 @@ static void a_spreadsheets_file_reads_as_a_clean_one(void **state) {
   (void)state;
   static const char *const texts[] = {
       "format,program,uncore_khz,seconds,joules\n1,a b,1200000,1.25,1500.5\n1,a b,2400000,1,\n",
-      "\xEF\xBB\xBFJoules;Seconds;Uncore GHz;Program\r\n1500,5;1,250;1,2;a b\r\n;1;2,4;a b\r\n;;;\r\n",
+      "\xEF\xBB\xBFJoules;Seconds;Uncore GHz;Program\r\n1500,5;1,250;1,2;a b\r\n;1;2,4;a "
+      "b\r\n;;;\r\n",
       "sep=;\nuncore_khz;seconds;joules;program\n1.200.000;1,250;1.500,5;a b\n2.400.000;1;#N/A;\n",
-      "My sweep\n\nuncore_mhz\tseconds\tjoules\tprogram\r2400\t1\tn/a\ta b\r1200\t1.25\t1500.5\ta b",
+      "My sweep\n\nuncore_mhz\tseconds\tjoules\tprogram\r2400\t1\tn/a\ta b\r1200\t1.25\t1500.5\ta "
+      "b",
       ("\"uncore_khz\", seconds, joules, program,\n\"1,200,000\", 1.250, \"1,500.5\", \"a b\",\n"
        "# a note\nuncore_khz,seconds,joules,program\n2.4E+06,1,,a b\n"),
       ("uncore_ghz,seconds,joules,program\n1.2,9,9000,a b\n1.2,1.25,1500.5,a b\n1.2,1.1,1,a b\n"
@@ -73,11 +75,12 @@ static void a_broken_file_names_line_and_cause(void **state) {
 static void a_programs_name_stays_text(void **state) {
   (void)state;
   static const char *const names[][2] = {
-      {"=1+1", "\n1,'=1+1,"}, {"'a", "\n1,''a,"},       {"a,\"b\"\nc", "\n1,\"a,\"\"b\"\"\nc\","},
+      {"=1+1", "\n1,'=1+1,"}, {"'a", "\n1,''a,"},        {"a,\"b\"\nc", "\n1,\"a,\"\"b\"\"\nc\","},
       {"-x", "\n1,'-x,"},     {"uncore_khz", "\n1,unc"},
   };
   for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
-    struct pollyufc_sweep sweep = {(char *)names[i][0], true, 4, 1e9, 1200000, 1, {{1200000, 0.5, NAN}}};
+    struct pollyufc_sweep sweep = {(char *)names[i][0],  true, 4, 1e9, 1200000, 1,
+                                   {{1200000, 0.5, NAN}}};
     g_autofree char *text = pollyufc_sweep_format(&sweep);
     assert_non_null(strstr(text, names[i][1]));
     struct pollyufc_error error;

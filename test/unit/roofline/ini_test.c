@@ -34,6 +34,7 @@ static void files_read_however_they_were_saved(void **state) {
   static const char *const texts[] = {
       "[s]\na = 1\n\nb = x y\n",
       "\xEF\xBB\xBF[s]\r\na = 1\r\n\r\nb = x y",
+      "[s]\n\302\240a =\302\2401\n\nb = x y\n",
       "[s]\ra=1\r\rb=x y\r",
       "  [ s ] ; note\n\ta : 1 # note\n  # note\n    b = x y  \n",
   };
@@ -56,7 +57,8 @@ static void faults_have_their_line(void **state) {
   assert_refused("[s]\r\n\r\nbad = 1\r\nbad2", "f.ini:3: no good");
   assert_refused("[s]\nwords\nbad = 1", "f.ini:2: expected 'key = value'");
   assert_refused("[s\n", "f.ini:1: the heading lacks its ']'");
-  assert_refused("[s]\na_b = 1\n[t]\na_b = 1\n[S]\nA-B = 2", "f.ini:6: 'A-B' was already set on line 2");
+  assert_refused("[s]\na_b = 1\n[t]\na_b = 1\n[S]\nA-B = 2",
+                 "f.ini:6: 'A-B' was already set on line 2");
 }
 
 static void unreadable_files_name_the_cause(void **state) {

@@ -14,7 +14,8 @@ static const char *profile_with(const char *old, const char *new) {
   return text;
 }
 
-static void assert_same_profile(const struct pollyufc_machine *a, const struct pollyufc_machine *b) {
+static void assert_same_profile(const struct pollyufc_machine *a,
+                                const struct pollyufc_machine *b) {
   char *first = pollyufc_machine_format(a), *second = pollyufc_machine_format(b);
   assert_string_equal(first, second);
   free(first);

@@ -38,7 +38,8 @@ static void a_short_phase_joins_its_shorter_neighbour(void **state) {
 static void phases_that_alternate_quickly_share_a_cap(void **state) {
   (void)state;
   assert_int_equal(stages_of((const double[][2]){{500, 1000}, {300, 1000}}, 2), 2);
-  assert_int_equal(stages_of((const double[][2]){{9, 1}, {500, 1000}, {300, 1000}, {9, 1}}, 4), 121);
+  assert_int_equal(stages_of((const double[][2]){{9, 1}, {500, 1000}, {300, 1000}, {9, 1}}, 4),
+                   121);
 }
 
 int main(void) {
