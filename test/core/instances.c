@@ -53,3 +53,21 @@ void every_other(int n, int *restrict a, const int *restrict b) {
   for (int i = 0; i < n; i++)
     a[i] += b[2 * i];
 }
+
+// The pivot lies in the row that is written, so the check before the vector loop always fails.
+// CHECK-LABEL: in always_overlaps on skylake
+// CHECK-NEXT: scalar loop
+void always_overlaps(long n, float a[restrict n][n]) {
+  for (long i = 0; i < n; i++)
+    for (long j = 0; j < n; j++)
+      a[i][j] += a[i][i];
+}
+
+// The same check passes where it lies in another row.
+// CHECK-LABEL: in never_overlaps on skylake
+// CHECK-NEXT: vector loop
+void never_overlaps(long n, float a[restrict 2 * n][n]) {
+  for (long i = 0; i < n; i++)
+    for (long j = 0; j < n; j++)
+      a[i][j] += a[n + i][i];
+}

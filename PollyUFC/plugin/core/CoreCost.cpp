@@ -1,6 +1,7 @@
 #include "plugin/core/CoreCost.h"
 
 #include "plugin/core/Extract.h"
+#include "plugin/core/LoopAnalyses.h"
 #include "plugin/core/Sandbox.h"
 #include "plugin/core/Timing.h"
 
@@ -8,9 +9,6 @@ extern "C" {
 #include "model/core/encode.h"
 }
 
-#include "llvm/Analysis/LoopInfo.h"
-#include "llvm/IR/Dominators.h"
-#include "llvm/IR/Module.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/TimeProfiler.h"
@@ -28,12 +26,6 @@ namespace {
 // NOLINTNEXTLINE(bugprone-throwing-static-initialization): LLVM's options register themselves.
 cl::opt<std::string> PrintedCpu("pollyufc-print-core", cl::value_desc("cpu"),
                                 cl::desc("Print the final loops' cycles on a CPU, by LLVM's name"));
-
-struct FunctionLoops {
-  explicit FunctionLoops(Function &F) : DT(F), LI(DT) {}
-  DominatorTree DT;
-  LoopInfo LI;
-};
 
 /// The machine code of every piece, and its times on every family.
 struct Measurements {
@@ -141,14 +133,11 @@ void print(const Table &T, const RegionCode &Region, unsigned Number) {
 
 CoreTables measureFinalCode(Module &M) {
   TagIndex Tags(M);
-  std::deque<FunctionLoops> Loops;
+  std::deque<LoopAnalyses> Loops;
   std::vector<Version> Versions;
-  for (Function &F : M) {
-    if (!Tags.isTagged(F))
-      continue;
-    FunctionLoops &Found = Loops.emplace_back(F);
-    findVersions(Found.LI, Found.DT, Tags, Versions);
-  }
+  for (Function &F : M)
+    if (Tags.isTagged(F))
+      findVersions(Loops.emplace_back(F), Tags, Versions);
 
   PieceModule Pieces(M);
   std::map<unsigned, RegionCode> Regions;

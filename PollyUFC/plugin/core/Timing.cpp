@@ -33,6 +33,7 @@ struct Read {
 struct Node {
   float MicroOps = 1;
   float Latency = 0;
+  float UnseenCycles = 0; ///< Of work that the model knows nothing of.
   SmallVector<Read, 4> Reads;
   SmallVector<std::pair<unsigned, float>, 2> Writes; ///< Register units, with their latencies.
   SmallVector<Dependence, 4> Dependences;
@@ -128,13 +129,13 @@ private:
 class Analyser {
 public:
   Analyser(const TargetMachine &TM, const MCSubtargetInfo &STI)
-      : STI(STI), Model(STI.getSchedModel()), Registers(*TM.getMCRegisterInfo()),
-        Analysis(TM.getTarget().createMCInstrAnalysis(TM.getMCInstrInfo())),
-        Instruments(STI, *TM.getMCInstrInfo()),
-        Builder(STI, *TM.getMCInstrInfo(), Registers, Analysis.get(), Instruments, 0),
+      : STI(STI), Model(STI.getSchedModel()), Opcodes(*TM.getMCInstrInfo()),
+        Registers(*TM.getMCRegisterInfo()),
+        Analysis(TM.getTarget().createMCInstrAnalysis(&Opcodes)), Instruments(STI, Opcodes),
+        Builder(STI, Opcodes, Registers, Analysis.get(), Instruments, 0),
         Has512Bits(STI.checkFeatures("+avx512f")) {
     if (Zen5Corrections::areNeeded(STI))
-      Zen5.emplace(*TM.getMCInstrInfo());
+      Zen5.emplace(Opcodes);
   }
 
   unsigned issueWidth() const { return Zen5 ? Zen5Corrections::IssueWidth : Model.IssueWidth; }
@@ -148,18 +149,18 @@ public:
     std::vector<Node> Nodes(T.Steps.size());
     Usage.assign(Model.getNumProcResourceKinds(), 0);
     double MicroOps = 0;
-    double CallCycles = 0;
+    double UnseenCycles = 0;
     for (auto [N, S] : zip(Nodes, T.Steps)) {
       if (S.Call)
         describeCall(S, N);
       else if (!describe(S, N))
         return std::nullopt;
       MicroOps += S.Runs * N.MicroOps;
-      CallCycles += S.Call ? S.Runs * S.Call->Cycles : 0;
+      UnseenCycles += S.Runs * N.UnseenCycles;
     }
     linkNodes(Nodes, T);
     double Throughput =
-        CallCycles +
+        UnseenCycles +
         mca::computeBlockRThroughput(Model, issueWidth(), MicroOps * Fractions, Usage) / Fractions;
     double Cycles = steadyCycles(Nodes, Throughput, window(), false);
     return TripTime{Cycles, T.IsLoop ? steadyCycles(Nodes, Throughput, window(), true) : 0};
@@ -171,16 +172,29 @@ private:
     return static_cast<unsigned>(*Registers.regunits(Register).begin());
   }
 
-  /// A model holds placeholders for registers that its CPU does not have.
-  bool canRun(const MCInst &Inst) const {
-    return Has512Bits || none_of(Inst, [&](const MCOperand &Operand) {
-             return Operand.isReg() &&
-                    StringRef(Registers.getName(Operand.getReg())).starts_with("ZMM");
-           });
+  /// The width of the instruction's widest vector register.
+  unsigned vectorBits(const MCInst &Inst) const {
+    unsigned Bits = 128;
+    for (const MCOperand &Operand : Inst) {
+      StringRef Name = Operand.isReg() ? Registers.getName(Operand.getReg()) : "";
+      Bits = std::max(Bits, Name.starts_with("ZMM") ? 512U : Name.starts_with("YMM") ? 256U : 0U);
+    }
+    return Bits;
+  }
+
+  /// The lanes of a gather or a scatter, or 0. VGATHERQPS has 64-bit indices and 32-bit elements.
+  unsigned gatheredLanes(const MCInst &Inst) const {
+    StringRef Name = Opcodes.getName(Inst.getOpcode());
+    if (!Name.consume_front("VP"))
+      Name.consume_front("V");
+    if (!Name.consume_front("GATHER") && !Name.consume_front("SCATTER"))
+      return 0;
+    return vectorBits(Inst) / (Name.starts_with("DD") || Name.starts_with("DPS") ? 32 : 64);
   }
 
   void describeCall(const Step &S, Node &N) const {
     N.Latency = S.Runs * S.Call->Latency;
+    N.UnseenCycles = S.Call->Cycles;
     for (auto [Number, Operand] : enumerate(S.Inst)) {
       if (Number == 0 && S.HasResult)
         N.Writes.emplace_back(unitOf(Operand.getReg()), N.Latency);
@@ -196,11 +210,14 @@ private:
     unsigned Saved = Zen5 ? Zen5->savedCycles(Inst.getOpcode()) : 0;
     std::unique_ptr<mca::Instruction> I =
         expectedToOptional(Builder.createInstruction(Inst, {})).value_or(nullptr);
-    if (!I || !canRun(Inst))
+    // A model holds placeholders for registers that its CPU does not have.
+    if (!I || (!Has512Bits && vectorBits(Inst) == 512))
       return false;
     const MCSchedClassDesc *Class = Model.getSchedClassDesc(I->getDesc().SchedClassID);
     float Weight = S.IsMove ? 0 : S.Runs;
     N.MicroOps = I->getNumMicroOps();
+    // AMD's models take a gather for one load. Zen 5 takes about a cycle for each lane.
+    N.UnseenCycles = N.MicroOps <= 2 ? gatheredLanes(Inst) : 0;
     N.Latency = Weight * (I->getLatency() - Saved);
     for (const mca::ReadState &Use : I->getUses())
       if (Use.getRegisterID() && !Use.isIndependentFromDef())
@@ -218,6 +235,7 @@ private:
 
   const MCSubtargetInfo &STI;
   const MCSchedModel &Model;
+  const MCInstrInfo &Opcodes;
   const MCRegisterInfo &Registers;
   std::unique_ptr<MCInstrAnalysis> Analysis;
   mca::InstrumentManager Instruments;

@@ -1,10 +1,10 @@
 #include "plugin/core/Versions.h"
 
+#include "plugin/core/AliasChecks.h"
 #include "plugin/core/Frequency.h"
+#include "plugin/core/LoopAnalyses.h"
 
-#include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/CFG.h"
-#include "llvm/IR/Dominators.h"
 #include "llvm/IR/IntrinsicInst.h"
 
 #include <cmath>
@@ -216,18 +216,19 @@ StatementCode chooseCode(std::map<unsigned, VersionList> &ByCopy, const TagIndex
 
 } // namespace
 
-void findVersions(const LoopInfo &LI, const DominatorTree &DT, const TagIndex &Tags,
-                  std::vector<Version> &Versions) {
-  for (BasicBlock &BB : *DT.getRoot()->getParent()) {
-    const Loop *L = LI.getLoopFor(&BB);
+void findVersions(LoopAnalyses &Loops, const TagIndex &Tags, std::vector<Version> &Versions) {
+  for (BasicBlock &BB : *Loops.DT.getRoot()->getParent()) {
+    const Loop *L = Loops.LI.getLoopFor(&BB);
     if (!L || (L->isInnermost() && L->getHeader() != &BB))
       continue;
-    Piece Code = {&BB, L->isInnermost() ? L : nullptr, &DT};
+    Piece Code = {&BB, L->isInnermost() ? L : nullptr, &Loops.DT};
     BlockRuns Blocks = Code.Innermost ? runsInOneTrip(*L) : BlockRuns();
     Blocks[&BB] = 1;
     for (Version &V : versionsIn(Code, Blocks, Tags)) {
+      if (V.isVector() && failsAliasCheck(BB, Loops))
+        break;
       if (Code.Innermost || V.isVector())
-        V.EntryInstructions = countEntryInstructions(Code, LI);
+        V.EntryInstructions = countEntryInstructions(Code, Loops.LI);
       Versions.push_back(V);
     }
   }

@@ -8,10 +8,11 @@
 
 namespace llvm {
 class DominatorTree;
-class LoopInfo;
 } // namespace llvm
 
 namespace pollyufc::core {
+
+struct LoopAnalyses;
 
 /// What is timed as a unit: one trip of an innermost loop, or a block outside the innermost loops.
 struct Piece {
@@ -51,9 +52,8 @@ struct StatementCode {
 
 using RegionCode = std::map<unsigned, StatementCode>;
 
-/// Appends every version in the function, which refers to the analyses.
-void findVersions(const llvm::LoopInfo &LI, const llvm::DominatorTree &DT, const TagIndex &Tags,
-                  std::vector<Version> &Versions);
+/// Appends the function's versions that can run. They refer to its analyses.
+void findVersions(LoopAnalyses &Loops, const TagIndex &Tags, std::vector<Version> &Versions);
 
 std::map<unsigned, RegionCode> chooseVersions(llvm::ArrayRef<Version> Versions,
                                               const TagIndex &Tags);
