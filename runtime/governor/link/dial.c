@@ -71,19 +71,27 @@ static bool target_may_start(const struct pollyufc_target *target, const char *p
 }
 
 /* The starter locks and listens, and hands both over, so that nobody waits for the governor. */
+static int place_start(struct pollyufc_place *place, const struct pollyufc_target *target,
+                       const char *program, struct pollyufc_error *error) {
+  if (!pollyufc_place_lock(place, error))
+    return errno == EWOULDBLOCK ? POLLYUFC_DIAL_BUSY : POLLYUFC_DIAL_FAILED;
+  if (!pollyufc_place_listen(place, error) ||
+      !pollyufc_governor_spawn(program, target, place, error)) {
+    pollyufc_place_vacate(place);
+    return POLLYUFC_DIAL_FAILED;
+  }
+  int fd = name_dial(place, place->name);
+  if (fd < 0)
+    pollyufc_fail(error, "cannot reach the new governor: %s", strerror(errno));
+  return fd;
+}
+
 static int folder_start(const struct pollyufc_target *target, unsigned folder_index,
                         const char *program, struct pollyufc_error *error) {
   struct pollyufc_place place;
   if (!pollyufc_place_open(&place, target, folder_index, true, error))
     return POLLYUFC_DIAL_FAILED;
-  int fd = POLLYUFC_DIAL_FAILED;
-  if (!pollyufc_place_lock(&place, error))
-    fd = errno == EWOULDBLOCK ? POLLYUFC_DIAL_BUSY : POLLYUFC_DIAL_FAILED;
-  else if (!pollyufc_place_listen(&place, error) ||
-           !pollyufc_governor_spawn(program, target, &place, error))
-    pollyufc_place_vacate(&place);
-  else if ((fd = name_dial(&place, place.name)) < 0)
-    pollyufc_fail(error, "cannot reach the new governor: %s", strerror(errno));
+  int fd = place_start(&place, target, program, error);
   pollyufc_place_close(&place);
   return fd;
 }
