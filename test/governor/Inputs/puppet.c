@@ -42,7 +42,8 @@ static void pin(long cpu) {
 
 static void do_open(const long *argument) {
   (void)argument;
-  signal(SIGCHLD, child_signal_count_up);
+  struct sigaction action = {.sa_handler = child_signal_count_up, .sa_flags = SA_RESTART};
+  sigaction(SIGCHLD, &action, NULL);
   puts(pollyufc_link_open(kind, MIN_KHZ, MAX_KHZ, &error) ? "ok" : error.message);
 }
 
@@ -210,7 +211,7 @@ static void do_phases(const long *argument) {
   while (pollyufc_clock_now_ns() < end_ns) {
     int draw = rand_r(&seed) % 200;
     uint32_t khz = draw == 0  ? POLLYUFC_NO_CAP
-                   : draw < 4 ? 1700000 + 100000 * draw
+                   : draw < 4 ? 1700000U + 100000 * draw
                               : requests_khz[draw % 6];
     int64_t start_ns = pollyufc_clock_now_ns();
     pollyufc_link_request(khz);
