@@ -57,17 +57,19 @@ void every_other(int n, int *restrict a, const int *restrict b) {
 // The pivot lies in the row that is written, so the check before the vector loop always fails.
 // CHECK-LABEL: in always_overlaps on skylake
 // CHECK-NEXT: scalar loop
-void always_overlaps(long n, float a[restrict n][n]) {
-  for (long i = 0; i < n; i++)
-    for (long j = 0; j < n; j++)
-      a[i][j] += a[i][i];
+void always_overlaps(long n, float a[][4000]) {
+  for (long k = 0; k < n; k++)
+    for (long i = 0; i < n; i++)
+      for (long j = 0; j < n; j++)
+        a[i][j] += a[i][k] * a[k][j];
 }
 
-// The same check passes where it lies in another row.
+// The same check passes where the rows that are read lie below.
 // CHECK-LABEL: in never_overlaps on skylake
 // CHECK-NEXT: vector loop
-void never_overlaps(long n, float a[restrict 2 * n][n]) {
-  for (long i = 0; i < n; i++)
-    for (long j = 0; j < n; j++)
-      a[i][j] += a[n + i][i];
+void never_overlaps(long n, float a[][4000]) {
+  for (long k = 0; k < n; k++)
+    for (long i = 0; i < n; i++)
+      for (long j = 0; j < n; j++)
+        a[i][j] += a[n + i][k] * a[n + k][j];
 }
