@@ -138,9 +138,12 @@ static void setting_print(const json_t *setting) {
                figure_or_zero(totals, "capped"),
                change_of(pollyufc_shape_figure(totals, "time_ratio")).text,
                change_of(pollyufc_shape_figure(totals, "energy_ratio")).text);
-  if (figure_or_zero(totals, "regions") > 0)
-    line_print("  %9s %8s  %-9s %8s %7s %7s  %s", "uncapped", "flop/B", "bound", "cap", "time",
-               "energy", "longest regions");
+  if (figure_or_zero(totals, "unsized") > 0)
+    puts("  For figures of those sized at run time, use -mllvm -pollyufc-params or a trace");
+  if (figure_or_zero(totals, "regions") == figure_or_zero(totals, "unsized"))
+    return;
+  line_print("  %9s %8s  %-9s %8s %7s %7s  %s", "uncapped", "flop/B", "bound", "cap", "time",
+             "energy", "longest regions");
   size_t index;
   json_array_foreach(json_object_get(setting, "longest"), index, region) { region_print(region); }
 }
