@@ -29,37 +29,53 @@ static void times_add(struct pollyufc_guard_times *times, double seconds) {
     times->count = POLLYUFC_GUARD_SAMPLES;
 }
 
-/* The geometric mean of the middle two where the count is even. Sorts its copy. */
-static double times_median(struct pollyufc_guard_times times) {
-  unsigned count = times.count < POLLYUFC_GUARD_SAMPLES ? times.count : POLLYUFC_GUARD_SAMPLES;
-  for (unsigned i = 1; i < count; i++)
-    for (unsigned j = i; j > 0 && times.seconds[j] < times.seconds[j - 1]; j--) {
-      float earlier = times.seconds[j - 1];
-      times.seconds[j - 1] = times.seconds[j];
-      times.seconds[j] = earlier;
+static void times_sort(struct pollyufc_guard_times *times) {
+  if (times->count > POLLYUFC_GUARD_SAMPLES)
+    times->count = POLLYUFC_GUARD_SAMPLES;
+  for (unsigned i = 1; i < times->count; i++)
+    for (unsigned j = i; j > 0 && times->seconds[j] < times->seconds[j - 1]; j--) {
+      float earlier = times->seconds[j - 1];
+      times->seconds[j - 1] = times->seconds[j];
+      times->seconds[j] = earlier;
     }
-  return sqrt((double)times.seconds[(count - 1) / 2] * times.seconds[count / 2]);
+}
+
+/* The two below take sorted times. */
+static double times_median(const struct pollyufc_guard_times *times) {
+  return sqrt((double)times->seconds[(times->count - 1) / 2] * times->seconds[times->count / 2]);
+}
+
+static double times_quartile_ratio(const struct pollyufc_guard_times *times) {
+  return times->seconds[times->count - 1 - times->count / 4] / times->seconds[times->count / 4];
+}
+
+static double ratio_logarithm(double ratio) {
+  return log(fmin(LARGEST_RATIO, fmax(1 / LARGEST_RATIO, ratio)));
 }
 
 static void round_close(struct pollyufc_guard *guard) {
-  double ratio = times_median(guard->capped) / times_median(guard->uncapped);
-  double logarithm = log(fmin(LARGEST_RATIO, fmax(1 / LARGEST_RATIO, ratio)));
+  times_sort(&guard->capped);
+  times_sort(&guard->uncapped);
+  double logarithm = ratio_logarithm(times_median(&guard->capped) / times_median(&guard->uncapped));
   double kept = guard->rounds < REMEMBERED_ROUNDS ? 1 : 1 - 1.0 / REMEMBERED_ROUNDS;
   guard->rounds = guard->rounds * kept + 1;
   guard->sum = guard->sum * kept + logarithm;
   guard->squares = guard->squares * kept + logarithm * logarithm;
+  guard->spreads = guard->spreads * kept + ratio_logarithm(times_quartile_ratio(&guard->capped)) / 2;
   guard->capped.count = guard->uncapped.count = 0;
 }
 
 /* Whether the mean slowdown lies above the limit by more standard errors than noise explains. The
- * margin falls with the rounds, and stays above Student's t for 99.5%. */
+ * margin falls with the rounds, and stays above Student's t for 99.5%. A few rounds can
+ * agree by chance, so the noise is taken to be at least that seen within them. */
 static bool slowdown_is_proven(const struct pollyufc_guard *guard, double limit) {
   if (guard->rounds < FEWEST_ROUNDS)
     return false;
   double freedom = guard->rounds - 1;
   double mean = guard->sum / guard->rounds;
   double variance = fmax(0, guard->squares - guard->sum * mean) / freedom;
-  double error = fmax(sqrt(variance), LEAST_DEVIATION) / sqrt(guard->rounds);
+  double deviation = fmax(sqrt(variance), guard->spreads / guard->rounds);
+  double error = fmax(deviation, LEAST_DEVIATION) / sqrt(guard->rounds);
   return mean - (3 + 6 / freedom + 20 / (freedom * freedom)) * error > log1p(limit);
 }
 

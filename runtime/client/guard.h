@@ -23,6 +23,7 @@ struct pollyufc_guard {
   double rounds;
   double sum; /* Of the logarithm of each round's ratio, and of its square. */
   double squares;
+  double spreads; /* Of half the distance between the quartiles of its capped times. */
 };
 
 struct pollyufc_guard_limits {

@@ -42,7 +42,9 @@ static bool term_encode(const struct pollyufc_term *term, const pfm_pmu_info_t *
   *attributes = (struct perf_event_attr){.size = sizeof *attributes};
   pfm_perf_encode_arg_t argument = {.attr = attributes, .size = sizeof argument};
   int levels = pmu->type == PFM_PMU_TYPE_UNCORE ? PFM_PLM0 | PFM_PLM3 : PFM_PLM3;
-  return pfm_get_os_event_encoding(name, levels, PFM_OS_PERF_EVENT, &argument) == PFM_SUCCESS;
+  int status = pfm_get_os_event_encoding(name, levels, PFM_OS_PERF_EVENT, &argument);
+  attributes->config |= term->extra_bits;
+  return status == PFM_SUCCESS;
 }
 
 static const struct pollyufc_recipe *recipe_find(enum pollyufc_count count,

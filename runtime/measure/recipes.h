@@ -10,6 +10,7 @@ struct pollyufc_term {
   const char *event;
   double weight; /* 0 if the event only tells which CPUs the recipe is for. */
   bool optional; /* A CPU without the event has no such instructions. */
+  unsigned extra_bits; /* Added to its encoding. */
 };
 
 /* A count is a weighted sum. Of its recipes, the first that the CPU knows is used. */

@@ -1,0 +1,112 @@
+#include "fakes.h"
+
+#include "governor/link/link.h"
+#include "model/traffic/traffic.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+struct fake fake = {.now_ns = INT64_C(1) << 40};
+
+/* NOLINTNEXTLINE(bugprone-reserved-identifier): the linker's name for it. */
+int __wrap_clock_gettime(clockid_t clock, struct timespec *time) {
+  (void)clock;
+  int64_t now_ns = fake.now_ns;
+  fake.clock_reads++;
+  *time = (struct timespec){now_ns / 1000000000, now_ns % 1000000000};
+  return 0;
+}
+
+struct pollyufc_summary {
+  char phases[POLLYUFC_MAX_PHASES + 1];
+};
+
+struct pollyufc_summary *pollyufc_summary_read(const uint8_t *bytes, size_t byte_count,
+                                               struct pollyufc_error *error) {
+  (void)error;
+  return memcpy(calloc(1, sizeof(struct pollyufc_summary)), bytes, byte_count);
+}
+
+void pollyufc_summary_free(struct pollyufc_summary *summary) { free(summary); }
+
+unsigned pollyufc_summary_size_count(const struct pollyufc_summary *summary) {
+  (void)summary;
+  return FAKE_SIZES;
+}
+
+unsigned pollyufc_summary_phase_count(const struct pollyufc_summary *summary) {
+  return strlen(summary->phases);
+}
+
+unsigned pollyufc_summary_statement_count(const struct pollyufc_summary *summary) {
+  return strlen(summary->phases);
+}
+
+unsigned pollyufc_summary_statement_phase(const struct pollyufc_summary *summary,
+                                          unsigned statement) {
+  (void)summary;
+  return statement;
+}
+
+bool pollyufc_summary_statement_starts_phase(const struct pollyufc_summary *summary,
+                                             unsigned statement) {
+  (void)summary;
+  (void)statement;
+  return false;
+}
+
+static double operations(const int64_t *sizes) {
+  return fmax(0, (double)sizes[1] - (double)sizes[0]);
+}
+
+double pollyufc_traffic_bound_operations(const struct pollyufc_summary *summary,
+                                         const int64_t *sizes) {
+  fake.bounds++;
+  return operations(sizes) * strlen(summary->phases);
+}
+
+bool pollyufc_traffic_estimate(const struct pollyufc_summary *summary,
+                               const struct pollyufc_execution *execution,
+                               const struct pollyufc_hierarchy *hierarchy,
+                               struct pollyufc_work *statements) {
+  fake.evaluations++;
+  fake.warm_arrays = execution->warm_arrays;
+  fake.now_ns += FAKE_EVALUATION_NS;
+  double count = operations(execution->sizes);
+  for (unsigned i = 0; summary->phases[i]; i++) {
+    statements[i] =
+        (struct pollyufc_work){.instances = count, .flops = count, .threads = execution->threads};
+    for (unsigned level = 0; summary->phases[i] == 'b' && level < hierarchy->level_count; level++)
+      statements[i].caches[level].misses = count / 8;
+  }
+  return true;
+}
+
+bool pollyufc_link_open(enum pollyufc_backend_kind kind, uint32_t min_khz, uint32_t max_khz,
+                        struct pollyufc_error *error) {
+  (void)kind;
+  (void)error;
+  return min_khz < max_khz;
+}
+
+void pollyufc_link_request(uint32_t cap_khz) {
+  fake.requests++;
+  fake.request_khz = cap_khz;
+  fake.applied_khz = cap_khz == POLLYUFC_NO_CAP ? 0 : cap_khz;
+}
+
+void pollyufc_link_release(void) { fake.request_khz = 0; }
+
+uint32_t pollyufc_link_applied_khz(void) { return fake.applied_khz; }
+
+bool pollyufc_link_next_change(uint32_t *cursor, struct pollyufc_link_change *change) {
+  (void)cursor;
+  (void)change;
+  return false;
+}
+
+enum pollyufc_backend_kind pollyufc_link_backend(void) { return POLLYUFC_BACKEND_AUTO; }
+
+void pollyufc_link_close(void) {}

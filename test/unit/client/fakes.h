@@ -1,0 +1,25 @@
+/* A traffic model, a governor and a clock that a test controls. */
+#ifndef POLLYUFC_TEST_UNIT_CLIENT_FAKES_H
+#define POLLYUFC_TEST_UNIT_CLIENT_FAKES_H
+
+#include <stdatomic.h>
+#include <stdint.h>
+
+/* A summary is a string with a letter for each phase: 'c' computes, and 'b' streams. There are two
+ * sizes, and each phase has the second less the first for its operations. */
+enum { FAKE_SIZES = 2, FAKE_EVALUATION_NS = 100 * 1000 };
+
+struct fake {
+  _Atomic int64_t now_ns;
+  atomic_uint clock_reads;
+  atomic_uint bounds;
+  atomic_uint evaluations;
+  _Atomic uint64_t warm_arrays; /* Of the last evaluation. */
+  atomic_uint requests;
+  _Atomic uint32_t request_khz; /* 0 after a release. */
+  _Atomic uint32_t applied_khz; /* The last request; 0 if that was for no cap. */
+};
+
+extern struct fake fake;
+
+#endif

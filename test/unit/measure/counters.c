@@ -1,0 +1,142 @@
+#include "measure/counters.h"
+
+#include <errno.h>
+#include <math.h>
+#include <perfmon/pfmlib_perf_event.h>
+#include <setjmp.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+
+#include <cmocka.h>
+
+/* What the kernel will answer. An event's code is its unit mask and number, as in the manuals. */
+struct answer {
+  uint64_t code;
+  uint64_t value;
+};
+
+static struct {
+  const struct answer *answers; /* Ends with code 0. Other events count nothing. */
+  uint64_t running_percent;
+  int refusal;
+} kernel;
+
+/* perf_event_open: a file that reads as the event would. */
+/* NOLINTNEXTLINE(bugprone-reserved-identifier): the linker's name for it. */
+long __wrap_syscall(long number, const struct perf_event_attr *attributes, pid_t process, int cpu) {
+  if (number != __NR_perf_event_open || process != 0 || cpu != -1 || !attributes->inherit ||
+      !attributes->enable_on_exec || !attributes->disabled || !attributes->exclude_kernel)
+    _exit(1);
+  errno = kernel.refusal;
+  if (kernel.refusal)
+    return -1;
+  uint64_t sample[] = {0, 100, kernel.running_percent};
+  for (const struct answer *answer = kernel.answers; answer->code; answer++)
+    if (answer->code == (attributes->config & 0xf0000ffff))
+      sample[0] = answer->value;
+  int file = memfd_create("event", 0);
+  return pwrite(file, sample, sizeof sample, 0) < 0 ? -1 : file;
+}
+
+struct result {
+  struct pollyufc_counts counts;
+  struct pollyufc_error flops_lack;
+};
+
+/* libpfm4 cannot forget a CPU, so each gets a process of its own. */
+static struct result result_on(const char *pmu) {
+  struct result *shared =
+      mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  pid_t child = fork();
+  if (child == 0) {
+    setenv("LIBPFM_FORCE_PMU", pmu, 1);
+    struct pollyufc_counters *counters = pollyufc_counters_open(POLLYUFC_COUNTS_ALL);
+    const char *lack = pollyufc_counters_lack(counters, POLLYUFC_COUNT_FLOPS);
+    shared->counts = pollyufc_counters_read(counters);
+    pollyufc_fail(&shared->flops_lack, "%s", lack ? lack : "");
+    pollyufc_counters_close(counters);
+    _exit(0);
+  }
+  int status = -1;
+  waitpid(child, &status, 0);
+  assert_int_equal(status, 0);
+  struct result result = *shared;
+  munmap(shared, sizeof *shared);
+  return result;
+}
+
+static struct pollyufc_counts counts_on(const char *pmu, const struct answer *answers,
+                                        uint64_t running_percent) {
+  kernel.answers = answers;
+  kernel.running_percent = running_percent;
+  kernel.refusal = 0;
+  return result_on(pmu).counts;
+}
+
+static const struct answer intel[] = {{0x03c7, 1},    {0x04c7, 10},   {0x20c7, 100},
+                                      {0x40c7, 1000}, {0x412e, 1000}, {0}};
+
+static void intel_flops_are_weighted_by_lanes(void **state) {
+  (void)state;
+  struct pollyufc_counts counts = counts_on("skx", intel, 100);
+  assert_int_equal(counts.values[POLLYUFC_COUNT_FLOPS], 1 + 20 + 800 + 8000);
+  assert_int_equal(counts.values[POLLYUFC_COUNT_DRAM_FILL_BYTES], 64000);
+  assert_true(isnan(counts.values[POLLYUFC_COUNT_DRAM_BYTES]));
+  assert_int_equal(counts_on("bdw_ep", intel, 100).values[POLLYUFC_COUNT_FLOPS], 1 + 20 + 800);
+  assert_true(isnan(counts_on("hsw_ep", intel, 100).values[POLLYUFC_COUNT_FLOPS]));
+}
+
+static void zen_counts_flops_itself(void **state) {
+  (void)state;
+  static const struct answer zen[] = {{0x0f03, 42}, {0x1f03, 42}, {0}};
+  assert_int_equal(counts_on("amd64_fam19h_zen3", zen, 100).values[POLLYUFC_COUNT_FLOPS], 42);
+  assert_int_equal(counts_on("amd64_fam19h_zen4", zen, 100).values[POLLYUFC_COUNT_FLOPS], 42);
+}
+
+static void shared_counters_are_scaled(void **state) {
+  (void)state;
+  struct pollyufc_counts counts = counts_on("skx", intel, 25);
+  assert_int_equal(counts.values[POLLYUFC_COUNT_FLOPS], 4 * 8821);
+  assert_true(counts.coverage[POLLYUFC_COUNT_FLOPS] == 0.25);
+  assert_true(isnan(counts_on("skx", intel, 0).values[POLLYUFC_COUNT_FLOPS]));
+}
+
+static void shares_assert(struct pollyufc_counts counts) {
+  struct pollyufc_topdown shares = pollyufc_counts_topdown(&counts);
+  assert_int_equal(lround(100 * shares.retiring), 40);
+  assert_int_equal(lround(100 * shares.frontend_bound), 20);
+  assert_int_equal(lround(100 * shares.bad_speculation), 10);
+  assert_int_equal(lround(100 * shares.backend_bound), 30);
+}
+
+static void topdown_shares_add_up(void **state) {
+  (void)state;
+  static const struct answer skylake[] = {{0x003c, 300}, {0x02c2, 480}, {0x019c, 240},
+                                          {0x010e, 540}, {0x010d, 15},  {0}};
+  static const struct answer sapphire[] = {
+      {0x01a4, 1200}, {0x02c2, 480}, {0x019c, 240}, {0x02a4, 360}, {0}};
+  static const struct answer genoa[] = {
+      {0x0076, 200}, {0x00c1, 480}, {0x1000001a0, 240}, {0x100001ea0, 300}, {0x1000060a0, 60}, {0}};
+  shares_assert(counts_on("skx", skylake, 100));
+  shares_assert(counts_on("spr", sapphire, 100));
+  shares_assert(counts_on("amd64_fam19h_zen4", genoa, 100));
+}
+
+static void a_refusal_names_its_cause(void **state) {
+  (void)state;
+  kernel.refusal = EACCES;
+  struct result result = result_on("skx");
+  assert_non_null(strstr(result.flops_lack.message, "perf_event_paranoid at 2"));
+  assert_true(isnan(result.counts.values[POLLYUFC_COUNT_FLOPS]));
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(intel_flops_are_weighted_by_lanes), cmocka_unit_test(zen_counts_flops_itself),
+      cmocka_unit_test(shared_counters_are_scaled),        cmocka_unit_test(topdown_shares_add_up),
+      cmocka_unit_test(a_refusal_names_its_cause),
+  };
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
