@@ -5,8 +5,6 @@ target_link_libraries(pollyufc_settings PUBLIC pollyufc_link pollyufc_model)
 add_library(pollyufc_client OBJECT
   answer.c box.c entry.c estimate.c guard.c guest.c leg.c pace.c process.c record.c tally.c
   thread.c trace.c trace_file.c visit.c)
-target_compile_definitions(pollyufc_client PRIVATE
-  $<$<BOOL:${POLLYUFC_SANITIZER}>:POLLYUFC_SANITIZED>)
 target_link_libraries(pollyufc_client PUBLIC pollyufc_settings)
 
 # Threads' destructors point into the library, so it is never unloaded. Lazy binding would take
@@ -15,10 +13,14 @@ set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 add_library(PollyUFCRuntime SHARED)
 target_link_libraries(PollyUFCRuntime PRIVATE pollyufc_client)
 target_link_options(PollyUFCRuntime PRIVATE
-  LINKER:--version-script=${exports},--as-needed,-z,nodelete,-z,now
-)
+  LINKER:--version-script=${exports},--as-needed,-z,nodelete,-z,now)
 set_target_properties(PollyUFCRuntime PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION 0 LINK_DEPENDS ${exports})
+if(POLLYUFC_SANITIZER)
+  target_compile_definitions(pollyufc_client PRIVATE POLLYUFC_SANITIZED)
+else()
+  target_link_options(PollyUFCRuntime PRIVATE LINKER:-z,defs)
+endif()
 
 # The archive holds one object, in which all but the exported names are local. A program may then
 # have an inih of its own.

@@ -33,7 +33,7 @@ struct pollyufc_phase_answer {
   uint32_t model_cap_khz;
   _Atomic uint32_t cap_khz; /* The guard may raise it. */
   bool compute_bound;
-  bool repeats; /* It is visited more than once in an execution. */
+  double visit_count; /* In one execution. */
   struct pollyufc_figures visit;
   atomic_bool guard_is_taken;
   struct pollyufc_guard guard;

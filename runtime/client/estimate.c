@@ -88,7 +88,7 @@ static void answer_fill_stage(struct pollyufc_answer *answer, const struct polly
     phase->stage = stage->first_phase;
     phase->cap_khz = phase->model_cap_khz = cap_khz;
     phase->compute_bound = stage->roofline.compute_bound;
-    phase->repeats = plan->phase_visits[i] > 1;
+    phase->visit_count = plan->phase_visits[i];
     phase->visit = visit_figures(record, plan, i);
   }
 }

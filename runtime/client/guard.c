@@ -7,76 +7,81 @@ enum {
   LONGEST_WINDOW_BITS = 48,
   FEWEST_ROUNDS = 3,
   LEARNING_ROUNDS = 8,
-  REMEMBERED_ROUNDS = 64,
   LEARNING_PERIOD = 4, /* In windows. */
   STEADY_PERIOD = 32,
 };
 
 static const double LEAST_DEVIATION = 0.002;
-static const double LARGEST_RATIO = 3;
 static const double AIM = 0.9; /* A raise aims at this share of the limit. */
 
 /* Probes are tied to the clock, which all threads and ranks of a node share. They then go uncapped
  * together, instead of lifting each other's cap in turn. */
 bool pollyufc_guard_wants_probe(const struct pollyufc_guard *guard, int64_t now_ns) {
-  int period = guard->rounds < LEARNING_ROUNDS ? LEARNING_PERIOD : STEADY_PERIOD;
-  return guard->capped.count >= 2 && (now_ns >> guard->window_bits) % period == 0;
+  int period = guard->is_settled ? STEADY_PERIOD : LEARNING_PERIOD;
+  return guard->capped_count >= 2 && (now_ns >> guard->window_bits) % period == 0;
 }
 
-static void times_add(struct pollyufc_guard_times *times, double seconds) {
-  times->seconds[times->count++ % POLLYUFC_GUARD_SAMPLES] = (float)seconds;
-  if (times->count == 2 * POLLYUFC_GUARD_SAMPLES)
-    times->count = POLLYUFC_GUARD_SAMPLES;
+struct sorted {
+  unsigned count;
+  float values[POLLYUFC_GUARD_ROUNDS];
+};
+
+/* By insertion, since qsort may allocate. */
+static struct sorted sorted_make(const float *ring, uint64_t count, unsigned capacity) {
+  struct sorted sorted = {.count = count < capacity ? count : capacity};
+  for (unsigned i = 0; i < sorted.count; i++) {
+    unsigned j = i;
+    for (; j > 0 && sorted.values[j - 1] > ring[i]; j--)
+      sorted.values[j] = sorted.values[j - 1];
+    sorted.values[j] = ring[i];
+  }
+  return sorted;
 }
 
-static void times_sort(struct pollyufc_guard_times *times) {
-  if (times->count > POLLYUFC_GUARD_SAMPLES)
-    times->count = POLLYUFC_GUARD_SAMPLES;
-  for (unsigned i = 1; i < times->count; i++)
-    for (unsigned j = i; j > 0 && times->seconds[j] < times->seconds[j - 1]; j--) {
-      float earlier = times->seconds[j - 1];
-      times->seconds[j - 1] = times->seconds[j];
-      times->seconds[j] = earlier;
-    }
-}
-
-/* The two below take sorted times. */
-static double times_median(const struct pollyufc_guard_times *times) {
-  return sqrt((double)times->seconds[(times->count - 1) / 2] * times->seconds[times->count / 2]);
-}
-
-static double times_quartile_ratio(const struct pollyufc_guard_times *times) {
-  return times->seconds[times->count - 1 - times->count / 4] / times->seconds[times->count / 4];
-}
-
-static double ratio_logarithm(double ratio) {
-  return log(fmin(LARGEST_RATIO, fmax(1 / LARGEST_RATIO, ratio)));
+static float sorted_median(struct sorted sorted) {
+  return (sorted.values[(sorted.count - 1) / 2] + sorted.values[sorted.count / 2]) / 2;
 }
 
 static void round_close(struct pollyufc_guard *guard) {
-  times_sort(&guard->capped);
-  times_sort(&guard->uncapped);
-  double logarithm = ratio_logarithm(times_median(&guard->capped) / times_median(&guard->uncapped));
-  double kept = guard->rounds < REMEMBERED_ROUNDS ? 1 : 1 - 1.0 / REMEMBERED_ROUNDS;
-  guard->rounds = guard->rounds * kept + 1;
-  guard->sum = guard->sum * kept + logarithm;
-  guard->squares = guard->squares * kept + logarithm * logarithm;
-  guard->spreads = guard->spreads * kept + ratio_logarithm(times_quartile_ratio(&guard->capped)) / 2;
-  guard->capped.count = guard->uncapped.count = 0;
+  struct sorted capped = sorted_make(guard->capped, guard->capped_count, POLLYUFC_GUARD_TIMES);
+  struct sorted uncapped =
+      sorted_make(guard->uncapped, guard->uncapped_count, POLLYUFC_GUARD_TIMES);
+  unsigned index = guard->round_count++ % POLLYUFC_GUARD_ROUNDS;
+  unsigned quarter = capped.count / 4;
+  guard->ratios[index] = sorted_median(capped) - sorted_median(uncapped);
+  guard->spreads[index] = (capped.values[capped.count - 1 - quarter] - capped.values[quarter]) / 2;
+  guard->capped_count = guard->uncapped_count = 0;
 }
 
-/* Whether the mean slowdown lies above the limit by more standard errors than noise explains. The
- * margin falls with the rounds, and stays above Student's t for 99.5%. A few rounds can
- * agree by chance, so the noise is taken to be at least that seen within them. */
-static bool slowdown_is_proven(const struct pollyufc_guard *guard, double limit) {
-  if (guard->rounds < FEWEST_ROUNDS)
-    return false;
-  double freedom = guard->rounds - 1;
-  double mean = guard->sum / guard->rounds;
-  double variance = fmax(0, guard->squares - guard->sum * mean) / freedom;
-  double deviation = fmax(sqrt(variance), guard->spreads / guard->rounds);
-  double error = fmax(deviation, LEAST_DEVIATION) / sqrt(guard->rounds);
-  return mean - (3 + 6 / freedom + 20 / (freedom * freedom)) * error > log1p(limit);
+/* The logarithm of the slowdown, and how far noise may have moved it. */
+struct finding {
+  double mean;
+  double margin;
+};
+
+/* Tukey and McLaughlin's test: the outer fifths of the rounds are pulled in, so that a preempted
+ * one does no harm. A few rounds can agree by chance, so the noise is taken to be at least that
+ * seen within them. The factor stays above Student's t for 99.5%. */
+static struct finding rounds_judge(const struct pollyufc_guard *guard) {
+  struct sorted ratios = sorted_make(guard->ratios, guard->round_count, POLLYUFC_GUARD_ROUNDS);
+  unsigned trimmed = ratios.count / 5;
+  double low = ratios.values[trimmed];
+  double high = ratios.values[ratios.count - 1 - trimmed];
+  double sum = 0;
+  double squares = 0;
+  for (unsigned i = 0; i < ratios.count; i++) {
+    double ratio = fmin(high, fmax(low, ratios.values[i]));
+    sum += ratio;
+    squares += ratio * ratio;
+  }
+  double mean = sum / ratios.count;
+  double freedom = ratios.count - 2.0 * trimmed - 1;
+  if (ratios.count < FEWEST_ROUNDS)
+    return (struct finding){mean, INFINITY};
+  double within = sorted_median(sorted_make(guard->spreads, ratios.count, POLLYUFC_GUARD_ROUNDS));
+  double deviation = fmax(sqrt(fmax(0, squares - sum * mean) / freedom), within);
+  double error = fmax(deviation, LEAST_DEVIATION) / sqrt(freedom + 1);
+  return (struct finding){mean, (3.5 + 6 / freedom + 20 / (freedom * freedom)) * error};
 }
 
 /* Takes the slowdown to go with the uncore's cycle time. Real curves flatten sooner towards the
@@ -95,29 +100,35 @@ static void guard_restart(struct pollyufc_guard *guard, uint32_t cap_khz, double
   *guard = (struct pollyufc_guard){.cap_khz = cap_khz, .window_bits = (unsigned)bits};
 }
 
+static struct pollyufc_guard_verdict guard_decide(struct pollyufc_guard *guard,
+                                                  struct pollyufc_guard_limits limits) {
+  double limit = limits.max_slowdown_percent / 100;
+  struct finding finding = rounds_judge(guard);
+  double slowdown = expm1(finding.mean);
+  guard->is_settled =
+      guard->round_count >= (slowdown > limit ? POLLYUFC_GUARD_ROUNDS : LEARNING_ROUNDS);
+  if (!(finding.mean - finding.margin > log1p(limit)))
+    return (struct pollyufc_guard_verdict){0};
+  return (struct pollyufc_guard_verdict){cap_raise(guard->cap_khz, slowdown, limit, limits),
+                                         100 * slowdown};
+}
+
 struct pollyufc_guard_verdict pollyufc_guard_record(struct pollyufc_guard *guard,
                                                     struct pollyufc_guard_limits limits,
                                                     uint32_t cap_khz, double seconds) {
   struct pollyufc_guard_verdict verdict = {0};
-  if (!(seconds > 0))
+  if (!(seconds > 0) || (!cap_khz && !guard->capped_count))
     return verdict;
   if (!cap_khz) {
-    if (guard->capped.count)
-      times_add(&guard->uncapped, seconds);
+    guard->uncapped[guard->uncapped_count++ % POLLYUFC_GUARD_TIMES] = log(seconds);
     return verdict;
   }
-  if (cap_khz != guard->cap_khz)
-    guard_restart(guard, cap_khz, seconds);
-  if (guard->uncapped.count) {
+  if (cap_khz == guard->cap_khz && guard->uncapped_count) {
     round_close(guard);
-    double limit = limits.max_slowdown_percent / 100;
-    if (slowdown_is_proven(guard, limit)) {
-      double slowdown = expm1(guard->sum / guard->rounds);
-      guard_restart(guard, cap_khz, seconds);
-      return (struct pollyufc_guard_verdict){cap_raise(cap_khz, slowdown, limit, limits),
-                                             100 * slowdown};
-    }
+    verdict = guard_decide(guard, limits);
   }
-  times_add(&guard->capped, seconds);
+  if (cap_khz != guard->cap_khz || verdict.raised_khz)
+    guard_restart(guard, cap_khz, seconds);
+  guard->capped[guard->capped_count++ % POLLYUFC_GUARD_TIMES] = log(seconds);
   return verdict;
 }

@@ -6,24 +6,21 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { POLLYUFC_GUARD_SAMPLES = 7 };
+enum { POLLYUFC_GUARD_TIMES = 7, POLLYUFC_GUARD_ROUNDS = 32 };
 
-/* The latest times of one kind. */
-struct pollyufc_guard_times {
-  unsigned count;
-  float seconds[POLLYUFC_GUARD_SAMPLES];
-};
-
-/* All zero at the start. A round is a run of capped times and the uncapped ones after it. */
+/* All zero at the start. A round is a run of capped times and the uncapped ones after it. Each
+ * array keeps the latest of its logarithms, and its count says how many there have been. */
 struct pollyufc_guard {
   uint32_t cap_khz;     /* The cap that the rounds are about. */
   unsigned window_bits; /* A probe lasts 2 to this power nanoseconds. */
-  struct pollyufc_guard_times capped;
-  struct pollyufc_guard_times uncapped;
-  double rounds;
-  double sum; /* Of the logarithm of each round's ratio, and of its square. */
-  double squares;
-  double spreads; /* Of half the distance between the quartiles of its capped times. */
+  bool is_settled;      /* The cap seems to keep the limit, so probes are rare. */
+  uint64_t capped_count;
+  uint64_t uncapped_count;
+  uint64_t round_count;
+  float capped[POLLYUFC_GUARD_TIMES];
+  float uncapped[POLLYUFC_GUARD_TIMES];
+  float ratios[POLLYUFC_GUARD_ROUNDS];
+  float spreads[POLLYUFC_GUARD_ROUNDS]; /* Half the distance between the capped quartiles. */
 };
 
 struct pollyufc_guard_limits {

@@ -5,7 +5,6 @@
 #include "client/trace.h"
 
 #include <math.h>
-#include <string.h>
 
 /* A leg this long ran mostly under the limit that was in force at its end. */
 enum { SETTLED_NS = 20 * 1000 * 1000 };
@@ -76,8 +75,6 @@ static void link_open(void *machine) { pollyufc_process_link(machine); }
 void pollyufc_leg_start(struct pollyufc_thread *thread, struct pollyufc_frame *frame,
                         unsigned phase) {
   frame->leg_phase = phase;
-  memset(frame->visits, 0, frame->record->phase_count * sizeof *frame->visits);
-  frame->visits[phase] = 1;
   frame->request_khz = leg_request_khz(thread, frame);
   if (frame->request_khz && !pollyufc_process.link_tried)
     pollyufc_detour(link_open, (void *)frame->record->machine);
@@ -95,13 +92,22 @@ void pollyufc_leg_resume_outer(const struct pollyufc_thread *thread) {
     pollyufc_link_release();
 }
 
-static struct pollyufc_figures leg_figures(const struct pollyufc_frame *frame) {
+/* The code does not tell of every visit to a phase. So the last leg gets all that remains of the
+ * phases that the enter covers. */
+static double leg_visits(const struct pollyufc_frame *frame, unsigned phase, bool is_last) {
+  double left = fmax(0, frame->answer->phases[phase].visit_count - frame->earlier_visits[phase]);
+  return is_last ? left : fmin(left, frame->visits[phase]);
+}
+
+static struct pollyufc_figures leg_figures(const struct pollyufc_frame *frame, bool is_last) {
   if (!frame->answer)
     return (struct pollyufc_figures){NAN, NAN, NAN, NAN};
   struct pollyufc_figures total = {0};
-  for (unsigned phase = 0; phase < frame->record->phase_count; phase++)
+  unsigned phase = frame->lane->tally.phase;
+  do
     pollyufc_figures_add(&total, &frame->answer->phases[phase].visit,
-                         frame->scale * frame->visits[phase]);
+                         frame->scale * leg_visits(frame, phase, is_last));
+  while (++phase < frame->record->phase_count && !(frame->record->entry_phases >> phase & 1));
   return total;
 }
 
@@ -113,11 +119,12 @@ static double leg_seconds(const struct pollyufc_frame *frame, int64_t now_ns) {
                            : seconds;
 }
 
-static struct pollyufc_leg leg_describe(const struct pollyufc_frame *frame, int64_t now_ns) {
+static struct pollyufc_leg leg_describe(const struct pollyufc_frame *frame, int64_t now_ns,
+                                        bool is_last) {
   struct pollyufc_leg leg = {
       .start_ns = frame->leg_start_ns,
       .end_ns = now_ns,
-      .amounts = {.seconds = leg_seconds(frame, now_ns), .predicted = leg_figures(frame)},
+      .amounts = {.seconds = leg_seconds(frame, now_ns), .predicted = leg_figures(frame, is_last)},
       .threads = frame->threads,
       .request_khz = frame->request_khz,
       .is_scaled = frame->fit != POLLYUFC_FIT_EXACT,
@@ -175,8 +182,8 @@ static void leg_guard(const struct pollyufc_frame *frame, const struct pollyufc_
 }
 
 void pollyufc_leg_finish(struct pollyufc_thread *thread, struct pollyufc_frame *frame,
-                         int64_t now_ns) {
-  struct pollyufc_leg leg = leg_describe(frame, now_ns);
+                         int64_t now_ns, bool is_last) {
+  struct pollyufc_leg leg = leg_describe(frame, now_ns, is_last);
   if (pollyufc_process_is_simulated())
     leg_simulate(thread, frame, &leg);
   if (!frame->is_long)

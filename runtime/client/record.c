@@ -32,7 +32,7 @@ static uint64_t digest_add_text(uint64_t digest, const char *text) {
 
 static uint64_t site_digest(const struct pollyufc_site *site, unsigned phase_count) {
   const uint32_t numbers[] = {site->objective, site->size_count, site->address_count,
-                              site->fixed_cap_khz};
+                              site->fixed_cap_khz, site->entry_phases};
   uint64_t digest = digest_add(DIGEST_START, numbers, sizeof numbers);
   digest = digest_add(digest, &site->max_slowdown_percent, sizeof site->max_slowdown_percent);
   digest = digest_add(digest, site->summary, site->summary_bytes);
@@ -109,6 +109,7 @@ static struct pollyufc_summary *site_read(const struct pollyufc_site *site,
 static void record_copy_site(struct pollyufc_record *record, const struct pollyufc_site *site) {
   record->size_count = site->size_count;
   record->address_count = site->address_count;
+  record->entry_phases = site->entry_phases;
   record->function = text_copy(site->function);
   record->file = text_copy(site->file);
   for (unsigned i = 0; site->size_names && i < site->size_count; i++)

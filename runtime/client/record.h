@@ -19,6 +19,7 @@ struct pollyufc_record {
   uint32_t first_lane;  /* Each phase has a lane in each thread. */
   uint32_t size_count;
   uint32_t address_count;
+  uint32_t entry_phases;
 
   struct pollyufc_record *next;
   uint64_t digest;

@@ -50,7 +50,9 @@ struct pollyufc_frame {
   int64_t leg_start_ns;
   uint32_t request_khz; /* 0 if it asks for nothing. */
   uint32_t applied_khz; /* At the leg's start. */
+  /* To each phase, as switches tell them: in this leg, and in the earlier ones. */
   uint64_t visits[POLLYUFC_MAX_PHASES];
+  uint64_t earlier_visits[POLLYUFC_MAX_PHASES];
 };
 
 struct pollyufc_thread {

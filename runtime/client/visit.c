@@ -25,16 +25,13 @@ static void lane_note_values(struct pollyufc_lane *lane, const int64_t *values) 
 }
 
 /* An array is warm if the last entry had the same sizes and the same address for it, and the
- * thread's other regions have not flushed the caches since. A phase that repeats within one
- * execution keeps its judgement, for the model has already counted that reuse. */
+ * thread's other regions have not flushed the caches since. */
 static uint64_t lane_warm_arrays(const struct pollyufc_thread *thread,
                                  const struct pollyufc_lane *lane, const int64_t *values) {
   const struct pollyufc_record *record = lane->record;
   const struct pollyufc_hierarchy *caches = &record->machine->hierarchy;
   if (!lane->has_values || !sizes_equal(record, values, lane->values))
     return 0;
-  if (lane->answer && lane->answer->phases[lane->tally.phase].repeats)
-    return lane->answer->question.warm_arrays;
   if (thread->traffic_bytes - lane->traffic_bytes > caches->levels[caches->level_count - 1].bytes)
     return 0;
   uint64_t warm = 0;
@@ -138,7 +135,7 @@ static void lane_adapt_period(struct pollyufc_thread *thread, struct pollyufc_la
 static void frame_close(struct pollyufc_thread *thread, int64_t now_ns) {
   struct pollyufc_frame *frame = &thread->frames[thread->depth - 1];
   struct pollyufc_lane *lane = frame->lane;
-  pollyufc_leg_finish(thread, frame, now_ns);
+  pollyufc_leg_finish(thread, frame, now_ns, true);
   thread->depth--;
   if (frame->request_khz)
     pollyufc_leg_resume_outer(thread);
@@ -226,14 +223,24 @@ uint64_t pollyufc_visit_enter(struct pollyufc_record *record, const int64_t *val
   return serial;
 }
 
+/* The phase of an enter is visited even if no switch says so. */
+__attribute__((noinline)) static void frame_switch(struct pollyufc_thread *thread,
+                                                   struct pollyufc_frame *frame, unsigned phase) {
+  frame->visits[frame->leg_phase] += !frame->visits[frame->leg_phase];
+  pollyufc_leg_finish(thread, frame, pollyufc_clock_ns(CLOCK_MONOTONIC), false);
+  for (unsigned i = 0; i < frame->record->phase_count; i++) {
+    frame->earlier_visits[i] += frame->visits[i];
+    frame->visits[i] = i == phase;
+  }
+  pollyufc_leg_start(thread, frame, phase);
+}
+
 void pollyufc_visit_switch(uint32_t phase) {
   struct pollyufc_thread *thread = pollyufc_this_thread;
   if (!pollyufc_thread_take(thread))
     return;
   struct pollyufc_host_state host = pollyufc_host_state_save();
-  struct pollyufc_frame *frame = &thread->frames[thread->depth - 1];
-  pollyufc_leg_finish(thread, frame, pollyufc_clock_ns(CLOCK_MONOTONIC));
-  pollyufc_leg_start(thread, frame, phase);
+  frame_switch(thread, &thread->frames[thread->depth - 1], phase);
   pollyufc_host_state_restore(&host);
   pollyufc_thread_give(thread);
 }

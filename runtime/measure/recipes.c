@@ -53,7 +53,8 @@ const struct pollyufc_recipe pollyufc_recipes[] = {
     {POLLYUFC_COUNT_BACKEND_SLOTS,
      {TERM("UNHALTED_CORE_CYCLES", 4), TERM("IDQ_UOPS_NOT_DELIVERED:CORE", -1),
       TERM("UOPS_ISSUED:ANY", -1), TERM("INT_MISC:RECOVERY_CYCLES", -4)}},
-    {POLLYUFC_COUNT_BACKEND_SLOTS, {TERM("DISPATCH_STALLS_1:BE_STALLS", 1), TERM("DISPATCH_STALLS_1:SMT_CONTENTION", 1)}},
+    {POLLYUFC_COUNT_BACKEND_SLOTS,
+     {TERM("DISPATCH_STALLS_1:BE_STALLS", 1), TERM("DISPATCH_STALLS_1:SMT_CONTENTION", 1)}},
 };
 
 const unsigned pollyufc_recipe_count = sizeof pollyufc_recipes / sizeof *pollyufc_recipes;

@@ -8,8 +8,8 @@ enum { POLLYUFC_MAX_TERMS = 8 };
 
 struct pollyufc_term {
   const char *event;
-  double weight; /* 0 if the event only tells which CPUs the recipe is for. */
-  bool optional; /* A CPU without the event has no such instructions. */
+  double weight;       /* 0 if the event only tells which CPUs the recipe is for. */
+  bool optional;       /* A CPU without the event has no such instructions. */
   unsigned extra_bits; /* Added to its encoding. */
 };
 

@@ -5,7 +5,7 @@
 // RUN: localedef -c -f %inputs/ascii.charmap -i %inputs/comma.locale %t.locales/comma || true
 // RUN: %make_mock && %on_mock LOCPATH=%t.locales POLLYUFC_MAX_SLOWDOWN=2.5 POLLYUFC_TRACE=%t.json \
 // RUN:   %t 2>&1 | FileCheck %s --implicit-check-not=pollyufc
-// RUN: %events %t.json | grep -q 'total "work" count=4000'
+// RUN: %events %t.json | grep 'total "work" count=4000'
 // CHECK: 0,5
 
 #include "Inputs/watch.h"

@@ -86,7 +86,8 @@ static void the_first_executions_are_not_probes(void **state) {
   (void)state;
   struct pollyufc_guard guard = {0};
   assert_false(pollyufc_guard_wants_probe(&guard, 0));
-  pollyufc_guard_record(&guard, (struct pollyufc_guard_limits){5, HIGHEST_KHZ, STEP_KHZ}, LOWEST_KHZ, 1);
+  pollyufc_guard_record(&guard, (struct pollyufc_guard_limits){5, HIGHEST_KHZ, STEP_KHZ},
+                        LOWEST_KHZ, 1);
   assert_false(pollyufc_guard_wants_probe(&guard, 0));
 }
 

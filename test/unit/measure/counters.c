@@ -117,8 +117,8 @@ static void topdown_shares_add_up(void **state) {
                                           {0x010e, 540}, {0x010d, 15},  {0}};
   static const struct answer sapphire[] = {
       {0x01a4, 1200}, {0x02c2, 480}, {0x019c, 240}, {0x02a4, 360}, {0}};
-  static const struct answer genoa[] = {
-      {0x0076, 200}, {0x00c1, 480}, {0x1000001a0, 240}, {0x100001ea0, 300}, {0x1000060a0, 60}, {0}};
+  static const struct answer genoa[] = {{0x0076, 200},      {0x00c1, 480},     {0x1000001a0, 240},
+                                        {0x100001ea0, 300}, {0x1000060a0, 60}, {0}};
   shares_assert(counts_on("skx", skylake, 100));
   shares_assert(counts_on("spr", sapphire, 100));
   shares_assert(counts_on("amd64_fam19h_zen4", genoa, 100));
@@ -134,8 +134,10 @@ static void a_refusal_names_its_cause(void **state) {
 
 int main(void) {
   const struct CMUnitTest tests[] = {
-      cmocka_unit_test(intel_flops_are_weighted_by_lanes), cmocka_unit_test(zen_counts_flops_itself),
-      cmocka_unit_test(shared_counters_are_scaled),        cmocka_unit_test(topdown_shares_add_up),
+      cmocka_unit_test(intel_flops_are_weighted_by_lanes),
+      cmocka_unit_test(zen_counts_flops_itself),
+      cmocka_unit_test(shared_counters_are_scaled),
+      cmocka_unit_test(topdown_shares_add_up),
       cmocka_unit_test(a_refusal_names_its_cause),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -34,8 +34,8 @@ static struct pollyufc_energy *meter_open(void) {
 static void overlapping_zones_count_once(void **state) {
   (void)state;
   static const char *const zones[][2] = {
-      {":0", "psys\n"},    {":0:0", "dram\n"},   {":a", "package-0\n"}, {":a:0", "core\n"},
-      {":a:1", "uncore\n"}, {":a:2", "dram\n"},  {":2", "package-1\n"}, {"-mmio:0", "package-0\n"}};
+      {":0", "psys\n"},     {":0:0", "dram\n"}, {":a", "package-0\n"}, {":a:0", "core\n"},
+      {":a:1", "uncore\n"}, {":a:2", "dram\n"}, {":2", "package-1\n"}, {"-mmio:0", "package-0\n"}};
   for (unsigned i = 0; i < G_N_ELEMENTS(zones); i++)
     zone_add(zones[i][0], zones[i][1], 10);
   struct pollyufc_energy *energy = meter_open();

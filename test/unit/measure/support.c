@@ -7,7 +7,9 @@
 
 #include <cmocka.h>
 
-static void near_assert(double value, double expected) { assert_true(fabs(value - expected) < 2e-3); }
+static void near_assert(double value, double expected) {
+  assert_true(fabs(value - expected) < 2e-3);
+}
 
 /* Student's t is 2.776 for 4 degrees of freedom, and 2.262 for 9. */
 static void intervals_match_the_tables(void **state) {
