@@ -92,7 +92,7 @@ newmat) source=newmat flags=("CXXFLAGS=-O2 -std=gnu++98") ;;
 esac
 
 echo "Fetching $source; the log is $work/$source.log"
-(fetch $source) >"$work/$source.log" 2>&1
+(fetch "$source") >"$work/$source.log" 2>&1
 for variant; do
   echo "Building $package with $variant; the log is $work/$package-$variant.log"
   (variant_run "$variant") >"$work/$package-$variant.log" 2>&1

@@ -41,8 +41,8 @@ check_fetch() {
 
 check_no_llvm() {
   cmake -S "$project" -B node -G Ninja -DCMAKE_C_COMPILER=gcc -DPOLLYUFC_PLUGIN=OFF \
-    -DPOLLYUFC_WERROR=ON -DCMAKE_DISABLE_FIND_PACKAGE_LLVM=ON -DPOLLYUFC_CHART_JS=OFF
-  if grep -i 'cmocka\|POLLYUFC_LIT' node/CMakeCache.txt; then return 1; fi
+    -DPOLLYUFC_WERROR=ON -DPOLLYUFC_CHART_JS=OFF
+  if grep -E '^(CMOCKA_|POLLYUFC_LIT|LLVM_DIR)' node/CMakeCache.txt; then return 1; fi
   cmake --build node
   cmake --install node --prefix "$PWD/root"
   cmake -S "$inputs/runtime-only" -B user -G Ninja -DCMAKE_PREFIX_PATH="$PWD/root"

@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+#!/bin/bash
 # Sourced. mock_sysfs FOLDER makes one uncore domain there, points the runtime at it, and sets
 # `limit` to the file that a cap lowers.
 mock_sysfs() {
