@@ -1,47 +1,58 @@
 #include "model/traffic/traffic.h"
 
-#include "model/traffic/polytope.h"
+#include "model/traffic/loops.h"
+#include "model/traffic/misses.h"
 
-#include <math.h>
+/* Until `finish`, a work's threads hold its busiest thread's instances. */
+static void count_work(struct scene *scene, struct pollyufc_work *statements) {
+  const struct loop *parallel = NULL;
+  double speedup = 1;
+  for (unsigned i = 0; i < scene->part_count; i++) {
+    const struct part *part = &scene->parts[i];
+    const struct piece *piece = part->piece;
+    struct pollyufc_work *work = &statements[piece->statement];
+    pollyufc_part_find_streams(scene, i);
+    work->accesses += part->instances * piece->access_count;
+    for (unsigned level = 0; level < scene->hierarchy->level_count; level++)
+      work->caches[level].compulsory += part->unplaced_lines;
+    if (!piece->counts_instances)
+      continue;
+    if (part->parallel != parallel) {
+      parallel = part->parallel;
+      speedup = parallel ? pollyufc_loop_speedup(scene, parallel) : 1;
+    }
+    work->instances += part->instances;
+    work->flops += part->instances * scene->summary->statements[piece->statement].flops;
+    work->loop_entries += pollyufc_part_loop_entries(scene, i);
+    work->threads += part->instances / speedup;
+  }
+}
+
+static void finish(struct pollyufc_work *work, unsigned level_count) {
+  work->threads = work->threads > 0 ? work->instances / work->threads : 1;
+  for (unsigned level = 0; level < level_count; level++) {
+    struct pollyufc_level_traffic *traffic = &work->caches[level];
+    traffic->misses = traffic->compulsory + traffic->capacity + traffic->conflict;
+    if (traffic->strided_misses > traffic->misses)
+      traffic->strided_misses = traffic->misses;
+  }
+}
 
 bool pollyufc_traffic_estimate(const struct pollyufc_summary *summary,
                                const struct pollyufc_execution *execution,
                                const struct pollyufc_hierarchy *hierarchy,
                                struct pollyufc_work *statements) {
   for (unsigned i = 0; i < summary->statement_count; i++)
-    statements[i] = (struct pollyufc_work){.threads = 1};
-  for (const struct piece *piece = summary->pieces; piece; piece = piece->next) {
-    struct pollyufc_range slots[MAX_SLOTS];
-    long steps = 2000;
-    if (!pollyufc_polytope_start(piece, execution->sizes, slots))
-      continue;
-    double count = pollyufc_polytope_count(piece, slots, &steps);
-    struct pollyufc_work *work = &statements[piece->statement];
-    work->accesses += count * piece->access_count;
-    if (piece->counts_instances) {
-      work->instances += count;
-      work->loop_entries += ceil(count / 100);
-      work->flops += count * summary->statements[piece->statement].flops;
-    }
-    for (unsigned i = 0; i < piece->depth; i++)
-      if (piece->members[i].flags & POLLYUFC_LOOP_PARALLEL)
-        work->threads = execution->threads;
-    for (unsigned i = 0; i < piece->access_count; i++) {
-      const struct access *access = &piece->accesses[i];
-      uint32_t used = 0;
-      for (unsigned k = 0; k < summary->arrays[access->array].rank; k++)
-        for (unsigned t = 0; t < access->subscripts[k].variables.count; t++)
-          used |= 1U << access->subscripts[k].variables.items[t].index;
-      double elements = 1;
-      for (; used; used &= used - 1)
-        elements = fmin(count, elements * range_length(slots[__builtin_ctz(used)]));
-      double lines = elements * access->bytes / hierarchy->line_bytes;
-      for (unsigned level = 0; level < hierarchy->level_count; level++) {
-        work->caches[level].misses += lines;
-        work->caches[level].compulsory += lines;
-        work->caches[level].writebacks += access->is_write ? lines : 0;
-      }
-    }
+    statements[i] = (struct pollyufc_work){0};
+  struct scene scene = {.summary = summary, .execution = execution, .hierarchy = hierarchy};
+  bool ok = pollyufc_scene_build(&scene);
+  if (ok && scene.part_count > 0) {
+    count_work(&scene, statements);
+    scene.effort = 0;
+    ok = pollyufc_misses_estimate(&scene, statements);
   }
-  return true;
+  for (unsigned i = 0; i < summary->statement_count; i++)
+    finish(&statements[i], hierarchy->level_count);
+  pollyufc_arena_release(&scene.arena);
+  return ok;
 }

@@ -1,0 +1,221 @@
+/* A line is evicted when as many other lines reach its set as the set has ways.
+ *
+ * In a modulo-indexed cache the lines of its own array are counted. Another array starts at an
+ * unknown line, so it adds the load of a set drawn at random. In a hashed cache every line falls on
+ * a set drawn at random. */
+#include "model/traffic/eviction.h"
+
+#include "model/traffic/sets.h"
+
+#include <math.h>
+
+/* With more ways than this, a load is taken to be normally distributed. */
+enum { MAX_EXACT_WAYS = 32 };
+
+/* One instance of a cache level, as one pair sees it. */
+struct cache_view {
+  struct scene *scene;
+  const struct pair *pair;
+  const struct window *window;
+  const struct pollyufc_cache *cache;
+  const struct loop *parallel;
+  int64_t set_count;
+  double kept_share; /* Of the lines that pass, those that the levels above do not hold instead. */
+};
+
+/* The distribution of a set's load. `below` leaves out loads that evict the line. */
+struct load {
+  unsigned ways, top; /* Entries from `top` on are 0. */
+  double below[MAX_EXACT_WAYS];
+  double mean, variance;
+};
+
+static int64_t instances_used(const struct pollyufc_cache *cache, int64_t team) {
+  return team <= cache->cores ? 1 : ceil_div(team, cache->cores);
+}
+
+/* How many lines reach one instance for each line of a serial run. Inside a parallel loop the
+ * neighbours add theirs; around it, other instances take their shares. */
+static double thread_factor(const struct cache_view *view, const struct reference *owner) {
+  if (!owner->is_divided)
+    return 1;
+  int64_t team = team_size(view->scene, view->scene->parts[owner->part].parallel);
+  return (view->parallel ? (double)team : 1) / (double)instances_used(view->cache, team);
+}
+
+static double window_lines(const struct cache_view *view) {
+  double lines = 0;
+  for (uint64_t arrays = view->window->arrays; arrays; arrays &= arrays - 1) {
+    const struct footprint *footprint = &view->window->footprints[__builtin_ctzll(arrays)];
+    for (unsigned i = 0; i < footprint->count; i++)
+      lines += box_lines(footprint, &footprint->boxes[i]) *
+               thread_factor(view, footprint->boxes[i].owner);
+    view->scene->effort += footprint->count / 2;
+  }
+  return lines * view->kept_share;
+}
+
+static double normal_tail(double mean, double variance, double threshold) {
+  if (variance < 1e-9)
+    return fmin(fmax(mean - threshold + 1, 0), 1);
+  return erfc((threshold - 0.5 - mean) / sqrt(2 * variance)) / 2;
+}
+
+/* The chance that `ways` of the other lines fall on one set. */
+static double hashed_eviction(double others, double set_count, unsigned ways) {
+  double chance = 1 / set_count;
+  double mean = others * chance;
+  if (others < ways)
+    return 0;
+  if (ways > MAX_EXACT_WAYS || set_count == 1)
+    return normal_tail(mean, mean * (1 - chance), ways);
+  double term = exp(others * log1p(-chance));
+  double survival = 0;
+  for (unsigned load = 0; load < ways; load++) {
+    survival += term;
+    term *= (others - load) / ((load + 1) * (set_count - 1));
+  }
+  return 1 - survival;
+}
+
+/* Adds a load that is equally likely to be each of `loads`. A fraction stands for a mixture of the
+ * two nearest whole numbers. */
+static void add_load(struct load *load, const double *loads, unsigned count) {
+  double chances[MAX_EXACT_WAYS + 2] = {0};
+  double sum = 0;
+  double squares = 0;
+  unsigned exact_ways = load->ways <= MAX_EXACT_WAYS ? load->ways : 0;
+  for (unsigned i = 0; i < count; i++) {
+    sum += loads[i];
+    squares += loads[i] * loads[i];
+    double value = loads[i] < 0 ? 0 : loads[i] < exact_ways ? loads[i] : exact_ways;
+    unsigned whole = (unsigned)value;
+    chances[whole] += 1 - (value - whole);
+    chances[whole + 1] += value - whole;
+  }
+  load->mean += sum / count;
+  load->variance += squares / count - sum * sum / count / count;
+  for (unsigned total = exact_ways; total-- > 0;) {
+    double chance = 0;
+    for (unsigned before = 0; before <= total && before < load->top; before++)
+      chance += load->below[before] * chances[total - before];
+    load->below[total] = chance / count;
+  }
+  load->top = exact_ways;
+}
+
+static double load_eviction(const struct load *load) {
+  if (load->ways > MAX_EXACT_WAYS)
+    return normal_tail(load->mean, load->variance, load->ways);
+  double survival = 0;
+  for (unsigned i = 0; i < load->top; i++)
+    survival += load->below[i];
+  return 1 - survival;
+}
+
+static void count_loads(const struct cache_view *view, unsigned array, int64_t origin,
+                        unsigned count, double *loads) {
+  const struct footprint *footprint = &view->window->footprints[array];
+  struct watched_sets sets;
+  pollyufc_sets_start(&sets, view->set_count * view->scene->line_bytes, origin, count);
+  for (unsigned i = 0; i < footprint->count; i++)
+    pollyufc_sets_add(&sets, footprint, &footprint->boxes[i],
+                      view->kept_share * thread_factor(view, footprint->boxes[i].owner));
+  pollyufc_sets_loads(&sets, loads);
+  view->scene->effort += 4 + count / 2;
+}
+
+static bool surely_survives(const struct cache_view *view) {
+  double team = (double)team_size(view->scene, view->parallel);
+  double most = 0;
+  for (uint64_t arrays = view->window->arrays; arrays; arrays &= arrays - 1)
+    most += pollyufc_sets_bound(&view->window->footprints[__builtin_ctzll(arrays)],
+                                view->set_count * view->scene->line_bytes);
+  return most * fmin(team, view->cache->cores) <= view->cache->ways;
+}
+
+static double modulo_eviction(const struct cache_view *view, double position) {
+  if (surely_survives(view))
+    return 0;
+  struct load load = {.ways = view->cache->ways, .top = 1, .below = {1}};
+  double loads[MAX_WATCHED_SETS];
+  count_loads(view, view->pair->array, view->pair->line, 1, loads);
+  loads[0] = fmax(loads[0] - fmin(thread_factor(view, view->pair->first.reference), 1), 0);
+  add_load(&load, loads, 1);
+  unsigned count = view->set_count <= MAX_WATCHED_SETS
+                       ? view->set_count
+                       : common_power(MAX_WATCHED_SETS, view->set_count);
+  int64_t origin = pick(position, view->set_count / count) * view->scene->line_bytes;
+  uint64_t others = view->window->arrays & ~(UINT64_C(1) << view->pair->array);
+  for (; others && load_eviction(&load) < 1; others &= others - 1) {
+    count_loads(view, __builtin_ctzll(others), origin, count, loads);
+    add_load(&load, loads, count);
+  }
+  return load_eviction(&load);
+}
+
+/* Where in its parallel loop an access is, from 0 to 1. */
+static double thread_position(const struct loop *parallel, const struct moment *moment) {
+  return (double)(moment->counters[parallel->depth] - parallel->range.low) /
+         ((double)range_length(parallel->range) - 1 + (double)parallel->step);
+}
+
+/* The chance that the two accesses use different instances of the cache. */
+static double separation(const struct cache_view *view, int64_t trips) {
+  const struct scene *scene = view->scene;
+  const struct pair *pair = view->pair;
+  const struct loop *first = scene->parts[pair->first.reference->part].parallel;
+  const struct loop *second = scene->parts[pair->second.reference->part].parallel;
+  int64_t team = max64(team_size(scene, first), team_size(scene, second));
+  if (view->parallel) {
+    unsigned depth = view->parallel->depth;
+    if (!pair->later.is_in_loop || pair->later.depth != depth)
+      return 0;
+    double lag = (double)(pair->second.counters[depth] - pair->first.counters[depth]) /
+                 (double)view->parallel->step;
+    double cuts = (double)instances_used(view->cache, min64(team, trips)) - 1;
+    return fmin(lag * cuts / (double)(trips - 1), 1);
+  }
+  double instances = (double)instances_used(view->cache, team);
+  if (instances == 1 || (first && !pair->first.reference->is_divided))
+    return 0;
+  double apart = 1 - 1 / instances;
+  if (!first)
+    return pair->second.reference->is_divided ? apart : 0;
+  if (!pair->second.reference->is_divided)
+    return apart;
+  double distance = thread_position(first, &pair->first) - thread_position(second, &pair->second);
+  return fmin(fabs(distance) * instances, 1);
+}
+
+void pollyufc_pair_judge(struct scene *scene, const struct pair *pair, const struct window *window,
+                         const struct loop *parallel, int64_t trips, double position,
+                         struct outcome *outcomes) {
+  const struct pollyufc_hierarchy *hierarchy = scene->hierarchy;
+  int64_t team = team_size(scene, scene->parts[pair->second.reference->part].parallel);
+  double held_above = 0; /* By all instances of the level above, with those that it adds to. */
+  double reaching = 1;
+  for (unsigned level = 0; level < hierarchy->level_count; level++) {
+    const struct pollyufc_cache *cache = &hierarchy->levels[level];
+    double capacity = (double)cache->bytes / (double)scene->line_bytes;
+    double held = capacity * (double)instances_used(cache, team);
+    double held_in_all = held + (cache->inclusion == POLLYUFC_INCLUSION_VICTIM ? held_above : 0);
+    held_above = held_in_all;
+    struct cache_view view = {scene, pair, window, cache, parallel,
+                              (int64_t)capacity / cache->ways, held / held_in_all};
+    double lines = window_lines(&view);
+    struct outcome *outcome = &outcomes[level];
+    *outcome = (struct outcome){.fill = lines / capacity};
+    scene->effort += 4;
+    if (reaching == 0)
+      continue;
+    double evicted = cache->indexing == POLLYUFC_INDEXING_HASHED
+                         ? hashed_eviction(lines - 1, (double)view.set_count, cache->ways)
+                         : modulo_eviction(&view, position);
+    outcome->compulsory = fmin(separation(&view, trips), reaching);
+    evicted = evicted < 1e-9 ? 0 : evicted * (1 - outcome->compulsory);
+    *(lines > capacity ? &outcome->capacity : &outcome->conflict) =
+        fmin(evicted, reaching - outcome->compulsory);
+    reaching = outcome_misses(outcome);
+  }
+}

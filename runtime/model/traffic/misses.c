@@ -1,0 +1,188 @@
+/* Spends a fixed effort on the strata, always where it is likely to remove the most error. */
+#include "model/traffic/misses.h"
+
+#include "model/traffic/stratum.h"
+
+#include <math.h>
+
+/* In the units of a scene's effort. None depends on the sizes. */
+enum { BASE_EFFORT = 50000, EFFORT_PER_STRATUM = 1500, MAX_EFFORT = 400000 };
+
+/* An error below this share of the last level's misses is left alone. The levels above bear less on
+ * a cap, and write-backs are at most half of the traffic. */
+static const double tolerance = 0.003;
+static const double upper_level_importance = 0.3;
+static const double writeback_importance = 0.3;
+
+static double mean_pairs(const struct stratum *stratum) {
+  return stratum->pairs.points ? stratum->pairs.sum / stratum->pairs.points : 0;
+}
+
+static struct outcome mean_outcome(const struct stratum *stratum, unsigned level) {
+  if (stratum->carrier == CARRIER_NONE)
+    return (struct outcome){.compulsory = 1};
+  const struct outcome *sum = &stratum->levels[level].sum;
+  double pairs = stratum->probes.sum > 0 ? stratum->probes.sum : 1;
+  return (struct outcome){sum->compulsory / pairs, sum->capacity / pairs, sum->conflict / pairs, 0};
+}
+
+static double miss_ratio(const struct stratum *stratum, unsigned level) {
+  struct outcome outcome = mean_outcome(stratum, level);
+  return outcome_misses(&outcome);
+}
+
+static bool has_one_iteration(const struct stratum *stratum) {
+  return stratum->depth == 0 && stratum->carrier != CARRIER_LOOP;
+}
+
+/* The likely error in the number of pairs. Equal samples do not prove it 0 where a last tile may be
+ * shorter. */
+static double pairs_error(const struct scene *scene, const struct stratum *stratum) {
+  if (has_one_iteration(stratum))
+    return 0;
+  double points = stratum->pairs.points;
+  double mean = mean_pairs(stratum);
+  double deviation = sqrt(fmax(stratum->pairs.squares / points - mean * mean, 0));
+  bool has_sums = scene->parts[stratum->selection.later.first].piece->sum_count > 0;
+  return (deviation + (has_sums ? 0.3 : 0.02) * mean) / points;
+}
+
+/* The likely error in the miss ratio. Equal outcomes do not prove it 0 where a window came close to
+ * the cache's size. */
+static double ratio_error(const struct stratum *stratum, unsigned level) {
+  if (stratum->carrier == CARRIER_NONE)
+    return 0;
+  double points = stratum->probes.points;
+  if (stratum->probes.sum == 0)
+    return points < 27 ? 0.01 / points : 0;
+  const struct level_tally *tally = &stratum->levels[level];
+  double mean = miss_ratio(stratum, level);
+  double deviation = sqrt(fmax(tally->squares / stratum->probes.sum - mean * mean, 0));
+  double unseen = tally->closeness > 0.25 ? tally->closeness * tally->closeness / 2 : 0;
+  if (stratum->carrier != CARRIER_LOOP && tally->closeness > 0.02)
+    unseen = fmax(unseen, 0.1);
+  return deviation / sqrt(points * sqrt(points)) + (unseen + 0.05 * mean) / points;
+}
+
+struct choice {
+  struct stratum *stratum;
+  bool probes;
+  double gain; /* Error for each unit of effort. */
+};
+
+static void consider(struct choice *best, struct stratum *stratum, bool probes, double error,
+                     long effort_left) {
+  const struct tally *tally = probes ? &stratum->probes : &stratum->pairs;
+  long effort = 2 * tally->effort + 1;
+  if (!stratum->counts_misses)
+    error *= writeback_importance;
+  if (error > tolerance && tally->points < MAX_LATTICE_POINTS && effort <= effort_left &&
+      error / (double)effort > best->gain)
+    *best = (struct choice){stratum, probes, error / (double)effort};
+}
+
+/* For each level, the importance of an error of one miss. */
+static void weigh_levels(const struct scene *scene, const struct stratum *strata, double *weights) {
+  unsigned level_count = scene->hierarchy->level_count;
+  for (unsigned level = 0; level < level_count; level++) {
+    double misses = 1;
+    for (const struct stratum *stratum = strata; stratum; stratum = stratum->next)
+      if (stratum->counts_misses)
+        misses += mean_pairs(stratum) *
+                  fmax(miss_ratio(stratum, level), stratum->carrier == CARRIER_REPETITION ? 0.1 : 0);
+    weights[level] = (level + 1 < level_count ? upper_level_importance : 1) / misses;
+  }
+}
+
+static struct choice choose(struct scene *scene, struct stratum *strata, long effort_left) {
+  double weights[POLLYUFC_MAX_LEVELS];
+  weigh_levels(scene, strata, weights);
+  struct choice best = {NULL, false, 0};
+  for (struct stratum *stratum = strata; stratum && stratum->pairs.points;
+       stratum = stratum->next) {
+    double of_ratio = 0;
+    double of_pairs = 0;
+    for (unsigned level = 0; level < scene->hierarchy->level_count; level++) {
+      of_ratio = fmax(of_ratio, weights[level] * ratio_error(stratum, level));
+      of_pairs = fmax(of_pairs, weights[level] * miss_ratio(stratum, level));
+    }
+    consider(&best, stratum, true, of_ratio * mean_pairs(stratum), effort_left);
+    consider(&best, stratum, false, of_pairs * pairs_error(scene, stratum), effort_left);
+    scene->effort += 2 * scene->hierarchy->level_count;
+  }
+  return best;
+}
+
+/* Gives every stratum one probe and then three. One in which these find no pair may still have some
+ * in a corner, so its pairs are sought a little longer. */
+static void survey(struct scene *scene, struct workspace *workspace, struct stratum *strata) {
+  for (struct stratum *stratum = strata; stratum; stratum = stratum->next)
+    if (scene->effort < (stratum->carrier == CARRIER_NONE ? 4 : 1) * MAX_EFFORT)
+      pollyufc_stratum_refine(scene, workspace, stratum, stratum->carrier != CARRIER_NONE);
+  for (struct stratum *stratum = strata; stratum && scene->effort < MAX_EFFORT;
+       stratum = stratum->next) {
+    if (stratum->carrier == CARRIER_NONE)
+      continue;
+    pollyufc_stratum_refine(scene, workspace, stratum, true);
+    if (stratum->pairs.sum == 0 && !has_one_iteration(stratum))
+      pollyufc_stratum_refine(scene, workspace, stratum, true);
+  }
+}
+
+/* A line can be written back only as often as it was loaded. Pairs of writes overstate that where
+ * reads between them keep it in the cache. */
+static double writeback_scale(const struct stratum *strata, unsigned array, unsigned level) {
+  double misses = 0;
+  double writebacks = 0;
+  for (const struct stratum *stratum = strata; stratum; stratum = stratum->next) {
+    double lines = stratum->array == array ? mean_pairs(stratum) * miss_ratio(stratum, level) : 0;
+    misses += stratum->counts_misses ? lines : 0;
+    writebacks += stratum->counts_writebacks ? lines : 0;
+  }
+  return writebacks > misses ? misses / writebacks : 1;
+}
+
+static void credit(const struct scene *scene, const struct stratum *stratum, unsigned level,
+                   double writeback_share, struct pollyufc_work *statements) {
+  struct outcome outcome = mean_outcome(stratum, level);
+  struct span parts = stratum->selection.later;
+  for (unsigned i = parts.first; i < parts.end; i++) {
+    struct pollyufc_level_traffic *traffic =
+        &statements[scene->parts[i].piece->statement].caches[level];
+    double pairs = stratum->pairs_by_part[i - parts.first] / stratum->pairs.points;
+    double misses = pairs * outcome_misses(&outcome);
+    if (stratum->counts_writebacks)
+      traffic->writebacks += misses * writeback_share;
+    if (!stratum->counts_misses)
+      continue;
+    traffic->compulsory += pairs * outcome.compulsory;
+    traffic->capacity += pairs * outcome.capacity;
+    traffic->conflict += pairs * outcome.conflict;
+    traffic->strided_misses += misses * stratum->strided_pairs / stratum->pairs.sum;
+  }
+}
+
+bool pollyufc_misses_estimate(struct scene *scene, struct pollyufc_work *statements) {
+  struct workspace workspace;
+  struct stratum *strata = NULL;
+  unsigned count = 0;
+  if (!pollyufc_workspace_create(scene, &workspace) || !pollyufc_strata_list(scene, &strata, &count))
+    return false;
+  survey(scene, &workspace, strata);
+  long budget = min64(BASE_EFFORT + EFFORT_PER_STRATUM * count, MAX_EFFORT);
+  for (;;) {
+    struct choice choice = choose(scene, strata, budget - scene->effort);
+    if (!choice.stratum)
+      break;
+    pollyufc_stratum_refine(scene, &workspace, choice.stratum, choice.probes);
+  }
+  for (unsigned level = 0; level < scene->hierarchy->level_count; level++) {
+    double shares[POLLYUFC_MAX_ARRAYS];
+    for (unsigned array = 0; array < scene->summary->array_count; array++)
+      shares[array] = writeback_scale(strata, array, level);
+    for (const struct stratum *stratum = strata; stratum; stratum = stratum->next)
+      if (stratum->pairs.sum > 0)
+        credit(scene, stratum, level, shares[stratum->array], statements);
+  }
+  return true;
+}

@@ -1,0 +1,90 @@
+#include "model/traffic/sample.h"
+
+/* Found one after the other, each minimising the lattices' weighted P2 errors for 9 to 729 points,
+ * relative to the best for each size. */
+static const unsigned generators[] = {76, 188, 37, 247, 305, 79, 139, 182, 232, 175, 172, 28, 196, 97, 179, 25};
+
+static const double saturated = 1e60;
+
+double pollyufc_lattice_coordinate(struct lattice_point point, unsigned axis) {
+  unsigned generator = generators[axis % (sizeof generators / sizeof *generators)];
+  return ((point.index * generator + point.count / 2) % point.count + 0.5) / point.count;
+}
+
+static bool is_selected(const struct selection *selection, const struct part *part) {
+  return !selection->arrays ||
+         (selection->arrays & (selection->writes_only ? part->written_arrays : part->arrays));
+}
+
+void pollyufc_sample_start(struct scene *scene, const struct selection *selection,
+                           struct sample *sample) {
+  sample->depth = 0;
+  sample->weight = 1;
+  for (unsigned i = selection->earlier.first; i < selection->later.end; i++) {
+    struct part *part = &scene->parts[i];
+    part->is_present = is_selected(selection, part);
+    if (part->is_present)
+      polytope_copy(part->piece, part->sampled, part->whole);
+    scene->effort++;
+  }
+}
+
+static struct pollyufc_range span_range(const struct scene *scene, struct span parts,
+                                        unsigned depth) {
+  struct pollyufc_range range = {2 * FAR, -2 * FAR};
+  for (unsigned i = parts.first; i < parts.end; i++) {
+    const struct part *part = &scene->parts[i];
+    if (part->is_present)
+      range = range_hull(range, counter_range(part, part->sampled, depth));
+  }
+  return range;
+}
+
+struct pollyufc_range pollyufc_sample_range(const struct scene *scene,
+                                            const struct selection *selection,
+                                            const struct sample *sample) {
+  struct pollyufc_range range = span_range(scene, selection->later, sample->depth);
+  if (selection->earlier.first == selection->earlier.end)
+    return range;
+  return range_meet(range, span_range(scene, selection->earlier, sample->depth));
+}
+
+static void fix_part(struct scene *scene, struct part *part, unsigned depth, int64_t value) {
+  if (!part->is_present)
+    return;
+  part->is_present = counter_fix(part, part->sampled, depth, value);
+  scene->effort += 1 + part->piece->sum_count / 2;
+}
+
+bool pollyufc_sample_descend(struct scene *scene, const struct selection *selection,
+                             struct lattice_point point, unsigned depth, struct sample *sample) {
+  for (; sample->depth < depth; sample->depth++) {
+    const struct loop *loop = scene->parts[selection->later.first].loops[sample->depth];
+    struct pollyufc_range range = pollyufc_sample_range(scene, selection, sample);
+    int64_t trips = trip_count(loop, range);
+    if (trips == 0)
+      return false;
+    int64_t value =
+        range.low + loop->step * pick(pollyufc_lattice_coordinate(point, sample->depth), trips);
+    sample->counters[sample->depth] = value;
+    if (sample->weight < saturated)
+      sample->weight *= (double)trips;
+    for (unsigned i = selection->earlier.first; i < selection->later.end; i++)
+      fix_part(scene, &scene->parts[i], sample->depth, value);
+    scene->effort++;
+  }
+  return true;
+}
+
+void pollyufc_sample_complete(struct scene *scene, const struct selection *selection,
+                              const struct sample *sample) {
+  for (unsigned i = selection->earlier.first; i < selection->later.end; i++) {
+    struct part *part = &scene->parts[i];
+    if (is_selected(selection, part) || !part->arrays)
+      continue;
+    part->is_present = true;
+    polytope_copy(part->piece, part->sampled, part->whole);
+    for (unsigned depth = 0; depth < sample->depth; depth++)
+      fix_part(scene, part, depth, sample->counters[depth]);
+  }
+}

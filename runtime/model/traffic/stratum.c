@@ -1,0 +1,212 @@
+/* Samples one stratum. */
+#include "model/traffic/stratum.h"
+
+#include <math.h>
+
+enum { SLABS = 8, WHOLE_REGION_SLABS = 32, PROBE_ATTEMPTS = 4 };
+
+static bool make_room(struct scene *scene, struct footprint *footprint) {
+  footprint->boxes = pollyufc_arena_take(&scene->arena, MAX_BOXES, sizeof *footprint->boxes);
+  return footprint->boxes;
+}
+
+bool pollyufc_workspace_create(struct scene *scene, struct workspace *workspace) {
+  unsigned array_count = scene->summary->array_count;
+  struct footprint *footprints = pollyufc_arena_take(&scene->arena, array_count, sizeof *footprints);
+  workspace->window.footprints = footprints;
+  workspace->scratch = pollyufc_arena_take(&scene->arena, (scene->depth + 2) * MAX_SLOTS,
+                                           sizeof *workspace->scratch);
+  bool ok = footprints && workspace->scratch && make_room(scene, &workspace->earlier) &&
+            make_room(scene, &workspace->later) && make_room(scene, &workspace->carried);
+  for (unsigned i = 0; ok && i < array_count; i++)
+    ok = make_room(scene, &footprints[i]);
+  return ok;
+}
+
+/* One point of a stratum's lattice. */
+struct visit {
+  struct scene *scene;
+  struct workspace *workspace;
+  struct stratum *stratum;
+  struct lattice_point point;
+  struct sample sample;
+  struct pair pair;
+  int64_t trips;
+  const struct footprint *carried;
+  double lines; /* Of `carried`. */
+};
+
+static bool choose_stretches(struct visit *visit) {
+  struct scene *scene = visit->scene;
+  const struct stratum *stratum = visit->stratum;
+  const struct selection *selection = &stratum->selection;
+  struct pair *pair = &visit->pair;
+  pollyufc_sample_start(scene, selection, &visit->sample);
+  if (!pollyufc_sample_descend(scene, selection, visit->point, stratum->depth, &visit->sample))
+    return false;
+  pair->earlier = pair->later = (struct stretch){.parts = selection->later, .depth = stratum->depth};
+  if (stratum->carrier == CARRIER_SEQUENCE)
+    pair->earlier.parts = selection->earlier;
+  if (stratum->carrier != CARRIER_LOOP)
+    return true;
+  const struct loop *loop = scene->parts[selection->later.first].loops[stratum->depth];
+  struct pollyufc_range range = pollyufc_sample_range(scene, selection, &visit->sample);
+  visit->trips = trip_count(loop, range);
+  if (visit->trips < 2)
+    return false;
+  double coordinate = pollyufc_lattice_coordinate(visit->point, stratum->depth);
+  int64_t before = range.low + loop->step * pick(coordinate, visit->trips - 1);
+  visit->sample.weight *= (double)(visit->trips - 1);
+  pair->earlier.is_in_loop = pair->later.is_in_loop = true;
+  pair->earlier.range = (struct pollyufc_range){range.low, before};
+  pair->later.range = (struct pollyufc_range){before + loop->step, before + loop->step};
+  return true;
+}
+
+static void add_stretch(const struct visit *visit, const struct stretch *stretch,
+                        struct footprint *footprint) {
+  struct scene *scene = visit->scene;
+  struct pollyufc_range *slots = visit->workspace->scratch;
+  for (unsigned i = stretch->parts.first; i < stretch->parts.end; i++) {
+    const struct part *part = &scene->parts[i];
+    if (!pollyufc_stretch_select(scene, stretch, part, slots))
+      continue;
+    for (unsigned k = part->references.first; k < part->references.end; k++) {
+      const struct reference *reference = &scene->references[k];
+      if (reference->array == visit->pair.array && (reference->is_write || !visit->pair.writes_only))
+        pollyufc_footprint_add(footprint, reference, slots);
+    }
+  }
+}
+
+static void find_carried(struct visit *visit) {
+  const struct stratum *stratum = visit->stratum;
+  struct workspace *space = visit->workspace;
+  bool is_whole = stratum->carrier == CARRIER_NONE || stratum->carrier == CARRIER_REPETITION;
+  unsigned slabs = is_whole ? WHOLE_REGION_SLABS : SLABS;
+  pollyufc_footprint_reset(&space->later, visit->scene, stratum->array, stratum->alignment, slabs);
+  add_stretch(visit, &visit->pair.later, &space->later);
+  visit->carried = &space->later;
+  if (!is_whole && space->later.count > 0) {
+    struct stretch earlier = visit->pair.earlier;
+    pollyufc_footprint_reset(&space->earlier, visit->scene, stratum->array, stratum->alignment, slabs);
+    add_stretch(visit, &earlier, &space->earlier);
+    /* A staircase blurs the edge that matters most: that of the iteration just before. */
+    if (space->earlier.is_slanted && earlier.is_in_loop && earlier.range.low < earlier.range.high) {
+      earlier.range.low = earlier.range.high;
+      add_stretch(visit, &earlier, &space->earlier);
+    }
+    pollyufc_footprint_intersect(&space->later, &space->earlier, &space->carried);
+    visit->carried = &space->carried;
+  }
+  visit->lines = 0;
+  for (unsigned i = 0; i < visit->carried->count; i++)
+    visit->lines += box_lines(visit->carried, &visit->carried->boxes[i]);
+}
+
+static void count_pairs(const struct visit *visit) {
+  struct stratum *stratum = visit->stratum;
+  double all = visit->sample.weight * visit->lines;
+  stratum->pairs.sum += all;
+  stratum->pairs.squares += all * all;
+  for (unsigned i = 0; i < visit->carried->count; i++) {
+    const struct box *box = &visit->carried->boxes[i];
+    double pairs = visit->sample.weight * box_lines(visit->carried, box);
+    stratum->pairs_by_part[box->owner->part - stratum->selection.later.first] += pairs;
+    stratum->strided_pairs += pairs * box->owner->strided_share;
+  }
+}
+
+/* A coordinate for choices within the sampled iteration. Each attempt shifts it by the golden
+ * ratio. */
+static double inner_coordinate(const struct visit *visit, unsigned axis, unsigned attempt) {
+  unsigned first_axis = visit->stratum->depth + (visit->stratum->carrier == CARRIER_LOOP);
+  double shifted = pollyufc_lattice_coordinate(visit->point, first_axis + axis) + 0.618034 * attempt;
+  return shifted - (unsigned)shifted;
+}
+
+/* A line of the carried footprint. The last attempt takes the middle of a box, which even the
+ * staircase of a diagonal has on the true shape. */
+static int64_t choose_line(const struct visit *visit, unsigned attempt) {
+  const struct footprint *carried = visit->carried;
+  const struct box *box = carried->boxes;
+  double rest = inner_coordinate(visit, 0, attempt) * visit->lines;
+  for (; box < carried->boxes + carried->count - 1 && rest >= box_lines(carried, box); box++)
+    rest -= box_lines(carried, box);
+  int64_t line = 0;
+  for (unsigned axis = carried->grid->rank, used = 0; axis-- > 0;) {
+    int64_t length = range_length(box->axes[axis]);
+    double coordinate = attempt == PROBE_ATTEMPTS - 1 ? 0.5
+                        : used == 0                   ? fmin(rest / box_lines(carried, box), 1)
+                                                      : inner_coordinate(visit, used, attempt);
+    used += length > 1;
+    line += (box->axes[axis].low + pick(coordinate, length)) * axis_bytes(carried, axis);
+  }
+  return line;
+}
+
+static void record(struct level_tally *tally, const struct outcome *outcome, double pairs) {
+  double misses = outcome_misses(outcome);
+  tally->sum.compulsory += pairs * outcome->compulsory;
+  tally->sum.capacity += pairs * outcome->capacity;
+  tally->sum.conflict += pairs * outcome->conflict;
+  tally->squares += pairs * misses * misses;
+  tally->closeness = fmax(tally->closeness, outcome->fill < 1 ? outcome->fill : 1 / outcome->fill);
+}
+
+/* A line of a staircase need not lie in the true shape; such a probe is tried elsewhere. */
+static void probe(struct visit *visit) {
+  struct scene *scene = visit->scene;
+  struct stratum *stratum = visit->stratum;
+  unsigned attempt = 0;
+  do {
+    if (attempt == PROBE_ATTEMPTS)
+      return;
+    visit->pair.line = choose_line(visit, attempt++);
+  } while (!pollyufc_pair_find(scene, &visit->pair, visit->workspace->scratch));
+  pollyufc_sample_complete(scene, &stratum->selection, &visit->sample);
+  pollyufc_pair_window(scene, &visit->pair, &visit->workspace->window);
+  unsigned loop_count = stratum->depth + (stratum->carrier == CARRIER_LOOP);
+  const struct part *part = &scene->parts[stratum->selection.later.first];
+  const struct loop *parallel = loop_count > 0 ? part->loops[loop_count - 1]->parallel : NULL;
+  struct outcome outcomes[POLLYUFC_MAX_LEVELS];
+  pollyufc_pair_judge(scene, &visit->pair, &visit->workspace->window, parallel, visit->trips,
+                      inner_coordinate(visit, MAX_AXES, 0), outcomes);
+  double pairs = visit->sample.weight * visit->lines;
+  stratum->probes.sum += pairs;
+  for (unsigned level = 0; level < scene->hierarchy->level_count; level++)
+    record(&stratum->levels[level], &outcomes[level], pairs);
+}
+
+void pollyufc_stratum_refine(struct scene *scene, struct workspace *workspace,
+                             struct stratum *stratum, bool probes) {
+  struct tally *tally = probes ? &stratum->probes : &stratum->pairs;
+  unsigned count = tally->points ? 3 * tally->points : 1;
+  bool counts_pairs = count > stratum->pairs.points;
+  struct visit visit = {.scene = scene,
+                        .workspace = workspace,
+                        .stratum = stratum,
+                        .pair = {.array = stratum->array,
+                                 .writes_only = stratum->selection.writes_only}};
+  for (unsigned index = 0; index < count; index++) {
+    if (count > 1 && index % 3 == 0)
+      continue;
+    long effort = scene->effort;
+    scene->effort += 4;
+    visit.point = (struct lattice_point){index, count};
+    visit.lines = 0;
+    if (choose_stretches(&visit))
+      find_carried(&visit);
+    if (counts_pairs && visit.lines > 0)
+      count_pairs(&visit);
+    if (counts_pairs)
+      stratum->pairs.effort += scene->effort - effort;
+    if (probes && visit.lines > 0)
+      probe(&visit);
+    if (probes)
+      stratum->probes.effort += scene->effort - effort;
+  }
+  tally->points = count;
+  if (counts_pairs)
+    stratum->pairs.points = count;
+}
