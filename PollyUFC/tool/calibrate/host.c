@@ -30,6 +30,8 @@ static void machine_name_after_host(struct pollyufc_machine *machine) {
   struct pollyufc_host host = pollyufc_host_get();
   g_autoptr(GDateTime) now = g_date_time_new_now_utc();
   g_autofree char *date = g_date_time_format(now, "%F");
+  if (machine->uncalibrated)
+    machine->cpu[0] = 0;
   cpu_name_ask(machine->cpu, sizeof machine->cpu);
   snprintf(machine->description, sizeof machine->description,
            "Calibrated on %s, with assumptions from %s", date, machine->name);
