@@ -1,1 +1,2 @@
-target_sources(PollyUFC PRIVATE Schedule.cpp)
+target_sources(PollyUFC PRIVATE Ast.cpp LoopMarks.cpp Problem.cpp Schedule.cpp)
+target_link_libraries(PollyUFC PRIVATE pollyufc_tuning)

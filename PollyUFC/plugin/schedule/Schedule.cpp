@@ -1,19 +1,241 @@
 #include "plugin/schedule/Schedule.h"
 
+#include "plugin/schedule/LoopMarks.h"
+#include "plugin/schedule/Problem.h"
+
+#include "polly/CodeGen/LoopGenerators.h"
 #include "polly/PruneUnprofitable.h"
 #include "polly/ScheduleOptimizer.h"
 #include "polly/ScopInfo.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/TargetTransformInfo.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/SaveAndRestore.h"
 
+using namespace llvm;
 using namespace pollyufc;
+using polly::MemoryAccess;
+using polly::Scop;
 
-ScheduleChoice pollyufc::chooseSchedule(polly::Scop &S, polly::DependenceAnalysis::Result &Deps,
-                                        llvm::TargetTransformInfo &TTI, const Settings &) {
-  ScheduleChoice Choice;
-  polly::runPruneUnprofitable(S);
-  if (!S.hasFeasibleRuntimeContext())
+namespace {
+
+struct IsolationOption : cl::opt<pollyufc_isolation> {
+  IsolationOption(const char *Name, const char *Description)
+      : opt(StringRef(Name), cl::desc(Description), cl::init(POLLYUFC_ISOLATION_AUTO),
+            cl::values(clEnumValN(POLLYUFC_ISOLATION_AUTO, "auto", "Where it pays"),
+                       clEnumValN(POLLYUFC_ISOLATION_ALWAYS, "always", "Wherever there are tiles"),
+                       clEnumValN(POLLYUFC_ISOLATION_NEVER, "never", "Nowhere"))) {}
+};
+
+struct StrategyOption : cl::opt<pollyufc_strategy> {
+  StrategyOption(const char *Name, const char *Description)
+      : opt(StringRef(Name), cl::desc(Description), cl::init(POLLYUFC_STRATEGY_COUNT)) {
+    getParser().addLiteralOption("auto", POLLYUFC_STRATEGY_COUNT, "");
+    for (int Strategy = 0; Strategy < POLLYUFC_STRATEGY_COUNT; ++Strategy)
+      getParser().addLiteralOption(pollyufc_strategy_name(pollyufc_strategy(Strategy)), Strategy,
+                                   "");
+  }
+};
+
+IsolationOption FirstLevel("pollyufc-isolate-first-level",
+                           "Separate code for complete outer tiles");
+IsolationOption SecondLevel("pollyufc-isolate-second-level",
+                            "Separate code for complete inner tiles");
+IsolationOption RegisterLevel("pollyufc-isolate-register-level",
+                              "Separate code for complete register tiles");
+StrategyOption Strategy("pollyufc-schedule", "The candidate to take, whatever its predicted time");
+cl::opt<unsigned long> Quota("pollyufc-tuning-quota",
+                             cl::desc("isl operations for each step of the search for a schedule"));
+
+/// The loops of a function that LLVM may vectorise get the target's widest preferred vectors.
+pollyufc_target describeTarget(const Function &F, const TargetTransformInfo &TTI,
+                               const Settings &Options) {
+  pollyufc_target Target{};
+  Target.vector_bytes =
+      TTI.getRegisterBitWidth(TargetTransformInfo::RGK_FixedWidthVector).getFixedValue() / 8;
+  Target.registers = TTI.getNumberOfRegisters(TTI.getRegisterClassForType(/*Vector=*/true));
+  Target.has_fma = !F.getParent()->getTargetTriple().isX86() ||
+                   F.getFnAttribute("target-features").getValueAsString().contains("+fma");
+  Target.threads = 1;
+  if (isPollyFlagSet("polly-parallel"))
+    Target.threads = polly::PollyNumThreads > 0 ? polly::PollyNumThreads : Options.Threads;
+  return Target;
+}
+
+/// Whether the user has said how to transform one of the loops.
+bool hasLoopPragma(Scop &S) {
+  auto IsPragma = [](const MDOperand &Operand) {
+    const auto *Property = dyn_cast<MDNode>(Operand);
+    const auto *Name = Property && Property->getNumOperands() > 0
+                           ? dyn_cast<MDString>(Property->getOperand(0))
+                           : nullptr;
+    // -fno-unroll-loops, which -O1 implies, puts unroll.disable on every loop.
+    return Name && Name->getString().starts_with("llvm.loop.") &&
+           !is_contained({"mustprogress", "unroll.disable"},
+                         Name->getString().drop_front(strlen("llvm.loop.")));
+  };
+  return S.hasDisableHeuristicsHint() ||
+         any_of(S.getLI()->getLoopsInPreorder(), [&](const Loop *L) {
+           return S.contains(L) && L->getLoopID() &&
+                  any_of(drop_begin(L->getLoopID()->operands()), IsPragma);
+         });
+}
+
+/// DeLICM limits its writes to the sizes at which the program is defined, which would put a test
+/// into the innermost loop and cut every dependence in two.
+void dropNeedlessGuards(Scop &S) {
+  isl::set Defined = S.getBestKnownDefinedBehaviorContext();
+  for (polly::ScopStmt &Stmt : S)
+    for (MemoryAccess *Access : Stmt)
+      if (Access->hasNewAccessRelation())
+        Access->setNewAccessRelation(Access->getLatestAccessRelation().gist_params(Defined));
+}
+
+/// Makes the buffer and the statement that fills it. Returns the new statement's instances as a
+/// function to those that the tuner's schedules name.
+isl::union_pw_multi_aff addPack(Scop &S, const Problem &Described, const pollyufc_pack &Pack) {
+  MemoryAccess &Access = Described.access(Pack.body, Pack.operand);
+  isl::set Copies = isl::manage_copy(Pack.copies);
+  isl::id Buffer =
+      S.createScopArrayInfo(Access.getElementType(), "pollyufc_" + Copies.get_tuple_name(),
+                            {Pack.lengths, Pack.lengths + Pack.rank})
+          ->getBasePtrId();
+  auto Aligned = [&](isl_map *Relation) {
+    return isl::manage_copy(Relation).align_params(S.getParamSpace());
+  };
+  Access.setNewAccessRelation(Aligned(Pack.elements).set_tuple_id(isl::dim::out, Buffer));
+  polly::ScopStmt *Copy = S.addScopStmt(
+      Aligned(Pack.source), Aligned(Pack.target).set_tuple_id(isl::dim::out, Buffer), Copies);
+  return isl::map::identity(Copies.get_space().map_from_set()).set_tuple_id(isl::dim::in, Copy->getDomainId()).as_pw_multi_aff();
+}
+
+class Chooser {
+public:
+  Chooser(Scop &S, polly::DependenceAnalysis::Result &Deps, TargetTransformInfo &TTI)
+      : S(S), Deps(Deps), TTI(TTI) {}
+
+  Scheduled followPolly() {
+    Scheduled Result;
+    polly::runPruneUnprofitable(S);
+    if (!S.hasFeasibleRuntimeContext())
+      return Result;
+    polly::runIslScheduleOptimizer(S, &TTI, Deps);
+    Result.Choice.Generate = true;
+    Result.Choice.Name = "polly";
+    return Result;
+  }
+
+  Scheduled tune(const Problem &Described) {
+    pollyufc_tuning_options Options = {FirstLevel,
+                                       SecondLevel,
+                                       RegisterLevel,
+                                       Strategy != POLLYUFC_STRATEGY_COUNT,
+                                       Strategy,
+                                       Quota,
+                                       {markLoop, scheduleWithPolly, this}};
+    pollyufc_choice Tuned = pollyufc_tune(Described.view(), &Options);
+    Scheduled Result{explain(Tuned), {}};
+    if (Tuned.schedule)
+      Result.Tuned = adopt(Described, Tuned);
+    pollyufc_choice_clear(&Tuned);
+    return Result;
+  }
+
+private:
+  static isl_id *markLoop(void *Self, const pollyufc_loop_facts *Facts) {
+    Scop &S = static_cast<Chooser *>(Self)->S;
+    return makeLoopMark(S.getIslCtx(), S.getFunction(), *Facts).release();
+  }
+
+  /// Without its patterns, Polly changes nothing but the schedule tree.
+  static isl_schedule *scheduleWithPolly(void *Self) {
+    Chooser &This = *static_cast<Chooser *>(Self);
+    cl::Option *Option = cl::getRegisteredOptions().lookup("polly-pattern-matching-based-opts");
+    if (!Option)
+      return nullptr;
+    SaveAndRestore Patterns(static_cast<cl::opt<bool> *>(Option)->getValue(), false);
+    isl::schedule Original = This.S.getScheduleTree();
+    polly::runIslScheduleOptimizer(This.S, &This.TTI, This.Deps);
+    isl::schedule Found = This.S.getScheduleTree();
+    This.S.setScheduleTree(Original);
+    return Found.get() == Original.get() ? nullptr : Found.release();
+  }
+
+  static ScheduleChoice explain(const pollyufc_choice &Tuned) {
+    ScheduleChoice Choice;
+    std::vector<std::string> Names;
+    for (int Strategy = 0; Strategy < POLLYUFC_STRATEGY_COUNT; ++Strategy) {
+      const char *Name = pollyufc_strategy_name(pollyufc_strategy(Strategy));
+      if ((Tuned.strategies >> Strategy & 1) && Strategy != POLLYUFC_STRATEGY_ORIGINAL)
+        Names.emplace_back(Name);
+      if (Tuned.seconds[Strategy] > 0)
+        Choice.Candidates.push_back({Name, Tuned.seconds[Strategy]});
+    }
+    Choice.Generate = Tuned.schedule;
+    if (!Names.empty())
+      Choice.Name = join(Names, "+");
+    if (Names.size() > 1)
+      Choice.Candidates.push_back({Choice.Name, Tuned.chosen_seconds});
+    Choice.Note = Tuned.note ? Tuned.note : "";
     return Choice;
-  polly::runIslScheduleOptimizer(S, &TTI, Deps);
-  Choice.Generate = true;
-  Choice.Name = "polly";
-  return Choice;
+  }
+
+  /// Returns the tree to model.
+  isl::schedule adopt(const Problem &Described, const pollyufc_choice &Tuned) {
+    isl::schedule Schedule = isl::manage_copy(Tuned.schedule),
+                  Modelled = isl::manage_copy(Tuned.modelled);
+    if (Tuned.packs.count > 0) {
+      isl::union_pw_multi_aff Renaming = isl::manage(
+          isl_union_set_identity_union_pw_multi_aff(S.getDomains().universe().release()));
+      for (const pollyufc_pack &Pack : ArrayRef(Tuned.packs.packs, Tuned.packs.count))
+        Renaming = Renaming.union_add(addPack(S, Described, Pack));
+      Schedule = Schedule.pullback(Renaming);
+      Modelled = Modelled.pullback(Renaming);
+    }
+    if (Tuned.worthwhile)
+      S.addAssumption(polly::PROFITABLE, isl::manage_copy(Tuned.worthwhile), DebugLoc(),
+                      polly::AS_ASSUMPTION, nullptr);
+    S.setScheduleTree(Schedule);
+    S.markAsOptimized();
+    return Modelled;
+  }
+
+  Scop &S;
+  polly::DependenceAnalysis::Result &Deps;
+  TargetTransformInfo &TTI;
+};
+
+Scheduled keepBecause(const char *Why) {
+  Scheduled Result;
+  Result.Choice.Note = Why;
+  return Result;
+}
+
+} // namespace
+
+Scheduled pollyufc::chooseSchedule(Scop &S, polly::DependenceAnalysis::Result &Deps,
+                                   TargetTransformInfo &TTI, const Settings &Options) {
+  Chooser Choosing(S, Deps, TTI);
+  bool Tunes = Options.Transform == TransformKind::Tuned;
+  if (hasLoopPragma(S))
+    return Tunes ? keepBecause("a pragma says how to transform its loops") : Choosing.followPolly();
+  if (Tunes) {
+    dropNeedlessGuards(S);
+    Deps.abandonDependences();
+  }
+  const polly::Dependences &Known = Deps.getDependences(polly::Dependences::AL_Statement);
+  if (!Known.hasValidDependences())
+    return keepBecause("its dependences ran out of Polly's quota");
+  Problem Described(S, Known, describeTarget(S.getFunction(), TTI, Options), Options.Machine);
+  if (Tunes)
+    return Choosing.tune(Described);
+  const char *Stall =
+      pollyufc_predict_stall(Described.view(), isPollyFlagSet("polly-pattern-matching-based-opts"));
+  if (!Stall)
+    return Choosing.followPolly();
+  Scheduled Result = Choosing.tune(Described);
+  Result.Choice.Note = Stall;
+  return Result;
 }

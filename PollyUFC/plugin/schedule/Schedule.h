@@ -13,9 +13,15 @@ class TargetTransformInfo;
 
 namespace pollyufc {
 
+struct Scheduled {
+  ScheduleChoice Choice;
+  /// Set for a schedule of the tuner's, which marks its parallel loops itself: the tree to model.
+  isl::schedule Tuned;
+};
+
 /// Sets the schedule tree of \p S, and says whether code should be generated from it.
-ScheduleChoice chooseSchedule(polly::Scop &S, polly::DependenceAnalysis::Result &Deps,
-                              llvm::TargetTransformInfo &TTI, const Settings &Options);
+Scheduled chooseSchedule(polly::Scop &S, polly::DependenceAnalysis::Result &Deps,
+                         llvm::TargetTransformInfo &TTI, const Settings &Options);
 
 } // namespace pollyufc
 

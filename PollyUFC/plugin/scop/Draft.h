@@ -32,13 +32,15 @@ public:
   /// Whether Polly gave such a call to other threads, whose errno is not the program's.
   bool lostErrno() const;
 
+  /// The functions into which Polly has moved the draft's parallel loops.
+  std::vector<llvm::Function *> findOutlined() const;
+
   /// Replaces the original's body by the draft's.
   void adopt();
 
 private:
   void copyBody();
   void numberLoops();
-  std::vector<llvm::Function *> findOutlined() const;
 
   llvm::Function &Original;
   llvm::FunctionAnalysisManager &FAM;

@@ -5,8 +5,8 @@
 #include "polly/DependenceInfo.h"
 #include "polly/ScopInfo.h"
 #include "polly/Simplify.h"
-#include "llvm/IR/DataLayout.h"
 #include "llvm/Analysis/LoopInfo.h"
+#include "llvm/IR/DataLayout.h"
 
 using namespace llvm;
 using namespace pollyufc;
@@ -28,6 +28,14 @@ unsigned countChildren(const isl::schedule_node &Node) {
 bool hasBand(const isl::schedule_node &Node) {
   return getType(Node) == isl_schedule_node_band ||
          any_of(seq(countChildren(Node)), [&](unsigned I) { return hasBand(Node.child(I)); });
+}
+
+bool hasParallelMark(const isl::schedule_node &Node) {
+  return (getType(Node) == isl_schedule_node_mark &&
+          isl::manage(isl_schedule_node_mark_get_id(Node.get())).get_name() ==
+              POLLYUFC_PARALLEL_MARK) ||
+         any_of(seq(countChildren(Node)),
+                [&](unsigned I) { return hasParallelMark(Node.child(I)); });
 }
 
 /// The subtrees that run one after the other, outside any loop.
@@ -245,5 +253,11 @@ Nest pollyufc::describeScop(Scop &S, const isl::schedule &Schedule,
     Out.Schedule = Marker.mark(Schedule.root()).get_schedule();
     Out.IsParallel = Marker.FoundAny;
   }
+  return Out;
+}
+
+Nest pollyufc::describeMarkedScop(Scop &S, const isl::schedule &Schedule) {
+  Nest Out = ScopDescriber(S).describe(Schedule);
+  Out.IsParallel = hasParallelMark(Schedule.root());
   return Out;
 }

@@ -22,6 +22,9 @@ std::vector<isl::union_set> findPhases(const isl::schedule &Schedule);
 /// loops that Polly would give to threads under \p Deps are marked.
 Nest describeScop(polly::Scop &S, const isl::schedule &Schedule, const polly::Dependences &Deps);
 
+/// The same for a schedule that has its parallel marks already.
+Nest describeMarkedScop(polly::Scop &S, const isl::schedule &Schedule);
+
 } // namespace pollyufc
 
 #endif

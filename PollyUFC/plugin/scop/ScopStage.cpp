@@ -4,6 +4,8 @@
 #include "plugin/core/CoreCost.h"
 #include "plugin/emit/Calls.h"
 #include "plugin/loops/OpenMP.h"
+#include "plugin/schedule/Ast.h"
+#include "plugin/schedule/LoopMarks.h"
 #include "plugin/schedule/Schedule.h"
 #include "plugin/scop/Draft.h"
 #include "plugin/scop/PhaseMarkers.h"
@@ -60,7 +62,8 @@ bool failsRunTimeCheck(Scop &S, const Nest &Described, const RegionRecord &Recor
   for (auto [Size, Value] : zip(Described.Sizes, Record.Sizes))
     for (isl::set *Sizes : {&Passing, &Failing})
       if (int Place = Sizes->find_dim_by_id(isl::dim::param, Size.Id); Place >= 0)
-        *Sizes = isl::manage(isl_set_fix_val(Sizes->release(), isl_dim_param, Place, isl::val(S.getIslCtx(), Value).release()));
+        *Sizes = isl::manage(isl_set_fix_val(Sizes->release(), isl_dim_param, Place,
+                                             isl::val(S.getIslCtx(), Value).release()));
   return Passing.subtract(Failing).is_empty().is_true();
 }
 
@@ -122,11 +125,10 @@ private:
     polly::runSimplify(S, 1);
     if (S.isEmpty() || !canDescribe(S))
       return false;
-    ScheduleChoice Choice =
-        chooseSchedule(S, Deps, FAM.getResult<TargetIRAnalysis>(F), State.Options);
-    if (Choice.Generate && generate(S, Deps, RI, Choice))
+    Scheduled Result = chooseSchedule(S, Deps, FAM.getResult<TargetIRAnalysis>(F), State.Options);
+    if (Result.Choice.Generate && generate(S, Deps, RI, Result))
       return true;
-    keep(S, std::move(Choice));
+    keep(S, std::move(Result.Choice));
     return false;
   }
 
@@ -141,11 +143,13 @@ private:
   }
 
   bool generate(Scop &S, polly::DependenceAnalysis::Result &Deps, RegionInfo &RI,
-                const ScheduleChoice &Choice) {
+                Scheduled &Result) {
     const polly::Dependences &Known = Deps.getDependences(polly::Dependences::AL_Statement);
+    bool IsTuned = !Result.Tuned.is_null();
     Stopwatch Time;
     isl::schedule Schedule = S.getScheduleTree();
-    Nest Described = describeScop(S, Schedule, Known);
+    Nest Described =
+        IsTuned ? describeMarkedScop(S, Result.Tuned) : describeScop(S, Schedule, Known);
     double DescribingSeconds = Time.seconds();
     SizeValues Values(F, *S.getSE(), State.Options.Params);
     RegionRecord *Record = Described.fitsSummary() && !Described.Schedule.is_null()
@@ -154,12 +158,14 @@ private:
     if (!Record)
       return false;
     Record->AnalysisSeconds += DescribingSeconds;
-    Record->Schedule = Choice;
+    Record->Schedule = Result.Choice;
 
     Record->IsSpare = failsRunTimeCheck(S, Described, *Record);
 
     PhaseMarkers Markers(S, Schedule, findPhases(Schedule));
-    std::unique_ptr<polly::IslAstInfo> Ast = polly::runIslAstGen(S, Deps);
+    std::unique_ptr<polly::IslAstInfo> Ast = buildAst(S, Deps, IsTuned);
+    if (!Ast)
+      Result.Choice.Note = "generating its new loops ran out of the quota";
     for (auto [Number, Statement] : enumerate(Described.Statements))
       markStatement(*static_cast<polly::ScopStmt *>(Statement.Id.get_user()), Record->Id, Number);
     bool Changed =
@@ -238,6 +244,9 @@ Outcome attempt(Function &F, FunctionPassManager &Prepare, FunctionAnalysisManag
     State.Regions.resize(RegionCount);
     return Outcome::LostErrno;
   }
+  applyLoopMarks(Work.function());
+  for (Function *Outlined : Work.findOutlined())
+    applyLoopMarks(*Outlined);
   Work.adopt();
   for (RegionRecord &Record : drop_begin(State.Regions, RegionCount))
     Record.Start.Holder = &F;

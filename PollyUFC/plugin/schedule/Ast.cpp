@@ -1,0 +1,50 @@
+#include "plugin/schedule/Ast.h"
+
+#include "plugin/schedule/Tuning.h"
+
+#include "polly/ScopInfo.h"
+#include "llvm/Support/CommandLine.h"
+
+using namespace llvm;
+using polly::IslAstInfo;
+
+namespace {
+
+cl::opt<unsigned long> Quota("pollyufc-ast-quota", cl::init(30000000),
+                             cl::desc("isl operations for generating the loops of a SCoP"));
+
+/// Polly would fork at each outermost loop without dependences, however short, and knows nothing of
+/// the buffers that the tuner added. \p User is the name of the iterator to fork at, or null.
+isl_bool chooseForks(isl_ast_node *Node, void *User) {
+  if (isl_ast_node_get_type(Node) == isl_ast_node_mark) {
+    isl::id Mark = isl::manage(isl_ast_node_mark_get_id(Node));
+    if (Mark.get_name() != POLLYUFC_PARALLEL_MARK)
+      return isl_bool_true;
+    std::string Iterator = "c" + std::to_string(pollyufc_parallel_mark_depth(Mark.get()));
+    isl::ast_node Marked = isl::manage(isl_ast_node_mark_get_node(Node));
+    isl_ast_node_foreach_descendant_top_down(Marked.get(), chooseForks, &Iterator);
+    return isl_bool_false;
+  }
+  IslAstInfo::IslAstUserPayload *Payload = IslAstInfo::getNodePayload(isl::manage_copy(Node));
+  if (Payload && isl_ast_node_get_type(Node) == isl_ast_node_for) {
+    isl::ast_expr Iterator = isl::manage(isl_ast_node_for_get_iterator(Node));
+    Payload->IsOutermostParallel = User && *static_cast<std::string *>(User) == Iterator.to_C_str();
+    Payload->IsInnermostParallel = false;
+    Payload->IsReductionParallel = false;
+  }
+  return isl_bool_true;
+}
+
+} // namespace
+
+std::unique_ptr<IslAstInfo>
+pollyufc::buildAst(polly::Scop &S, polly::DependenceAnalysis::Result &Deps, bool FollowsMarks) {
+  Deps.getDependences(polly::Dependences::AL_Statement);
+  pollyufc_quota Step = pollyufc_step_begin(S.getIslCtx().get(), Quota);
+  std::unique_ptr<IslAstInfo> Ast = polly::runIslAstGen(S, Deps);
+  if (!pollyufc_step_end(Step))
+    return nullptr;
+  if (Ast && FollowsMarks)
+    isl_ast_node_foreach_descendant_top_down(Ast->getAst().get(), chooseForks, nullptr);
+  return Ast;
+}

@@ -1,0 +1,12 @@
+// The tuner, as C++ sees it.
+#ifndef POLLYUFC_PLUGIN_SCHEDULE_TUNING_H
+#define POLLYUFC_PLUGIN_SCHEDULE_TUNING_H
+
+#include "isl/isl-noexceptions.h"
+
+extern "C" {
+#include "tuning/step.h"
+#include "tuning/tuning.h"
+}
+
+#endif

@@ -1,0 +1,19 @@
+add_library(pollyufc_tuning STATIC
+  band.c
+  candidate.c
+  choose.c
+  cycles.c
+  given.c
+  isolate.c
+  kernel.c
+  layout.c
+  legality.c
+  overlap.c
+  pack.c
+  price.c
+  sizes.c
+  stall.c
+  study.c
+  tiles.c
+  tree.c)
+target_link_libraries(pollyufc_tuning PUBLIC pollyufc_model pollyufc_isl m pollyufc_analysis)

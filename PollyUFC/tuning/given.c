@@ -1,0 +1,262 @@
+#include "tuning/given.h"
+
+#include "tuning/cycles.h"
+#include "tuning/isolate.h"
+#include "tuning/sizes.h"
+#include "tuning/tree.h"
+
+#include <isl/point.h>
+#include <isl/union_set.h>
+#include <math.h>
+#include <string.h>
+
+enum {
+  FULL_UNROLL_INSTRUCTIONS = 300, /* LLVM's threshold at -O3. */
+  POLLY_TILE = 32,
+};
+
+static __isl_give isl_schedule_node *drop_mark(__isl_take isl_schedule_node *node, void *user) {
+  (void)user;
+  bool is_mark = isl_schedule_node_get_type(node) == isl_schedule_node_mark;
+  return is_mark ? isl_schedule_node_delete(node) : node;
+}
+
+static __isl_give isl_schedule *keep_nest(const struct pollyufc_study *study,
+                                          __isl_keep isl_schedule *schedule, pollyufc_group nest) {
+  return isl_schedule_intersect_domain(isl_schedule_copy(schedule),
+                                       pollyufc_group_domain(study, nest));
+}
+
+__isl_give isl_schedule *pollyufc_given_restrict(const struct pollyufc_study *study,
+                                                 __isl_keep isl_schedule *schedule,
+                                                 pollyufc_group nest) {
+  return isl_schedule_map_schedule_node_bottom_up(keep_nest(study, schedule, nest), drop_mark,
+                                                  NULL);
+}
+
+/* Whether a value flows from one iteration of the loop at `level` to another. LLVM has no other
+ * dependences on scalars, and seldom minds the others on arrays. */
+static bool flows_along(const struct pollyufc_study *study, pollyufc_group group, unsigned level) {
+  bool flows = false;
+  for (unsigned e = 0; !flows && e < study->edge_count; e++) {
+    isl_map *pairs = pollyufc_edge_within(&study->edges[e], group, level);
+    if (!pairs)
+      continue;
+    isl_map *flow = isl_union_map_extract_map(study->problem->flow, isl_map_get_space(pairs));
+    flow = isl_map_order_lt(flow, isl_dim_in, level, isl_dim_out, level);
+    flows = isl_map_is_disjoint(flow, pairs) != isl_bool_true;
+    isl_map_free(flow);
+  }
+  return flows;
+}
+
+static void step_iterator(const struct pollyufc_subject *subject, unsigned d, int step[MAX_DEPTH]) {
+  memset(step, 0, MAX_DEPTH * sizeof *step);
+  step[d] = 1;
+  pollyufc_subject_straighten(subject, step);
+}
+
+static double count_instructions(const struct pollyufc_study *study, pollyufc_group group) {
+  double count = 0;
+  for (; group; group = pollyufc_group_rest(group)) {
+    const struct pollyufc_body *body = study->subjects[pollyufc_group_first(group)].body;
+    count += body->operand_count + body->operations.integer + body->operations.floating +
+             body->operations.fused + body->operations.divides + body->operations.calls;
+  }
+  return count;
+}
+
+/* LLVM unrolls short loops of constant length, and then vectorises the one around them. */
+static double source_body_cycles(const struct pollyufc_study *study, pollyufc_group body) {
+  const struct pollyufc_subject *subject = pollyufc_group_leader(study, body);
+  unsigned inner = subject->depth - 1;
+  for (double size = count_instructions(study, body); inner > 0 && subject->is_fixed[inner];
+       inner--) {
+    size *= subject->extents[inner];
+    if (size > FULL_UNROLL_INSTRUCTIONS)
+      break;
+  }
+  pollyufc_group around =
+      pollyufc_group_in_loop(study, UINT64_MAX, subject - study->subjects, inner);
+  struct pollyufc_inner_loop loop = {.group = body,
+                                     .trips = subject->trips[inner],
+                                     .has_fixed_trips = subject->is_fixed[inner],
+                                     .carries = flows_along(study, around, inner)};
+  step_iterator(subject, inner, loop.step);
+  for (unsigned d = inner + 1; d < subject->depth; d++) {
+    loop.jams[loop.jam_count].factor = subject->extents[d];
+    step_iterator(subject, d, loop.jams[loop.jam_count++].step);
+  }
+  double cycles = pollyufc_inner_loop_estimate(study, &loop).cycles;
+  return isfinite(cycles) ? cycles : count_instructions(study, body) / 4;
+}
+
+void pollyufc_original_cycles(const struct pollyufc_study *study, pollyufc_group nest,
+                              double cycles[MAX_STATEMENTS]) {
+  for (pollyufc_group rest = nest, body; rest; rest &= ~body) {
+    const struct pollyufc_subject *leader = pollyufc_group_leader(study, rest);
+    unsigned statement = leader - study->subjects;
+    body = pollyufc_group_of(statement);
+    if (leader->depth == 0 ||
+        pollyufc_group_in_loop(study, nest & ~rest, statement, leader->depth - 1) != body) {
+      cycles[statement] = pollyufc_lone_statement_cycles(study, statement);
+      continue;
+    }
+    body = pollyufc_group_in_loop(study, rest, statement, leader->depth - 1);
+    double each = source_body_cycles(study, body) / __builtin_popcountll(body);
+    for (pollyufc_group left = body; left; left = pollyufc_group_rest(left))
+      cycles[pollyufc_group_first(left)] = each;
+  }
+}
+
+/* Pairs of a statement's instances in one run of the innermost loop that moves it, the earlier
+ * first. `times` gives each instance's place in all loops. */
+static __isl_give isl_map *innermost_pairs(__isl_take isl_map *times) {
+  isl_map *pairs = NULL;
+  for (int inner = isl_map_dim(times, isl_dim_out) - 1; inner >= 0 && !pairs; inner--) {
+    isl_map *later =
+        isl_map_universe(isl_space_map_from_set(isl_space_range(isl_map_get_space(times))));
+    for (int d = 0; d < inner; d++)
+      later = isl_map_equate(later, isl_dim_in, d, isl_dim_out, d);
+    later = isl_map_order_lt(later, isl_dim_in, inner, isl_dim_out, inner);
+    pairs = isl_map_apply_range(isl_map_copy(times), later);
+    pairs = isl_map_apply_range(pairs, isl_map_reverse(isl_map_copy(times)));
+    if (isl_map_is_empty(pairs) != isl_bool_false)
+      pairs = isl_map_free(pairs);
+  }
+  isl_map_free(times);
+  return pairs;
+}
+
+/* The shortest of the steps between the pairs, all of which lie on one line. */
+static bool find_step(const struct pollyufc_study *study, const struct pollyufc_subject *subject,
+                      __isl_keep isl_map *pairs, int step[MAX_DEPTH]) {
+  isl_set *steps = pollyufc_sizes_apply(study->sizes, isl_map_deltas(isl_map_copy(pairs)));
+  bool found = isl_set_is_empty(steps) == isl_bool_false;
+  for (unsigned d = 0; found && d < subject->depth; d++) {
+    double lowest = pollyufc_set_lowest(steps, d), highest = pollyufc_set_highest(steps, d);
+    double shortest = lowest > 0 ? lowest : fmin(highest, 0);
+    found = fabs(shortest) <= POLLY_TILE;
+    step[d] = found ? (int)shortest : 0;
+    steps = isl_set_fix_si(steps, isl_dim_set, d, step[d]);
+  }
+  isl_set_free(steps);
+  pollyufc_subject_straighten(subject, step);
+  return found;
+}
+
+/* A loop that holds several statements of different shapes has tests, and is not vectorised. */
+static double scheduled_cycles(const struct pollyufc_study *study, unsigned statement,
+                               __isl_keep isl_schedule_node *leaf) {
+  const struct pollyufc_subject *subject = &study->subjects[statement];
+  isl_union_map *all = isl_schedule_node_get_prefix_schedule_union_map(leaf);
+  isl_union_set *own = isl_union_set_from_set(isl_set_copy(subject->body->domain));
+  isl_map *pairs =
+      innermost_pairs(isl_map_from_union_map(isl_union_map_intersect_domain_union_set(all, own)));
+  struct pollyufc_inner_loop loop = {.group = pollyufc_group_of(statement), .trips = POLLY_TILE};
+  double cycles = pollyufc_lone_statement_cycles(study, statement);
+  if (pairs && find_step(study, subject, pairs, loop.step)) {
+    isl_map *dependences =
+        isl_union_map_extract_map(study->problem->dependences, isl_map_get_space(pairs));
+    loop.carries = isl_schedule_node_get_parent_type(leaf) != isl_schedule_node_band ||
+                   isl_map_is_disjoint(dependences, pairs) != isl_bool_true;
+    isl_map_free(dependences);
+    cycles = pollyufc_inner_loop_estimate(study, &loop).cycles;
+  }
+  isl_map_free(pairs);
+  return cycles;
+}
+
+static pollyufc_group statements_at(const struct pollyufc_study *study,
+                                    __isl_keep isl_schedule_node *node) {
+  isl_union_set *instances = isl_schedule_node_get_domain(node);
+  pollyufc_group group = 0;
+  for (unsigned s = 0; s < study->subject_count; s++) {
+    isl_space *space = isl_set_get_space(study->subjects[s].body->domain);
+    if (isl_union_set_contains(instances, space) == isl_bool_true)
+      group |= pollyufc_group_of(s);
+    isl_space_free(space);
+  }
+  isl_union_set_free(instances);
+  return group;
+}
+
+struct visit {
+  const struct pollyufc_study *study;
+  double *cycles;
+};
+
+static isl_bool estimate_leaf(__isl_keep isl_schedule_node *node, void *user) {
+  const struct visit *visit = user;
+  if (isl_schedule_node_get_type(node) != isl_schedule_node_leaf)
+    return isl_bool_true;
+  for (pollyufc_group rest = statements_at(visit->study, node); rest;
+       rest = pollyufc_group_rest(rest))
+    if (isl_schedule_node_get_schedule_depth(node) > 0)
+      visit->cycles[pollyufc_group_first(rest)] =
+          scheduled_cycles(visit->study, pollyufc_group_first(rest), node);
+  return isl_bool_true;
+}
+
+void pollyufc_schedule_cycles(const struct pollyufc_study *study, __isl_keep isl_schedule *schedule,
+                              pollyufc_group nest, double cycles[MAX_STATEMENTS]) {
+  for (; nest; nest = pollyufc_group_rest(nest))
+    cycles[pollyufc_group_first(nest)] =
+        pollyufc_lone_statement_cycles(study, pollyufc_group_first(nest));
+  isl_schedule_foreach_schedule_node_top_down(schedule, estimate_leaf,
+                                              &(struct visit){study, cycles});
+}
+
+struct refinement {
+  const struct pollyufc_study *study;
+  const struct pollyufc_tuning_options *options;
+};
+
+static bool has_mark_above(__isl_keep isl_schedule_node *node, const char *name) {
+  isl_schedule_node *parent = isl_schedule_node_parent(isl_schedule_node_copy(node));
+  bool found = false;
+  if (isl_schedule_node_get_type(parent) == isl_schedule_node_mark) {
+    isl_id *mark = isl_schedule_node_mark_get_id(parent);
+    found = isl_id_get_name(mark) && strcmp(isl_id_get_name(mark), name) == 0;
+    isl_id_free(mark);
+  }
+  isl_schedule_node_free(parent);
+  return found;
+}
+
+/* Polly's tiles are short, so their first level always gains. With run-time sizes the second does
+ * not repay its compile time. */
+static bool isolates(const struct refinement *refinement, __isl_keep isl_schedule_node *band) {
+  const struct pollyufc_tuning_options *options = refinement->options;
+  if (options && has_mark_above(band, "1st level tiling - Tiles"))
+    return options->first_level != POLLYUFC_ISOLATION_NEVER;
+  if (!options || !has_mark_above(band, "2nd level tiling - Tiles"))
+    return false;
+  return options->second_level == POLLYUFC_ISOLATION_ALWAYS ||
+         (options->second_level == POLLYUFC_ISOLATION_AUTO &&
+          isl_set_dim(refinement->study->sizes, isl_dim_param) == 0);
+}
+
+static __isl_give isl_schedule_node *refine_band(__isl_take isl_schedule_node *node, void *user) {
+  const struct refinement *refinement = user;
+  if (isl_schedule_node_get_type(node) != isl_schedule_node_band)
+    return node;
+  pollyufc_group group = statements_at(refinement->study, node);
+  if (!group)
+    return node;
+  const struct pollyufc_subject *leader = pollyufc_group_leader(refinement->study, group);
+  if (isolates(refinement, node))
+    node = pollyufc_isolate_tiles(node, isl_set_copy(leader->body->domain));
+  bool forks = refinement->study->problem->target.threads > 1 && leader->depth > 1 &&
+               isl_schedule_node_get_schedule_depth(node) == 0 &&
+               isl_schedule_node_band_member_get_coincident(node, 0) == isl_bool_true;
+  return forks ? pollyufc_mark_parallel(node) : node;
+}
+
+__isl_give isl_schedule *pollyufc_polly_refine(const struct pollyufc_study *study,
+                                               __isl_keep isl_schedule *schedule,
+                                               pollyufc_group nest,
+                                               const struct pollyufc_tuning_options *options) {
+  return isl_schedule_map_schedule_node_bottom_up(keep_nest(study, schedule, nest), refine_band,
+                                                  &(struct refinement){study, options});
+}

@@ -1,0 +1,132 @@
+#include "tuning/isolate.h"
+
+#include <isl/union_set.h>
+#include <isl/val.h>
+
+__isl_give isl_set *pollyufc_complete_tiles(__isl_take isl_set *domain, __isl_take isl_map *tile) {
+  isl_set *outside = isl_set_complement(isl_set_copy(domain));
+  isl_set *partial = isl_set_apply(outside, isl_map_copy(tile));
+  isl_set *touched = isl_set_apply(domain, tile);
+  return isl_set_coalesce(isl_set_subtract(touched, partial));
+}
+
+/* The loops down to and including the band, for any instance in the space of `domain`. */
+static __isl_give isl_map *tile_of_instance(__isl_keep isl_schedule_node *band,
+                                            __isl_keep isl_set *domain) {
+  isl_schedule_node *child = isl_schedule_node_get_child(band, 0);
+  isl_multi_union_pw_aff *loops = isl_schedule_node_get_prefix_schedule_multi_union_pw_aff(child);
+  isl_schedule_node_free(child);
+  isl_multi_pw_aff *own =
+      isl_multi_union_pw_aff_extract_multi_pw_aff(loops, isl_set_get_space(domain));
+  isl_multi_union_pw_aff_free(loops);
+  own = isl_multi_pw_aff_gist(own, isl_multi_pw_aff_domain(isl_multi_pw_aff_copy(own)));
+  return isl_map_from_multi_pw_aff(own);
+}
+
+__isl_give isl_schedule_node *pollyufc_isolate_tiles(__isl_take isl_schedule_node *node,
+                                                     __isl_take isl_set *domain) {
+  int outer = isl_schedule_node_get_schedule_depth(node);
+  isl_map *tile = tile_of_instance(node, domain);
+  isl_set *complete = pollyufc_complete_tiles(domain, tile);
+  if (isl_set_is_empty(complete) != isl_bool_false) {
+    isl_set_free(complete);
+    return node;
+  }
+  isl_map *split =
+      isl_map_move_dims(isl_map_from_range(complete), isl_dim_in, 0, isl_dim_out, 0, outer);
+  isl_set *option = isl_set_set_tuple_name(isl_map_wrap(split), "isolate");
+  isl_union_set *options = isl_schedule_node_band_get_ast_build_options(node);
+  node = isl_schedule_node_band_set_ast_build_options(node, isl_union_set_add_set(options, option));
+  for (int m = 0; m < isl_schedule_node_band_n_member(node); m++) {
+    node = isl_schedule_node_band_member_set_ast_loop_type(node, m, isl_ast_loop_atomic);
+    node = isl_schedule_node_band_member_set_isolate_ast_loop_type(node, m, isl_ast_loop_atomic);
+  }
+  return node;
+}
+
+__isl_give isl_multi_aff *pollyufc_kernel_blocks(const struct pollyufc_study *study,
+                                                 const struct pollyufc_kernel *kernel,
+                                                 unsigned statement) {
+  isl_multi_aff *blocks = pollyufc_band_rows(study, kernel->band, statement);
+  for (unsigned row = 0; row < kernel->band->depth; row++) {
+    isl_aff *block = isl_aff_scale_down_ui(isl_multi_aff_get_at(blocks, row), kernel->factors[row]);
+    blocks = isl_multi_aff_set_at(blocks, row, isl_aff_floor(block));
+  }
+  return blocks;
+}
+
+static __isl_give isl_map *block_map(const struct pollyufc_study *study,
+                                     const struct pollyufc_kernel *kernel, unsigned statement) {
+  return isl_map_from_multi_aff(pollyufc_kernel_blocks(study, kernel, statement));
+}
+
+/* The blocks that the core fills, and in which no other statement has an instance. */
+static __isl_give isl_set *complete_blocks(const struct pollyufc_study *study,
+                                           const struct pollyufc_kernel *kernel,
+                                           pollyufc_group core) {
+  unsigned first = pollyufc_group_first(core);
+  isl_set *complete = pollyufc_complete_tiles(isl_set_copy(study->subjects[first].body->domain),
+                                              block_map(study, kernel, first));
+  for (pollyufc_group rest = kernel->band->group & ~core; rest; rest = pollyufc_group_rest(rest)) {
+    unsigned other = pollyufc_group_first(rest);
+    isl_set *touched = isl_set_apply(isl_set_copy(study->subjects[other].body->domain),
+                                     block_map(study, kernel, other));
+    complete = isl_set_subtract(complete, isl_set_remove_divs(touched));
+  }
+  return isl_set_coalesce(complete);
+}
+
+/* The blocks that come no later in the innermost loop than one of `blocks`. */
+static __isl_give isl_set *up_to(__isl_take isl_set *blocks, unsigned inner_row) {
+  isl_map *earlier = isl_map_universe(isl_space_map_from_set(isl_set_get_space(blocks)));
+  for (int row = 0; row < isl_set_dim(blocks, isl_dim_set); row++)
+    earlier = row == (int)inner_row ? isl_map_order_ge(earlier, isl_dim_in, row, isl_dim_out, row)
+                                    : isl_map_equate(earlier, isl_dim_in, row, isl_dim_out, row);
+  return isl_set_coalesce(isl_set_apply(blocks, earlier));
+}
+
+static void add_piece(const struct pollyufc_study *study, const struct pollyufc_kernel *kernel,
+                      __isl_take isl_set *blocks, pollyufc_group core,
+                      struct pollyufc_pieces *pieces) {
+  isl_union_set *instances = isl_union_set_empty_ctx(study->ctx);
+  for (pollyufc_group rest = core ? core : kernel->band->group; rest;
+       rest = pollyufc_group_rest(rest)) {
+    unsigned s = pollyufc_group_first(rest);
+    isl_set *domain = study->subjects[s].body->domain;
+    isl_set *own =
+        isl_set_preimage_multi_aff(isl_set_copy(blocks), pollyufc_kernel_blocks(study, kernel, s));
+    own = isl_set_coalesce(isl_set_intersect(own, isl_set_copy(domain)));
+    if (isl_set_is_empty(own) == isl_bool_true)
+      isl_set_free(own);
+    else
+      instances = isl_union_set_add_set(instances, own);
+  }
+  isl_set_free(blocks);
+  if (isl_union_set_n_set(instances) == 0) {
+    isl_union_set_free(instances);
+    return;
+  }
+  pieces->cores[pieces->count] = core;
+  pieces->instances[pieces->count++] = instances;
+}
+
+struct pollyufc_pieces pollyufc_kernel_split(const struct pollyufc_study *study,
+                                             const struct pollyufc_kernel *kernel) {
+  const struct pollyufc_band *band = kernel->band;
+  struct pollyufc_pieces pieces = {0};
+  isl_set *left = isl_set_universe(isl_space_set_alloc(study->ctx, 0, band->depth));
+  pollyufc_group rest = band->group, core;
+  for (; pieces.count + 3 <= POLLYUFC_MAX_PIECES &&
+         (core = pollyufc_band_next_core(study, band, rest));
+       rest &= ~core) {
+    isl_set *complete = isl_set_intersect(complete_blocks(study, kernel, core), isl_set_copy(left));
+    complete = isl_set_coalesce(complete);
+    isl_set *done = up_to(isl_set_copy(complete), kernel->loops.loops[kernel->inner].row);
+    isl_set *before = isl_set_subtract(isl_set_copy(done), isl_set_copy(complete));
+    add_piece(study, kernel, isl_set_intersect(before, isl_set_copy(left)), 0, &pieces);
+    add_piece(study, kernel, complete, core, &pieces);
+    left = isl_set_coalesce(isl_set_subtract(left, done));
+  }
+  add_piece(study, kernel, left, 0, &pieces);
+  return pieces;
+}

@@ -1,0 +1,37 @@
+/* Tells complete tiles from partial ones, in a domain of any shape. A complete tile has loops of
+ * constant length and no tests, which is what the vectoriser and the unroller need. */
+#ifndef POLLYUFC_TUNING_ISOLATE_H
+#define POLLYUFC_TUNING_ISOLATE_H
+
+#include "tuning/kernel.h"
+
+#include <isl/schedule_node.h>
+
+/* The tiles that hold only points of `domain`, where `tile` gives each point's tile. */
+__isl_give isl_set *pollyufc_complete_tiles(__isl_take isl_set *domain, __isl_take isl_map *tile);
+
+/* Has the band of tile loops at `node` generate separate code for the tiles that are complete for
+ * `domain`, which are instances of one statement. */
+__isl_give isl_schedule_node *pollyufc_isolate_tiles(__isl_take isl_schedule_node *node,
+                                                     __isl_take isl_set *domain);
+
+enum { POLLYUFC_MAX_PIECES = 9 };
+
+/* Instances that run one after the other within each block of a jammed kernel. Each piece is a
+ * range of the innermost loop, so they keep the order that the whole loop would have. */
+struct pollyufc_pieces {
+  unsigned count;
+  isl_union_set *instances[POLLYUFC_MAX_PIECES];
+  pollyufc_group cores[POLLYUFC_MAX_PIECES]; /* Whose complete blocks these are; 0 for leftovers. */
+};
+
+/* The caller frees the instances. */
+struct pollyufc_pieces pollyufc_kernel_split(const struct pollyufc_study *study,
+                                             const struct pollyufc_kernel *kernel);
+
+/* From a statement's instances to its rows, with each unrolled row replaced by its block. */
+__isl_give isl_multi_aff *pollyufc_kernel_blocks(const struct pollyufc_study *study,
+                                                 const struct pollyufc_kernel *kernel,
+                                                 unsigned statement);
+
+#endif

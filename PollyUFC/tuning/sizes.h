@@ -1,0 +1,31 @@
+/* The values for which a SCoP with run-time sizes is tuned. */
+#ifndef POLLYUFC_TUNING_SIZES_H
+#define POLLYUFC_TUNING_SIZES_H
+
+#include "tuning/problem.h"
+
+#include <isl/constraint.h>
+
+/* One value for each parameter: large for the length of a loop, small for a sliding window, and
+ * zero for an origin. They steer the choice, and never decide whether a schedule is valid. */
+__isl_give isl_set *pollyufc_sizes_assume(const struct pollyufc_problem *problem);
+
+/* `set` at these sizes, without parameters. */
+__isl_give isl_set *pollyufc_sizes_apply(__isl_keep isl_set *sizes, __isl_take isl_set *set);
+
+/* The lowest or highest value of a dimension: infinite if there is none, and NaN for an empty set.
+ */
+double pollyufc_set_lowest(__isl_keep isl_set *set, unsigned dimension);
+double pollyufc_set_highest(__isl_keep isl_set *set, unsigned dimension);
+
+/* Infinities and NaN carry over, and NULL is NaN. */
+double pollyufc_val_to_double(__isl_take isl_val *value);
+
+/* The coefficient of a variable in a constraint. */
+double pollyufc_constraint_coefficient(__isl_keep isl_constraint *constraint,
+                                       enum isl_dim_type type, unsigned position);
+
+/* The constraints of all the pieces of a set, without those on existential variables. */
+__isl_give isl_constraint_list *pollyufc_set_constraints(__isl_take isl_set *set);
+
+#endif
