@@ -15,6 +15,7 @@ static pthread_mutex_t detour_mutex = PTHREAD_MUTEX_INITIALIZER;
 static POLLYUFC_THREAD_LOCAL bool in_detour;
 static void (*detour_work)(void *data);
 static void *detour_data;
+static void *own_stack;
 
 static void work_run(void) {
   fenv_t environment;
@@ -43,13 +44,12 @@ static void *stack_map(void) {
 }
 
 static void work_run_on_own_stack(void) {
-  static void *stack;
   static ucontext_t host, own;
-  if (!stack)
-    stack = stack_map();
-  if (!stack || getcontext(&own) != 0)
+  if (!own_stack)
+    own_stack = stack_map();
+  if (!own_stack || getcontext(&own) != 0)
     return;
-  own.uc_stack = (stack_t){.ss_sp = stack, .ss_size = STACK_BYTES};
+  own.uc_stack = (stack_t){.ss_sp = own_stack, .ss_size = STACK_BYTES};
   own.uc_link = &host;
   makecontext(&own, work_run, 0);
   swapcontext(&host, &own);
@@ -77,6 +77,16 @@ void pollyufc_detour(void (*work)(void *data), void *data) {
   pthread_setcancelstate(cancel_state, NULL);
   pthread_sigmask(SIG_SETMASK, &found, NULL);
   errno = error_number;
+}
+
+void pollyufc_detour_free_stack(void) {
+  if (in_detour)
+    return;
+  pollyufc_detour_lock();
+  if (own_stack)
+    munmap(own_stack, STACK_BYTES);
+  own_stack = NULL;
+  pollyufc_detour_unlock();
 }
 
 bool pollyufc_detour_is_current(void) { return in_detour; }

@@ -56,6 +56,9 @@ static inline int64_t pollyufc_clock_ns(clockid_t clock) {
  * signals and cancellation held off. Does nothing if called from within such work. */
 void pollyufc_detour(void (*work)(void *data), void *data);
 
+/* For a copy of the static library that is being unloaded. */
+void pollyufc_detour_free_stack(void);
+
 bool pollyufc_detour_is_current(void);
 
 /* Keeps all detours out, as around a fork. */

@@ -132,6 +132,7 @@ static void process_finish(void *unused) {
   pollyufc_threads_finish();
   if (pollyufc_process.tracing)
     pollyufc_trace_finish();
+  pollyufc_trace_file_finish();
   pollyufc_process.off = true;
 }
 
@@ -140,4 +141,5 @@ __attribute__((destructor(101))) static void process_unload(void) {
   pollyufc_visits_abandon();
   pollyufc_link_close();
   pollyufc_detour(process_finish, NULL);
+  pollyufc_detour_free_stack();
 }

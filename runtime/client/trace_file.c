@@ -21,7 +21,7 @@ static struct {
   unsigned rank;
   int64_t load_ns;
   bool is_forked;
-  bool has_failed;
+  bool is_finished;
   int descriptor;
   struct stat identity;
   off_t end; /* Where the tail starts. */
@@ -163,18 +163,27 @@ static bool file_extend(const char *events, size_t byte_count, struct pollyufc_e
 }
 
 void pollyufc_trace_file_append(const char *events, size_t byte_count) {
-  if (file.has_failed || !byte_count)
+  if (file.is_finished || !byte_count)
     return;
   struct pollyufc_error error;
-  file.has_failed =
+  file.is_finished =
       !(file.descriptor >= 0 || file_create(&error)) || !file_extend(events, byte_count, &error);
-  if (file.has_failed)
+  if (file.is_finished)
     pollyufc_warn("POLLYUFC_TRACE: the trace stops here: %s", error.message);
 }
 
-void pollyufc_trace_file_after_fork(void) {
+static void file_let_go(void) {
   if (file.descriptor >= 0 && !file_is_still_ours())
     file.descriptor = -1;
   file_close();
+}
+
+void pollyufc_trace_file_after_fork(void) {
+  file_let_go();
   file.is_forked = true;
+}
+
+void pollyufc_trace_file_finish(void) {
+  file_let_go();
+  file.is_finished = true;
 }

@@ -20,4 +20,6 @@ void pollyufc_trace_file_append(const char *events, size_t byte_count);
 /* Leaves the file to the parent. The child opens its own at its first event. */
 void pollyufc_trace_file_after_fork(void);
 
+void pollyufc_trace_file_finish(void);
+
 #endif

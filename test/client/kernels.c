@@ -8,7 +8,7 @@
 // CHECK: triad {{2[4-7]}}00000
 // CHECK: gemm {{1[2-5]}}00000
 // TRACE: X "triad" {{.*}} sizes={"n": 8000000} threads=1 flops=16000000 {{.*}} bound="bandwidth"
-// TRACE: X "gemm" {{.*}} sizes={"n": 300} threads=1 flops=54000000 {{.*}} warm=false
+// TRACE: X "gemm" {{.*}} sizes={} threads=1 flops=54000000 {{.*}} warm=false
 // TRACE: X "gemm" {{.*}} warm=true
 
 #include "Inputs/watch.h"
@@ -20,11 +20,11 @@ __attribute__((noinline)) void triad(long n, double *restrict a, const double *b
     a[i] = b[i] + 3 * c[i];
 }
 
-__attribute__((noinline)) void gemm(long n, double (*restrict c)[n], const double (*a)[n],
-                                    const double (*b)[n]) {
-  for (long i = 0; i < n; i++)
-    for (long k = 0; k < n; k++)
-      for (long j = 0; j < n; j++)
+__attribute__((noinline)) void gemm(double (*restrict c)[ORDER], const double (*a)[ORDER],
+                                    const double (*b)[ORDER]) {
+  for (long i = 0; i < ORDER; i++)
+    for (long k = 0; k < ORDER; k++)
+      for (long j = 0; j < ORDER; j++)
         c[i][j] += a[i][k] * b[k][j];
 }
 
@@ -43,7 +43,7 @@ int main(void) {
 
   double end = seconds_now() + PATIENCE_SECONDS;
   for (int i = 0; i < 2 || (khz > 2000000 && seconds_now() < end); i++, khz = limit_lowest(khz))
-    gemm(ORDER, (void *)a, (void *)b, (void *)c);
+    gemm((void *)a, (void *)b, (void *)c);
   printf("gemm %ld\n", khz);
   return 0;
 }

@@ -6,6 +6,9 @@
 #include "tool/support/cli.h"
 #include "tool/support/units.h"
 
+#include <sched.h>
+#include <unistd.h>
+
 static bool variables_check(json_t *report, struct pollyufc_settings *settings) {
   struct pollyufc_error error;
   if (!pollyufc_settings_read(settings, &error)) {
@@ -156,10 +159,23 @@ static bool hardware_check(json_t *report, enum pollyufc_backend_kind backend) {
   return starts;
 }
 
+/* Not a lack by itself: the job's other ranks may have the other CPUs. */
+static void cpus_check(json_t *report) {
+  cpu_set_t allowed;
+  long online = sysconf(_SC_NPROCESSORS_ONLN);
+  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0 && CPU_COUNT(&allowed) < online)
+    pollyufc_finding_add(
+        report, "cpus", true,
+        "By default only a die that the job covers is capped: ask for whole sockets.",
+        "this process may use %d of %ld", CPU_COUNT(&allowed), online);
+}
+
 bool pollyufc_check_capping(json_t *report) {
   static struct pollyufc_settings settings;
   bool is_valid = variables_check(report, &settings);
   bool has_profile = profile_check(report, &settings, is_valid && settings.has_machine);
   bool has_hardware = hardware_check(report, is_valid ? settings.backend : POLLYUFC_BACKEND_AUTO);
+  if (has_hardware)
+    cpus_check(report);
   return is_valid && has_profile && has_hardware;
 }

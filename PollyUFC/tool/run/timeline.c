@@ -103,6 +103,17 @@ static char column_letter(const double *shares) {
   return total < 0.25 ? ' ' : best == POLLYUFC_LISTED_REGIONS ? '*' : 'A' + best;
 }
 
+static bool timeline_was_ignored(const struct timeline *timeline) {
+  double top_khz = timeline_next_khz(timeline, INFINITY);
+  bool was_asked = false;
+  for (unsigned column = 0; column < COLUMNS; column++) {
+    if (timeline->applied_khz[column] < top_khz)
+      return false;
+    was_asked |= timeline->requested_khz[column] < top_khz;
+  }
+  return was_asked;
+}
+
 static void timeline_draw(const struct timeline *timeline) {
   puts("\nCaps over time (# the limit in force, . asked for but not in force)");
   for (double khz = timeline_next_khz(timeline, INFINITY); khz > 0;) {
@@ -114,6 +125,8 @@ static void timeline_draw(const struct timeline *timeline) {
     putchar(column_letter(timeline->shares[column]));
   printf("|\n  %7s  0%*s\n", "", COLUMNS - 1,
          pollyufc_quantity((timeline->end_us - timeline->start_us) * 1e-6, "s").text);
+  if (timeline_was_ignored(timeline))
+    puts("  No cap came into force. For a run that is long enough, 'pollyufc doctor' says why.");
 }
 
 void pollyufc_timeline_print(const json_t *events, const json_t *regions) {

@@ -1,5 +1,6 @@
 /* Times pollyufc_site_enter plus pollyufc_site_exit with nothing between them, beside
- * clock_gettime. The site is a real one: the linker passes the kernel's first enter through here. */
+ * clock_gettime. The site is a real one: the linker passes the kernel's first enter through here.
+ */
 #include <pollyufc.h>
 #include <stdio.h>
 #include <string.h>

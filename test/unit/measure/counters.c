@@ -1,5 +1,7 @@
 #include "measure/counters.h"
 
+#include "tree.h"
+
 #include <errno.h>
 #include <math.h>
 #include <perfmon/pfmlib_perf_event.h>
@@ -23,11 +25,40 @@ static struct {
   int refusal;
 } kernel;
 
+enum { CONTROLLER_TYPE = 99 };
+
+/* NOLINTBEGIN(bugprone-reserved-identifier): the linker's names. */
+int __real_pfm_get_os_event_encoding(const char *name, int levels, pfm_os_t system, void *argument);
+
+int __real_pfm_get_pmu_info(pfm_pmu_t id, pfm_pmu_info_t *pmu);
+
+/* libpfm4 would look for a memory controller, and below for its type, in the real sysfs. */
+int __wrap_pfm_get_pmu_info(pfm_pmu_t id, pfm_pmu_info_t *pmu) {
+  int status = __real_pfm_get_pmu_info(id, pmu);
+  pmu->is_present = status == PFM_SUCCESS && !g_strcmp0(pmu->name, getenv("LIBPFM_FORCE_PMU"));
+  return status;
+}
+
+int __wrap_pfm_get_os_event_encoding(const char *name, int levels, pfm_os_t system,
+                                     pfm_perf_encode_arg_t *argument) {
+  if (!strstr(name, "_unc_"))
+    return __real_pfm_get_os_event_encoding(name, levels, system, argument);
+  uint64_t code = 0;
+  pfm_pmu_encode_arg_t raw = {.codes = &code, .count = 1, .size = sizeof raw};
+  int status = __real_pfm_get_os_event_encoding(name, levels, PFM_OS_NONE, &raw);
+  argument->attr->type = CONTROLLER_TYPE;
+  argument->attr->config = code;
+  return status;
+}
+
 /* perf_event_open: a file that reads as the event would. */
-/* NOLINTNEXTLINE(bugprone-reserved-identifier): the linker's name for it. */
 long __wrap_syscall(long number, const struct perf_event_attr *attributes, pid_t process, int cpu) {
-  if (number != __NR_perf_event_open || process != 0 || cpu != -1 || !attributes->inherit ||
-      !attributes->enable_on_exec || !attributes->disabled || !attributes->exclude_kernel)
+  bool follows_child = process == 0 && cpu == -1 && attributes->inherit && attributes->disabled &&
+                       attributes->enable_on_exec && attributes->exclude_kernel;
+  bool watches_socket = process == -1 && cpu >= 0 && !attributes->disabled &&
+                        !attributes->exclude_kernel && !attributes->exclude_hv;
+  if (number != __NR_perf_event_open ||
+      !(attributes->type == CONTROLLER_TYPE ? watches_socket : follows_child))
     _exit(1);
   errno = kernel.refusal;
   if (kernel.refusal)
@@ -39,6 +70,7 @@ long __wrap_syscall(long number, const struct perf_event_attr *attributes, pid_t
   int file = memfd_create("event", 0);
   return pwrite(file, sample, sizeof sample, 0) < 0 ? -1 : file;
 }
+/* NOLINTEND(bugprone-reserved-identifier) */
 
 struct result {
   struct pollyufc_counts counts;
@@ -52,6 +84,7 @@ static struct result result_on(const char *pmu) {
   pid_t child = fork();
   if (child == 0) {
     setenv("LIBPFM_FORCE_PMU", pmu, 1);
+    setenv("LIBPFM_ENCODE_INACTIVE", "1", 1);
     struct pollyufc_counters *counters = pollyufc_counters_open(POLLYUFC_COUNTS_ALL);
     const char *lack = pollyufc_counters_lack(counters, POLLYUFC_COUNT_FLOPS);
     shared->counts = pollyufc_counters_read(counters);
@@ -93,6 +126,15 @@ static void zen_counts_flops_itself(void **state) {
   static const struct answer zen[] = {{0x0f03, 42}, {0x1f03, 42}, {0}};
   assert_int_equal(counts_on("amd64_fam19h_zen3", zen, 100).values[POLLYUFC_COUNT_FLOPS], 42);
   assert_int_equal(counts_on("amd64_fam19h_zen4", zen, 100).values[POLLYUFC_COUNT_FLOPS], 42);
+}
+
+static void memory_controllers_are_read_on_each_socket(void **state) {
+  (void)state;
+  static const struct answer controller[] = {{0x0304, 100}, {0x0c04, 10}, {0}};
+  assert_true(isnan(counts_on("skx_unc_imc0", controller, 100).values[POLLYUFC_COUNT_DRAM_BYTES]));
+  tree_write("bus/event_source/devices/uncore_imc_0", "cpumask", "0-1,28\n");
+  assert_int_equal(counts_on("skx_unc_imc0", controller, 100).values[POLLYUFC_COUNT_DRAM_BYTES],
+                   3 * 110 * 64);
 }
 
 static void shared_counters_are_scaled(void **state) {
@@ -138,6 +180,7 @@ int main(void) {
       cmocka_unit_test(zen_counts_flops_itself),
       cmocka_unit_test(shared_counters_are_scaled),
       cmocka_unit_test(topdown_shares_add_up),
+      TREE_TEST(memory_controllers_are_read_on_each_socket),
       cmocka_unit_test(a_refusal_names_its_cause),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
