@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/magic.h>
+#include <pthread.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
@@ -27,6 +28,30 @@ static struct pollyufc_board *board_map(int fd) {
 void pollyufc_board_unmap(struct pollyufc_board *board) {
   if (board)
     munmap(board, sizeof *board);
+}
+
+enum { MAX_CLOSERS = 32 };
+
+static atomic_uint closer_count;
+
+static void *closer_run(void *fd) {
+  close((intptr_t)fd);
+  closer_count--;
+  return NULL;
+}
+
+/* Closing a file waits for its file system, which may be the client's own, through FUSE. So all but
+ * memory and sockets are closed by a thread that the governor can do without. */
+static void passed_descriptor_close(int fd) {
+  int type;
+  socklen_t size = sizeof type;
+  pthread_t closer;
+  closer_count++;
+  if (fcntl(fd, F_GET_SEALS) < 0 && getsockopt(fd, SOL_SOCKET, SO_TYPE, &type, &size) != 0 &&
+      pthread_create(&closer, NULL, closer_run, (void *)(intptr_t)fd) == 0)
+    pthread_detach(closer);
+  else
+    closer_run((void *)(intptr_t)fd);
 }
 
 /* The descriptor that came along, or -1. There is room for one; the kernel drops any more. */
@@ -63,6 +88,8 @@ enum pollyufc_receipt pollyufc_message_receive(int fd, struct pollyufc_message *
   struct iovec data = {message, sizeof *message};
   struct msghdr packet = {
       .msg_iov = &data, .msg_iovlen = 1, .msg_control = control, .msg_controllen = sizeof control};
+  if (closer_count >= MAX_CLOSERS)
+    packet.msg_controllen = 0; /* The kernel then drops descriptors, without that wait. */
   *board = NULL;
   ssize_t count = recvmsg(fd, &packet, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
   if (count < 0)
@@ -74,7 +101,7 @@ enum pollyufc_receipt pollyufc_message_receive(int fd, struct pollyufc_message *
     is_sound = *board || pollyufc_fail(error, "the board is no sealed memfd of the right size");
   }
   if (passed_fd >= 0)
-    close(passed_fd);
+    passed_descriptor_close(passed_fd);
   if (count == 0)
     return POLLYUFC_RECEIPT_END;
   return is_sound ? POLLYUFC_RECEIPT_MESSAGE : POLLYUFC_RECEIPT_MALFORMED;

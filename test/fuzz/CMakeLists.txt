@@ -15,3 +15,4 @@ endfunction()
 
 pollyufc_fuzz_target(journal SEEDS two-domains LIBRARIES pollyufc_governor)
 pollyufc_fuzz_target(protocol SEEDS join-and-post hold-and-pause LIBRARIES pollyufc_governor)
+pollyufc_fuzz_target(summary SEEDS atax-parallel gemm-tiled jacobi-2d lu LIBRARIES pollyufc_model)

@@ -22,6 +22,7 @@ static const struct pollyufc_place place = {.folder = "", .folder_fd = -1};
 static struct pollyufc_governor governor;
 static int64_t now_ns;
 static bool has_operator;
+static int stranger_fd; /* Neither memory nor a socket. */
 
 static struct client {
   int fd;
@@ -63,7 +64,7 @@ static void client_send_message(const struct client *client, struct input *input
   struct pollyufc_message message = pollyufc_message_make(&target, verb % 16);
   message.backend = traits % 8;
   message.hold_khz = input_word(input);
-  int passed_fds[] = {-1, client->memory_fd, client->fd, governor.epoll_fd};
+  int passed_fds[] = {-1, client->memory_fd, client->fd, stranger_fd};
   pollyufc_message_send(client->fd, &message, passed_fds[traits / 8 % 4]);
 }
 
@@ -133,6 +134,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t count) {
   governor.config = pollyufc_config_default();
   governor.config.lowest_cap_khz = FLOOR_KHZ;
   governor.epoll_fd = epoll_create1(0);
+  stranger_fd = open("/dev/null", O_RDONLY);
   struct pollyufc_error error;
   pollyufc_keeper_init(&governor.keeper, &place, &governor.config);
   expect(pollyufc_keeper_discover(&governor.keeper, target.kind, target.root,
@@ -156,6 +158,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t count) {
   expect(limits.min_khz == MIN_KHZ && limits.max_khz == MAX_KHZ, "the limits to be back");
   expect(pollyufc_governor_stop(&governor), "an empty journal");
   close(governor.epoll_fd);
+  close(stranger_fd);
+  for (unsigned i = 0; i < 10000 && descriptor_count() > descriptors_before; i++)
+    pollyufc_clock_sleep(POLLYUFC_MS); /* Some are closed by a thread. */
   expect(descriptor_count() == descriptors_before, "no descriptor to be kept");
   return 0;
 }
