@@ -12,6 +12,9 @@ set(POLLYUFC_SANITIZER "" CACHE STRING "Value of -fsanitize= for the runtime and
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+elseif(NOT CMAKE_BUILD_TYPE)
+  # The model runs inside users' programs, so it is optimized even where their project is not.
+  add_compile_options(-O2)
 endif()
 
 set(CMAKE_C_STANDARD 11)
@@ -49,7 +52,7 @@ endfunction()
 
 add_subdirectory(runtime)
 add_subdirectory(PollyUFC)
-include(cmake/Packaging.cmake OPTIONAL)
+include(cmake/Packaging.cmake)
 if(POLLYUFC_TESTS)
   enable_testing()
   add_subdirectory(test)

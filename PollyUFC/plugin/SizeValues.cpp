@@ -2,9 +2,9 @@
 
 #include "plugin/loops/OpenMP.h"
 
-#include "llvm/BinaryFormat/Dwarf.h"
 #include "llvm/Analysis/ConstantFolding.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
+#include "llvm/BinaryFormat/Dwarf.h"
 #include "llvm/IR/DebugInfo.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -31,18 +31,25 @@ bool isFoldable(const Value *V) {
   return isa<BinaryOperator, CmpInst, CastInst, SelectInst, FreezeInst, MinMaxIntrinsic>(V);
 }
 
+/// The front end makes up variables too, for OpenMP's bounds and the lengths of arrays.
+bool isUsersVariable(const DILocalVariable &Variable) {
+  StringRef Name = Variable.getName();
+  return !Name.empty() && !Name.starts_with(".") && !Name.starts_with("__vla") &&
+         !(Variable.isArtificial() && Name == "vla");
+}
+
 /// Prefers a variable of the function itself to a parameter of something inlined into it.
 const DILocalVariable *findVariable(Value *V) {
   SmallVector<DbgVariableRecord *> Records;
   findDbgUsers(V, Records);
   const DILocalVariable *Best = nullptr;
   auto Rank = [](const DbgVariableRecord *R) {
-    return std::tuple(R->getDebugLoc().getInlinedAt() != nullptr, R->getVariable()->isArtificial(),
-                      R->getVariable()->getLine(), R->getVariable()->getName());
+    return std::tuple(R->getDebugLoc().getInlinedAt() != nullptr, R->getVariable()->getLine(),
+                      R->getVariable()->getName());
   };
   sort(Records, [&](auto *A, auto *B) { return Rank(A) < Rank(B); });
   for (const DbgVariableRecord *Record : Records)
-    if (!Best && !Record->hasArgList() && !Record->getVariable()->getName().empty() &&
+    if (!Best && !Record->hasArgList() && isUsersVariable(*Record->getVariable()) &&
         (Record->getExpression()->getNumElements() == 0 || V->getType()->isPointerTy()))
       Best = Record->getVariable();
   return Best;

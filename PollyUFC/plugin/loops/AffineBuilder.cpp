@@ -79,10 +79,15 @@ isl::pw_aff AffineBuilder::build(const Polynomial &Affine, unsigned Depth) {
 }
 
 isl::pw_aff AffineBuilder::buildAtom(Atom A, unsigned Depth) {
+  const auto &Collapsed = Current->Collapsed;
+  if (const auto *Own = Collapsed.find(A); Own != Collapsed.end())
+    return counter(Own - Collapsed.begin(), Depth);
   std::optional<Compound> Parts = Ctx.Math.decompose(A);
-  if (!Parts)
-    return counter(Ctx.Math.findCountedLoop(A)->getLoopDepth() - Current->Root->getLoopDepth(),
-                   Depth);
+  if (!Parts) {
+    unsigned BelowRoot =
+        Ctx.Math.findCountedLoop(A)->getLoopDepth() - Current->Root->getLoopDepth();
+    return counter(BelowRoot + std::max<size_t>(Collapsed.size(), 1) - 1, Depth);
+  }
   isl_pw_aff *Result = build(Parts->Operands.front(), Depth).release();
   for (const Polynomial &Operand : drop_begin(Parts->Operands))
     Result = (Parts->Kind == Compound::Max ? isl_pw_aff_max : isl_pw_aff_min)(
@@ -93,6 +98,16 @@ isl::pw_aff AffineBuilder::buildAtom(Atom A, unsigned Depth) {
   else if (Parts->Kind == Compound::Remainder)
     Result = isl_pw_aff_mod_val(Result, Divisor.release());
   return isl::manage(Result);
+}
+
+/// Of the tests before a nest, only those on its own variables matter: a trip count such as n / 2
+/// is right only behind the test that n is positive.
+bool AffineBuilder::mayAddForTest(const SCEV *Size) const {
+  auto RestsOnIt = [&](Atom A) {
+    return SCEVExprContains(Ctx.Math.valueOf(A), [&](const SCEV *Part) { return Part == Size; });
+  };
+  return Out.Sizes.size() < MaxSizesForTests && isKnownOnEntry(Size) &&
+         (!AtEntry || any_of(Essential, RestsOnIt));
 }
 
 /// Null where an operand is not affine.
@@ -107,10 +122,7 @@ isl::set AffineBuilder::buildComparison(const ICmpInst &Test, bool Outcome, cons
     if (!Current->isAffine(Sides[Side], Where, Ctx, Used))
       return {};
   }
-  bool MayAdd = !AtEntry && Out.Sizes.size() < MaxSizesForTests;
-  if (!all_of(Used, [&](Atom A) {
-        return isEssential(A) || (MayAdd && isKnownOnEntry(Ctx.Math.valueOf(A)));
-      }))
+  if (!all_of(Used, [&](Atom A) { return isEssential(A) || mayAddForTest(Ctx.Math.valueOf(A)); }))
     return {};
 
   // Every predicate becomes "equal" or "less than", or the opposite of one.

@@ -49,6 +49,7 @@ public:
 private:
   isl::pw_aff buildSize(unsigned Size, unsigned Depth) const;
   isl::pw_aff buildAtom(Atom A, unsigned Depth);
+  bool mayAddForTest(const llvm::SCEV *Size) const;
   isl::set buildComparison(const llvm::ICmpInst &Test, bool Outcome, const llvm::BasicBlock *Where,
                            unsigned Depth);
   isl::set buildSimpleCondition(const Guard &Test, unsigned Depth);

@@ -2,9 +2,9 @@
 
 #include "plugin/emit/Calls.h"
 
-#include "llvm/Analysis/PostDominators.h"
 #include "llvm/Analysis/CFG.h"
 #include "llvm/Analysis/LoopIterator.h"
+#include "llvm/Analysis/PostDominators.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/Demangle/Demangle.h"
@@ -78,6 +78,8 @@ private:
     if (!all_of(Loops, [](const Loop *L) { return L->isLoopSimplifyForm(); }) ||
         containsIrreducibleCFG<const BasicBlock *>(Order, Ctx.LI))
       return Refusal{Reason::ControlFlow};
+    if (Facts.Team && !examineCollapse())
+      return Refusal{Reason::Bound};
     for (Loop *L : Loops)
       if (std::optional<Refusal> Cause = examineExits(*L))
         return Cause;
@@ -104,6 +106,25 @@ private:
           Cause = {Reason::ControlFlow};
       }
     return Cause;
+  }
+
+  /// Each collapsed loop ends where the weight of the one around it is used up.
+  bool examineCollapse() {
+    const SCEV *Last = SE.getBackedgeTakenCount(Facts.Root);
+    if (isa<SCEVCouldNotCompute>(Last))
+      return true;
+    Facts.Team->uncollapse(SE);
+    Last =
+        SE.getTruncateOrSignExtend(Facts.Team->widen(Last, SE), Type::getInt64Ty(SE.getContext()));
+    const SCEV *One = SE.getOne(Last->getType());
+    for (const Worksharing::Collapsed &L : Facts.Team->collapsedLoops()) {
+      Polynomial Own = Ctx.Math.convert(SE.getUDivExpr(Last, SE.getUMaxExpr(L.Weight, One)));
+      if (!Facts.isAffine(Own, Facts.Entry->getParent(), Ctx, Facts.Sizes))
+        return false;
+      Facts.Collapsed[Ctx.Math.intern(L.Counter)] = std::move(Own);
+      Last = SE.getMinusSCEV(L.Weight, One);
+    }
+    return true;
   }
 
   const SCEV *findExitCount(Loop &L, BasicBlock &Exiting) {
@@ -226,7 +247,10 @@ bool pollyufc::isOpaqueCall(const Instruction &I, const TargetLibraryInfo &TLI) 
 }
 
 LoopContext::LoopContext(Function &F, FunctionAnalysisManager &FAM)
- : LI(FAM.getResult<LoopAnalysis>(F)), DT(FAM.getResult<DominatorTreeAnalysis>(F)), PDT(FAM.getResult<PostDominatorTreeAnalysis>(F)), SE(FAM.getResult<ScalarEvolutionAnalysis>(F)), TLI(FAM.getResult<TargetLibraryAnalysis>(F)), Math(SE) {}
+    : LI(FAM.getResult<LoopAnalysis>(F)), DT(FAM.getResult<DominatorTreeAnalysis>(F)),
+      PDT(FAM.getResult<PostDominatorTreeAnalysis>(F)),
+      SE(FAM.getResult<ScalarEvolutionAnalysis>(F)), TLI(FAM.getResult<TargetLibraryAnalysis>(F)),
+      Math(SE) {}
 
 bool LoopContext::isKnownAt(const SCEV *S, const Instruction *At) const {
   return !SCEVExprContains(S, [&](const SCEV *Part) {
@@ -257,6 +281,8 @@ bool LoopFacts::isSize(Atom A, const LoopContext &Ctx) const {
 bool LoopFacts::isAffine(const Polynomial &P, const BasicBlock *Where, LoopContext &Ctx,
                          std::set<Atom> &Used) const {
   auto IsAffineAtom = [&](Atom A) {
+    if (Collapsed.contains(A))
+      return true;
     if (const Loop *Counted = Ctx.Math.findCountedLoop(A))
       return Root && Root->contains(Counted) && Counted->contains(Where);
     std::optional<Compound> Parts = Ctx.Math.decompose(A);
@@ -280,6 +306,8 @@ std::variant<LoopFacts, Refusal> pollyufc::examineLoop(Loop &L, LoopContext &Ctx
   LoopFacts Start;
   Start.Outer = &L;
   Start.Team = Worksharing::find(L, Ctx.DT);
+  if (Start.Team)
+    Start.Team->preloadSharedVariables();
   Start.Root = Start.Team ? &Start.Team->usersLoop() : &L;
   Start.Entry = L.getLoopPreheader()->getTerminator();
   return Examiner(std::move(Start), Ctx).run();

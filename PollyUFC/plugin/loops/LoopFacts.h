@@ -7,9 +7,9 @@
 #include "plugin/loops/OpenMP.h"
 #include "plugin/loops/Polynomial.h"
 
-#include "llvm/IR/PassManager.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/IR/DebugLoc.h"
+#include "llvm/IR/PassManager.h"
 
 #include <set>
 #include <variant>
@@ -25,7 +25,7 @@ namespace pollyufc {
 
 /// The analyses of the function at hand.
 struct LoopContext {
- LoopContext(llvm::Function &F, llvm::FunctionAnalysisManager &FAM);
+  LoopContext(llvm::Function &F, llvm::FunctionAnalysisManager &FAM);
 
   llvm::LoopInfo &LI;
   llvm::DominatorTree &DT;
@@ -62,6 +62,8 @@ struct LoopFacts {
 
   /// For each loop, the iteration from 0 in which each of its counted exits is taken.
   llvm::DenseMap<const llvm::Loop *, llvm::SmallMapVector<llvm::BasicBlock *, Polynomial, 1>> Exits;
+  /// The counter and the last iteration of each loop that OpenMP collapsed into the root.
+  llvm::SmallMapVector<Atom, Polynomial, 2> Collapsed;
   llvm::MapVector<const llvm::Instruction *, llvm::SmallVector<AccessFacts, 1>> Accesses;
   llvm::DenseMap<const llvm::Instruction *, Polynomial> TransferBytes;
   /// The sizes in trip counts and strides, and those that only move an array's start.

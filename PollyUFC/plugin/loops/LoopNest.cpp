@@ -119,22 +119,37 @@ private:
       Marker.StartsPhase = true;
       addStatement(std::move(Marker), nullptr, Outer, Steps);
     }
-    isl::set Iterations = Outer.add_dims(isl::dim::set, 1).lower_bound_si(isl::dim::set, Depth, 0);
-    for (const auto &Exit : Facts->Exits.at(&L))
-      Iterations = Iterations.intersect(
-          Builder.counter(Depth, Depth + 1).le_set(Builder.build(Exit.second, Depth + 1)));
+    isl::set Iterations = Outer;
+    unsigned Inner = Depth;
+    if (&L == Facts->Root && !Facts->Collapsed.empty())
+      for (const auto &Counter : Facts->Collapsed)
+        Iterations = addCounter(Iterations, Inner++, Counter.second);
+    else
+      Iterations =
+          addCounter(Iterations, Inner++, to_vector(make_second_range(Facts->Exits.at(&L))));
 
     Sequence Body;
-    describeBody(L, simplify(Iterations), Depth + 1, Body);
+    describeBody(L, simplify(Iterations), Inner, Body);
     if (Body.IsEmpty)
       return;
-    isl::schedule Band = addBand(Body.Whole, Depth);
+    isl::schedule Band = Body.Whole;
+    for (unsigned Dimension : reverse(seq(Depth, Inner)))
+      Band = addBand(Band, Dimension);
     if (Facts->Team && &L == Facts->Root)
       Band = Band.root()
                  .child(0)
                  .insert_mark(isl::id::alloc(Isl, POLLYUFC_PARALLEL_MARK, nullptr))
                  .get_schedule();
     Steps.append(Band);
+  }
+
+  /// Adds to \p Outer a dimension that runs from 0 to the least of \p Lasts.
+  isl::set addCounter(const isl::set &Outer, unsigned Depth, ArrayRef<Polynomial> Lasts) {
+    isl::set Iterations = Outer.add_dims(isl::dim::set, 1).lower_bound_si(isl::dim::set, Depth, 0);
+    for (const Polynomial &Last : Lasts)
+      Iterations = Iterations.intersect(
+          Builder.counter(Depth, Depth + 1).le_set(Builder.build(Last, Depth + 1)));
+    return Iterations;
   }
 
   /// An inner loop stands in \p Known by its header, with the iterations that enter it.
@@ -239,7 +254,7 @@ private:
                         Sequence &Steps) {
     isl::pw_aff Start =
         Builder.counter(Depth, Depth + 1).mul(Builder.constant(TransferWordBytes, Depth + 1));
-    isl::set Words = Outer.add_dims(isl::dim::set, 1).lower_bound_si(isl::dim::set, Depth, 0);
+    isl::set Words = addCounter(Outer, Depth, {});
     Words = Words.intersect(Start.lt_set(Builder.build(Facts->TransferBytes.at(&I), Depth + 1)));
     if (!Words.is_empty().is_false())
       return;

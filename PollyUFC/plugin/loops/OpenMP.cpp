@@ -4,6 +4,7 @@
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/PostDominators.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 
@@ -68,6 +69,15 @@ Value *findStoredBefore(Instruction &From, const Value *Slot, const DominatorTre
   return Store ? cast<StoreInst>(Store)->getValueOperand() : nullptr;
 }
 
+/// The iteration of the single loop in which the collapsed ones stand at their counters.
+const SCEV *combine(ArrayRef<Worksharing::Collapsed> Loops, ScalarEvolution &SE) {
+  Type *Int64 = Type::getInt64Ty(SE.getContext());
+  SmallVector<const SCEV *> Terms;
+  for (const Worksharing::Collapsed &L : Loops)
+    Terms.push_back(SE.getMulExpr(SE.getTruncateOrSignExtend(L.Counter, Int64), L.Weight));
+  return SE.getAddExpr(Terms);
+}
+
 } // namespace
 
 bool pollyufc::startsWorksharing(const Instruction &I) {
@@ -113,10 +123,78 @@ std::optional<Worksharing> Worksharing::find(Loop &Outer, DominatorTree &DT) {
   return Team;
 }
 
+void Worksharing::preloadSharedVariables() {
+  if (!Chunks)
+    return;
+  for (BasicBlock *Block : Chunks->blocks())
+    for (Instruction &I : *Block)
+      if (isa<LoadInst>(I) && !Users->contains(Block) && !WholeBounds.contains(&I) &&
+          Chunks->hasLoopInvariantOperands(&I) && isSafeToSpeculativelyExecute(&I)) {
+        Instruction *Early = I.clone();
+        Early->dropUBImplyingAttrsAndMetadata();
+        Early->insertBefore(Chunks->getLoopPreheader()->getTerminator()->getIterator());
+        WholeBounds[&I] = Early;
+      }
+}
+
+/// The first division is of the loop's counter, and each further one of the remainder before it.
+void Worksharing::uncollapse(ScalarEvolution &SE) {
+  struct Level {
+    Instruction *Quotient = nullptr, *Remainder = nullptr;
+    Value *Dividend, *Divisor;
+  };
+  SmallVector<Level> Levels;
+  auto IsCounter = [&](Value *V) {
+    const auto *Counter = dyn_cast<SCEVAddRecExpr>(SE.getSCEV(V));
+    return isa<PHINode>(V) && Counter && Counter->getLoop() == Users &&
+           Counter->getStepRecurrence(SE)->isOne();
+  };
+  auto Follows = [&](const Level &Outer, Value *V) {
+    const auto *Difference = dyn_cast<BinaryOperator>(V);
+    return V == Outer.Remainder || (Difference && Difference->getOpcode() == Instruction::Sub &&
+                                    Difference->getOperand(0) == Outer.Dividend);
+  };
+  for (Instruction &I : *Users->getHeader()) {
+    if (!I.isIntDivRem() || !I.getType()->isIntegerTy() || !Users->isLoopInvariant(I.getOperand(1)))
+      continue;
+    Value *Dividend = I.getOperand(0), *Divisor = I.getOperand(1);
+    Level *Known = find_if(
+        Levels, [&](const Level &L) { return L.Dividend == Dividend && L.Divisor == Divisor; });
+    if (Known == Levels.end()) {
+      if (Levels.empty() ? !IsCounter(Dividend) : !Follows(Levels.back(), Dividend))
+        continue;
+      Known = &Levels.emplace_back(Level{nullptr, nullptr, Dividend, Divisor});
+    }
+    bool IsQuotient = is_contained({Instruction::SDiv, Instruction::UDiv}, I.getOpcode());
+    (IsQuotient ? Known->Quotient : Known->Remainder) = &I;
+  }
+  if (Levels.empty() || Users->getExitingBlock() != Users->getLoopLatch())
+    return;
+
+  Type *Int64 = Type::getInt64Ty(SE.getContext());
+  for (const Level &L : Levels)
+    Digits.push_back({SE.getUnknown(L.Quotient ? L.Quotient : L.Remainder),
+                      SE.getTruncateOrSignExtend(SE.getSCEV(L.Divisor), Int64)});
+  Digits.push_back({SE.getUnknown(Levels.front().Dividend), SE.getOne(Int64)});
+  for (auto [Index, L] : enumerate(Levels)) {
+    if (L.Quotient)
+      Divisions[SE.getSCEV(L.Quotient)] = Digits[Index].Counter;
+    Divisions[SE.getUDivExpr(SE.getSCEV(L.Dividend), SE.getSCEV(L.Divisor))] =
+        Digits[Index].Counter;
+    if (L.Remainder)
+      Divisions[SE.getSCEV(L.Remainder)] = combine(ArrayRef(Digits).drop_front(Index + 1), SE);
+  }
+}
+
 /// Takes the first chunk to be all there is, and its bounds to be the whole loop's.
 class Worksharing::Widener : public SCEVRewriteVisitor<Widener> {
 public:
   Widener(const Worksharing &Team, ScalarEvolution &SE) : SCEVRewriteVisitor(SE), Team(Team) {}
+
+  const SCEV *visit(const SCEV *S) {
+    const SCEV *Known = Team.Divisions.lookup(S);
+    return Known ? SE.getTruncateOrSignExtend(Known, S->getType()) : SCEVRewriteVisitor::visit(S);
+  }
 
   const SCEV *visitUnknown(const SCEVUnknown *S) {
     if (Value *Whole = Team.WholeBounds.lookup(S->getValue()))
@@ -132,6 +210,11 @@ public:
     if (S->getLoop() == Team.Chunks)
       return visit(S->getStart());
     auto Operands = map_to_vector(S->operands(), [&](const SCEV *Part) { return visit(Part); });
+    if (S->getLoop() == Team.Users && !Team.Digits.empty() && S->isAffine()) {
+      const SCEV *Iteration =
+          SE.getTruncateOrSignExtend(combine(Team.Digits, SE), Operands[1]->getType());
+      return SE.getAddExpr(Operands[0], SE.getMulExpr(Operands[1], Iteration));
+    }
     return SE.getAddRecExpr(Operands, S->getLoop(), SCEV::FlagAnyWrap);
   }
 

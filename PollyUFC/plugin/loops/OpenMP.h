@@ -2,6 +2,7 @@
 #ifndef POLLYUFC_PLUGIN_LOOPS_OPENMP_H
 #define POLLYUFC_PLUGIN_LOOPS_OPENMP_H
 
+#include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/SmallVector.h"
 
@@ -28,6 +29,24 @@ public:
   /// \p Outer is the user's loop, or the loop around it that fetches one chunk after another.
   static std::optional<Worksharing> find(llvm::Loop &Outer, llvm::DominatorTree &DT);
 
+  /// Shared variables are loaded again for each chunk. Loads them before the first one as well, so
+  /// that they are known on entry. LLVM deletes the loads that find no use.
+  void preloadSharedVariables();
+
+  /// One of the loops that a collapse clause made into one.
+  struct Collapsed {
+    /// The value that stands for its counter in widened expressions.
+    const llvm::SCEV *Counter;
+    /// Iterations of the single loop for each step of this one.
+    const llvm::SCEV *Weight;
+  };
+
+  /// Finds the collapsed loops again, from the divisions that recover their counters.
+  void uncollapse(llvm::ScalarEvolution &SE);
+
+  /// From the outermost in; empty for an ordinary loop.
+  llvm::ArrayRef<Collapsed> collapsedLoops() const { return Digits; }
+
   llvm::Loop &usersLoop() const { return *Users; }
 
   /// \p S, as if one thread had been handed every iteration.
@@ -42,6 +61,9 @@ private:
   llvm::Loop *Users = nullptr;
   llvm::Loop *Chunks = nullptr;
   llvm::DenseMap<const llvm::Value *, llvm::Value *> WholeBounds;
+  llvm::SmallVector<Collapsed> Digits;
+  /// Each quotient and remainder, in terms of the collapsed loops' counters.
+  llvm::DenseMap<const llvm::SCEV *, const llvm::SCEV *> Divisions;
 };
 
 bool startsWorksharing(const llvm::Instruction &I);

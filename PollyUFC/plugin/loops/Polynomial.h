@@ -41,6 +41,7 @@ public:
   Polynomial convert(const llvm::SCEV *S);
   std::optional<Compound> decompose(Atom A);
 
+  Atom intern(const llvm::SCEV *S);
   const llvm::SCEV *valueOf(Atom A) const { return Atoms[A]; }
   /// The loop whose iterations \p A counts from 0, or null.
   const llvm::Loop *findCountedLoop(Atom A) const { return CountedLoops.lookup(A); }
@@ -49,7 +50,6 @@ public:
   const llvm::SCEV *rebuild(const Monomial &Product, int64_t Coefficient) const;
 
 private:
-  Atom intern(const llvm::SCEV *S);
   std::optional<Polynomial> expand(const llvm::SCEV *S);
 
   llvm::ScalarEvolution &SE;

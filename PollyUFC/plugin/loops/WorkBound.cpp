@@ -64,6 +64,8 @@ private:
   }
 
   const SCEV *extreme(Atom A, bool Upper) {
+    if (Facts.Collapsed.contains(A))
+      return Upper ? extreme(Facts.Collapsed.lookup(A), Upper) : number(0);
     std::optional<Compound> Parts = Ctx.Math.decompose(A);
     if (!Parts)
       return Upper ? lastIteration(*Ctx.Math.findCountedLoop(A)) : number(0);

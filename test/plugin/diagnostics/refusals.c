@@ -1,0 +1,39 @@
+// Each nest that stays out gets one remark, and the code that it would have without the plugin.
+// RUN: %ufc_clang -O3 -c %s -o %t.o -Rpass-missed=pollyufc -fno-caret-diagnostics 2>&1 \
+// RUN:   | FileCheck %s --implicit-check-not=remark
+// RUN: clang -O3 -c %s -o %t.plain.o && %ufc_clang -O3 -c %s -o %t.o && cmp %t.o %t.plain.o
+
+void note(int value);
+
+// CHECK-DAG: refusals.c:[[@LINE+2]]:3: remark: loop nest not modelled: an array's address changes inside it, as with rows behind pointers; hint: store the rows in one block
+void flip(int n, double **a, double **b) {
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < n; j++)
+      a[i][j] = b[j][i];
+}
+
+// CHECK-DAG: refusals.c:[[@LINE+2]]:3: remark: loop nest not modelled: a subscript depends on data
+void gather(int n, double *a, const double *b, const int *place) {
+  for (int i = 0; i < n; i++)
+    a[i] = b[place[i]];
+}
+
+// CHECK-DAG: refusals.c:[[@LINE+2]]:3: remark: loop nest not modelled: it calls note; hint:
+void chatter(int n) {
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < n; j++)
+      note(i + j);
+}
+
+// CHECK-DAG: refusals.c:[[@LINE+2]]:3: remark: loop nest not modelled: its number of iterations is not known
+double settle(double x) {
+  while (x > 1)
+    x = x / 2 + 0.25;
+  return x;
+}
+
+// CHECK-DAG: refusals.c:[[@LINE+2]]:3: remark: loop nest not modelled: it has an atomic
+void tally(int n, _Atomic int *bins) {
+  for (int i = 0; i < n; i++)
+    bins[i]++;
+}

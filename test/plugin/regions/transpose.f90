@@ -1,0 +1,14 @@
+! REQUIRES: flang
+! RUN: flang -O2 -g -fpass-plugin=%plugin -c %s -o %t.o %report -mllvm -pollyufc-params=m=200
+! RUN: %regions --sum flops | FileCheck %s
+! CHECK: mirror{{_?}} flops=80000{{$}}
+! CHECK-NEXT: end
+subroutine mirror(m, x, y)
+  integer :: m, row, column
+  real(8) :: x(m, m), y(m, m)
+  do column = 1, m
+    do row = 1, m
+      x(row, column) = x(row, column) - 3 * y(column, row)
+    end do
+  end do
+end subroutine
