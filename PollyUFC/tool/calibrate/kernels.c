@@ -118,20 +118,24 @@ static double chase_run(struct pollyufc_walk *walk) {
   return LOADS;
 }
 
-/* The rows of a matrix with a thousand or so columns: each on a page of its own, and an odd number
- * of lines apart, so that they spread over all sets. A small working set has fewer columns, and a
- * large one more such matrices. */
+/* The rows of a matrix with two thousand or so columns: each on a page of its own, and an odd
+ * number of lines apart, so that they spread over all sets. A small working set has fewer columns,
+ * and a large one more such matrices. Each line is read whole, since how many misses a core has in
+ * flight depends on the instructions between them. */
 static double strided_run(struct pollyufc_walk *walk) {
-  enum { ROWS = 1024, PITCH_BYTES = 8192, LOADS = 1 << 16 };
+  enum { ROWS = 1024, PITCH_BYTES = 16384, LOADS = 1 << 16 };
   size_t pitch = PITCH_BYTES + walk->line_bytes, matrix_bytes = ROWS * pitch;
   size_t columns = CLAMP(walk->bytes / ROWS, walk->line_bytes, pitch) / walk->line_bytes;
   size_t matrices = MAX(walk->bytes / matrix_bytes, 1);
   for (int pass = 0; pass < LOADS / ROWS; pass++, walk->position++) {
     const char *at = walk->data + walk->position / columns % matrices * matrix_bytes +
                      walk->position % columns * walk->line_bytes;
-#pragma GCC unroll 2
-    for (int row = 0; row < ROWS; row++, at += pitch)
-      (void)*(const volatile double *)at;
+#pragma GCC unroll 1
+    for (int row = 0; row < ROWS; row++, at += pitch) {
+      const volatile narrow_vector *line = (const void *)at;
+      volatile narrow_vector sum = (line[0] + line[1]) + (line[2] + line[3]);
+      (void)sum;
+    }
   }
   return LOADS;
 }

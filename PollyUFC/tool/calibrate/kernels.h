@@ -8,7 +8,7 @@
 
 enum {
   POLLYUFC_KERNEL_GRAIN_BYTES = 512, /* Working sets are multiples of this. */
-  POLLYUFC_KERNEL_MIN_ARENA_BYTES = 16 << 20,
+  POLLYUFC_KERNEL_MIN_ARENA_BYTES = 20 << 20,
 };
 
 /* One thread's working set, and where the kernel goes on. */

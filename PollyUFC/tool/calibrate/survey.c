@@ -1,5 +1,6 @@
 /* The measurements at the top uncore frequency. */
 #include "tool/calibrate/calibration.h"
+#include "tool/support/statistics.h"
 #include "tool/support/units.h"
 
 #include <glib.h>
@@ -103,23 +104,29 @@ static void level_survey(struct pollyufc_calibration *calibration, unsigned leve
                             pollyufc_quantity(latency, "s").text);
 }
 
-static double mixed_seconds_per_byte(struct pollyufc_calibration *calibration, unsigned level,
-                                     unsigned rounds) {
-  struct pollyufc_probe probe = {.kind = POLLYUFC_PROBE_MIXED, .level = level, .rounds = rounds};
-  return 1 / pollyufc_calibration_sample(calibration, probe, 1).per_second;
+static double seconds_per_byte(struct pollyufc_calibration *calibration,
+                               enum pollyufc_probe_kind kind, unsigned level, unsigned rounds) {
+  struct pollyufc_probe probe = {.kind = kind, .level = level, .rounds = rounds};
+  return 1 / pollyufc_calibration_sample(calibration, probe, 0.2).per_second;
 }
 
-/* Times a stream from DRAM with as much arithmetic as takes equally long. */
+/* Times a stream from DRAM with as much arithmetic as takes equally long. The result is a small
+ * difference of three times, so they are taken close together, again and again. */
 static void overlap_survey(struct pollyufc_calibration *calibration) {
-  enum { TRIAL_ROUNDS = 4 };
+  enum { TRIAL_ROUNDS = 4, REPEATS = 7 };
   struct pollyufc_machine *machine = calibration->machine;
-  double transfer = pollyufc_curve_seconds_per_byte(
-      &machine->speeds[POLLYUFC_DRAM].core_bytes_per_second, machine->uncore_max_khz);
-  double round = mixed_seconds_per_byte(calibration, 0, TRIAL_ROUNDS) / TRIAL_ROUNDS;
-  unsigned rounds = (unsigned)lround(CLAMP(transfer / round, 1, 1000));
-  double compute = mixed_seconds_per_byte(calibration, 0, rounds);
-  double hidden = compute + transfer - mixed_seconds_per_byte(calibration, POLLYUFC_DRAM, rounds);
-  figure_set(calibration, &machine->overlap, CLAMP(hidden / fmin(compute, transfer), 0, 1));
+  double round =
+      seconds_per_byte(calibration, POLLYUFC_PROBE_MIXED, 0, TRIAL_ROUNDS) / TRIAL_ROUNDS;
+  double shares[REPEATS];
+  for (unsigned i = 0; i < REPEATS; i++) {
+    double transfer = seconds_per_byte(calibration, POLLYUFC_PROBE_LOAD, POLLYUFC_DRAM, 0);
+    unsigned rounds = (unsigned)lround(CLAMP(transfer / round, 1, 1000));
+    double both = seconds_per_byte(calibration, POLLYUFC_PROBE_MIXED, POLLYUFC_DRAM, rounds);
+    double compute = seconds_per_byte(calibration, POLLYUFC_PROBE_MIXED, 0, rounds);
+    shares[i] = (compute + transfer - both) / fmin(compute, transfer);
+  }
+  double overlap = pollyufc_median(shares, REPEATS);
+  figure_set(calibration, &machine->overlap, CLAMP(overlap, 0, 1));
   pollyufc_calibration_tell(calibration, "overlap of compute and transfer %.0f%%",
                             100 * machine->overlap);
 }

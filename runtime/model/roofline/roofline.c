@@ -9,9 +9,12 @@ enum { ACCESS_BYTES = 8 };
 /* What one level takes for a line at one frequency, or in the first level for an access. */
 struct level_cost {
   double streamed_seconds;
-  double strided_seconds;
+  double waiting_seconds; /* For a line that was not prefetched. */
   double writeback_seconds;
   double shared_seconds; /* Of the whole socket's time. */
+  /* A prefetcher hides the latency once it is this many lines ahead. Until then, the lines that
+   * follow a strided miss come as late as that one. */
+  double ramp_lines;
 };
 
 /* The time of some work, and its parts before they overlap. */
@@ -19,7 +22,7 @@ struct times {
   double seconds;
   double core_seconds;
   double level_seconds[POLLYUFC_DRAM + 1];
-  double dram_latency_seconds; /* The part of DRAM's time that strided misses wait. */
+  double dram_latency_seconds; /* The part of DRAM's time spent waiting for misses. */
 };
 
 static double threads_clamp(const struct pollyufc_machine *machine, double threads) {
@@ -100,9 +103,13 @@ static struct level_cost level_cost_at(const struct pollyufc_machine *machine, u
   double bytes = level == 0 ? ACCESS_BYTES : machine->hierarchy.line_bytes;
   double streamed = bytes * pollyufc_curve_seconds_per_byte(&speed->core_bytes_per_second, khz);
   double latency = pollyufc_curve_seconds(&speed->latency_seconds, khz);
+  uint32_t top_khz = machine->uncore_max_khz;
+  double ramp_lines = pollyufc_curve_seconds(&speed->latency_seconds, top_khz) / bytes /
+                      pollyufc_curve_seconds_per_byte(&speed->core_bytes_per_second, top_khz);
   return (struct level_cost){
       .streamed_seconds = streamed,
-      .strided_seconds = fmax(streamed, latency / speed->parallel_misses),
+      .waiting_seconds = latency / speed->parallel_misses,
+      .ramp_lines = fmax(ramp_lines, 1),
       .writeback_seconds = streamed * speed->writeback_cost,
       .shared_seconds =
           bytes * pollyufc_curve_seconds_per_byte(&speed->socket_bytes_per_second, khz),
@@ -145,19 +152,21 @@ static void level_time(const struct pollyufc_machine *machine, const struct poll
                        unsigned level, const struct level_cost *cost, struct times *times) {
   struct pollyufc_level_traffic served = level_served(machine, work, level);
   double threads = threads_clamp(machine, work->threads);
-  double strided = fmin(served.strided_misses, served.misses);
-  double waiting = strided * cost->strided_seconds / threads;
-  double own = waiting + ((served.misses - strided) * cost->streamed_seconds +
-                          served.writebacks * cost->writeback_seconds) /
-                             threads;
+  double late = fmin(served.strided_misses * cost->ramp_lines, served.misses);
+  double own = (late * fmax(cost->waiting_seconds, cost->streamed_seconds) +
+                (served.misses - late) * cost->streamed_seconds +
+                served.writebacks * cost->writeback_seconds) /
+               threads;
   double shared =
       (served.misses + served.writebacks * machine->speeds[level].socket_writeback_cost) *
       cost->shared_seconds;
   times->level_seconds[level] = fmax(own, shared);
-  if (level == POLLYUFC_DRAM && own > shared && cost->strided_seconds > cost->streamed_seconds)
-    times->dram_latency_seconds = waiting;
+  if (level == POLLYUFC_DRAM)
+    times->dram_latency_seconds = late * cost->waiting_seconds / threads;
 }
 
+/* A miss that goes to DRAM outlasts the instructions that a core can run ahead, so the wait for it
+ * hides behind nothing. */
 static struct times work_times(const struct pollyufc_machine *machine,
                                const struct pollyufc_work *work, const struct level_cost *costs) {
   struct times times = {.core_seconds = work_core_seconds(machine, work, &costs[0])};
@@ -169,7 +178,8 @@ static struct times work_times(const struct pollyufc_machine *machine,
     longest = fmax(longest, times.level_seconds[level]);
     sum += times.level_seconds[level];
   }
-  times.seconds = times_overlap(machine, longest, sum);
+  times.seconds =
+      fmax(times_overlap(machine, longest, sum), times.core_seconds + times.dram_latency_seconds);
   return times;
 }
 
@@ -208,8 +218,8 @@ static const char *limit_name(const struct pollyufc_prediction *prediction,
       longest = prediction->level_seconds[level];
       limit = level;
     }
-  return limit == POLLYUFC_DRAM && dram_latency_seconds > longest / 2 ? "dram-latency"
-                                                                      : names[limit];
+  return limit == POLLYUFC_DRAM && dram_latency_seconds > longest * 3 / 4 ? "dram-latency"
+                                                                          : names[limit];
 }
 
 struct pollyufc_prediction pollyufc_predict(const struct pollyufc_machine *machine,

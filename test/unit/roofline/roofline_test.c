@@ -140,6 +140,22 @@ static void the_limit_is_named(void **state) {
   assert_near(strided.level_seconds[POLLYUFC_DRAM], 1e8 * 90e-9 / 8);
 }
 
+/* DRAM's 90 ns are the time of 20.1 lines of a stream, and of 8 late ones. */
+static void short_runs_wait_for_dram_and_hide_behind_nothing(void **state) {
+  (void)state;
+  struct pollyufc_machine machine = machine_named("skylake-sp");
+  struct pollyufc_work work = pollyufc_work_from_counts(&machine, 0, 64e6, 1);
+  work.core_cycles = 2.4e9;
+  for (unsigned level = 0; level < 3; level++)
+    work.caches[level].strided_misses = 1e6 / 4;
+  assert_near(pollyufc_predict(&machine, &work, 1, 2400000).seconds, 1 + 1e6 * 90e-9 / 8);
+  for (unsigned level = 0; level < 3; level++)
+    work.caches[level].strided_misses = 1000;
+  double late = 1000 * 90 / (64 / 14.32);
+  assert_near(pollyufc_predict(&machine, &work, 1, 2400000).seconds,
+              1 + 0.3 * (late * 90e-9 / 8 + (1e6 - late) * 64 / 14.32e9));
+}
+
 /* A tiled product of matrices of about 1000 by 1000, at two flops a cycle. */
 static struct pollyufc_work gemm_work(double threads) {
   return (struct pollyufc_work){
@@ -250,6 +266,7 @@ int main(void) {
       cmocka_unit_test(threads_share_the_socket),
       cmocka_unit_test(write_backs_cost_the_socket_in_full),
       cmocka_unit_test(the_limit_is_named),
+      cmocka_unit_test(short_runs_wait_for_dram_and_hide_behind_nothing),
       cmocka_unit_test(every_profile_caps_gemm_low_and_a_triad_high),
       cmocka_unit_test(doubt_means_no_cap),
       cmocka_unit_test(any_work_obeys_the_limit_and_gains_from_its_cap),
