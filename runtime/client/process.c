@@ -97,30 +97,24 @@ void pollyufc_process_link(const struct pollyufc_machine *machine) {
     pollyufc_process.off = true;
 }
 
-/* A fork from within a detour is the link's own, and starts the governor. */
 static void fork_prepare(void) {
-  if (pollyufc_detour_is_current())
-    return;
   pollyufc_detour_lock();
   pollyufc_answers_lock();
 }
 
 static void fork_release(void) {
-  if (pollyufc_detour_is_current())
-    return;
   pollyufc_answers_unlock();
   pollyufc_detour_unlock();
 }
 
 static void fork_adopt(void) {
-  if (pollyufc_detour_is_current())
-    return;
   pollyufc_threads_after_fork();
   pollyufc_trace_after_fork();
   fork_release();
 }
 
-__attribute__((constructor(101))) static void process_load(void) {
+/* After the link's constructor, so that a fork takes the locks in the order that a detour does. */
+__attribute__((constructor(102))) static void process_load(void) {
   pollyufc_trace_file_note_load();
   pthread_atfork(fork_prepare, fork_release, fork_adopt);
 }

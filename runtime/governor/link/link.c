@@ -305,7 +305,8 @@ static void fork_finish_child(void) {
   int error_number = errno;
   guarded_close(&line.socket);
   guarded_close(&line.memory);
-  board_map(board, -1);
+  if (board)
+    board_map(board, -1);
   memset(line.is_taken, 0, sizeof line.is_taken);
   if (self.slot && line.is_open) {
     self.slot = slot_find();
@@ -318,6 +319,11 @@ static void fork_finish_child(void) {
     check_ns = 0;
   fork_finish();
   errno = error_number;
+}
+
+/* Not at the opening, which a fork in another thread could overlap without running the handlers. */
+__attribute__((constructor(101))) static void link_load(void) {
+  pthread_atfork(fork_prepare, fork_finish, fork_finish_child);
 }
 
 /* Takes back a board that no thread has posted on yet: they wait for the lock to get a slot. */
@@ -353,8 +359,6 @@ bool pollyufc_link_open(enum pollyufc_backend_kind kind, uint32_t min_khz, uint3
   bool is_open =
       pollyufc_target_init(&line.target, kind, min_khz, max_khz, error) && line_open(error);
   line_unlock(&host);
-  if (is_open)
-    pthread_atfork(fork_prepare, fork_finish, fork_finish_child);
   return is_open;
 }
 
