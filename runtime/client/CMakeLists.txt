@@ -27,6 +27,7 @@ endif()
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${exports})
 file(READ ${exports} exported_names)
 string(REGEX MATCHALL "pollyufc_[a-z_]+" exported_names "${exported_names}")
+list(APPEND exported_names ___asan_globals_registered) # Or ASan registers the globals twice.
 list(TRANSFORM exported_names PREPEND --keep-global-symbol=)
 add_custom_command(OUTPUT pollyufc.o
   COMMAND ${CMAKE_LINKER} -r --force-group-allocation -o combined.o

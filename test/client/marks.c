@@ -11,7 +11,8 @@
 // CHECK-NEXT: limit 2700000
 // CHECK-NEXT: limit 1200000
 //
-// RUN: llvm-nm -gj --defined-only %build/lib/libPollyUFCRuntime.a | not grep -Ev '^(pollyufc|$)'
+// RUN: llvm-nm -gj --defined-only %build/lib/libPollyUFCRuntime.a \
+// RUN:   | not grep -Ev '^(pollyufc|___asan|$)'
 // RUN: llvm-nm -Dj --defined-only %build/lib/libPollyUFCRuntime.so | not grep -v ^pollyufc_
 
 #include "Inputs/watch.h"
