@@ -8,7 +8,7 @@ enum {
   FEWEST_ROUNDS = 3,
   LEARNING_ROUNDS = 8,
   LEARNING_PERIOD = 4, /* In windows. */
-  STEADY_PERIOD = 32,
+  STEADY_PERIOD = 64,
 };
 
 static const double LEAST_DEVIATION = 0.002;
@@ -81,7 +81,7 @@ static struct finding rounds_judge(const struct pollyufc_guard *guard) {
   double within = sorted_median(sorted_make(guard->spreads, ratios.count, POLLYUFC_GUARD_ROUNDS));
   double deviation = fmax(sqrt(fmax(0, squares - sum * mean) / freedom), within);
   double error = fmax(deviation, LEAST_DEVIATION) / sqrt(freedom + 1);
-  return (struct finding){mean, (3.5 + 6 / freedom + 20 / (freedom * freedom)) * error};
+  return (struct finding){mean, (2.7 + 12 / freedom + 20 / (freedom * freedom)) * error};
 }
 
 /* Takes the slowdown to go with the uncore's cycle time. Real curves flatten sooner towards the
@@ -105,8 +105,8 @@ static struct pollyufc_guard_verdict guard_decide(struct pollyufc_guard *guard,
   double limit = limits.max_slowdown_percent / 100;
   struct finding finding = rounds_judge(guard);
   double slowdown = expm1(finding.mean);
-  guard->is_settled =
-      guard->round_count >= (slowdown > limit ? POLLYUFC_GUARD_ROUNDS : LEARNING_ROUNDS);
+  bool seems_safe = finding.mean + finding.margin / 4 < log1p(limit);
+  guard->is_settled = guard->round_count >= (seems_safe ? LEARNING_ROUNDS : POLLYUFC_GUARD_ROUNDS);
   if (!(finding.mean - finding.margin > log1p(limit)))
     return (struct pollyufc_guard_verdict){0};
   return (struct pollyufc_guard_verdict){cap_raise(guard->cap_khz, slowdown, limit, limits),

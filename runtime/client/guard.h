@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { POLLYUFC_GUARD_TIMES = 7, POLLYUFC_GUARD_ROUNDS = 32 };
+enum { POLLYUFC_GUARD_TIMES = 7, POLLYUFC_GUARD_ROUNDS = 64 };
 
 /* All zero at the start. A round is a run of capped times and the uncapped ones after it. Each
  * array keeps the latest of its logarithms, and its count says how many there have been. */

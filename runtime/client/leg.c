@@ -187,7 +187,7 @@ void pollyufc_leg_finish(struct pollyufc_thread *thread, struct pollyufc_frame *
   if (pollyufc_process_is_simulated())
     leg_simulate(thread, frame, &leg);
   if (!frame->is_long)
-    thread->pace.busy_ns += (int64_t)(leg.amounts.seconds * frame->weight * 1e9);
+    pollyufc_pace_add(&thread->pace, leg.amounts.seconds, frame->weight);
   if (frame->answer)
     thread->traffic_bytes += leg.amounts.predicted.dram_bytes * frame->weight;
   if (frame->request_khz)

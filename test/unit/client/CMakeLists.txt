@@ -3,4 +3,4 @@ pollyufc_unit_test(guard SOURCES guard.c ${client}/guard.c)
 
 # The real client and roofline model, with a made-up traffic model, governor and clock.
 pollyufc_unit_test(client SOURCES client.c fakes.c LIBRARIES pollyufc_client)
-target_link_options(test_client PRIVATE LINKER:--wrap=clock_gettime)
+target_link_options(test_client PRIVATE LINKER:--wrap=clock_gettime,--wrap=getrusage)

@@ -130,6 +130,26 @@ static void short_regions_back_to_back_are_capped(void **state) {
   assert_in_range(fake.requests, 100, 400);
 }
 
+/* The requests that bursts of 2 ms make, with 20 ms without a CPU after each. */
+static unsigned bursts_run(const char *name, bool sleeps) {
+  struct pollyufc_site site = site_make(name, "c");
+  fake_reset(NULL);
+  for (int burst = 0; burst < 50; burst++) {
+    for (int i = 0; i < 200; i++)
+      site_run(&site, SHORT, 10 * US);
+    fake.now_ns += 20 * MS;
+    fake.stolen_ns += 20 * MS;
+    fake.sleeps += sleeps;
+  }
+  return fake.requests;
+}
+
+static void preemption_is_no_pause_but_sleep_is(void **state) {
+  (void)state;
+  assert_in_range(bursts_run("preempted", false), 800, 1200);
+  assert_int_equal(bursts_run("sleeps", true), 0);
+}
+
 static void short_regions_share_the_highest_cap(void **state) {
   (void)state;
   struct pollyufc_site computes = site_make(__func__, "c"), streams = site_make(__func__, "b");
@@ -323,6 +343,7 @@ int main(void) {
       TEST(new_short_sizes_seldom_reach_the_bound_or_the_clock),
       TEST(a_long_execution_among_short_ones_is_seen),
       TEST(short_regions_back_to_back_are_capped),
+      TEST(preemption_is_no_pause_but_sleep_is),
       TEST(short_regions_share_the_highest_cap),
       TEST(one_slow_execution_does_not_make_a_region_long),
       TEST(the_same_data_is_warm),

@@ -6,18 +6,25 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <time.h>
 
 struct fake fake = {.now_ns = INT64_C(1) << 40};
 
-/* NOLINTNEXTLINE(bugprone-reserved-identifier): the linker's name for it. */
+/* NOLINTBEGIN(bugprone-reserved-identifier): the linker's names. */
+int __wrap_getrusage(int who, struct rusage *usage) {
+  (void)who;
+  usage->ru_nvcsw = fake.sleeps;
+  return 0;
+}
+
 int __wrap_clock_gettime(clockid_t clock, struct timespec *time) {
-  (void)clock;
-  int64_t now_ns = fake.now_ns;
+  int64_t now_ns = fake.now_ns - (clock == CLOCK_THREAD_CPUTIME_ID ? fake.stolen_ns : 0);
   fake.clock_reads++;
   *time = (struct timespec){now_ns / 1000000000, now_ns % 1000000000};
   return 0;
 }
+/* NOLINTEND(bugprone-reserved-identifier) */
 
 struct pollyufc_summary {
   char phases[POLLYUFC_MAX_PHASES + 1];

@@ -11,6 +11,8 @@ enum { FAKE_SIZES = 2, FAKE_EVALUATION_NS = 100 * 1000 };
 
 struct fake {
   _Atomic int64_t now_ns;
+  _Atomic int64_t stolen_ns; /* The part of that time in which the thread had no CPU. */
+  atomic_uint sleeps;
   atomic_uint clock_reads;
   atomic_uint bounds;
   atomic_uint evaluations;
