@@ -1,5 +1,7 @@
 include_directories(. ${PROJECT_SOURCE_DIR}/runtime ${PROJECT_SOURCE_DIR}/runtime/include)
 if(POLLYUFC_PLUGIN)
-  pollyufc_add_present(analysis tuning plugin)
+  add_subdirectory(analysis)
+  add_subdirectory(tuning)
+  add_subdirectory(plugin)
 endif()
 add_subdirectory(tool)

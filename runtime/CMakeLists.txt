@@ -1,2 +1,5 @@
 include_directories(. include)
-pollyufc_add_present(model governor measure client)
+add_subdirectory(model)
+add_subdirectory(governor)
+add_subdirectory(measure)
+add_subdirectory(client)

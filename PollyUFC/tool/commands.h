@@ -5,17 +5,17 @@
 enum { POLLYUFC_EXIT_FAILURE = 1, POLLYUFC_EXIT_USAGE = 2 };
 
 /* argv[0] is "cc", "c++" or "fc". */
-__attribute__((weak)) int pollyufc_compile_main(int argc, char **argv);
-__attribute__((weak)) int pollyufc_doctor_main(int argc, char **argv);
-__attribute__((weak)) int pollyufc_calibrate_main(int argc, char **argv);
-__attribute__((weak)) int pollyufc_run_main(int argc, char **argv);
-__attribute__((weak)) int pollyufc_sweep_main(int argc, char **argv);
-__attribute__((weak)) int pollyufc_serve_main(int argc, char **argv);
-__attribute__((weak)) int pollyufc_status_main(int argc, char **argv);
-__attribute__((weak)) int pollyufc_pause_main(int argc, char **argv);
-__attribute__((weak)) int pollyufc_resume_main(int argc, char **argv);
-__attribute__((weak)) int pollyufc_restore_main(int argc, char **argv);
-__attribute__((weak)) int pollyufc_report_main(int argc, char **argv);
-__attribute__((weak)) int pollyufc_bench_main(int argc, char **argv);
+int pollyufc_compile_main(int argc, char **argv);
+int pollyufc_doctor_main(int argc, char **argv);
+int pollyufc_calibrate_main(int argc, char **argv);
+int pollyufc_run_main(int argc, char **argv);
+int pollyufc_sweep_main(int argc, char **argv);
+int pollyufc_serve_main(int argc, char **argv);
+int pollyufc_status_main(int argc, char **argv);
+int pollyufc_pause_main(int argc, char **argv);
+int pollyufc_resume_main(int argc, char **argv);
+int pollyufc_restore_main(int argc, char **argv);
+int pollyufc_report_main(int argc, char **argv);
+int pollyufc_bench_main(int argc, char **argv);
 
 #endif
