@@ -7,8 +7,16 @@
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/Module.h"
 
+#include <ctime>
+
 using namespace llvm;
 using namespace pollyufc;
+
+double Stopwatch::now() {
+  timespec Time;
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &Time);
+  return Time.tv_sec + Time.tv_nsec * 1e-9;
+}
 
 /// Without a signature, or the suffix of an outlined or specialised copy.
 static std::string getSourceName(StringRef Symbol) {

@@ -10,7 +10,6 @@
 #include "llvm/IR/DebugLoc.h"
 #include "llvm/IR/ValueHandle.h"
 
-#include <chrono>
 #include <deque>
 
 namespace pollyufc {
@@ -74,13 +73,14 @@ struct SkippedNest {
   Refusal Cause;
 };
 
+/// In CPU time, which a parallel build does not inflate.
 class Stopwatch {
 public:
-  double seconds() const { return std::chrono::duration<double>(Clock::now() - Start).count(); }
+  double seconds() const { return now() - Start; }
 
 private:
-  using Clock = std::chrono::steady_clock;
-  Clock::time_point Start = Clock::now();
+  static double now();
+  double Start = now();
 };
 
 struct Session {
