@@ -128,7 +128,11 @@ private:
   }
 
   const SCEV *findExitCount(Loop &L, BasicBlock &Exiting) {
+    // The predicates only say that narrow counters do not wrap, which the model assumes anyway.
+    SmallVector<const SCEVPredicate *> Assumed;
     const SCEV *Count = SE.getExitCount(&L, &Exiting);
+    if (isa<SCEVCouldNotCompute>(Count))
+      Count = SE.getPredicatedExitCount(&L, &Exiting, &Assumed);
     if (!isa<SCEVCouldNotCompute>(Count))
       return Count;
     Facts.MayLeaveEarly = true;

@@ -119,8 +119,9 @@ private:
     }
   }
 
-  static bool isSpareFallback(const Loop &Outer) {
-    return any_of(Outer.getLoopsInPreorder(), [](const Loop *L) {
+  /// Where LLVM has found that Polly's run-time check always fails, the fallback is all there is.
+  bool isSpareFallback(const Loop &Outer) const {
+    return !Taken.empty() && any_of(Outer.getLoopsInPreorder(), [](const Loop *L) {
       return getOptionalIntLoopAttribute(L, FallbackProperty) == int(Fallback::Spare);
     });
   }

@@ -129,7 +129,8 @@ private:
         Added.Location = I.getDebugLoc();
     };
     for (const Instruction *I : Stmt.getInstructions())
-      Count(*I);
+      if (isCountedIn(*I, Stmt))
+        Count(*I);
     if (Stmt.isRegionStmt()) {
       Out.IsUpperBound = true;
       for (const BasicBlock *Block : Stmt.getRegion()->blocks())
@@ -141,6 +142,18 @@ private:
         Added.Accesses.push_back(describe(*Access));
     Out.Statements.push_back(std::move(Added));
     notePhaseLocation(Stmt, Out.Phases[Phase]);
+  }
+
+  /// Polly copies arithmetic into the statements that use it, and LLVM hoists it out again.
+  /// A copy counts only if the original is gone from a loop of the SCoP, and then only once.
+  bool isCountedIn(const Instruction &I, ScopStmt &Stmt) {
+    auto Holds = [&](const ScopStmt *Home) { return is_contained(Home->getInstructions(), &I); };
+    BasicBlock *Block = const_cast<BasicBlock *>(I.getParent());
+    const Loop *Around = S.getLI()->getLoopFor(Block);
+    if (Block != Stmt.getEntryBlock() &&
+        (!Around || !S.contains(Around) || any_of(S.getStmtListFor(Block), Holds)))
+      return false;
+    return Counted.insert(&I).second;
   }
 
   /// A phase stands at the outermost loop of its deepest statement.
@@ -207,6 +220,7 @@ private:
   Nest Out;
   DenseMap<const ScopArrayInfo *, unsigned> ArrayNumbers;
   DenseMap<const DebugLoc *, unsigned> PhaseDepths;
+  SmallPtrSet<const Instruction *, 32> Counted;
 };
 
 } // namespace
