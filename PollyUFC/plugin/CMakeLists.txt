@@ -25,7 +25,8 @@ add_library(PollyUFC MODULE
   scop/Draft.cpp
   scop/PhaseMarkers.cpp
   scop/ScopNest.cpp
-  scop/ScopStage.cpp)
+  scop/ScopStage.cpp
+  scop/Simplification.cpp)
 # Polly's isl classes change their layout with NDEBUG, so it must match LLVM's.
 target_compile_options(PollyUFC PRIVATE $<IF:$<BOOL:${LLVM_ENABLE_ASSERTIONS}>,-UNDEBUG,-DNDEBUG>)
 # The time goes to isl and LLVM, and this much optimization halves the build.
@@ -33,4 +34,5 @@ target_compile_options(PollyUFC PRIVATE $<$<CONFIG:Release>:-O1>)
 target_link_libraries(PollyUFC PRIVATE pollyufc_analysis pollyufc_model pollyufc_llvm)
 target_link_options(PollyUFC PRIVATE LINKER:--no-undefined LINKER:--exclude-libs,ALL)
 
-pollyufc_add_present(schedule core)
+add_subdirectory(schedule)
+add_subdirectory(core)

@@ -10,15 +10,13 @@
 #include "plugin/scop/Draft.h"
 #include "plugin/scop/PhaseMarkers.h"
 #include "plugin/scop/ScopNest.h"
+#include "plugin/scop/Simplification.h"
 
 #include "polly/CodeGen/CodeGeneration.h"
 #include "polly/CodeGen/IslAst.h"
 #include "polly/CodeGen/LoopGenerators.h"
 #include "polly/CodePreparation.h"
-#include "polly/DeLICM.h"
-#include "polly/ForwardOpTree.h"
 #include "polly/ScopInfo.h"
-#include "polly/Simplify.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Analysis/AssumptionCache.h"
 #include "llvm/Analysis/LoopInfo.h"
@@ -76,6 +74,7 @@ public:
 
   /// Returns whether any code was generated.
   bool run() {
+    lowerPollysQuotas();
     prepare();
     auto &AA = FAM.getResult<AAManager>(F);
     auto &SE = FAM.getResult<ScalarEvolutionAnalysis>(F);
@@ -91,7 +90,10 @@ public:
       // Generating one SCoP can spoil the next, so each is checked again.
       if (!isWanted(*R) || !Detection.isMaxRegionInScop(*R, /*Verify=*/Generated))
         continue;
-      if (Scop *S = Scops.getScop(R); S && process(*S, RI)) {
+      Scop *S = Scops.getScop(R);
+      if (!S) {
+        keep(*R, {});
+      } else if (process(*S, RI)) {
         Generated = true;
         Scops.invalidate();
       }
@@ -119,23 +121,21 @@ private:
   /// Returns whether the function changed.
   bool process(Scop &S, RegionInfo &RI) {
     polly::DependenceAnalysis::Result Deps = polly::runDependenceAnalysis(S);
-    polly::runSimplify(S, 0);
-    polly::runForwardOpTree(S);
-    polly::runDeLICM(S);
-    polly::runSimplify(S, 1);
-    if (S.isEmpty() || !canDescribe(S))
-      return false;
-    Scheduled Result = chooseSchedule(S, Deps, FAM.getResult<TargetIRAnalysis>(F), State.Options);
+    Scheduled Result;
+    if (const char *Obstacle = simplifyScop(S))
+      Result.Choice.Note = Obstacle;
+    else
+      Result = chooseSchedule(S, Deps, FAM.getResult<TargetIRAnalysis>(F), State.Options);
     if (Result.Choice.Generate && generate(S, Deps, RI, Result))
       return true;
-    keep(S, std::move(Result.Choice));
+    keep(S.getRegion(), std::move(Result.Choice));
     return false;
   }
 
-  void keep(Scop &S, ScheduleChoice Choice) {
+  void keep(const Region &R, ScheduleChoice Choice) {
     Choice.Generate = false;
     Choice.Name = ScheduleChoice().Name;
-    for (Loop *L : findLoops(S.getRegion(), LI))
+    for (Loop *L : findLoops(R, LI))
       for (Loop *Version : {L, Work.findOriginal(*L)})
         if (Version)
           addStringMetadataToLoop(Version, KeptProperty, State.KeptSchedules.size());
