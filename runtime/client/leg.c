@@ -104,10 +104,11 @@ static struct pollyufc_figures leg_figures(const struct pollyufc_frame *frame, b
     return (struct pollyufc_figures){NAN, NAN, NAN, NAN};
   struct pollyufc_figures total = {0};
   unsigned phase = frame->lane->tally.phase;
-  do
+  do {
     pollyufc_figures_add(&total, &frame->answer->phases[phase].visit,
                          frame->scale * leg_visits(frame, phase, is_last));
-  while (++phase < frame->record->phase_count && !(frame->record->entry_phases >> phase & 1));
+    phase++;
+  } while (phase < frame->record->phase_count && !(frame->record->entry_phases >> phase & 1));
   return total;
 }
 

@@ -15,8 +15,7 @@ class Hosts(Case):
         self.rig.await_limit(1200000)
         self.assertEqual(client("children"), "none, 0 signals")
         pid = self.rig.status()["pid"]
-        files = [os.path.realpath(fd) for fd in Path(f"/proc/{pid}/fd").iterdir()]
-        self.assertEqual([file for file in files if "pipe:" in file], [])
+        self.assertEqual([fd for fd in Path(f"/proc/{pid}/fd").iterdir() if fd.is_fifo()], [])
         self.assertNotEqual(os.getsid(pid), os.getsid(0))
 
     def test_ranks_that_start_together_get_one_governor(self):

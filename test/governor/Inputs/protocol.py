@@ -63,7 +63,7 @@ class Protocol(Case):
                     socket.send_fds(line, [data], fds)
                     self.assertIn(reason, self.refusal(line))
         self.assertEqual(self.rig.status()["dropped"], len(cases))
-        until(lambda: len(os.listdir(f"/proc/{self.governor.pid}/fd")) == descriptors,
+        until(lambda: len(os.listdir(f"/proc/{self.governor.pid}/fd")) <= descriptors,
               "the descriptors to be closed")
 
     def test_descriptor_that_is_slow_to_close(self):

@@ -64,7 +64,7 @@ static void one_raise_suffices_without_noise(void **state) {
 
 static void the_limit_holds_under_noise(void **state) {
   (void)state;
-  for (unsigned short seed = 0; seed < SEEDS; seed++) {
+  for (unsigned seed = 0; seed < SEEDS; seed++) {
     struct device device = {.slowdown = 0.1 + 0.01 * seed, .exponent = 1 + seed % 3, .noise = 0.1};
     struct history history = device_run(device, 0.005, 10000, seed);
     assert_true(device_slowdown(device, history.cap_khz) < 0.06);
@@ -74,7 +74,7 @@ static void the_limit_holds_under_noise(void **state) {
 
 static void noise_alone_raises_nothing(void **state) {
   (void)state;
-  for (unsigned short seed = 0; seed < SEEDS; seed++) {
+  for (unsigned seed = 0; seed < SEEDS; seed++) {
     struct device device = {.slowdown = 0.01, .exponent = 1, .noise = 0.2};
     struct history history = device_run(device, seed % 2 ? 0.005 : 0.5, 20000, seed);
     assert_int_equal(history.raises, 0);
