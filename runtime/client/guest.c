@@ -95,6 +95,15 @@ void pollyufc_detour_lock(void) { pthread_mutex_lock(&detour_mutex); }
 
 void pollyufc_detour_unlock(void) { pthread_mutex_unlock(&detour_mutex); }
 
+/* Takes back the signal of a failed write, which would end the host once the detour is over. */
+static void signal_withdraw(int number, const sigset_t *pending_before) {
+  sigset_t only;
+  sigemptyset(&only);
+  sigaddset(&only, number);
+  if (!sigismember(pending_before, number))
+    sigtimedwait(&only, NULL, &(struct timespec){0});
+}
+
 /* Not through stderr's FILE, which the host may have locked or made wide. */
 void pollyufc_warn(const char *format, ...) {
   char line[1024];
@@ -105,5 +114,8 @@ void pollyufc_warn(const char *format, ...) {
   for (char *c = line; *c; c++)
     if ((unsigned char)*c < ' ')
       *c = ' ';
-  dprintf(STDERR_FILENO, "pollyufc: %s\n", line);
+  sigset_t pending;
+  sigpending(&pending);
+  if (dprintf(STDERR_FILENO, "pollyufc: %s\n", line) < 0 && (errno == EPIPE || errno == EFBIG))
+    signal_withdraw(errno == EPIPE ? SIGPIPE : SIGXFSZ, &pending);
 }

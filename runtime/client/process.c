@@ -36,6 +36,12 @@ static bool trace_start(struct pollyufc_error *error) {
   return pollyufc_process.tracing || pollyufc_fail(error, "POLLYUFC_TRACE: %s", cause.message);
 }
 
+/* Asked before any summary or profile is read, which is most of a first region's cost. */
+static bool process_is_idle(const struct pollyufc_settings *settings) {
+  return settings->backend == POLLYUFC_BACKEND_OFF ||
+         (!settings->trace && !pollyufc_link_is_possible(settings->backend));
+}
+
 bool pollyufc_process_start(void) {
   if (started)
     return !pollyufc_process_is_off();
@@ -43,7 +49,7 @@ bool pollyufc_process_start(void) {
   struct pollyufc_settings *settings = &pollyufc_process.settings;
   struct pollyufc_error error;
   bool valid = pollyufc_settings_read(settings, &error);
-  if (valid && settings->backend == POLLYUFC_BACKEND_OFF)
+  if (valid && process_is_idle(settings))
     pollyufc_process.off = true;
   else if (!valid || (settings->trace && !trace_start(&error)))
     process_give_up(&error);
@@ -51,11 +57,11 @@ bool pollyufc_process_start(void) {
 }
 
 static struct profile *profile_read(const char *text) {
-  struct profile *profile = calloc(1, sizeof *profile);
-  if (!profile || (text && !(profile->text = strdup(text)))) {
-    free(profile);
+  struct profile *profile = calloc(1, sizeof *profile + (text ? strlen(text) + 1 : 0));
+  if (!profile)
     return NULL;
-  }
+  if (text)
+    profile->text = memcpy(profile + 1, text, strlen(text) + 1);
   struct pollyufc_error error;
   profile->valid =
       text ? pollyufc_machine_parse(text, "the profile compiled in", &profile->machine, &error)

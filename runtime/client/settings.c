@@ -1,5 +1,6 @@
 #include "client/settings.h"
 
+#include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -91,7 +92,7 @@ bool pollyufc_settings_read(struct pollyufc_settings *settings, struct pollyufc_
   static const char *const node_ranks[] = {"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS",
                                            "MV2_COMM_WORLD_LOCAL_SIZE",  "PALS_LOCAL_SIZE",
                                            "SLURM_STEP_TASKS_PER_NODE",  NULL};
-  memset(settings, 0, sizeof *settings);
+  memset(settings, 0, offsetof(struct pollyufc_settings, machine));
   settings->guard = true;
   settings->policy = pollyufc_policy_default();
   settings->rank = launcher_number(ranks, 0);

@@ -18,6 +18,7 @@ struct pollyufc_settings {
   unsigned rank;
   unsigned node_ranks; /* Ranks of the job on this node; at least 1. */
   const char *trace;   /* Points into the environment; NULL for none. */
+  /* Last, and untouched unless they are named: they take many pages. */
   struct pollyufc_machine machine;
   struct pollyufc_machine simulated_machine;
 };

@@ -1,11 +1,15 @@
 // A site of a newer version, or a damaged one, gets one line and is left alone.
 //
-// RUN: %host_cc -I%source/runtime %s %link_runtime -o %t
-// RUN: %on_broadwell %t 2 2>&1 | FileCheck %s --check-prefixes NEWER,CHECK
-// RUN: %on_broadwell %t 1 2>&1 | FileCheck %s --check-prefixes DAMAGED,CHECK
+// RUN: %host_cc -I%source/runtime %s %link_runtime -o %t && %make_mock
+// RUN: %on_mock %t 2 2>&1 | FileCheck %s --check-prefixes NEWER,CHECK
+// RUN: %on_mock %t 1 2>&1 | FileCheck %s --check-prefixes DAMAGED,CHECK
 // NEWER: pollyufc: a region runs uncapped: it was compiled for site version 2, {{.*}} up to 1
 // DAMAGED: pollyufc: a region runs uncapped: {{.*}}summary
 // CHECK-NEXT: done
+//
+// Where nothing can be capped, no site is read at all.
+//
+// RUN: %on_broadwell %t 1 2>&1 | not grep pollyufc
 
 #include "client/abi.h"
 

@@ -11,6 +11,7 @@
 #include <pthread.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -121,6 +122,15 @@ static bool board_copy(struct pollyufc_board *from, int fd) {
   return true;
 }
 
+/* The limit on file sizes holds for memory too, and going past it would kill the host by SIGXFSZ.
+ */
+static bool memory_grow(int fd, size_t byte_count) {
+  struct rlimit limit;
+  errno = EFBIG;
+  return getrlimit(RLIMIT_FSIZE, &limit) == 0 && byte_count <= limit.rlim_cur &&
+         ftruncate(fd, (off_t)byte_count) == 0;
+}
+
 /* Moves the board to memory that can be passed to a governor, unless it is there. The seals promise
  * the governor that its mapping will never fault. */
 static bool board_share(struct pollyufc_error *error) {
@@ -128,7 +138,7 @@ static bool board_share(struct pollyufc_error *error) {
     return true;
   int fd = pollyufc_descriptor_raise(memfd_create("pollyufc", MFD_CLOEXEC | MFD_ALLOW_SEALING));
   line.memory = guarded_make(fd);
-  if (fd >= 0 && ftruncate(fd, sizeof(struct pollyufc_board)) == 0 &&
+  if (fd >= 0 && memory_grow(fd, sizeof(struct pollyufc_board)) &&
       fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) == 0 &&
       board_copy(board, fd) && board_map(board, fd))
     return true;
@@ -348,6 +358,19 @@ static bool line_open(struct pollyufc_error *error) {
   line.pid = getpid();
   line.is_open = true;
   return true;
+}
+
+bool pollyufc_link_is_possible(enum pollyufc_backend_kind kind) {
+  struct pollyufc_target target;
+  struct pollyufc_error ignored;
+  if (!pollyufc_target_init(&target, kind, 0, 0, &ignored))
+    return false;
+  if (pollyufc_target_probe(&target, &ignored) == POLLYUFC_ACCESS_WRITABLE)
+    return true;
+  int fd = pollyufc_dial(&target, &ignored);
+  if (fd >= 0)
+    close(fd);
+  return fd != POLLYUFC_DIAL_FAILED;
 }
 
 bool pollyufc_link_open(enum pollyufc_backend_kind kind, uint32_t min_khz, uint32_t max_khz,

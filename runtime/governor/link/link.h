@@ -25,6 +25,9 @@ const char *pollyufc_backend_kind_name(enum pollyufc_backend_kind kind);
 /* A request that asks for the full frequency, and so lifts the neighbours' cap. */
 #define POLLYUFC_NO_CAP UINT32_MAX
 
+/* Whether a governor is there, or this process may write the limits. Far cheaper than opening. */
+bool pollyufc_link_is_possible(enum pollyufc_backend_kind kind);
+
 /* Connects, or starts a governor if this process may write the limits. Fails, with the reason,
  * where nothing can be capped; the calls below then do nothing. The range is the profile's, for
  * devices that report none. Call it once in a process. */

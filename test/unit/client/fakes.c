@@ -91,6 +91,11 @@ bool pollyufc_traffic_estimate(const struct pollyufc_summary *summary,
   return true;
 }
 
+bool pollyufc_link_is_possible(enum pollyufc_backend_kind kind) {
+  (void)kind;
+  return true;
+}
+
 bool pollyufc_link_open(enum pollyufc_backend_kind kind, uint32_t min_khz, uint32_t max_khz,
                         struct pollyufc_error *error) {
   (void)kind;
