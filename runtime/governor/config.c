@@ -3,11 +3,13 @@
 #include "governor/text.h"
 #include "model/profile/ini.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <grp.h>
 #include <pwd.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -66,12 +68,19 @@ static bool group_add(struct pollyufc_config *config, const char *word,
                : pollyufc_fail(error, "there is no group '%s'", word);
 }
 
+static bool word_is_domain_name(const char *word) {
+  size_t length = 0;
+  while (isalnum((unsigned char)word[length]) || word[length] == '_')
+    length++;
+  return !word[length] && length < POLLYUFC_DOMAIN_NAME_BYTES;
+}
+
 static bool skipped_add(struct pollyufc_config *config, const char *word,
                         struct pollyufc_error *error) {
   if (config->skipped_count == POLLYUFC_MAX_DOMAINS)
     return pollyufc_fail(error, "the list has more than %d domains", POLLYUFC_MAX_DOMAINS);
-  if (strlen(word) >= POLLYUFC_DOMAIN_NAME_BYTES)
-    return pollyufc_fail(error, "'%s' is too long for the name of a domain", word);
+  if (!word_is_domain_name(word))
+    return pollyufc_fail(error, "'%s' is not the name of a domain; part the names by commas", word);
   snprintf(config->skipped[config->skipped_count++], POLLYUFC_DOMAIN_NAME_BYTES, "%s", word);
   return true;
 }
@@ -176,7 +185,7 @@ bool pollyufc_config_admits(const struct pollyufc_config *config, uid_t uid, con
 
 bool pollyufc_config_skips(const struct pollyufc_config *config, const char *domain) {
   for (unsigned i = 0; i < config->skipped_count; i++)
-    if (strcmp(config->skipped[i], domain) == 0)
+    if (strcasecmp(config->skipped[i], domain) == 0)
       return true;
   return false;
 }

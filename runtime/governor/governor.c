@@ -18,6 +18,18 @@ bool pollyufc_pause_is_set(const struct pollyufc_place *place,
   return faccessat(place->folder_fd, file.text, F_OK, 0) == 0;
 }
 
+bool pollyufc_pause_is_stored(const struct pollyufc_target *target) {
+  bool is_stored = false;
+  for (unsigned i = 0; i < target->folder_count && !is_stored; i++) {
+    struct pollyufc_place place;
+    struct pollyufc_error ignored;
+    is_stored = pollyufc_place_open(&place, target, i, false, &ignored) &&
+                pollyufc_pause_is_set(&place, target);
+    pollyufc_place_close(&place);
+  }
+  return is_stored;
+}
+
 bool pollyufc_pause_set(const struct pollyufc_place *place, const struct pollyufc_target *target,
                         bool is_paused, struct pollyufc_error *error) {
   struct pollyufc_file_name file = pollyufc_file_name(target->family, "paused");

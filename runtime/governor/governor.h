@@ -81,6 +81,11 @@ void pollyufc_governor_admit(struct pollyufc_governor *governor, int fd, int64_t
 void pollyufc_governor_serve(struct pollyufc_governor *governor, struct pollyufc_session *session,
                              int64_t now_ns);
 
+/* Whether the settings let a session's user ask for caps and energy. */
+bool pollyufc_governor_lets_ask(const struct pollyufc_governor *governor,
+                                const struct pollyufc_session *session,
+                                struct pollyufc_error *error);
+
 /* Ends a session that broke the protocol or a limit. */
 void pollyufc_governor_drop(struct pollyufc_governor *governor, struct pollyufc_session *session,
                             const struct pollyufc_error *reason, int64_t now_ns);
@@ -101,6 +106,8 @@ void pollyufc_session_free(struct pollyufc_session *session);
 /* A pause is a file in the state folder, so that it outlasts a governor. */
 bool pollyufc_pause_is_set(const struct pollyufc_place *place,
                            const struct pollyufc_target *target);
+/* The same for any of the target's folders. */
+bool pollyufc_pause_is_stored(const struct pollyufc_target *target);
 bool pollyufc_pause_set(const struct pollyufc_place *place, const struct pollyufc_target *target,
                         bool is_paused, struct pollyufc_error *error);
 

@@ -375,13 +375,6 @@ bool pollyufc_keeper_discover(struct pollyufc_keeper *keeper, enum pollyufc_back
   return is_open;
 }
 
-static bool backend_has_domain(const struct pollyufc_backend *backend, const char *name) {
-  for (unsigned i = 0; i < backend->domain_count; i++)
-    if (strcmp(backend->domains[i].name, name) == 0)
-      return true;
-  return false;
-}
-
 /* One domain that fails does not stop the others, and each gets its own message. */
 bool pollyufc_keeper_restore(struct pollyufc_keeper *keeper) {
   int64_t now_ns = pollyufc_clock_now_ns();
@@ -399,7 +392,7 @@ bool pollyufc_keeper_restore(struct pollyufc_keeper *keeper) {
     domain_unclaim(kept);
   }
   for (unsigned i = 0; i < keeper->journal.entry_count; i++)
-    if (!backend_has_domain(&keeper->backend, keeper->journal.entries[i].domain))
+    if (!pollyufc_backend_has_domain(&keeper->backend, keeper->journal.entries[i].domain))
       pollyufc_log("%s: cannot restore the limit: the domain is gone; are its CPUs offline?",
                    keeper->journal.entries[i].domain);
   journal_save(keeper);

@@ -50,6 +50,8 @@ void pollyufc_governor_report(struct pollyufc_governor *governor, struct pollyuf
   status.is_on_demand = governor->is_on_demand;
   status.is_paused = governor->is_paused;
   status.is_observing = governor->config.observe_only;
+  struct pollyufc_error ignored;
+  status.admits_you = pollyufc_governor_lets_ask(governor, asker, &ignored);
   status.hold_ms = governor->config.hold_ms;
   status.max_changes_per_second = governor->config.max_changes_per_second;
   status.dropped_count = governor->dropped_count;

@@ -196,6 +196,15 @@ static unsigned connections_accept(struct server *server, unsigned most, int64_t
   return most;
 }
 
+/* A mistyped name would leave its domain capped. It is no error, as nodes may share the file. */
+static void skipped_names_check(const struct server *server) {
+  for (unsigned i = 0; i < server->config.skipped_count; i++)
+    if (!pollyufc_backend_has_domain(&server->governor.keeper.backend, server->config.skipped[i]))
+      pollyufc_log(
+          "skip_domains has '%s', which is none of the domains that `pollyufc status` shows",
+          server->config.skipped[i]);
+}
+
 /* A hang-up asks for the settings to be read again. Broken ones change nothing. */
 static void signal_handle(struct server *server, int64_t now_ns) {
   struct signalfd_siginfo signal;
@@ -208,6 +217,7 @@ static void signal_handle(struct server *server, int64_t now_ns) {
   } else if (config_read(server, &config, &error)) {
     server->config = config;
     pollyufc_governor_configure(&server->governor, &config, now_ns);
+    skipped_names_check(server);
   } else {
     pollyufc_log("%s; keeping the earlier settings", error.message);
   }
@@ -332,6 +342,7 @@ static bool server_stay(struct server *server) {
                events_open(server, &error);
   if (is_up) {
     governor->config = server->config;
+    skipped_names_check(server);
     events_run(server);
   } else if (*error.message) {
     pollyufc_log("%s", error.message);

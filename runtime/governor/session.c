@@ -105,8 +105,9 @@ void pollyufc_governor_admit(struct pollyufc_governor *governor, int fd, int64_t
 }
 
 /* The groups are those that the process had when it connected. */
-static bool session_may_ask(const struct pollyufc_governor *governor,
-                            const struct pollyufc_session *session, struct pollyufc_error *error) {
+bool pollyufc_governor_lets_ask(const struct pollyufc_governor *governor,
+                                const struct pollyufc_session *session,
+                                struct pollyufc_error *error) {
   if (user_is_operator(session->uid) || !governor->config.is_restricted)
     return true;
   static gid_t groups[1 + NGROUPS_MAX];
@@ -128,7 +129,8 @@ void pollyufc_governor_configure(struct pollyufc_governor *governor,
   pollyufc_keeper_refresh(&governor->keeper);
   struct pollyufc_error error;
   for (unsigned i = 0; i < governor->session_count; i++)
-    if (governor->sessions[i]->member && !session_may_ask(governor, governor->sessions[i], &error))
+    if (governor->sessions[i]->member &&
+        !pollyufc_governor_lets_ask(governor, governor->sessions[i], &error))
       pollyufc_governor_drop(governor, governor->sessions[i], &error, now_ns);
 }
 
@@ -168,7 +170,7 @@ static bool session_join(struct pollyufc_governor *governor, struct pollyufc_ses
                          const struct pollyufc_message *message, struct pollyufc_board *board,
                          int64_t now_ns, struct pollyufc_error *error) {
   if ((session->member && !pollyufc_fail(error, "the client joined twice")) ||
-      !session_may_ask(governor, session, error) ||
+      !pollyufc_governor_lets_ask(governor, session, error) ||
       !backend_prepare(governor, session, message, error)) {
     pollyufc_board_unmap(board);
     return false;
@@ -222,7 +224,7 @@ int64_t pollyufc_governor_tend_energy(struct pollyufc_governor *governor, int64_
 static bool session_give_energy(struct pollyufc_governor *governor,
                                 struct pollyufc_session *session, int64_t now_ns,
                                 struct pollyufc_error *error) {
-  if (!session_may_ask(governor, session, error))
+  if (!pollyufc_governor_lets_ask(governor, session, error))
     return false;
   if (!governor->energy)
     governor->energy = pollyufc_energy_open(error);

@@ -67,6 +67,7 @@ struct pollyufc_status {
   uint32_t is_on_demand;
   uint32_t is_paused;
   uint32_t is_observing;
+  uint32_t admits_you; /* Whether the settings let the asker's user ask for caps. */
   uint32_t hold_ms;
   uint32_t max_changes_per_second;
   uint32_t dropped_count; /* Connections ended for breaking the protocol or a limit. */

@@ -2,7 +2,7 @@
 
 #include "client/settings.h"
 #include "governor/control.h"
-#include "governor/link/target.h"
+#include "governor/governor.h"
 #include "tool/support/cli.h"
 #include "tool/support/units.h"
 
@@ -93,11 +93,11 @@ static const char *absent_device_step(void) {
 }
 
 static enum pollyufc_access device_check(json_t *report, enum pollyufc_backend_kind backend,
+                                         struct pollyufc_target *target,
                                          const struct pollyufc_status *governor) {
-  static struct pollyufc_target target;
   struct pollyufc_error error;
-  enum pollyufc_access access = pollyufc_target_init(&target, backend, 0, 0, &error)
-                                    ? pollyufc_target_probe(&target, &error)
+  enum pollyufc_access access = pollyufc_target_init(target, backend, 0, 0, &error)
+                                    ? pollyufc_target_probe(target, &error)
                                     : POLLYUFC_ACCESS_ABSENT;
   if (backend == POLLYUFC_BACKEND_SIMULATE)
     pollyufc_finding_add(report, "device", true, NULL, "simulated; no real limit is changed");
@@ -114,49 +114,71 @@ static enum pollyufc_access device_check(json_t *report, enum pollyufc_backend_k
   return access;
 }
 
+static const char RESUME_STEP[] = "Ask the operator to run 'pollyufc resume'.";
+static const char OBSERVE_STEP[] = "Ask the operator to turn observe_only off in its settings.";
+
 static bool running_governor_check(json_t *report, const struct pollyufc_status *status) {
   const struct pollyufc_domain_status *failed = NULL;
   for (unsigned i = 0; i < MIN(status->domain_count, POLLYUFC_MAX_DOMAINS); i++)
     if (status->domains[i].verdict == POLLYUFC_VERDICT_FAILED)
       failed = &status->domains[i];
-  if (status->is_paused)
-    pollyufc_finding_add(report, "governor", false, "Ask the operator to run 'pollyufc resume'.",
-                         "running, but paused");
-  else if (status->is_observing)
+  if (!status->admits_you)
     pollyufc_finding_add(report, "governor", false,
-                         "Ask the operator to turn observe-only off in its configuration.",
-                         "running, but it only observes");
+                         "Ask the operator to add you to allow_users or allow_groups.",
+                         "running, but this user may not ask");
+  else if (status->is_paused)
+    pollyufc_finding_add(report, "governor", false, RESUME_STEP, "running, but paused");
+  else if (status->is_observing)
+    pollyufc_finding_add(report, "governor", false, OBSERVE_STEP, "running, but it only observes");
   else if (failed)
     pollyufc_finding_add(report, "governor", false,
                          "Check that the firmware does not lock the limits; see 'pollyufc status'.",
                          "running, but %s fails: %s", failed->name, failed->problem);
   else
     pollyufc_finding_add(report, "governor", true, NULL, "running as process %d", status->pid);
-  return !status->is_paused && !status->is_observing && !failed;
+  return status->admits_you && !status->is_paused && !status->is_observing && !failed;
+}
+
+/* Whether the governor that a program would start would cap. */
+static bool next_governor_check(json_t *report, const struct pollyufc_target *target) {
+  struct pollyufc_config config;
+  struct pollyufc_error error;
+  bool is_read = pollyufc_config_load(NULL, &config, &error);
+  bool is_paused = pollyufc_pause_is_stored(target);
+  if (!is_read)
+    pollyufc_finding_add(report, "governor", false, "Correct its settings.", "cannot start: %s",
+                         error.message);
+  else if (is_paused)
+    pollyufc_finding_add(report, "governor", false, RESUME_STEP, "not running, and starts paused");
+  else if (config.observe_only)
+    pollyufc_finding_add(report, "governor", false, OBSERVE_STEP,
+                         "not running, and would only observe");
+  else
+    pollyufc_finding_add(report, "governor", true, NULL,
+                         "not running; a program starts one itself");
+  return is_read && !is_paused && !config.observe_only;
 }
 
 static bool hardware_check(json_t *report, enum pollyufc_backend_kind backend) {
   static struct pollyufc_status status;
+  static struct pollyufc_target target;
   struct pollyufc_error error;
   struct pollyufc_control *control = pollyufc_control_open(backend, &error);
   bool answers = control && pollyufc_control_status(control, &status, &error);
   pollyufc_control_close(control);
-  enum pollyufc_access access = device_check(report, backend, answers ? &status : NULL);
+  enum pollyufc_access access = device_check(report, backend, &target, answers ? &status : NULL);
   if (answers)
     return running_governor_check(report, &status);
-  bool starts = access == POLLYUFC_ACCESS_WRITABLE && !control;
-  if (starts)
-    pollyufc_finding_add(report, "governor", true, NULL,
-                         "not running; a program starts one itself");
-  else
-    pollyufc_finding_add(
-        report, "governor", false,
-        access == POLLYUFC_ACCESS_ABSENT
-            ? "It needs the device. In a container, mount the host's " POLLYUFC_SYSTEM_STATE_DIR "."
-            : "Ask the operator to run 'systemctl enable --now pollyufc', or run the program as "
-              "root.",
-        "%s", error.message);
-  return starts;
+  if (access == POLLYUFC_ACCESS_WRITABLE && !control)
+    return next_governor_check(report, &target);
+  const char *step =
+      control ? "Ask the operator to restart it."
+      : access == POLLYUFC_ACCESS_ABSENT
+          ? "It needs the device. In a container, mount the host's " POLLYUFC_SYSTEM_STATE_DIR "."
+          : "Ask the operator to run 'systemctl enable --now pollyufc', or run the program as "
+            "root.";
+  pollyufc_finding_add(report, "governor", false, step, "%s", error.message);
+  return false;
 }
 
 /* Not a lack by itself: the job's other ranks may have the other CPUs. */

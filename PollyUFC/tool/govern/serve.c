@@ -71,6 +71,10 @@ int pollyufc_serve_main(int argc, char **argv) {
   if ((!range && !range_from_profile(target.kind, &min_khz, &max_khz, &error)) ||
       !pollyufc_target_init(&target, target.kind, min_khz, max_khz, &error))
     return pollyufc_complain("%s", error.message);
+  /* A governor on demand leaves the working folder. */
+  const char *named_config = g_getenv("POLLYUFC_GOVERNOR_CONFIG");
+  if (is_on_demand && !config && named_config && *named_config)
+    config = g_canonicalize_filename(named_config, NULL);
   struct pollyufc_server_options server = {config, observe_only, is_on_demand};
   return pollyufc_server_run(&target, &server) ? 0 : POLLYUFC_EXIT_FAILURE;
 }

@@ -20,12 +20,12 @@ struct view {
 };
 
 static void view_read_folders(struct view *view, const struct pollyufc_target *target) {
+  view->status.is_paused = pollyufc_pause_is_stored(target);
   for (unsigned i = 0; i < target->folder_count; i++) {
     struct pollyufc_place place;
     struct pollyufc_error ignored;
     if (!pollyufc_place_open(&place, target, i, false, &ignored))
       continue;
-    view->status.is_paused |= pollyufc_pause_is_set(&place, target);
     view->needs_restore |=
         faccessat(place.folder_fd, pollyufc_file_name(place.name, "journal").text, F_OK, 0) == 0;
     pollyufc_place_close(&place);

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <strings.h>
 #include <unistd.h>
 
 static const struct pollyufc_driver *driver_choose(enum pollyufc_backend_kind kind,
@@ -52,6 +53,13 @@ struct pollyufc_domain *pollyufc_backend_add_domain(struct pollyufc_backend *bac
   *domain = (struct pollyufc_domain){0};
   snprintf(domain->name, sizeof domain->name, "%s", name);
   return domain;
+}
+
+bool pollyufc_backend_has_domain(const struct pollyufc_backend *backend, const char *name) {
+  for (unsigned i = 0; i < backend->domain_count; i++)
+    if (strcasecmp(backend->domains[i].name, name) == 0)
+      return true;
+  return false;
 }
 
 uint32_t pollyufc_backend_round_to_ratio(const struct pollyufc_backend *backend, uint32_t khz) {

@@ -54,6 +54,9 @@ bool pollyufc_backend_open(struct pollyufc_backend *backend, enum pollyufc_backe
                            const char *root, struct pollyufc_limits range,
                            struct pollyufc_error *error);
 
+/* In any letter case. */
+bool pollyufc_backend_has_domain(const struct pollyufc_backend *backend, const char *name);
+
 /* The rest is for the drivers. */
 
 /* A new domain at the end of the list, or NULL with the reason. */

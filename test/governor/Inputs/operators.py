@@ -31,10 +31,19 @@ class Settings(Case):
 
     def test_skipped_domain(self):
         self.rig.add_domain("package_01_die_00")
-        self.rig.configure(f"skip_domains = {DIE}")
+        self.rig.configure(f"skip_domains = {DIE.upper()}, uncore7")
+        self.rig.serve()
         self.rig.client(1200000)
         self.rig.await_limit(1200000, "package_01_die_00")
         self.assertEqual(self.rig.limit(), MAX)
+        self.assertRegex("\n".join(self.rig.messages()), "^[^\n]*'uncore7', which is none[^\n]*$")
+
+    def test_relative_path_reaches_a_governor_on_demand(self):
+        self.rig.configure("lowest_cap_khz = 1500000")
+        self.addCleanup(os.chdir, os.getcwd())
+        os.chdir(self.rig.folder)
+        self.rig.client(1200000, GOVERNOR_CONFIG=self.rig.config.name)
+        self.rig.await_limit(1500000)
 
     def test_who_may_ask(self):
         self.rig.open_to_users()
@@ -42,6 +51,8 @@ class Settings(Case):
         self.rig.serve()
         stranger = self.rig.client(user=5151, opens=False)
         self.assertRegex(stranger("hold", 1200000, 0), "do not let user 5151 ask")
+        self.assertRegex(self.rig.run("doctor", user=5151).stdout, "no +governor .* may not ask")
+        self.assertRegex(self.rig.run("doctor", user=4242).stdout, "ok +governor")
         self.rig.client(1900000, user=5151)
         self.rig.client(1200000, user=4242)
         self.rig.await_limit(1200000)

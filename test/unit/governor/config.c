@@ -34,6 +34,8 @@ static void faults_name_the_line_and_the_cause(void **state) {
       {"hold_ms = 7.5", "whole number"},
       {"observe_only = perhaps", "perhaps"},
       {"allow_users = no-such-user", "there is no user 'no-such-user'"},
+      {"skip_domains = uncore03; uncore04", "'uncore03;' is not the name of a domain"},
+      {"skip_domains = \"uncore03\"", "is not the name of a domain"},
       {"[machine]\nhold_ms = 5", "unknown section [machine]"},
       {"format = 2", "2"},
   };
