@@ -31,8 +31,8 @@ struct pollyufc_piece {
 
 void pollyufc_encode_header(FILE *out, const struct pollyufc_nest *nest, bool is_coarse);
 
-/* Iterators that no loop runs over get loops of their own, inside the others. Writes nothing when it
- * fails. */
+/* Iterators that no loop runs over get loops of their own, inside the others. Writes nothing when
+ * it fails. */
 bool pollyufc_encode_piece(FILE *out, struct pollyufc_draft *draft,
                            const struct pollyufc_piece *piece);
 

@@ -5,9 +5,9 @@
 
 #include <isl/aff.h>
 #include <isl/flow.h>
+#include <isl/space.h>
 #include <isl/union_map.h>
 #include <isl/union_set.h>
-#include <isl/space.h>
 #include <isl/val.h>
 #include <stdlib.h>
 
@@ -18,8 +18,8 @@ static bool has_constant_strides(const struct pollyufc_array *array) {
   return true;
 }
 
-/* From subscripts to a line. A subscript with a run-time stride stays a coordinate of its own, as if
- * its rows began on lines. */
+/* From subscripts to a line. A subscript with a run-time stride stays a coordinate of its own, as
+ * if its rows began on lines. */
 static __isl_give isl_map *line_of_element(isl_ctx *ctx, const struct pollyufc_array *array,
                                            unsigned line_bytes) {
   isl_space *elements = isl_space_set_alloc(ctx, 0, array->rank);

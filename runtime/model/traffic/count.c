@@ -172,7 +172,8 @@ static double count_variables(struct counter *counter, const struct pollyufc_ran
 double pollyufc_polytope_count(const struct piece *piece, const struct pollyufc_range *slots,
                                long *steps) {
   struct counter counter = {piece, *steps, 0};
-  double count = count_variables(&counter, slots, (UINT64_C(1) << piece->domain_variable_count) - 1);
+  double count =
+      count_variables(&counter, slots, (UINT64_C(1) << piece->domain_variable_count) - 1);
   *steps = counter.steps;
   return count;
 }

@@ -201,8 +201,8 @@ void pollyufc_pair_judge(struct scene *scene, const struct pair *pair, const str
     double held = capacity * (double)instances_used(cache, team);
     double held_in_all = held + (cache->inclusion == POLLYUFC_INCLUSION_VICTIM ? held_above : 0);
     held_above = held_in_all;
-    struct cache_view view = {scene, pair, window, cache, parallel,
-                              (int64_t)capacity / cache->ways, held / held_in_all};
+    struct cache_view view = {
+        scene, pair, window, cache, parallel, (int64_t)capacity / cache->ways, held / held_in_all};
     double lines = window_lines(&view);
     struct outcome *outcome = &outcomes[level];
     *outcome = (struct outcome){.fill = lines / capacity};

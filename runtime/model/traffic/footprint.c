@@ -24,7 +24,8 @@ static void append(struct footprint *footprint, const struct box *box) {
     footprint->boxes[footprint->count++] = *box;
 }
 
-/* Appends the parts of `box` that lie outside `hole`. Whole rows are cut first, as they stay long. */
+/* Appends the parts of `box` that lie outside `hole`. Whole rows are cut first, as they stay long.
+ */
 static void append_around(struct footprint *footprint, struct box box, const struct box *hole) {
   for (unsigned axis = footprint->grid->rank; axis-- > 0;) {
     struct pollyufc_range whole = box.axes[axis];
@@ -97,8 +98,8 @@ static void insert_wrapped(struct footprint *footprint, struct box *box, unsigne
     } else {
       bool is_head_cut = head.low > 0;
       bool is_tail_cut = tail.high < length - 1;
-      insert_rows(footprint, *box, axis, (struct pollyufc_range){0, length - 1}, first + is_head_cut,
-                  last - is_tail_cut);
+      insert_rows(footprint, *box, axis, (struct pollyufc_range){0, length - 1},
+                  first + is_head_cut, last - is_tail_cut);
       insert_rows(footprint, *box, axis, head, first, first - !is_head_cut);
       insert_rows(footprint, *box, axis, tail, last + !is_tail_cut, last);
     }
@@ -168,7 +169,8 @@ static struct term widest_term(struct terms terms, const struct pollyufc_range *
 /* Extends `run` by a box that continues it along `axis` with the same cross-section. */
 static bool extend(struct box *run, const struct box *box, unsigned axis, unsigned rank) {
   for (unsigned i = 0; i < rank; i++)
-    if (i != axis && (run->axes[i].low != box->axes[i].low || run->axes[i].high != box->axes[i].high))
+    if (i != axis &&
+        (run->axes[i].low != box->axes[i].low || run->axes[i].high != box->axes[i].high))
       return false;
   struct pollyufc_range hull = range_hull(run->axes[axis], box->axes[axis]);
   if (range_length(hull) > range_length(run->axes[axis]) + range_length(box->axes[axis]))
@@ -190,7 +192,8 @@ static void add_staircase(struct footprint *footprint, const struct reference *r
     width *= 2;
   struct box run = {.owner = NULL};
   for (int64_t start = range.low & -width; start <= range.high; start += width) {
-    struct pollyufc_range slab = range_meet(range, (struct pollyufc_range){start, start + width - 1});
+    struct pollyufc_range slab =
+        range_meet(range, (struct pollyufc_range){start, start + width - 1});
     int64_t middle = (slab.low + slab.high + ((start & width) != 0)) >> 1;
     struct pollyufc_range section[MAX_SLOTS];
     polytope_copy(piece, section, slots);

@@ -1,8 +1,8 @@
 /* The lines of one array that some instances touch, as disjoint boxes on the array's grid.
  *
  * A point of a box is an address at which a line might start, such that the line is touched. The
- * first axis counts granules. With a granule of one line the points are the lines themselves. With a
- * smaller one, the volume gives the mean number of lines over all shifts of the array by whole
+ * first axis counts granules. With a granule of one line the points are the lines themselves. With
+ * a smaller one, the volume gives the mean number of lines over all shifts of the array by whole
  * granules, so that one sampled iteration stands for all alignments that its loops produce. */
 #ifndef POLLYUFC_MODEL_TRAFFIC_FOOTPRINT_H
 #define POLLYUFC_MODEL_TRAFFIC_FOOTPRINT_H

@@ -153,7 +153,8 @@ static bool place_reference(struct scene *scene, struct reference *reference) {
 bool pollyufc_scene_lay_grids(struct scene *scene) {
   unsigned array_count = scene->summary->array_count;
   scene->grids = pollyufc_arena_take(&scene->arena, array_count, sizeof *scene->grids);
-  struct candidates *candidates = pollyufc_arena_take(&scene->arena, array_count, sizeof *candidates);
+  struct candidates *candidates =
+      pollyufc_arena_take(&scene->arena, array_count, sizeof *candidates);
   if (!scene->grids || !candidates)
     return false;
   for (unsigned i = 0; i < array_count; i++)

@@ -65,7 +65,8 @@ static double iteration_volume(const struct scene *scene, const struct loop *loo
   return sum;
 }
 
-/* The work of iterations `first` to `first + count - 1`, from those at the middles of equal runs. */
+/* The work of iterations `first` to `first + count - 1`, from those at the middles of equal runs.
+ */
 static double run_volume(const struct scene *scene, const struct loop *loop, int64_t low,
                          int64_t first, int64_t count, int64_t points) {
   points = min64(points, count);
@@ -97,7 +98,8 @@ double pollyufc_loop_speedup(struct scene *scene, const struct loop *parallel) {
     int64_t run = ceil_div(trips, threads);
     int64_t short_run = max64(trips / threads, 1);
     double most = run_volume(scene, parallel, range.low, 0, run, 3);
-    most = fmax(most, run_volume(scene, parallel, range.low, (trips - short_run) / 2, short_run, 3));
+    most =
+        fmax(most, run_volume(scene, parallel, range.low, (trips - short_run) / 2, short_run, 3));
     most = fmax(most, run_volume(scene, parallel, range.low, trips - short_run, short_run, 3));
     all += sample.weight * run_volume(scene, parallel, range.low, 0, trips, BALANCE_POINTS);
     busiest += sample.weight * most;
@@ -141,7 +143,9 @@ void pollyufc_part_find_streams(struct scene *scene, unsigned index) {
     for (unsigned i = part->references.first; i < part->references.end; i++) {
       struct reference *reference = &scene->references[i];
       double lines = run_lines(scene, reference, part->sampled);
-      if (lines * reference->strided_share > 1)
+      if (lines == 0)
+        reference->strided_share = 1;
+      else if (lines * reference->strided_share > 1)
         reference->strided_share = 1 / lines;
     }
   } while (sample.depth < part->piece->depth &&

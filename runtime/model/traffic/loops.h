@@ -5,12 +5,12 @@
 #include "model/traffic/scene.h"
 
 /* The starts of the innermost loop around a part that is not unrolled and does repeat. */
-double pollyufc_part_loop_entries(struct scene *scene, unsigned part);
+double pollyufc_part_loop_entries(struct scene *scene, unsigned index);
 
 /* The work of a parallel loop over that of its busiest thread. */
 double pollyufc_loop_speedup(struct scene *scene, const struct loop *parallel);
 
 /* Fills the strided share of the part's references. */
-void pollyufc_part_find_streams(struct scene *scene, unsigned part);
+void pollyufc_part_find_streams(struct scene *scene, unsigned index);
 
 #endif

@@ -88,8 +88,8 @@ static void weigh_levels(const struct scene *scene, const struct stratum *strata
     double misses = 1;
     for (const struct stratum *stratum = strata; stratum; stratum = stratum->next)
       if (stratum->counts_misses)
-        misses += mean_pairs(stratum) *
-                  fmax(miss_ratio(stratum, level), stratum->carrier == CARRIER_REPETITION ? 0.1 : 0);
+        misses += mean_pairs(stratum) * fmax(miss_ratio(stratum, level),
+                                             stratum->carrier == CARRIER_REPETITION ? 0.1 : 0);
     weights[level] = (level + 1 < level_count ? upper_level_importance : 1) / misses;
   }
 }
@@ -166,7 +166,8 @@ bool pollyufc_misses_estimate(struct scene *scene, struct pollyufc_work *stateme
   struct workspace workspace;
   struct stratum *strata = NULL;
   unsigned count = 0;
-  if (!pollyufc_workspace_create(scene, &workspace) || !pollyufc_strata_list(scene, &strata, &count))
+  if (!pollyufc_workspace_create(scene, &workspace) ||
+      !pollyufc_strata_list(scene, &strata, &count))
     return false;
   survey(scene, &workspace, strata);
   long budget = min64(BASE_EFFORT + EFFORT_PER_STRATUM * count, MAX_EFFORT);

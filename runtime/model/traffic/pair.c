@@ -143,7 +143,8 @@ static void add_references(const struct window_builder *builder, struct span ref
     if (!(builder->window->arrays >> reference->array & 1)) {
       builder->window->arrays |= UINT64_C(1) << reference->array;
       int64_t alignment = reference->array == builder->pair->array ? builder->pair->line : 0;
-      pollyufc_footprint_reset(footprint, builder->scene, reference->array, alignment, WINDOW_SLABS);
+      pollyufc_footprint_reset(footprint, builder->scene, reference->array, alignment,
+                               WINDOW_SLABS);
     }
     pollyufc_footprint_add(footprint, reference, slots);
   }

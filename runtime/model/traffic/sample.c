@@ -2,7 +2,8 @@
 
 /* Found one after the other, each minimising the lattices' weighted P2 errors for 9 to 729 points,
  * relative to the best for each size. */
-static const unsigned generators[] = {76, 188, 37, 247, 305, 79, 139, 182, 232, 175, 172, 28, 196, 97, 179, 25};
+static const unsigned generators[] = {76,  188, 37,  247, 305, 79, 139, 182,
+                                      232, 175, 172, 28,  196, 97, 179, 25};
 
 static const double saturated = 1e60;
 

@@ -153,7 +153,8 @@ static bool add_loops(struct scene *scene, struct part *part, unsigned shared_de
   for (unsigned depth = 0; depth < piece->depth; depth++) {
     part->offsets[depth] =
         pollyufc_affine_offset(&piece->members[depth].value, scene->execution->sizes);
-    struct loop *loop = depth < shared_depth ? part[-1].loops[depth] : open_loop(scene, part, depth);
+    struct loop *loop =
+        depth < shared_depth ? part[-1].loops[depth] : open_loop(scene, part, depth);
     if (!loop)
       return false;
     join_loop(loop, part);

@@ -79,9 +79,8 @@ bool pollyufc_scene_build(struct scene *scene);
 bool pollyufc_scene_lay_grids(struct scene *scene);
 
 /* The values of a loop's counter within some of a part's instances. */
-static inline struct pollyufc_range counter_range(const struct part *part,
-                                                  const struct pollyufc_range *slots,
-                                                  unsigned depth) {
+static inline struct pollyufc_range
+counter_range(const struct part *part, const struct pollyufc_range *slots, unsigned depth) {
   const struct affine *value = &part->piece->members[depth].value;
   int64_t offset = part->offsets[depth];
   if (value->slot == NO_SLOT)

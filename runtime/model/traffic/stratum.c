@@ -12,7 +12,8 @@ static bool make_room(struct scene *scene, struct footprint *footprint) {
 
 bool pollyufc_workspace_create(struct scene *scene, struct workspace *workspace) {
   unsigned array_count = scene->summary->array_count;
-  struct footprint *footprints = pollyufc_arena_take(&scene->arena, array_count, sizeof *footprints);
+  struct footprint *footprints =
+      pollyufc_arena_take(&scene->arena, array_count, sizeof *footprints);
   workspace->window.footprints = footprints;
   workspace->scratch = pollyufc_arena_take(&scene->arena, (scene->depth + 2) * MAX_SLOTS,
                                            sizeof *workspace->scratch);
@@ -44,7 +45,8 @@ static bool choose_stretches(struct visit *visit) {
   pollyufc_sample_start(scene, selection, &visit->sample);
   if (!pollyufc_sample_descend(scene, selection, visit->point, stratum->depth, &visit->sample))
     return false;
-  pair->earlier = pair->later = (struct stretch){.parts = selection->later, .depth = stratum->depth};
+  pair->earlier = pair->later =
+      (struct stretch){.parts = selection->later, .depth = stratum->depth};
   if (stratum->carrier == CARRIER_SEQUENCE)
     pair->earlier.parts = selection->earlier;
   if (stratum->carrier != CARRIER_LOOP)
@@ -73,7 +75,8 @@ static void add_stretch(const struct visit *visit, const struct stretch *stretch
       continue;
     for (unsigned k = part->references.first; k < part->references.end; k++) {
       const struct reference *reference = &scene->references[k];
-      if (reference->array == visit->pair.array && (reference->is_write || !visit->pair.writes_only))
+      if (reference->array == visit->pair.array &&
+          (reference->is_write || !visit->pair.writes_only))
         pollyufc_footprint_add(footprint, reference, slots);
     }
   }
@@ -89,7 +92,8 @@ static void find_carried(struct visit *visit) {
   visit->carried = &space->later;
   if (!is_whole && space->later.count > 0) {
     struct stretch earlier = visit->pair.earlier;
-    pollyufc_footprint_reset(&space->earlier, visit->scene, stratum->array, stratum->alignment, slabs);
+    pollyufc_footprint_reset(&space->earlier, visit->scene, stratum->array, stratum->alignment,
+                             slabs);
     add_stretch(visit, &earlier, &space->earlier);
     /* A staircase blurs the edge that matters most: that of the iteration just before. */
     if (space->earlier.is_slanted && earlier.is_in_loop && earlier.range.low < earlier.range.high) {
@@ -121,7 +125,8 @@ static void count_pairs(const struct visit *visit) {
  * ratio. */
 static double inner_coordinate(const struct visit *visit, unsigned axis, unsigned attempt) {
   unsigned first_axis = visit->stratum->depth + (visit->stratum->carrier == CARRIER_LOOP);
-  double shifted = pollyufc_lattice_coordinate(visit->point, first_axis + axis) + 0.618034 * attempt;
+  double shifted =
+      pollyufc_lattice_coordinate(visit->point, first_axis + axis) + 0.618034 * attempt;
   return shifted - (unsigned)shifted;
 }
 
@@ -183,11 +188,11 @@ void pollyufc_stratum_refine(struct scene *scene, struct workspace *workspace,
   struct tally *tally = probes ? &stratum->probes : &stratum->pairs;
   unsigned count = tally->points ? 3 * tally->points : 1;
   bool counts_pairs = count > stratum->pairs.points;
-  struct visit visit = {.scene = scene,
-                        .workspace = workspace,
-                        .stratum = stratum,
-                        .pair = {.array = stratum->array,
-                                 .writes_only = stratum->selection.writes_only}};
+  struct visit visit = {
+      .scene = scene,
+      .workspace = workspace,
+      .stratum = stratum,
+      .pair = {.array = stratum->array, .writes_only = stratum->selection.writes_only}};
   for (unsigned index = 0; index < count; index++) {
     if (count > 1 && index % 3 == 0)
       continue;

@@ -1,0 +1,99 @@
+#include "model/traffic/traffic.h"
+
+#include <setjmp.h>
+#include <stddef.h>
+
+#include <cmocka.h>
+#include <math.h>
+#include <string.h>
+
+/* Version 1 of `for (i < n) for (j <= i) A[j][i] = ...`, with two flops and the outer loop
+ * parallel. Compiled objects hold such bytes, so every later release must read these. */
+/* clang-format off */
+static const uint8_t triangle[] = {
+    1, 0, 1, 1, 1, 1,           /* version, flags, sizes, arrays, statements, phases */
+    2, 16, 1, 0, 16, 0,         /* A has the strides 8 n and 8 */
+    2, 0, 0,                    /* the statement */
+    1, 0, 1, 2, 2, 4, 4,        /* a piece with two variables and four constraints: */
+    1, 0, 2, 0,                 /* i */
+    2, 0, 1, 2, 2, 1,           /* -i + n - 1 */
+    1, 1, 2, 0,                 /* j */
+    2, 0, 2, 1, 1, 0,           /* i - j */
+    0, 2,                       /* two loops: */
+    1, 1, 1, 1, 0, 2, 0,        /* over i */
+    0, 2, 1, 1, 1, 2, 0,        /* over j */
+    1, 0, 8, 1,                 /* one write, at */
+    1, 1, 2, 0,                 /* j */
+    1, 0, 2, 0,                 /* i */
+    0};
+/* clang-format on */
+
+static struct pollyufc_work works[POLLYUFC_MAX_STATEMENTS];
+
+static void estimate(const struct pollyufc_summary *summary, int64_t size, unsigned threads) {
+  struct pollyufc_hierarchy hierarchy;
+  struct pollyufc_error error;
+  int64_t sizes[POLLYUFC_MAX_SIZES] = {size};
+  assert_true(pollyufc_hierarchy_parse("32K:8,1M:16", &hierarchy, &error));
+  assert_true(pollyufc_traffic_estimate(summary, &(struct pollyufc_execution){sizes, threads, 0},
+                                        &hierarchy, works));
+  assert_true(isfinite(pollyufc_traffic_bound_operations(summary, sizes)));
+}
+
+static void version_1_reads(void **state) {
+  (void)state;
+  struct pollyufc_error error;
+  struct pollyufc_summary *summary = pollyufc_summary_read(triangle, sizeof triangle, &error);
+  assert_non_null(summary);
+  estimate(summary, 1000, 1);
+  assert_int_equal(works[0].flops, 1000 * 1001);
+  assert_float_equal(works[0].caches[1].misses, 63000, 630);
+  assert_int_equal(pollyufc_traffic_bound_operations(summary, &(int64_t){1000}), 3 * 1000 * 1000);
+  pollyufc_summary_free(summary);
+}
+
+static void a_newer_version_is_refused_by_name(void **state) {
+  (void)state;
+  struct pollyufc_error error;
+  assert_null(pollyufc_summary_read((const uint8_t[]){7, 0}, 2, &error));
+  assert_non_null(strstr(error.message, "version 7; this release reads 1"));
+}
+
+static void a_cut_summary_is_refused(void **state) {
+  (void)state;
+  struct pollyufc_error error;
+  for (size_t length = 0; length < sizeof triangle; length++)
+    assert_null(pollyufc_summary_read(triangle, length, &error));
+}
+
+static void a_damaged_summary_is_refused_or_gives_finite_figures(void **state) {
+  (void)state;
+  static const uint8_t values[] = {0, 1, 2, 3, 127, 255};
+  unsigned readable = 0;
+  const size_t length = sizeof triangle;
+  for (size_t i = 0; i < length * sizeof values; i++) {
+    uint8_t bytes[sizeof triangle];
+    memcpy(bytes, triangle, sizeof bytes);
+    bytes[i / sizeof values] = values[i % sizeof values];
+    struct pollyufc_error error;
+    struct pollyufc_summary *summary = pollyufc_summary_read(bytes, sizeof bytes, &error);
+    if (!summary)
+      continue;
+    readable++;
+    estimate(summary, i % 2 ? 500 : INT64_MAX, 4);
+    double sum = works[0].flops + works[0].threads + works[0].caches[1].misses;
+    assert_true(isfinite(sum) && sum >= 1);
+    pollyufc_summary_free(summary);
+  }
+  assert_true(readable > sizeof triangle);
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(version_1_reads),
+      cmocka_unit_test(a_newer_version_is_refused_by_name),
+      cmocka_unit_test(a_cut_summary_is_refused),
+      cmocka_unit_test(a_damaged_summary_is_refused_or_gives_finite_figures),
+  };
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
