@@ -8,9 +8,10 @@ enum { LINE_BYTES = 64 };
 #define OPTIONAL_TERM(name, factor) {.event = (name), .weight = (factor), .optional = true}
 
 const struct pollyufc_recipe pollyufc_recipes[] = {
-    /* A fused multiply-add already counts twice. */
+    /* A fused multiply-add already counts twice. The extra bit is SCALAR_SINGLE's: from Ice Lake
+     * on, libpfm4 refuses to combine two unit masks. */
     {POLLYUFC_COUNT_FLOPS,
-     {TERM("FP_ARITH_INST_RETIRED:SCALAR_DOUBLE:SCALAR_SINGLE", 1),
+     {{.event = "FP_ARITH_INST_RETIRED:SCALAR_DOUBLE", .weight = 1, .extra_bits = 0x0200},
       TERM("FP_ARITH_INST_RETIRED:128B_PACKED_DOUBLE", 2),
       TERM("FP_ARITH_INST_RETIRED:128B_PACKED_SINGLE", 4),
       TERM("FP_ARITH_INST_RETIRED:256B_PACKED_DOUBLE", 4),

@@ -121,6 +121,19 @@ static void intel_flops_are_weighted_by_lanes(void **state) {
   assert_true(isnan(counts_on("hsw_ep", intel, 100).values[POLLYUFC_COUNT_FLOPS]));
 }
 
+static void intel_servers_have_every_count_of_a_core(void **state) {
+  (void)state;
+  static const char *const pmus[] = {"bdw_ep", "skx", "clx", "icx", "spr"};
+  for (size_t i = 0; i < G_N_ELEMENTS(pmus); i++) {
+    struct pollyufc_counts counts = counts_on(pmus[i], intel, 100);
+    assert_int_equal(counts.values[POLLYUFC_COUNT_FLOPS], i == 0 ? 821 : 8821);
+    assert_int_equal(counts.values[POLLYUFC_COUNT_DRAM_FILL_BYTES], 64000);
+    for (unsigned count = POLLYUFC_COUNT_SLOTS; count < POLLYUFC_COUNT_KINDS; count++)
+      if (isnan(counts.values[count]))
+        fail_msg("%s lacks %s", pmus[i], pollyufc_count_name(count));
+  }
+}
+
 static void zen_counts_flops_itself(void **state) {
   (void)state;
   static const struct answer zen[] = {{0x0f03, 42}, {0x1f03, 42}, {0}};
@@ -177,6 +190,7 @@ static void a_refusal_names_its_cause(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(intel_flops_are_weighted_by_lanes),
+      cmocka_unit_test(intel_servers_have_every_count_of_a_core),
       cmocka_unit_test(zen_counts_flops_itself),
       cmocka_unit_test(shared_counters_are_scaled),
       cmocka_unit_test(topdown_shares_add_up),
