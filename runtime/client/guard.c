@@ -84,12 +84,11 @@ static struct finding rounds_judge(const struct pollyufc_guard *guard) {
   return (struct finding){mean, (2.7 + 12 / freedom + 20 / (freedom * freedom)) * error};
 }
 
-/* Takes the slowdown to go with the uncore's cycle time. Real curves flatten sooner towards the
- * top, so this errs on the side of speed. */
+/* Takes the slowdown to fall in a straight line to the top. Real curves are convex, so one raise is
+ * enough. That matters, because noise would hide a small excess that remained. */
 static uint32_t cap_raise(uint32_t cap_khz, double slowdown, double limit,
                           struct pollyufc_guard_limits limits) {
-  double top = 1.0 / limits.max_khz;
-  double wanted_khz = 1 / (top + (1.0 / cap_khz - top) * AIM * limit / slowdown);
+  double wanted_khz = limits.max_khz - ((double)limits.max_khz - cap_khz) * AIM * limit / slowdown;
   double steps = fmax(1, ceil((wanted_khz - cap_khz) / limits.step_khz));
   return (uint32_t)fmin(limits.max_khz, cap_khz + steps * limits.step_khz);
 }

@@ -1,11 +1,15 @@
 // The profile says that this region loses nothing at 1.2 GHz. On the simulated device its memory is
-// far slower, so it does. The guard finds that out and raises the cap.
+// far slower, so it does. The guard finds that out and raises the cap until the limit of 5% holds.
 //
 // RUN: %host_cc -O2 %s %link_runtime -o %t && %make_mock
-// RUN: sed 's/^core_gb_per_s = 1.2:9, 2.8:15/core_gb_per_s = 1.2:0.3, 2.8:0.5/' \
-// RUN:   %source/runtime/machines/broadwell.ini > %t.ini && grep -q 1.2:0.3 %t.ini
+// RUN: sed 's/^core_gb_per_s = 1.2:9, 2.8:15/core_gb_per_s = 1.2:0.38, 2.8:0.5/' \
+// RUN:   %source/runtime/machines/broadwell.ini > %t.ini && grep -q 1.2:0.38 %t.ini
 // RUN: %on_broadwell POLLYUFC_SIMULATED_MACHINE=%t.ini POLLYUFC_TRACE=%t.json %t
 // RUN: %events %t.json | FileCheck %s
+// RUN: %python -c 'import json, sys; events = json.load(sys.stdin)["traceEvents"]; \
+// RUN:   capped = [e for e in events if e["ph"] == "X" and e["args"]["cap_khz"] < 2800000]; \
+// RUN:   ratios = [e["args"]["simulated_seconds"] * 1e6 / e["dur"] for e in capped]; \
+// RUN:   assert ratios[0] > 1.2 and min(ratios) < 1.05, ratios' < %t.json
 // CHECK: M "pollyufc" {{.*}} backend="simulate" simulated=true
 // CHECK: X "a" {{.*}} cap_khz=1200000 model_cap_khz=1200000
 // CHECK: X "a" {{.*}} cap_khz=2800000 model_cap_khz=1200000
@@ -16,7 +20,6 @@
 #include "Inputs/watch.h"
 
 #include <pollyufc.h>
-#include <string.h>
 
 static void regions_run(void) {
   for (int i = 0; i < 500; i++) {
@@ -24,16 +27,6 @@ static void regions_run(void) {
     seconds_spin(200e-6);
     pollyufc_region_end(region);
   }
-}
-
-static int trace_has_raise(void) {
-  FILE *trace = fopen(getenv("POLLYUFC_TRACE"), "r");
-  char line[1024];
-  int found = 0;
-  while (!found && fgets(line, sizeof line, trace))
-    found = strstr(line, "\"name\":\"guard\"") != NULL;
-  fclose(trace);
-  return found;
 }
 
 int main(void) {

@@ -1,9 +1,10 @@
-/* Lets a test program see the limit of its mock sysfs. */
+/* Lets a test program see the limit of its mock sysfs, and its own trace. */
 #ifndef POLLYUFC_TEST_CLIENT_WATCH_H
 #define POLLYUFC_TEST_CLIENT_WATCH_H
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 /* The machine may be heavily loaded. A test that passes does not wait this long. */
@@ -39,6 +40,16 @@ static inline void limit_await(long khz) {
     }
   printf("limit %ld\n", khz);
   fflush(stdout);
+}
+
+static inline int trace_has_raise(void) {
+  FILE *trace = fopen(getenv("POLLYUFC_TRACE"), "r");
+  char line[1024];
+  int found = 0;
+  while (!found && fgets(line, sizeof line, trace))
+    found = strstr(line, "\"name\":\"guard\"") != NULL;
+  fclose(trace);
+  return found;
 }
 
 #endif

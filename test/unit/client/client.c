@@ -300,7 +300,7 @@ static void guard_holds_the_limit(const char *name, int64_t operations, int64_t 
     capped += i >= count && fake.applied_khz;
     pollyufc_site_exit(&site);
   }
-  assert_in_range(total_ns, count * ns * 1.02, count * ns * 1.05);
+  assert_in_range(total_ns, count * ns * 1.01, count * ns * 1.05);
   assert_in_range(capped, count * 0.9, count - 1);
 }
 

@@ -23,8 +23,8 @@ struct history {
 };
 
 static double device_slowdown(struct device device, uint32_t khz) {
-  double top = 1.0 / HIGHEST_KHZ;
-  return device.slowdown * pow((1.0 / khz - top) / (1.0 / LOWEST_KHZ - top), device.exponent);
+  double depth = (double)(HIGHEST_KHZ - khz) / (HIGHEST_KHZ - LOWEST_KHZ);
+  return device.slowdown * pow(depth, device.exponent);
 }
 
 static struct history device_run(struct device device, double seconds, unsigned count,
@@ -57,17 +57,18 @@ static void one_raise_suffices_without_noise(void **state) {
   (void)state;
   struct device device = {.slowdown = 0.3, .exponent = 1};
   struct history history = device_run(device, 1.0, 40, 0);
-  /* 30% at 1.2 GHz falls to 4.5% at 2.33 GHz. */
-  assert_int_equal(history.cap_khz, 2400000);
+  /* In a straight line, 30% at 1.2 GHz falls to 4.5% at 2.56 GHz. */
+  assert_int_equal(history.cap_khz, 2600000);
   assert_int_equal(history.raises, 1);
 }
 
 static void the_limit_holds_under_noise(void **state) {
   (void)state;
   for (unsigned seed = 0; seed < SEEDS; seed++) {
-    struct device device = {.slowdown = 0.1 + 0.01 * seed, .exponent = 1 + seed % 3, .noise = 0.1};
+    struct device device = {
+        .slowdown = 0.1 + 0.01 * seed, .exponent = 1.2 + seed % 3, .noise = 0.1};
     struct history history = device_run(device, 0.005, 10000, seed);
-    assert_true(device_slowdown(device, history.cap_khz) < 0.06);
+    assert_true(device_slowdown(device, history.cap_khz) <= 0.05);
     assert_in_range(history.raises, 1, 3);
   }
 }
