@@ -119,8 +119,9 @@ int64_t pollyufc_member_probe(struct pollyufc_member *member, int64_t now_ns) {
   return (now_ns / PROBE_PERIOD_NS + 1) * PROBE_PERIOD_NS;
 }
 
-static void suspension_update(struct pollyufc_member *member, int64_t now_ns) {
-  if (!pollyufc_process_is_stopped(member->pid))
+static void suspension_update(struct pollyufc_member *member, const char *sysfs_root,
+                              int64_t now_ns) {
+  if (!pollyufc_process_is_stopped(member->pid, sysfs_root))
     member->stopped_ns = 0;
   else if (member->stopped_ns == 0)
     member->stopped_ns = now_ns;
@@ -132,7 +133,7 @@ static void suspension_update(struct pollyufc_member *member, int64_t now_ns) {
  * with, so that a benchmark can pin itself. */
 void pollyufc_member_survey(struct pollyufc_member *member, const struct pollyufc_backend *backend,
                             int64_t now_ns) {
-  suspension_update(member, now_ns);
+  suspension_update(member, backend->root, now_ns);
   bool is_fixed = !member->board && member->surveyed_ns != 0;
   member->surveyed_ns = now_ns;
   if (is_fixed)

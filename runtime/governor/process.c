@@ -89,7 +89,35 @@ bool pollyufc_process_is_runnable(pid_t pid) {
   return !threads_walk(pid, thread_is_waiting, &waiting_count) && waiting_count < MAX_THREAD_STATES;
 }
 
-bool pollyufc_process_is_stopped(pid_t pid) {
+/* A line is ID:CONTROLLERS:PATH, and version 2 names no controllers. */
+static bool group_is_frozen(const char *sysfs_root, const char *line) {
+  const char *path = strchr(line, ':');
+  char state[128];
+  if (!path || strstr(path, "/.."))
+    return false;
+  if (pollyufc_text_skip(&path, "::"))
+    return pollyufc_text_read(state, sizeof state, "%s/fs/cgroup%s/cgroup.events", sysfs_root,
+                              path) &&
+           strstr(state, "frozen 1");
+  return pollyufc_text_skip(&path, ":freezer:") &&
+         pollyufc_text_read(state, sizeof state, "%s/fs/cgroup/freezer%s/freezer.state", sysfs_root,
+                            path) &&
+         strcmp(state, "FROZEN") == 0;
+}
+
+bool pollyufc_groups_are_frozen(const char *sysfs_root, char *lines) {
+  for (const char *line; (line = strsep(&lines, "\n"));)
+    if (group_is_frozen(sysfs_root, line))
+      return true;
+  return false;
+}
+
+/* A frozen process looks like one that sleeps, so only its control group can tell. */
+bool pollyufc_process_is_stopped(pid_t pid, const char *sysfs_root) {
   char state = thread_state(pid, pid);
-  return state == 'T' || state == 't';
+  if (state == 'T' || state == 't')
+    return true;
+  char lines[PATH_MAX];
+  return state != 'R' && pollyufc_text_read(lines, sizeof lines, "/proc/%d/cgroup", pid) &&
+         pollyufc_groups_are_frozen(sysfs_root, lines);
 }

@@ -21,7 +21,10 @@ int64_t pollyufc_process_cpu_ns(pid_t pid);
 /* Whether one of its first threads is running or waits for a CPU. True if that cannot be told. */
 bool pollyufc_process_is_runnable(pid_t pid);
 
-/* Whether a signal or a debugger has stopped it. */
-bool pollyufc_process_is_stopped(pid_t pid);
+/* Whether a signal or a debugger has stopped it, or it is frozen, as a paused container is. */
+bool pollyufc_process_is_stopped(pid_t pid, const char *sysfs_root);
+
+/* Whether a control group in the lines of /proc/PID/cgroup is frozen. Overwrites the lines. */
+bool pollyufc_groups_are_frozen(const char *sysfs_root, char *lines);
 
 #endif

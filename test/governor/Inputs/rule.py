@@ -80,6 +80,19 @@ class Rule(Case):
         client.process.send_signal(signal.SIGCONT)
         self.rig.await_limit(1200000)
 
+    def test_frozen_job_loses_its_cap_until_it_thaws(self):
+        groups = dict(line.split(":", 2)[1:]
+                      for line in Path("/proc/self/cgroup").read_text().splitlines())
+        if "/.." in groups.get("", "/.."):
+            self.skipTest("needs version 2 of control groups")
+        events = f"fs/cgroup{groups['']}/cgroup.events"
+        self.rig.client(1200000)
+        self.rig.await_limit(1200000)
+        self.rig.write(events, "populated 1\nfrozen 1")
+        self.rig.await_limit(MAX)
+        self.rig.write(events, "populated 1\nfrozen 0")
+        self.rig.await_limit(1200000)
+
     def test_governor_sleeps_while_nobody_wants_a_cap(self):
         governor = self.rig.serve()
         client = self.rig.client(1200000)

@@ -182,6 +182,22 @@ static void cpusets_are_read_under_both_versions(void **state) {
     assert_false(pollyufc_cpus_parse(bad[i], &cpus));
 }
 
+static bool groups_are_frozen(const char *root, const char *text) {
+  g_autofree char *lines = g_strdup(text);
+  return pollyufc_groups_are_frozen(root, lines);
+}
+
+static void frozen_groups_are_seen_under_both_versions(void **state) {
+  scratch_write(*state, "fs/cgroup/job_7/cgroup.events", "populated 1\nfrozen 1\n");
+  scratch_write(*state, "fs/cgroup/job_8/cgroup.events", "populated 1\nfrozen 0\n");
+  scratch_write(*state, "fs/cgroup/freezer/job_7/freezer.state", "THAWED\n");
+  scratch_write(*state, "fs/cgroup/freezer/job_8/freezer.state", "FROZEN\n");
+  assert_true(groups_are_frozen(*state, "0::/job_7"));
+  assert_true(groups_are_frozen(*state, "7:cpuset:/job_7\n6:freezer:/job_8\n0::/"));
+  assert_false(groups_are_frozen(*state, "7:cpuset:/job_8\n6:freezer:/job_7\n0::/job_8"));
+  assert_false(groups_are_frozen(*state, "0::/job_8/../job_7\n\nnonsense"));
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       SCRATCH_TEST(sysfs_dies_get_their_cpus),
@@ -191,6 +207,7 @@ int main(void) {
       SCRATCH_TEST(hsmp_restores_the_range_that_it_found),
       SCRATCH_TEST(hsmp_that_cannot_be_read_restores_the_whole_range),
       SCRATCH_TEST(cpusets_are_read_under_both_versions),
+      SCRATCH_TEST(frozen_groups_are_seen_under_both_versions),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
