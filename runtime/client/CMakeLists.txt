@@ -1,5 +1,5 @@
 # The command checks the variables with the same code.
-add_library(pollyufc_settings STATIC settings.c)
+add_library(pollyufc_settings STATIC settings.c trace_path.c)
 target_link_libraries(pollyufc_settings PUBLIC pollyufc_link pollyufc_model)
 
 add_library(pollyufc_client OBJECT

@@ -97,6 +97,9 @@ void pollyufc_process_link(const struct pollyufc_machine *machine) {
   bool linked = pollyufc_link_open(pollyufc_process.settings.backend, machine->uncore_min_khz,
                                    machine->uncore_max_khz, &error);
   pollyufc_process.link_tried = true;
+  struct pollyufc_error cause;
+  if (!linked && pollyufc_link_blames_folder(pollyufc_process.settings.backend, &cause))
+    pollyufc_warn("%s; running uncapped", cause.message);
   if (pollyufc_process.tracing)
     pollyufc_trace_describe(machine, linked ? NULL : error.message);
   else if (!linked)

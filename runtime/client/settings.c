@@ -1,5 +1,6 @@
 #include "client/settings.h"
 
+#include <limits.h>
 #include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,6 +11,18 @@ enum { LOWEST_CAP_KHZ = 100 * 1000, HIGHEST_CAP_KHZ = 100 * 1000 * 1000 };
 static const char *variable_get(const char *name) {
   const char *text = secure_getenv(name);
   return text && *text ? text : NULL;
+}
+
+/* A job script that was saved with CRLF leaves a carriage return at the end of each value. */
+static bool variable_trim(const char *name, char value[PATH_MAX]) {
+  static const char spaces[] = " \t\r\n";
+  const char *text = variable_get(name);
+  if (!text)
+    return false;
+  snprintf(value, PATH_MAX, "%s", text + strspn(text, spaces));
+  for (size_t length = strlen(value); length > 0 && strchr(spaces, value[length - 1]);)
+    value[--length] = '\0';
+  return *value;
 }
 
 static bool backend_parse(const char *text, struct pollyufc_settings *settings,
@@ -39,7 +52,7 @@ static bool cap_parse(const char *text, struct pollyufc_settings *settings,
                       struct pollyufc_error *error) {
   char *end;
   long long khz = strtoll(text, &end, 10);
-  if (end[strspn(end, " \t\r\n")] || khz < LOWEST_CAP_KHZ || khz > HIGHEST_CAP_KHZ)
+  if (*end || khz < LOWEST_CAP_KHZ || khz > HIGHEST_CAP_KHZ)
     return pollyufc_fail(error, "'%s' is not a frequency in kHz from %d to %d, such as 1800000",
                          text, LOWEST_CAP_KHZ, HIGHEST_CAP_KHZ);
   settings->cap_khz = khz;
@@ -100,9 +113,9 @@ bool pollyufc_settings_read(struct pollyufc_settings *settings, struct pollyufc_
   settings->trace = variable_get("POLLYUFC_TRACE");
 
   for (size_t i = 0; i < sizeof variables / sizeof *variables; i++) {
-    const char *text = variable_get(variables[i].name);
+    char value[PATH_MAX];
     struct pollyufc_error cause;
-    if (text && !variables[i].parse(text, settings, &cause))
+    if (variable_trim(variables[i].name, value) && !variables[i].parse(value, settings, &cause))
       return pollyufc_fail(error, "%s: %s", variables[i].name, cause.message);
     if (settings->backend == POLLYUFC_BACKEND_OFF)
       break;

@@ -1,9 +1,9 @@
 #include "client/trace_file.h"
 
 #include "client/guest.h"
+#include "client/trace_path.h"
 
 #include <fcntl.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
@@ -29,45 +29,23 @@ static struct {
 
 void pollyufc_trace_file_note_load(void) { file.load_ns = pollyufc_clock_ns(CLOCK_REALTIME); }
 
-static bool placeholder_print(FILE *path, char letter, bool *has_process_id) {
-  char host[HOST_NAME_MAX + 1] = "";
-  switch (letter) {
-  case 'h':
-    gethostname(host, sizeof host - 1);
-    return fputs(host, path) >= 0;
-  case 'r':
-    return fprintf(path, "%u", file.rank) > 0;
-  case 'p':
-    *has_process_id = true;
-    return fprintf(path, "%d", getpid()) > 0;
-  default:
-    return letter == '%' && fputc('%', path) != EOF;
-  }
-}
-
 /* The caller frees the path. `is_shared` says that the plain name is another process's. */
 static char *path_make(bool is_shared, struct pollyufc_error *error) {
-  char *text = NULL;
-  size_t length;
-  FILE *path = open_memstream(&text, &length);
-  if (!path) {
-    pollyufc_fail(error, "out of memory");
+  bool has_process_id;
+  char *name = pollyufc_trace_path_expand(file.pattern, file.rank, &has_process_id, error);
+  if (!name)
     return NULL;
-  }
-  if (file.folder)
-    fprintf(path, "%s/", file.folder);
-  bool valid = true;
-  bool has_process_id = false;
-  for (const char *c = file.pattern; valid && *c; c++)
-    valid = *c == '%' ? placeholder_print(path, *++c, &has_process_id) : fputc(*c, path) != EOF;
+  char suffix[16] = "";
   if (is_shared || (file.is_forked && !has_process_id))
-    fprintf(path, ".%d", getpid());
-  if (fclose(path) == 0 && valid)
-    return text;
-  free(text);
-  pollyufc_fail(error, "unknown placeholder in '%s'; the choices are %%h, %%r, %%p, %%%%",
-                file.pattern);
-  return NULL;
+    snprintf(suffix, sizeof suffix, ".%d", getpid());
+  char *path;
+  if (asprintf(&path, "%s%s%s%s", file.folder ? file.folder : "", file.folder ? "/" : "", name,
+               suffix) < 0) {
+    pollyufc_fail(error, "out of memory");
+    path = NULL;
+  }
+  free(name);
+  return path;
 }
 
 /* Where the file system has no locks, the time alone decides. */

@@ -10,8 +10,8 @@
 /* Notes the time. A file that is written after it is another process's, and is not replaced. */
 void pollyufc_trace_file_note_load(void);
 
-/* In `pattern`, %h is the host, %r the rank, %p the process id and %% a percent sign. Where another
- * process has that file, this one's gets a dot and the process id added. */
+/* `pattern` may have the placeholders of trace_path.h. Where another process has that file, this
+ * one's gets a dot and the process id added. */
 bool pollyufc_trace_file_open(const char *pattern, unsigned rank, struct pollyufc_error *error);
 
 /* Appends events, each of which starts with a comma. */

@@ -1,7 +1,8 @@
 /* Marks regions that the compiler cannot see, such as a call to a BLAS library.
  *
- *   pollyufc_region region = pollyufc_region_begin("dgemm", 2.0 * n * n * n, 32.0 * n * n,
- * threads); cblas_dgemm(...); pollyufc_region_end(region);
+ *   pollyufc_region region = pollyufc_region_begin("dgemm", 2.0 * n * n * n, 32.0 * n * n, 1);
+ *   cblas_dgemm(...);
+ *   pollyufc_region_end(region);
  *
  * Link with -lPollyUFCRuntime; the plugin is not needed. The calls are safe from any thread, never
  * fail, and leave errno and the floating-point environment as they were.

@@ -17,6 +17,7 @@ from rig import NO_CAP, Rig, kill, until  # noqa: E402
 FOUND = {"package_00_die_00": 2400000, "package_00_die_01": 2300000,
          "package_01_die_00": 2000000, "package_01_die_01": 2500000}
 REQUESTS = [900000, 1000000, 1200000, 1500000, 1900000]
+STATED_DELAY_SECONDS = 1
 
 
 class Stress:
@@ -95,6 +96,7 @@ def main():
     parser.add_argument("build", help="the build folder")
     parser.add_argument("--kills", type=int, default=1000)
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--untimed", action="store_true", help="do not fail on a time")
     options = parser.parse_args()
     with Rig(options.build) as rig:
         stress = Stress(rig, options.seed)
@@ -106,7 +108,8 @@ def main():
     if delays := sorted(stress.delays):
         print(f"limits back after the last client's SIGKILL, {len(delays)} times: "
               f"median {1000 * delays[len(delays) // 2]:.1f} ms, most {1000 * delays[-1]:.1f} ms")
+    return not options.untimed and max(delays, default=0) > STATED_DELAY_SECONDS
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

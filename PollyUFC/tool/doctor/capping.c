@@ -1,13 +1,8 @@
 #include "tool/doctor/checks.h"
 
 #include "client/settings.h"
-#include "governor/control.h"
-#include "governor/governor.h"
 #include "tool/support/cli.h"
 #include "tool/support/units.h"
-
-#include <sched.h>
-#include <unistd.h>
 
 static bool variables_check(json_t *report, struct pollyufc_settings *settings) {
   struct pollyufc_error error;
@@ -81,123 +76,11 @@ static bool profile_check(json_t *report, struct pollyufc_settings *settings, bo
   return !machine->uncalibrated;
 }
 
-static const char *absent_device_step(void) {
-  g_autofree char *cpus = NULL;
-  if (g_file_get_contents("/proc/cpuinfo", &cpus, NULL, NULL) && strstr(cpus, " hypervisor"))
-    return "A virtual machine has no uncore control. Use bare metal, or try 'pollyufc run "
-           "--simulate --machine broadwell'.";
-  if (g_str_has_prefix(pollyufc_host_get().cpuid, "AuthenticAMD"))
-    return "On EPYC (Milan or later), enable HSMP in the BIOS and run 'modprobe amd_hsmp'.";
-  return "Run 'modprobe intel_uncore_frequency' (intel_uncore_frequency_tpmi from Granite Rapids "
-         "on). Haswell-EP needs 'modprobe msr' and POLLYUFC_BACKEND=msr.";
-}
-
-static enum pollyufc_access device_check(json_t *report, enum pollyufc_backend_kind backend,
-                                         struct pollyufc_target *target,
-                                         const struct pollyufc_status *governor) {
-  struct pollyufc_error error;
-  enum pollyufc_access access = pollyufc_target_init(target, backend, 0, 0, &error)
-                                    ? pollyufc_target_probe(target, &error)
-                                    : POLLYUFC_ACCESS_ABSENT;
-  if (backend == POLLYUFC_BACKEND_SIMULATE)
-    pollyufc_finding_add(report, "device", true, NULL, "simulated; no real limit is changed");
-  else if (governor)
-    pollyufc_finding_add(report, "device", true, NULL, "%s, %u domains, through the governor",
-                         pollyufc_backend_kind_name(governor->backend), governor->domain_count);
-  else if (access == POLLYUFC_ACCESS_ABSENT)
-    pollyufc_finding_add(report, "device", false, absent_device_step(), "%s", error.message);
-  else if (access == POLLYUFC_ACCESS_DENIED)
-    pollyufc_finding_add(report, "device", true, NULL, "present, but this user %s", error.message);
-  else
-    pollyufc_finding_add(report, "device", true, NULL,
-                         "present, and this user may write its limits");
-  return access;
-}
-
-static const char RESUME_STEP[] = "Ask the operator to run 'pollyufc resume'.";
-static const char OBSERVE_STEP[] = "Ask the operator to turn observe_only off in its settings.";
-
-static bool running_governor_check(json_t *report, const struct pollyufc_status *status) {
-  const struct pollyufc_domain_status *failed = NULL;
-  for (unsigned i = 0; i < MIN(status->domain_count, POLLYUFC_MAX_DOMAINS); i++)
-    if (status->domains[i].verdict == POLLYUFC_VERDICT_FAILED)
-      failed = &status->domains[i];
-  if (!status->admits_you)
-    pollyufc_finding_add(report, "governor", false,
-                         "Ask the operator to add you to allow_users or allow_groups.",
-                         "running, but this user may not ask");
-  else if (status->is_paused)
-    pollyufc_finding_add(report, "governor", false, RESUME_STEP, "running, but paused");
-  else if (status->is_observing)
-    pollyufc_finding_add(report, "governor", false, OBSERVE_STEP, "running, but it only observes");
-  else if (failed)
-    pollyufc_finding_add(report, "governor", false,
-                         "Check that the firmware does not lock the limits; see 'pollyufc status'.",
-                         "running, but %s fails: %s", failed->name, failed->problem);
-  else
-    pollyufc_finding_add(report, "governor", true, NULL, "running as process %d", status->pid);
-  return status->admits_you && !status->is_paused && !status->is_observing && !failed;
-}
-
-/* Whether the governor that a program would start would cap. */
-static bool next_governor_check(json_t *report, const struct pollyufc_target *target) {
-  struct pollyufc_config config;
-  struct pollyufc_error error;
-  bool is_read = pollyufc_config_load(NULL, &config, &error);
-  bool is_paused = pollyufc_pause_is_stored(target);
-  if (!is_read)
-    pollyufc_finding_add(report, "governor", false, "Correct its settings.", "cannot start: %s",
-                         error.message);
-  else if (is_paused)
-    pollyufc_finding_add(report, "governor", false, RESUME_STEP, "not running, and starts paused");
-  else if (config.observe_only)
-    pollyufc_finding_add(report, "governor", false, OBSERVE_STEP,
-                         "not running, and would only observe");
-  else
-    pollyufc_finding_add(report, "governor", true, NULL,
-                         "not running; a program starts one itself");
-  return is_read && !is_paused && !config.observe_only;
-}
-
-static bool hardware_check(json_t *report, enum pollyufc_backend_kind backend) {
-  static struct pollyufc_status status;
-  static struct pollyufc_target target;
-  struct pollyufc_error error;
-  struct pollyufc_control *control = pollyufc_control_open(backend, &error);
-  bool answers = control && pollyufc_control_status(control, &status, &error);
-  pollyufc_control_close(control);
-  enum pollyufc_access access = device_check(report, backend, &target, answers ? &status : NULL);
-  if (answers)
-    return running_governor_check(report, &status);
-  if (access == POLLYUFC_ACCESS_WRITABLE && !control)
-    return next_governor_check(report, &target);
-  const char *step =
-      control ? "Ask the operator to restart it."
-      : access == POLLYUFC_ACCESS_ABSENT
-          ? "It needs the device. In a container, mount the host's " POLLYUFC_SYSTEM_STATE_DIR "."
-          : "Ask the operator to run 'systemctl enable --now pollyufc', or run the program as "
-            "root.";
-  pollyufc_finding_add(report, "governor", false, step, "%s", error.message);
-  return false;
-}
-
-/* Not a lack by itself: the job's other ranks may have the other CPUs. */
-static void cpus_check(json_t *report) {
-  cpu_set_t allowed;
-  long online = sysconf(_SC_NPROCESSORS_ONLN);
-  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0 && CPU_COUNT(&allowed) < online)
-    pollyufc_finding_add(
-        report, "cpus", true,
-        "By default only a die that the job covers is capped: ask for whole sockets.",
-        "this process may use %d of %ld", CPU_COUNT(&allowed), online);
-}
-
 bool pollyufc_check_capping(json_t *report) {
   static struct pollyufc_settings settings;
   bool is_valid = variables_check(report, &settings);
   bool has_profile = profile_check(report, &settings, is_valid && settings.has_machine);
-  bool has_hardware = hardware_check(report, is_valid ? settings.backend : POLLYUFC_BACKEND_AUTO);
-  if (has_hardware)
-    cpus_check(report);
+  bool has_hardware =
+      pollyufc_check_hardware(report, is_valid ? settings.backend : POLLYUFC_BACKEND_AUTO);
   return is_valid && has_profile && has_hardware;
 }

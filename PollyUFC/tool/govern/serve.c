@@ -2,28 +2,14 @@
 #include "governor/config.h"
 #include "governor/server.h"
 #include "governor/text.h"
-#include "model/profile/machine.h"
 #include "tool/commands.h"
+#include "tool/govern/device.h"
 #include "tool/govern/options.h"
 
-static bool range_parse(const char *text, uint32_t *min_khz, uint32_t *max_khz) {
-  return pollyufc_text_scan_number(&text, min_khz) && pollyufc_text_skip(&text, ":") &&
-         pollyufc_text_scan_number(&text, max_khz) && !*text && *min_khz <= *max_khz;
-}
-
-/* Only the simulated device and HSMP need a range, so a broken profile stops only those. That of a
- * host without a profile is a guess, fit only for the first. */
-static bool range_from_profile(enum pollyufc_backend_kind kind, uint32_t *min_khz,
-                               uint32_t *max_khz, struct pollyufc_error *error) {
-  const char *name = g_getenv("POLLYUFC_MACHINE");
-  struct pollyufc_machine machine;
-  if (!pollyufc_machine_load(name && *name ? name : NULL, &machine, error))
-    return kind != POLLYUFC_BACKEND_SIMULATE && kind != POLLYUFC_BACKEND_HSMP;
-  if (!machine.uncalibrated || kind == POLLYUFC_BACKEND_SIMULATE) {
-    *min_khz = machine.uncore_min_khz;
-    *max_khz = machine.uncore_max_khz;
-  }
-  return true;
+static bool range_parse(const char *text, struct pollyufc_limits *range) {
+  return pollyufc_text_scan_number(&text, &range->min_khz) && pollyufc_text_skip(&text, ":") &&
+         pollyufc_text_scan_number(&text, &range->max_khz) && !*text &&
+         range->min_khz <= range->max_khz;
 }
 
 static int config_check(const char *path) {
@@ -64,12 +50,12 @@ int pollyufc_serve_main(int argc, char **argv) {
     return status;
   if (is_check)
     return config_check(config);
-  uint32_t min_khz = 0, max_khz = 0;
+  struct pollyufc_limits limits;
   struct pollyufc_error error;
-  if (range && !range_parse(range, &min_khz, &max_khz))
+  if (range && !range_parse(range, &limits))
     return pollyufc_complain_usage("--range must be MIN:MAX in kHz, not '%s'", range);
-  if ((!range && !range_from_profile(target.kind, &min_khz, &max_khz, &error)) ||
-      !pollyufc_target_init(&target, target.kind, min_khz, max_khz, &error))
+  if ((!range && !pollyufc_device_range(target.kind, &limits, &error)) ||
+      !pollyufc_target_init(&target, target.kind, limits.min_khz, limits.max_khz, &error))
     return pollyufc_complain("%s", error.message);
   /* A governor on demand leaves the working folder. */
   const char *named_config = g_getenv("POLLYUFC_GOVERNOR_CONFIG");

@@ -1,13 +1,10 @@
 /* pollyufc status */
-#include "governor/backend/backend.h"
 #include "governor/control.h"
 #include "governor/governor.h"
 #include "tool/commands.h"
+#include "tool/govern/device.h"
 #include "tool/govern/options.h"
 #include "tool/support/units.h"
-
-#include <fcntl.h>
-#include <unistd.h>
 
 enum { STATUS_FORMAT = 1 };
 
@@ -19,32 +16,13 @@ struct view {
   struct pollyufc_status status;
 };
 
-static void view_read_folders(struct view *view, const struct pollyufc_target *target) {
+static void view_read_unattended(struct view *view, const struct pollyufc_target *target) {
   view->status.is_paused = pollyufc_pause_is_stored(target);
-  for (unsigned i = 0; i < target->folder_count; i++) {
-    struct pollyufc_place place;
-    struct pollyufc_error ignored;
-    if (!pollyufc_place_open(&place, target, i, false, &ignored))
-      continue;
-    view->needs_restore |=
-        faccessat(place.folder_fd, pollyufc_file_name(place.name, "journal").text, F_OK, 0) == 0;
-    pollyufc_place_close(&place);
-  }
-}
-
-static void view_read_device(struct view *view, const struct pollyufc_target *target) {
-  g_autofree struct pollyufc_backend *backend = g_new(struct pollyufc_backend, 1);
+  view->needs_restore = pollyufc_device_has_journal(target);
   view->status.backend = target->kind;
-  if (target->kind == POLLYUFC_BACKEND_SIMULATE ||
-      !pollyufc_backend_open(backend, target->kind, target->root, (struct pollyufc_limits){0},
-                             &view->absence))
-    return;
-  view->status.backend = backend->driver->kind;
-  for (unsigned i = 0; i < backend->domain_count; i++) {
-    struct pollyufc_domain_status *domain = &view->status.domains[view->status.domain_count];
-    g_strlcpy(domain->name, backend->domains[i].name, sizeof domain->name);
-    view->status.domain_count += backend->driver->read(backend, i, &domain->current);
-  }
+  if (target->kind != POLLYUFC_BACKEND_SIMULATE &&
+      pollyufc_device_read(target, &view->status, &view->absence))
+    view->absence.message[0] = '\0';
 }
 
 static unsigned listed_client_count(const struct pollyufc_status *status) {
@@ -177,10 +155,8 @@ int pollyufc_status_main(int argc, char **argv) {
   pollyufc_control_close(control);
   if (is_mute)
     return pollyufc_complain("%s", error.message);
-  if (!view.is_running) {
-    view_read_folders(&view, &target);
-    view_read_device(&view, &target);
-  }
+  if (!view.is_running)
+    view_read_unattended(&view, &target);
   if (is_json)
     status = pollyufc_json_print(view_json(&view));
   else if (view.is_running)

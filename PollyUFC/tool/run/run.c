@@ -1,5 +1,7 @@
 /* pollyufc run */
 #include "client/settings.h"
+#include "client/trace_path.h"
+#include "governor/control.h"
 #include "tool/commands.h"
 #include "tool/run/compare.h"
 #include "tool/run/traces.h"
@@ -86,6 +88,30 @@ static void result_add_device(json_t *result, const json_t *header) {
                           "POLLYUFC_BACKEND to off"));
 }
 
+/* A program never waits for the governor, so its trace cannot tell what the governor made of it. */
+static void result_add_governor(json_t *result) {
+  static struct pollyufc_status status;
+  enum pollyufc_backend_kind kind;
+  struct pollyufc_error error;
+  if (!json_is_true(json_object_get(result, "capping")) ||
+      json_is_true(json_object_get(result, "simulated")) ||
+      !pollyufc_backend_kind_parse(json_string_value(json_object_get(result, "backend")), &kind,
+                                   &error))
+    return;
+  struct pollyufc_control *control = pollyufc_control_open(kind, &error);
+  bool answers = control && pollyufc_control_status(control, &status, &error);
+  pollyufc_control_close(control);
+  if (!answers)
+    return;
+  json_object_set_new(result, "backend", json_string(pollyufc_backend_kind_name(status.backend)));
+  const char *reason = !status.admits_you    ? "the governor's settings do not let this user ask"
+                       : status.is_paused    ? pollyufc_verdict_text(POLLYUFC_VERDICT_PAUSED)
+                       : status.is_observing ? pollyufc_verdict_text(POLLYUFC_VERDICT_OBSERVED)
+                                             : NULL;
+  if (reason && !json_is_true(json_object_get(result, "was_capped")))
+    json_object_update_new(result, json_pack("{s:b, s:s}", "capping", false, "reason", reason));
+}
+
 static json_t *result_make(const char *const *argv, const struct pollyufc_trial *trial) {
   json_t *command = json_array();
   for (; *argv; argv++)
@@ -93,6 +119,8 @@ static json_t *result_make(const char *const *argv, const struct pollyufc_trial 
   json_t *result = json_pack("{s:i, s:s, s:o, s:i}", "format", RESULT_FORMAT, "kind", "run",
                              "command", command, "status", trial->outcome.status);
   result_add_device(result, pollyufc_traces_header(trial->events));
+  json_object_set_new(result, "was_capped", json_boolean(pollyufc_traces_show_cap(trial->events)));
+  result_add_governor(result);
   json_t *regions = pollyufc_traces_regions(trial->events);
   json_object_set_new(result, "measured", measured_json(trial));
   json_object_set_new(result, "unavailable", unavailable_json(trial));
@@ -159,12 +187,11 @@ static bool environment_prepare(struct options *options, struct pollyufc_error *
   static struct pollyufc_settings settings;
   if (!pollyufc_settings_read(&settings, error))
     return false;
-  if (settings.trace && !options->trace && strchr(settings.trace, '%'))
-    return pollyufc_fail(error, "POLLYUFC_TRACE has a placeholder, but this command joins all "
-                                "processes' traces in one file: name it with --trace");
-  if (!options->trace)
-    options->trace = g_strdup(settings.trace);
-  return true;
+  g_autofree char *pattern = options->trace ? options->trace : g_strdup(settings.trace);
+  bool has_process_id;
+  options->trace =
+      pattern ? pollyufc_trace_path_expand(pattern, settings.rank, &has_process_id, error) : NULL;
+  return options->trace || !pattern;
 }
 
 /* A long run should not end with the news that its trace cannot be saved. */

@@ -52,6 +52,18 @@ const json_t *pollyufc_traces_header(const json_t *events) {
   return header;
 }
 
+bool pollyufc_traces_show_cap(const json_t *events) {
+  double max_khz = pollyufc_event_figure(pollyufc_traces_header(events), "uncore_max_khz");
+  size_t i;
+  const json_t *event;
+  json_array_foreach(events, i, event) {
+    if (pollyufc_event_is(event, "C", "cap_khz") &&
+        pollyufc_event_figure(event, "applied") != max_khz)
+      return true;
+  }
+  return false;
+}
+
 /* The members that tell regions apart. */
 static json_t *event_place(const json_t *event) {
   json_t *function = event_member(event, "function");

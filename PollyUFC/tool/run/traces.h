@@ -14,6 +14,9 @@ json_t *pollyufc_traces_collect(const char *folder);
 /* The arguments of the first process's metadata, preferring one that entered a region; or NULL. */
 const json_t *pollyufc_traces_header(const json_t *events);
 
+/* Whether the governor had a cap in force for any process. */
+bool pollyufc_traces_show_cap(const json_t *events);
+
 /* Whether an event is of this kind ("ph") and, unless NULL, has this name. */
 bool pollyufc_event_is(const json_t *event, const char *kind, const char *name);
 

@@ -136,13 +136,17 @@ static void change_print(const json_t *figure, const char *title, const char *un
   putchar('\n');
 }
 
-static void comparison_print(const json_t *comparison) {
+static void comparison_print(const json_t *result) {
+  const json_t *comparison = json_object_get(result, "comparison");
   printf("\nCapped against uncapped, %.0f pairs of runs, %s\n", figure_of(comparison, "pairs"),
          text_of(comparison, "source", "?"));
   printf("  %-8s %12s %12s %8s  %s\n", "", "uncapped", "capped", "change", "95% interval");
   change_print(json_object_get(comparison, "seconds"), "time", "s");
   change_print(json_object_get(comparison, "joules"), "energy", "J");
   change_print(json_object_get(comparison, "edp"), "EDP", "Js");
+  if (!json_is_true(json_object_get(result, "was_capped")) &&
+      !json_is_true(json_object_get(result, "simulated")))
+    puts("  No cap came into force in the first run, so these changes are not a cap's.");
 }
 
 void pollyufc_view_print(const json_t *result, const json_t *events) {
@@ -153,5 +157,5 @@ void pollyufc_view_print(const json_t *result, const json_t *events) {
   pollyufc_timeline_print(events, regions);
   totals_print(result);
   if (json_object_get(result, "comparison"))
-    comparison_print(json_object_get(result, "comparison"));
+    comparison_print(result);
 }

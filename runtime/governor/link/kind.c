@@ -2,6 +2,7 @@
 #include "governor/link/link.h"
 
 #include <string.h>
+#include <strings.h>
 
 static const char *const names[] = {
     [POLLYUFC_BACKEND_AUTO] = "auto",         [POLLYUFC_BACKEND_SYSFS] = "sysfs",
@@ -13,12 +14,20 @@ const char *pollyufc_backend_kind_name(enum pollyufc_backend_kind kind) {
   return (unsigned)kind <= POLLYUFC_BACKEND_OFF ? names[kind] : "unknown";
 }
 
+/* In any letter case, and with any spaces around it. */
+static bool text_is_name(const char *text, const char *name) {
+  static const char spaces[] = " \t\r\n";
+  text += strspn(text, spaces);
+  size_t length = strlen(name);
+  return strncasecmp(text, name, length) == 0 && !text[length + strspn(text + length, spaces)];
+}
+
 bool pollyufc_backend_kind_parse(const char *text, enum pollyufc_backend_kind *kind,
                                  struct pollyufc_error *error) {
   if (!text || !*text)
     text = names[POLLYUFC_BACKEND_AUTO];
   for (unsigned i = 0; i <= POLLYUFC_BACKEND_OFF; i++)
-    if (strcmp(text, names[i]) == 0) {
+    if (text_is_name(text, names[i])) {
       *kind = i;
       return true;
     }

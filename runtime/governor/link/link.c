@@ -385,6 +385,13 @@ bool pollyufc_link_open(enum pollyufc_backend_kind kind, uint32_t min_khz, uint3
   return is_open;
 }
 
+bool pollyufc_link_blames_folder(enum pollyufc_backend_kind kind, struct pollyufc_error *error) {
+  struct pollyufc_target target;
+  return pollyufc_target_init(&target, kind, 0, 0, error) &&
+         pollyufc_target_probe(&target, error) == POLLYUFC_ACCESS_WRITABLE &&
+         !pollyufc_target_check_folder(&target, error);
+}
+
 /* A governor that died may have left our cap behind. Its successor starts by restoring. */
 static void line_leave(void) {
   board->is_leaving = 1;

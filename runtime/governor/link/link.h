@@ -34,6 +34,9 @@ bool pollyufc_link_is_possible(enum pollyufc_backend_kind kind);
 bool pollyufc_link_open(enum pollyufc_backend_kind kind, uint32_t min_khz, uint32_t max_khz,
                         struct pollyufc_error *error);
 
+/* After the opening has failed: whether POLLYUFC_STATE_DIR alone is to blame, and if so, why. */
+bool pollyufc_link_blames_folder(enum pollyufc_backend_kind kind, struct pollyufc_error *error);
+
 /* The calling thread now runs work that is content with `cap_khz`, which replaces its earlier
  * request. This and the release take a few nanoseconds and keep errno. In a steady state they make
  * no system call, but for a look at the governor's health four times a second. */

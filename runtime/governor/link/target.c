@@ -104,6 +104,13 @@ bool pollyufc_target_init(struct pollyufc_target *target, enum pollyufc_backend_
   return true;
 }
 
+bool pollyufc_target_check_folder(const struct pollyufc_target *target,
+                                  struct pollyufc_error *error) {
+  return target->folder_count > 1 || folder_is_usable(target->folders[0]) ||
+         pollyufc_fail(error, "POLLYUFC_STATE_DIR: cannot write in %.400s: %s", target->folders[0],
+                       strerror(errno));
+}
+
 static enum pollyufc_access file_probe(const char *path, struct pollyufc_error *error) {
   if (faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) == 0)
     return POLLYUFC_ACCESS_WRITABLE;

@@ -41,6 +41,10 @@ struct pollyufc_target {
 bool pollyufc_target_init(struct pollyufc_target *target, enum pollyufc_backend_kind kind,
                           uint32_t min_khz, uint32_t max_khz, struct pollyufc_error *error);
 
+/* Fails if a governor would have to start in a named folder that this process cannot write in. */
+bool pollyufc_target_check_folder(const struct pollyufc_target *target,
+                                  struct pollyufc_error *error);
+
 enum pollyufc_access { POLLYUFC_ACCESS_ABSENT, POLLYUFC_ACCESS_DENIED, POLLYUFC_ACCESS_WRITABLE };
 
 /* Whether this process could write the limits, and if not, why. Touches no device. */

@@ -1,5 +1,6 @@
 """Operators stay in charge."""
 
+import json
 import os
 import signal
 import struct
@@ -103,6 +104,17 @@ class Control(Case):
         self.assert_stays(MAX)
         self.assertEqual(self.rig.run("resume").returncode, 0)
         self.rig.await_limit(1300000)
+
+    def test_run_names_a_governor_that_will_not_cap(self):
+        def result():
+            work = [os.environ["MARKS"], "a", "1e12", "0", "0.05", "1"]
+            run = json.loads(self.rig.run("run", "--json", *work).stdout)
+            return [run[key] for key in ["backend", "was_capped", "capping", "reason"]]
+
+        self.rig.serve()
+        until(lambda: result() == ["sysfs", True, True, None], "a run that is capped")
+        self.rig.run("pause")
+        self.assertEqual(result(), ["sysfs", False, False, "the governor is paused"])
 
     def test_pause_without_a_governor(self):
         self.assertEqual(self.rig.run("pause").returncode, 0)

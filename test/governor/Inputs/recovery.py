@@ -46,6 +46,7 @@ class Recovery(Case):
     def test_restore_repairs_given_only_the_folder(self):
         self.crash()
         self.assertTrue(self.rig.status()["needs_restore"])
+        self.assertRegex(self.rig.run("doctor").stdout, "no +limits .*died.*\n.*pollyufc restore")
         self.assertEqual(self.rig.run("restore", SYSFS_ROOT=None).returncode, 0)
         self.assertEqual(self.rig.limit(), MAX)
         self.assertEqual(self.rig.run("restore").stdout, "Nothing to restore.\n")

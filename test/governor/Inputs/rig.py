@@ -1,5 +1,6 @@
 """Mock sysfs trees, and the governors and clients that a test runs on them."""
 
+import functools
 import json
 import os
 import select
@@ -48,6 +49,21 @@ def kill(pid):
 
 def as_user(user):
     return {} if user is None else {"user": user, "group": user, "extra_groups": [user - 1]}
+
+
+@functools.cache
+def can_act_as_others():
+    """Root in a container may lack the capabilities, or the user ids."""
+    try:
+        with tempfile.NamedTemporaryFile() as file:
+            os.chown(file.name, NOBODY, -1)
+            os.chmod(file.name, 0o400)
+            os.close(os.open(file.name, os.O_RDWR))
+        with subprocess.Popen(["cat"], stdin=subprocess.PIPE, **as_user(NOBODY)) as other:
+            other.terminate()
+    except OSError:
+        return False
+    return True
 
 
 class Puppet:
@@ -142,8 +158,8 @@ class Rig:
 
     def open_to_users(self):
         """Copies the programs out of the build folder, which other users may not reach."""
-        if os.geteuid() != 0:
-            raise unittest.SkipTest("only root can act as another user")
+        if not can_act_as_others():
+            raise unittest.SkipTest("only root, with its usual rights, can act as another user")
         if self.program.parent == self.folder:
             return
         self.program = Path(shutil.copy(self.program, self.folder))

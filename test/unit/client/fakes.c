@@ -103,6 +103,12 @@ bool pollyufc_link_open(enum pollyufc_backend_kind kind, uint32_t min_khz, uint3
   return min_khz < max_khz;
 }
 
+bool pollyufc_link_blames_folder(enum pollyufc_backend_kind kind, struct pollyufc_error *error) {
+  (void)kind;
+  (void)error;
+  return false;
+}
+
 void pollyufc_link_request(uint32_t cap_khz) {
   fake.requests++;
   fake.request_khz = cap_khz;
