@@ -10,8 +10,11 @@ function whiskers(direction) {
   return {
     id: "whiskers",
     afterDatasetsDraw(chart) {
-      const { ctx, scales } = chart;
+      const { ctx, chartArea, scales } = chart;
       ctx.save();
+      ctx.beginPath();
+      ctx.rect(chartArea.left, chartArea.top, chartArea.width, chartArea.height);
+      ctx.clip();
       ctx.strokeStyle = colour("ink");
       ctx.beginPath();
       for (const meta of chart.getSortedVisibleDatasetMetas()) {
@@ -87,7 +90,7 @@ const VARIANT_COLUMNS = [
   numberColumn("Kernels", (variant) => variant.kernels, digits),
   numberColumn("Speed-up", (variant) => variant.speedup?.value, (_, variant) => speedupText(variant.speedup)),
   numberColumn("Compile time", (variant) => variant.compile_ratio, times),
-  textColumn("Skipped", (variant) => variant.skipped),
+  textColumn("Skipped", (variant) => variant.skipped, "prose"),
 ];
 
 const RESULT_KEYS = [

@@ -39,14 +39,14 @@ function axis(text, show, more = {}) {
   return { type: "linear", title: { display: Boolean(text), text }, ticks, ...more };
 }
 
-// A logarithmic axis over whole powers of ten, with a line at each.
+// A logarithmic axis with a line at each power of ten, of which it holds at least two.
 function logAxis(text, show, low, high) {
-  const first = Math.floor(Math.log10(low));
-  const last = Math.max(first + 1, Math.ceil(Math.log10(high)));
+  const last = Math.floor(Math.log10(high));
+  const first = Math.min(last - 1, Math.ceil(Math.log10(low)));
   const afterBuildTicks = (scale) => {
     scale.ticks = Array.from({ length: last - first + 1 }, (_, i) => ({ value: 10 ** (first + i) }));
   };
-  return axis(text, show, { type: "logarithmic", min: 10 ** first, max: 10 ** last, afterBuildTicks });
+  return axis(text, show, { type: "logarithmic", min: Math.min(low, 10 ** first), max: high, afterBuildTicks });
 }
 
 // The least and the greatest of any number of values.
@@ -108,6 +108,8 @@ function curveSeries(curve, style = {}) {
 function plotCurves(host, datasets, markedKhz, markText) {
   const label = ({ dataset, raw }) =>
     `${dataset.label} at ${gigahertz(raw.x)}: ${raw.text} (${change(raw.y)})`;
+  const frequency = axis("Uncore frequency (GHz)", (khz) => digits(khz / 1e6), { bounds: "data" });
+  frequency.ticks.stepSize = 400000;
   plot(host, "Time, energy and EDP against uncore frequency", {
     type: "scatter",
     data: { datasets },
@@ -115,7 +117,7 @@ function plotCurves(host, datasets, markedKhz, markText) {
     options: {
       interaction: { mode: "nearest", axis: "x", intersect: false },
       scales: {
-        x: axis("Uncore frequency (GHz)", (khz) => digits(khz / 1e6), { bounds: "data" }),
+        x: frequency,
         y: axis("", (ratio) => change(ratio).replace(".0%", "%"), { grace: "5%" }),
       },
       plugins: { tooltip: tooltip(label) },

@@ -7,19 +7,37 @@ function detailsOf(region) {
   return JSON.parse(detailLines[region.index]);
 }
 
-function reasonFor(region, details) {
+const LIMIT_WORDS = new Map([
+  ["core", "the core"], ["dram-bandwidth", "DRAM's bandwidth"], ["dram-latency", "DRAM's latency"],
+]);
+
+// What speaks against the next frequency below the chosen one.
+function stepBelowNote(region, curve, slowdownPercent, goal) {
+  if (!curve.length) return "";
+  const lower = curve.filter((point) => point.uncore_khz < region.cap_khz);
+  if (!lower.length) return " The uncore goes no lower.";
+  const next = lower.reduce((a, b) => (b.uncore_khz > a.uncore_khz ? b : a));
+  const ratio = next.seconds / region.seconds;
+  return ratio > 1 + slowdownPercent / 100
+    ? ` At ${gigahertz(next.uncore_khz)} the time would be ${change(ratio)}, past the limit of ${slowdownPercent}%.`
+    : ` No lower frequency is better for ${goal}.`;
+}
+
+function reasonFor(region, details, curve) {
   if (details.needs?.length) {
     return `The cap is chosen when the program runs, from ${details.needs.join(", ")}. ` +
       "Give -mllvm -pollyufc-params=NAME=VALUE to see figures here.";
   }
-  const setting = data.settings[region.setting];
-  const limit = region.limit ? `Limited by ${region.limit}. ` : "";
-  if (!region.capped) return `${limit}It runs without a cap.`;
-  const goal = setting.objective === "edp" ? "EDP" : setting.objective;
-  const within = known(setting.max_slowdown_percent) ? ` within ${setting.max_slowdown_percent}% more time` : "";
-  return `${limit}A cap of ${gigahertz(region.cap_khz)} is best for ${goal ?? "the objective"}${within}: ` +
+  const { machine, objective, max_slowdown_percent: slowdown } = data.settings[region.setting];
+  const limit = region.limit ? `Limited by ${LIMIT_WORDS.get(region.limit) ?? region.limit}. ` : "";
+  if (details.instrumented === false) return `${limit}It is too short to ask for a cap.`;
+  if (machine?.uncalibrated) return `${limit}It runs without a cap, as the machine has no profile.`;
+  const goal = objective === "edp" ? "EDP" : objective ?? "the objective";
+  const below = stepBelowNote(region, curve, slowdown, goal);
+  if (!region.capped) return `${limit}It runs without a cap.${below}`;
+  return `${limit}A cap of ${gigahertz(region.cap_khz)} is best for ${goal}: ` +
     `time ${change(region.capped_seconds / region.seconds)}, ` +
-    `energy ${change(region.capped_joules / region.joules)}.`;
+    `energy ${change(region.capped_joules / region.joules)}.${below}`;
 }
 
 function factsOf(region, details) {
@@ -65,7 +83,10 @@ function plotMisses(host, caches) {
     options: {
       interaction: { mode: "index", intersect: false },
       scales: { x: { stacked: true, grid: { display: false } }, y: axis("", quantity, { stacked: true }) },
-      plugins: { tooltip: { callbacks: { title: () => "", label, footer } } },
+      plugins: {
+        legend: { labels: { boxWidth: 6, padding: 6 } },
+        tooltip: { callbacks: { title: () => "", label, footer } },
+      },
     },
   });
 }
@@ -78,7 +99,7 @@ function showDetail(host, region) {
   host.replaceChildren(element("div",
     title("h3", element("span.name", region.function), ...[region.bound, "predicted"].filter(Boolean)),
     element("p.note", place(region)),
-    element("p.reason", reasonFor(region, details)),
+    element("p.reason", reasonFor(region, details, curve)),
     runNote(region),
     factsOf(region, details),
     element("div.pair",

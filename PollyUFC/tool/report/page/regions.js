@@ -39,8 +39,8 @@ function totalTiles({ totals }) {
 }
 
 function rooflineNote(unplaced) {
-  const absent = `${plural(unplaced, "region")} with no flops or no known size ${unplaced === 1 ? "is" : "are"} not drawn. `;
-  return `${unplaced ? absent : ""}The roofs are those of the selected region.`;
+  const absent = ` Not drawn: ${plural(unplaced, "region")} with no flops or no known size.`;
+  return `The roofs are the selected region's, for reads; write-backs may cost less.${unplaced ? absent : ""}`;
 }
 
 function showSetting(setting) {
@@ -53,7 +53,8 @@ function showSetting(setting) {
   const table = new Table(byId("region-table"), REGION_COLUMNS, regions, { sortBy: "Time", onSelect: select });
   byId("roofline-note").textContent = rooflineNote(roofline.unplaced);
   byId("detail").replaceChildren(element("p.note", "No loop nest is modelled."));
-  if (regions.length) select(table.rows.find((region) => region.capped) ?? table.rows[0]);
+  const first = table.rows.find((region) => region.capped && isPlaced(region)) ?? table.rows[0];
+  if (first) select(first);
 
   function select(region) {
     table.select(region);

@@ -23,8 +23,8 @@ class Roofline {
     const xs = extent([...all.map((point) => point.x), ...roofs.map((roof) => roof.balance), 0.5]);
     const ys = extent([...all.map((point) => point.y), 1e9,
                        ...roofs.map((roof) => roof.peak_flops_per_second)]);
-    this.x = logAxis("Flops per DRAM byte", digits, xs[0] / 1.2, xs[1] * 1.2);
-    this.y = logAxis("", (value) => quantity(value, "flop/s"), ys[0] / 1.2, ys[1] * 1.2);
+    this.x = logAxis("Flops per DRAM byte", digits, xs[0] / 2, xs[1] * 2);
+    this.y = logAxis("", (value) => quantity(value, "flop/s"), ys[0] / 2, ys[1] * 2);
     this.unplaced = regions.length - placed.length;
     this.chart = plot(host, "Roofline", this.configure(points, runs, onSelect));
   }
@@ -39,8 +39,8 @@ class Roofline {
       points.filter((point) => point.region.bound === bound), colour(bound), { pointRadius });
     const datasets = [
       pointSeries("", [], "transparent", { borderColor: colour("ink"), borderWidth: 2, pointRadius: 9 }),
-      lineSeries("roof", [], colour("ink")),
-      lineSeries("", [], colour("predicted"), { borderDash: [6, 4] }),
+      lineSeries("roof", [], colour("ink"), { pointStyle: "line" }),
+      lineSeries("", [], colour("predicted"), { borderDash: [6, 4], pointStyle: "line" }),
       ofBound("compute"),
       ofBound("bandwidth"),
       pointSeries(runs.length ? "measured in a run" : "", runs, colour("measured"),
@@ -56,7 +56,10 @@ class Roofline {
         interaction: { mode: "nearest" },
         scales: { x: this.x, y: this.y },
         onClick: (event, hits) => hits.map(regionOf).filter(Boolean).slice(0, 1).forEach(onSelect),
-        plugins: { tooltip: tooltip(label, { filter: (item) => item.datasetIndex > 2 }) },
+        plugins: {
+          legend: { labels: { usePointStyle: true, boxHeight: 8, padding: 12 } },
+          tooltip: tooltip(label, { filter: (item) => item.datasetIndex > 2 }),
+        },
       },
     };
   }
