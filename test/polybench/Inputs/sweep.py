@@ -4,7 +4,8 @@
 Usage: sweep.py SCRATCH HARNESS.c KERNEL.c... -- FLAG...
 
 The flags go to both compilers, but for those of -mllvm. The flops are counted while the kernel
-runs, by a counter added to each floating-point instruction of its scalar code.
+runs, by a counter added to each floating-point instruction of its scalar code. With -polly-parallel
+they are not counted, and the line says whether the kernel starts a team.
 """
 
 import json
@@ -77,13 +78,17 @@ def check(kernel):
     with open(os.path.join(scratch, "report.json")) as file:
         report = json.load(file)
     regions = report["regions"]
+    output = f"{'same' if same else 'OTHER'} output"
+    if "-polly-parallel" in flags:
+        team = "GOMP_parallel" in run("llvm-nm", "a.out", stdout=subprocess.PIPE).stdout
+        return (f"{len(regions)} regions, {'parallel' if team else 'serial'}, {output}",
+                regions and same)
     counted = flops_count(kernel)
     modelled = sum(region["flops"] or 0 for region in regions)
     # A kernel on integers has no flops, so none of its nests may be left out.
     share = modelled / counted if counted else float(not report["skipped"])
     left_out = "".join(f", left out: {nest['reason']}" for nest in report["skipped"])
-    return (f"{len(regions)} regions, {share:.1%} of {counted} flops, "
-            f"{'same' if same else 'OTHER'} output{left_out}",
+    return (f"{len(regions)} regions, {share:.1%} of {counted} flops, {output}{left_out}",
             regions and share >= LEAST_SHARE and same)
 
 
