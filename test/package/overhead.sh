@@ -4,8 +4,8 @@
 #
 #   test/package/overhead.sh BUILD WORK [CASE...]
 #
-# WORK is the folder in which `real-code.sh BUILD WORK cblas plain` has run. LAUNCHER starts the
-# timed program, as in LAUNCHER='taskset -c 1'.
+# WORK is the folder in which real-code.sh has built gsl or cblas with plain clang. LAUNCHER starts
+# the timed program, as in LAUNCHER='taskset -c 1'.
 set -euo pipefail
 
 [ $# -ge 2 ] || { sed -n '2,8s/^# \?//p' "$0" >&2; exit 2; }
@@ -20,8 +20,8 @@ trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
 
 # Without the alignment, where a short loop happens to lie outweighs what is measured.
-library=(-O3 -fPIC -shared -falign-loops=64 -I"$work/cblas-plain" "$inputs/inner_loops.c"
-  "$work"/gsl/cblas/{dgemm,dgemv,dtrsv,xerbla}.c)
+library=(-O3 -fPIC -shared -falign-loops=64 -I"$work/gsl-plain" -I"$work/cblas-plain"
+  "$inputs/inner_loops.c" "$work"/gsl/cblas/{dgemm,dgemv,dtrsv,xerbla}.c)
 clang-22 "${library[@]}" -o plain.so
 "$build/bin/pollyufc" cc "${library[@]}" -o ours.so
 clang-22 -O2 "$inputs/overhead.c" -o overhead

@@ -282,9 +282,10 @@ static bool entry_add(void *user, const struct pollyufc_ini_entry *entry,
 static bool entry_check_format(void *user, const struct pollyufc_ini_entry *entry,
                                struct pollyufc_error *error) {
   (void)user;
-  return !pollyufc_ini_name_is(entry->section, "suite") ||
-         !pollyufc_ini_name_is(entry->key, "format") ||
-         pollyufc_ini_check_format(entry->value, POLLYUFC_SUITE_FORMAT, error);
+  if (!pollyufc_ini_name_is(entry->section, "suite") || !pollyufc_ini_name_is(entry->key, "format"))
+    return true;
+  g_auto(GStrv) words = value_parse(entry, VALUE_FORMAT, error);
+  return words != NULL;
 }
 
 static bool file_add(struct pollyufc_suite *suite, const char *path, struct pollyufc_error *error) {
