@@ -3,6 +3,7 @@ add_library(pollyufc_tuning STATIC
   candidate.c
   choose.c
   cycles.c
+  expand.c
   given.c
   isolate.c
   kernel.c
@@ -11,6 +12,7 @@ add_library(pollyufc_tuning STATIC
   overlap.c
   pack.c
   price.c
+  rows.c
   sizes.c
   stall.c
   study.c

@@ -3,6 +3,8 @@
 #include "tuning/given.h"
 #include "tuning/tiles.h"
 
+#include <math.h>
+
 enum { STRIP = 8 };
 
 const char *pollyufc_strategy_name(enum pollyufc_strategy strategy) {
@@ -111,6 +113,22 @@ __isl_give isl_schedule *pollyufc_candidate_build(const struct pollyufc_study *s
   return pollyufc_recipe_build(study, &candidate->recipe, options, first_pack, packs);
 }
 
+static double shortest_tile(const struct pollyufc_loops *loops, unsigned row) {
+  double shortest = INFINITY;
+  for (unsigned p = 0; p < loops->count; p++)
+    if (loops->loops[p].row == row && loops->loops[p].size > 1)
+      shortest = fmin(shortest, loops->loops[p].size);
+  return shortest;
+}
+
+static double tiled_cycles(const struct pollyufc_study *study, const struct pollyufc_recipe *recipe,
+                           const struct pollyufc_kernel *kernel, unsigned statement) {
+  struct pollyufc_tiling tiling = pollyufc_kernel_tile(study, kernel, recipe->tile_levels);
+  unsigned row = kernel->loops.loops[kernel->inner].row;
+  double trips = fmin(shortest_tile(&tiling.loops, row), shortest_tile(&recipe->outer_loops, row));
+  return pollyufc_kernel_shorten(study, kernel, trips).statement_cycles[statement];
+}
+
 void pollyufc_candidate_cycles(const struct pollyufc_study *study,
                                const struct pollyufc_candidate *candidate,
                                __isl_keep isl_schedule *modelled, double cycles[MAX_STATEMENTS]) {
@@ -122,6 +140,7 @@ void pollyufc_candidate_cycles(const struct pollyufc_study *study,
   for (; candidate->recipe.layout && nest; nest = pollyufc_group_rest(nest)) {
     unsigned s = pollyufc_group_first(nest);
     const struct pollyufc_kernel *kernel = pollyufc_layout_kernel(candidate->recipe.layout, s);
-    cycles[s] = kernel ? kernel->statement_cycles[s] : pollyufc_lone_statement_cycles(study, s);
+    cycles[s] = kernel ? tiled_cycles(study, &candidate->recipe, kernel, s)
+                       : pollyufc_lone_statement_cycles(study, s);
   }
 }

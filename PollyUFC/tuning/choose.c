@@ -4,6 +4,7 @@
 #include "tuning/legality.h"
 #include "tuning/pack.h"
 #include "tuning/price.h"
+#include "tuning/rows.h"
 #include "tuning/step.h"
 
 #include <math.h>
@@ -14,9 +15,10 @@ enum {
 };
 
 /* The share of the best time so far that a candidate has to get under. The estimates are least sure
- * of the code that LLVM makes of the source, and of Polly's schedule. */
+ * of the code that LLVM makes of the source, of short loops, and of Polly's schedule. */
 static const double GAIN_OVER_ORIGINAL = 0.88;
 static const double GAIN_OVER_SIMPLER = 0.97;
+static const double GAIN_OF_SECOND_LEVEL = 0.8;
 static const double GAIN_OF_POLLY = 0.6;
 
 static const char QUOTA_NOTE[] =
@@ -93,7 +95,9 @@ static enum pollyufc_strategy find_winner(const struct tuner *tuner,
     return isfinite(seconds[tuner->options->strategy]) ? tuner->options->strategy : winner;
   for (enum pollyufc_strategy s = winner + 1; s < POLLYUFC_STRATEGY_COUNT; s++) {
     double gain = winner == POLLYUFC_STRATEGY_ORIGINAL ? GAIN_OVER_ORIGINAL : GAIN_OVER_SIMPLER;
-    if (seconds[s] < seconds[winner] * (s == POLLYUFC_STRATEGY_POLLY ? GAIN_OF_POLLY : gain))
+    if (s == POLLYUFC_STRATEGY_TILED_TWICE || s == POLLYUFC_STRATEGY_POLLY)
+      gain = s == POLLYUFC_STRATEGY_POLLY ? GAIN_OF_POLLY : GAIN_OF_SECOND_LEVEL;
+    if (seconds[s] < seconds[winner] * gain)
       winner = s;
   }
   return winner;
@@ -251,19 +255,10 @@ static void tune_nests(struct tuner *tuner) {
     keep_original(choice);
 }
 
-static bool is_within_limits(const struct pollyufc_problem *problem) {
-  for (unsigned b = 0; b < problem->body_count; b++)
-    if (isl_set_dim(problem->bodies[b].domain, isl_dim_set) > MAX_DEPTH)
-      return false;
-  return problem->body_count > 0 && problem->body_count <= MAX_STATEMENTS;
-}
-
-struct pollyufc_choice pollyufc_tune(const struct pollyufc_problem *problem,
-                                     const struct pollyufc_tuning_options *options) {
+static struct pollyufc_choice tune(const struct pollyufc_problem *problem,
+                                   const struct pollyufc_tuning_options *options) {
   struct pollyufc_choice kept = {.strategies = 1u << POLLYUFC_STRATEGY_ORIGINAL,
                                  .note = LIMIT_NOTE};
-  if (!is_within_limits(problem))
-    return kept;
   struct pollyufc_quota step =
       pollyufc_step_begin(isl_schedule_get_ctx(problem->original), options->quota);
   struct pollyufc_study *study = pollyufc_study_make(problem);
@@ -278,6 +273,27 @@ struct pollyufc_choice pollyufc_tune(const struct pollyufc_problem *problem,
   pollyufc_arranger_free(tuner.arranger);
   pollyufc_study_free(study);
   return kept;
+}
+
+/* Tunes for these sizes only, at which there are fewer dependences. */
+static struct pollyufc_choice tune_within(struct pollyufc_problem problem,
+                                          struct pollyufc_tuning_options options,
+                                          __isl_take isl_set *sizes) {
+  problem.context = isl_set_intersect(isl_set_copy(problem.context), isl_set_copy(sizes));
+  problem.dependences =
+      isl_union_map_intersect_params(isl_union_map_copy(problem.dependences), isl_set_copy(sizes));
+  options.hooks.schedule_with_polly = NULL; /* Polly would still see them all, and stall. */
+  struct pollyufc_choice choice = tune(&problem, &options);
+  isl_set_free(problem.context);
+  isl_union_map_free(problem.dependences);
+  choice.worthwhile = choice.worthwhile ? isl_set_intersect(choice.worthwhile, sizes) : sizes;
+  return choice;
+}
+
+struct pollyufc_choice pollyufc_tune(const struct pollyufc_problem *problem,
+                                     const struct pollyufc_tuning_options *options) {
+  isl_set *apart = pollyufc_assume_rows_apart(problem);
+  return apart ? tune_within(*problem, *options, apart) : tune(problem, options);
 }
 
 void pollyufc_choice_clear(struct pollyufc_choice *choice) { keep_original(choice); }

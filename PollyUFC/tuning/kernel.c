@@ -12,7 +12,8 @@ enum {
 };
 
 /* Each copy costs compile time and instruction cache, and each change from the source is a risk. */
-static const double COPY_PENALTY = 0.004;
+static const double JAM_PENALTY = 0.2;
+static const double COPY_PENALTY = 0.005;
 static const double INTERCHANGE_PENALTY = 0.05;
 static const double PACK_CYCLES = 2;
 
@@ -35,6 +36,13 @@ double pollyufc_lone_statement_cycles(const struct pollyufc_study *study, unsign
   struct pollyufc_inner_loop once = {
       .group = pollyufc_group_of(statement), .trips = 1, .has_fixed_trips = true, .carries = true};
   return pollyufc_inner_loop_estimate(study, &once).cycles / 2;
+}
+
+unsigned pollyufc_kernel_copies(const struct pollyufc_kernel *kernel) {
+  unsigned copies = 1;
+  for (unsigned row = 0; row < MAX_DEPTH; row++)
+    copies *= kernel->factors[row];
+  return copies;
 }
 
 struct pollyufc_loops pollyufc_kernel_rolled_loops(const struct pollyufc_kernel *kernel) {
@@ -88,6 +96,7 @@ struct search {
   /* The rows by how far they move what is written, so that those of a sum come last. */
   unsigned rows_by_writes[MAX_DEPTH];
   unsigned rows_by_source[MAX_DEPTH];
+  double max_trips; /* Of the innermost loop. */
   struct pollyufc_kernel best;
 };
 
@@ -176,7 +185,7 @@ static struct pollyufc_inner_loop describe(const struct search *search,
   const struct pollyufc_subject *subject = pollyufc_group_leader(search->study, core);
   unsigned row = loops->loops[position].row;
   struct pollyufc_inner_loop loop = {.group = core,
-                                     .trips = subject->trips[row],
+                                     .trips = fmin(subject->trips[row], search->max_trips),
                                      .has_fixed_trips = subject->is_fixed[row],
                                      .carries =
                                          pollyufc_band_carries(search->band, loops, position, core),
@@ -224,10 +233,12 @@ static double core_cycles(const struct search *search, struct pollyufc_kernel *k
   return cycles;
 }
 
-static void estimate(const struct search *search, struct pollyufc_kernel *kernel, unsigned copies) {
+static void estimate(const struct search *search, struct pollyufc_kernel *kernel) {
   const struct pollyufc_band *band = search->band;
+  unsigned copies = pollyufc_kernel_copies(kernel);
   bool interchanged = kernel->loops.loops[kernel->inner].row != band->depth - 1;
-  double penalty = 1 + COPY_PENALTY * (copies - 1) + INTERCHANGE_PENALTY * interchanged;
+  double penalty = 1 + JAM_PENALTY * (copies > 1) + COPY_PENALTY * (copies - 1) +
+                   INTERCHANGE_PENALTY * interchanged;
   pollyufc_group rest = band->group;
   for (pollyufc_group core; (core = pollyufc_band_next_core(search->study, band, rest));) {
     double each = core_cycles(search, kernel, core) * penalty / __builtin_popcountll(core);
@@ -243,14 +254,13 @@ static void estimate(const struct search *search, struct pollyufc_kernel *kernel
   }
 }
 
-static void try_kernel(struct search *search, struct pollyufc_kernel *kernel, unsigned inner_row,
-                       unsigned copies) {
+static void try_kernel(struct search *search, struct pollyufc_kernel *kernel, unsigned inner_row) {
   if (!order_loops(search, search->rows_by_writes, inner_row, kernel) &&
       !order_loops(search, search->rows_by_source, inner_row, kernel))
     return;
   kernel->packed_operands =
       search->freedom >= POLLYUFC_MAY_PACK ? find_packable(search, kernel) : 0;
-  estimate(search, kernel, copies);
+  estimate(search, kernel);
   if (kernel->cycles < search->best.cycles)
     search->best = *kernel;
 }
@@ -266,7 +276,7 @@ struct spent {
 static void try_factors(struct search *search, struct pollyufc_kernel *kernel, unsigned inner_row,
                         unsigned row, struct spent spent) {
   if (row == search->band->depth) {
-    try_kernel(search, kernel, inner_row, spent.copies);
+    try_kernel(search, kernel, inner_row);
     return;
   }
   bool may_jam = search->freedom >= POLLYUFC_MAY_JAM && row != inner_row;
@@ -311,7 +321,11 @@ static bool cores_are_uniform(const struct pollyufc_study *study,
 struct pollyufc_kernel pollyufc_kernel_search(const struct pollyufc_study *study,
                                               const struct pollyufc_band *band,
                                               enum pollyufc_freedom freedom) {
-  struct search search = {study, band, pollyufc_group_leader(study, band->group), freedom,
+  struct search search = {study,
+                          band,
+                          pollyufc_group_leader(study, band->group),
+                          freedom,
+                          .max_trips = INFINITY,
                           .best = {.cycles = INFINITY}};
   if (freedom >= POLLYUFC_MAY_JAM && !cores_are_uniform(study, band))
     search.freedom = POLLYUFC_MAY_INTERCHANGE;
@@ -322,4 +336,14 @@ struct pollyufc_kernel pollyufc_kernel_search(const struct pollyufc_study *study
   for (unsigned inner_row = band->depth; inner_row-- > band->level;)
     try_factors(&search, &kernel, inner_row, band->level, (struct spent){1, 1, 0});
   return search.best;
+}
+
+struct pollyufc_kernel pollyufc_kernel_shorten(const struct pollyufc_study *study,
+                                               const struct pollyufc_kernel *kernel,
+                                               double max_trips) {
+  struct search search = {study, kernel->band, pollyufc_group_leader(study, kernel->band->group),
+                          .max_trips = max_trips};
+  struct pollyufc_kernel shortened = *kernel;
+  estimate(&search, &shortened);
+  return shortened;
 }

@@ -24,6 +24,14 @@ struct pollyufc_kernel pollyufc_kernel_search(const struct pollyufc_study *study
                                               const struct pollyufc_band *band,
                                               enum pollyufc_freedom freedom);
 
+/* The kernel with the cycles that it takes when tiles cut its innermost loop short. */
+struct pollyufc_kernel pollyufc_kernel_shorten(const struct pollyufc_study *study,
+                                               const struct pollyufc_kernel *kernel,
+                                               double max_trips);
+
+/* Of the body in the innermost loop. */
+unsigned pollyufc_kernel_copies(const struct pollyufc_kernel *kernel);
+
 static inline bool pollyufc_kernel_is_jammed(const struct pollyufc_kernel *kernel) {
   return kernel->inner + 1 < kernel->loops.count;
 }

@@ -91,11 +91,9 @@ static bool is_total(const struct proof *proof, struct place write) {
 /* Adds a write's addresses and their reloads, unless an earlier write has the same ones. */
 static bool count_write(const struct proof *proof, pollyufc_group core, struct place write,
                         struct pollyufc_loop_facts *facts) {
-  unsigned addresses = 1, copies = 1, reloads = 0;
-  for (unsigned row = 0; row < proof->kernel->band->depth; row++) {
+  unsigned addresses = 1, reloads = 0;
+  for (unsigned row = 0; row < proof->kernel->band->depth; row++)
     addresses *= spreads(proof, write, row) ? proof->kernel->factors[row] : 1;
-    copies *= proof->kernel->factors[row];
-  }
   for (; core; core = pollyufc_group_rest(core)) {
     struct place other = {pollyufc_group_first(core), 0};
     const struct pollyufc_body *body = proof->study->subjects[other.statement].body;
@@ -111,7 +109,7 @@ static bool count_write(const struct proof *proof, pollyufc_group core, struct p
     }
   }
   facts->stored_addresses += addresses;
-  facts->reloads += reloads * copies;
+  facts->reloads += reloads * pollyufc_kernel_copies(proof->kernel);
   return true;
 }
 

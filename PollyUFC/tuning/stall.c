@@ -3,31 +3,8 @@
  * SCoP for good before the AST generator stalls. */
 #include "tuning/tuning.h"
 
+#include "tuning/rows.h"
 #include "tuning/step.h"
-#include "tuning/sizes.h"
-
-#include <math.h>
-
-enum { MAX_PLAIN_COEFFICIENT = 64 };
-
-/* Whether a dependence still ties iterators by a row length, as when it is not known that the
- * columns of a flat array stay within a row. */
-static isl_bool has_small_coefficients(__isl_keep isl_map *pairs, void *user) {
-  (void)user;
-  isl_set *wrapped = isl_map_wrap(isl_map_copy(pairs));
-  int dimensions = isl_set_dim(wrapped, isl_dim_set);
-  isl_constraint_list *constraints = pollyufc_set_constraints(wrapped);
-  bool small = true;
-  for (int c = 0; c < isl_constraint_list_size(constraints); c++) {
-    isl_constraint *constraint = isl_constraint_list_get_at(constraints, c);
-    for (int d = 0; d < dimensions; d++)
-      small &= fabs(pollyufc_constraint_coefficient(constraint, isl_dim_set, d)) <=
-               MAX_PLAIN_COEFFICIENT;
-    isl_constraint_free(constraint);
-  }
-  isl_constraint_list_free(constraints);
-  return isl_bool_ok(small);
-}
 
 /* A bit for each iterator that the operand's subscripts are made of. */
 static unsigned find_iterators(const struct pollyufc_body *body,
@@ -64,7 +41,10 @@ static bool is_matrix_product(const struct pollyufc_problem *problem,
 }
 
 static const char *find_stall(const struct pollyufc_problem *problem, bool matches_patterns) {
-  if (isl_union_map_every_map(problem->dependences, has_small_coefficients, NULL) != isl_bool_true)
+  isl_set *crossing = pollyufc_row_crossing_sizes(problem->dependences);
+  isl_bool stays_in_rows = isl_set_is_empty(crossing);
+  isl_set_free(crossing);
+  if (stays_in_rows != isl_bool_true)
     return "Polly's scheduler would stall on its flat subscripts";
   for (unsigned b = 0; matches_patterns && b < problem->body_count; b++) {
     isl_set *domain = problem->bodies[b].domain;
@@ -78,6 +58,5 @@ static const char *find_stall(const struct pollyufc_problem *problem, bool match
 const char *pollyufc_predict_stall(const struct pollyufc_problem *problem, bool matches_patterns) {
   struct pollyufc_quota step = pollyufc_step_begin(isl_schedule_get_ctx(problem->original), 0);
   const char *reason = find_stall(problem, matches_patterns);
-  return pollyufc_step_end(step) ? reason
-                                  : "its dependences are too complex for Polly's scheduler";
+  return pollyufc_step_end(step) ? reason : "its dependences are too complex for Polly's scheduler";
 }

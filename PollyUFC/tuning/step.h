@@ -12,7 +12,8 @@ enum { POLLYUFC_DEFAULT_STEP_OPERATIONS = 4000000 };
 
 /* 0 operations means the default. */
 static inline struct pollyufc_quota pollyufc_step_begin(isl_ctx *ctx, unsigned long operations) {
-  return pollyufc_quota_begin(ctx, operations ? operations : (unsigned long)POLLYUFC_DEFAULT_STEP_OPERATIONS);
+  return pollyufc_quota_begin(ctx, operations ? operations
+                                              : (unsigned long)POLLYUFC_DEFAULT_STEP_OPERATIONS);
 }
 
 /* Whether the step ran without an error. If not, none of its results can be trusted. */

@@ -317,8 +317,15 @@ static bool add_references(struct pollyufc_study *study) {
   return true;
 }
 
+static bool is_within_limits(const struct pollyufc_problem *problem) {
+  for (unsigned b = 0; b < problem->body_count; b++)
+    if (isl_set_dim(problem->bodies[b].domain, isl_dim_set) > MAX_DEPTH)
+      return false;
+  return problem->body_count > 0 && problem->body_count <= MAX_STATEMENTS;
+}
+
 struct pollyufc_study *pollyufc_study_make(const struct pollyufc_problem *problem) {
-  struct pollyufc_study *study = calloc(1, sizeof *study);
+  struct pollyufc_study *study = is_within_limits(problem) ? calloc(1, sizeof *study) : NULL;
   if (!study)
     return NULL;
   study->problem = problem;

@@ -60,7 +60,7 @@ struct pollyufc_study {
   struct pollyufc_edge *edges;
 };
 
-/* NULL on an error. The problem must be within the limits of problem.h. */
+/* NULL on an error, and past the limits of problem.h. */
 struct pollyufc_study *pollyufc_study_make(const struct pollyufc_problem *problem);
 void pollyufc_study_free(struct pollyufc_study *study);
 

@@ -1,7 +1,9 @@
 #include "plugin/schedule/Ast.h"
 
+#include "plugin/Settings.h"
 #include "plugin/schedule/Tuning.h"
 
+#include "polly/CodeGen/CodeGeneration.h"
 #include "polly/ScopInfo.h"
 #include "llvm/Support/CommandLine.h"
 
@@ -35,15 +37,38 @@ isl_bool chooseForks(isl_ast_node *Node, void *User) {
   return isl_bool_true;
 }
 
+/// Polly's own code aborts if isl fails under it. That code makes the run-time check, which is far
+/// within the default quota, and tests each new loop for parallelism, if these options ask for it.
+bool mayAbortUnderQuota() {
+  return Quota.getNumOccurrences() > 0 || pollyufc::isPollyFlagSet("polly-parallel") ||
+         pollyufc::isPollyFlagSet("polly-ast-detect-parallel") ||
+         polly::PollyVectorizerChoice != polly::VECTORIZER_NONE;
+}
+
+/// Has isl alone generate the loops, to see that it comes to an end.
+bool rehearse(polly::Scop &S) {
+  isl::ast_build Build = isl::ast_build::from_context(S.getContext());
+  isl::schedule Schedule = S.getScheduleTree();
+  pollyufc_quota Step = pollyufc_step_begin(S.getIslCtx().get(), Quota);
+  isl_ast_node_free(isl_ast_build_node_from_schedule(Build.get(), Schedule.release()));
+  return pollyufc_step_end(Step);
+}
+
+std::unique_ptr<IslAstInfo> buildWithinQuota(polly::Scop &S,
+                                             polly::DependenceAnalysis::Result &Deps) {
+  if (mayAbortUnderQuota())
+    return rehearse(S) ? polly::runIslAstGen(S, Deps) : nullptr;
+  pollyufc_quota Step = pollyufc_step_begin(S.getIslCtx().get(), Quota);
+  std::unique_ptr<IslAstInfo> Ast = polly::runIslAstGen(S, Deps);
+  return pollyufc_step_end(Step) ? std::move(Ast) : nullptr;
+}
+
 } // namespace
 
 std::unique_ptr<IslAstInfo>
 pollyufc::buildAst(polly::Scop &S, polly::DependenceAnalysis::Result &Deps, bool FollowsMarks) {
   Deps.getDependences(polly::Dependences::AL_Statement);
-  pollyufc_quota Step = pollyufc_step_begin(S.getIslCtx().get(), Quota);
-  std::unique_ptr<IslAstInfo> Ast = polly::runIslAstGen(S, Deps);
-  if (!pollyufc_step_end(Step))
-    return nullptr;
+  std::unique_ptr<IslAstInfo> Ast = buildWithinQuota(S, Deps);
   if (Ast && FollowsMarks)
     isl_ast_node_foreach_descendant_top_down(Ast->getAst().get(), chooseForks, nullptr);
   return Ast;

@@ -87,16 +87,18 @@ bool mayReassociate(const Instruction *I) {
 
 } // namespace
 
-Problem::Problem(polly::Scop &S, const Dependences &Deps, const pollyufc_target &Target,
+Problem::Problem(polly::Scop &S, const Dependences *Deps, const pollyufc_target &Target,
                  const pollyufc_machine &Machine) {
   for (ScopStmt &Stmt : S)
     addBody(Stmt);
   // Polly's scheduler leaves out the dependences of reductions. They are all kept here.
   int Flow = Dependences::TYPE_RAW | Dependences::TYPE_RED;
   View.original = S.getScheduleTree().release();
-  View.dependences =
-      Deps.getDependences(Flow | Dependences::TYPE_WAR | Dependences::TYPE_WAW).release();
-  View.flow = Deps.getDependences(Flow).release();
+  auto Get = [&](int Kinds) {
+    return (Deps ? Deps->getDependences(Kinds) : isl::union_map::empty(S.getIslCtx())).release();
+  };
+  View.dependences = Get(Flow | Dependences::TYPE_WAR | Dependences::TYPE_WAW);
+  View.flow = Get(Flow);
   View.context =
       S.getBestKnownDefinedBehaviorContext().align_params(S.getFullParamSpace()).release();
   View.storage_count = Storages.size();

@@ -21,7 +21,8 @@ namespace pollyufc {
 /// Owns all that a pollyufc_problem points to.
 class Problem {
 public:
-  Problem(polly::Scop &S, const polly::Dependences &Deps, const pollyufc_target &Target,
+  /// Without \p Deps, the problem has none.
+  Problem(polly::Scop &S, const polly::Dependences *Deps, const pollyufc_target &Target,
           const pollyufc_machine &Machine);
   Problem(const Problem &) = delete;
   Problem &operator=(const Problem &) = delete;
@@ -32,6 +33,8 @@ public:
   polly::MemoryAccess &access(unsigned Body, unsigned Operand) const {
     return *Accesses[Body][Operand];
   }
+
+  unsigned storageOf(const polly::ScopArrayInfo &Array) const { return StorageNumbers.at(&Array); }
 
 private:
   void addBody(polly::ScopStmt &Stmt);

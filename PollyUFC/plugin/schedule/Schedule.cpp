@@ -49,9 +49,12 @@ StrategyOption Strategy("pollyufc-schedule", "The candidate to take, whatever it
 cl::opt<unsigned long> Quota("pollyufc-tuning-quota",
                              cl::desc("isl operations for each step of the search for a schedule"));
 
+/// The team's size is known only when the program runs. Loops are divided so that this many have
+/// work.
+constexpr int AssumedThreads = 4;
+
 /// The loops of a function that LLVM may vectorise get the target's widest preferred vectors.
-pollyufc_target describeTarget(const Function &F, const TargetTransformInfo &TTI,
-                               const Settings &Options) {
+pollyufc_target describeTarget(const Function &F, const TargetTransformInfo &TTI) {
   pollyufc_target Target{};
   Target.vector_bytes =
       TTI.getRegisterBitWidth(TargetTransformInfo::RGK_FixedWidthVector).getFixedValue() / 8;
@@ -60,7 +63,7 @@ pollyufc_target describeTarget(const Function &F, const TargetTransformInfo &TTI
                    F.getFnAttribute("target-features").getValueAsString().contains("+fma");
   Target.threads = 1;
   if (isPollyFlagSet("polly-parallel"))
-    Target.threads = polly::PollyNumThreads > 0 ? polly::PollyNumThreads : Options.Threads;
+    Target.threads = polly::PollyNumThreads > 0 ? polly::PollyNumThreads : AssumedThreads;
   return Target;
 }
 
@@ -93,6 +96,41 @@ void dropNeedlessGuards(Scop &S) {
         Access->setNewAccessRelation(Access->getLatestAccessRelation().gist_params(Defined));
 }
 
+bool canExpand(Scop &S, const polly::ScopArrayInfo &Scalar) {
+  auto *Definition = dyn_cast<Instruction>(Scalar.getBasePtr());
+  return (Scalar.isPHIKind() ||
+          (Scalar.isValueKind() && Definition && !S.isEscaping(Definition))) &&
+         (Scalar.getElementType()->isIntegerTy() || Scalar.getElementType()->isFloatingPointTy());
+}
+
+/// Moves the scalars that the tuner picks into arrays.
+void expandScalars(Scop &S, const Problem &Described) {
+  std::vector<pollyufc_expansion> Expansions(Described.view()->storage_count);
+  pollyufc_plan_expansions(Described.view(), Expansions.data());
+  std::vector<const polly::ScopArrayInfo *> Arrays(Expansions.size());
+  for (polly::ScopStmt &Stmt : S)
+    for (MemoryAccess *Access : Stmt) {
+      const polly::ScopArrayInfo &Scalar = *Access->getLatestScopArrayInfo();
+      unsigned Number = Described.storageOf(Scalar);
+      const pollyufc_expansion &Expansion = Expansions[Number];
+      if (Expansion.length == 0 || !canExpand(S, Scalar))
+        continue;
+      if (!Arrays[Number]) {
+        Arrays[Number] =
+            S.createScopArrayInfo(Scalar.getElementType(),
+                                  "pollyufc_scalar" + std::to_string(Number), {Expansion.length});
+        S.addAssumption(polly::INBOUNDS, isl::manage_copy(Expansion.fits), DebugLoc(),
+                        polly::AS_ASSUMPTION, nullptr);
+      }
+      Access->setNewAccessRelation(
+          isl::map::from_domain_and_range(Access->getLatestAccessRelation().domain(),
+                                          isl::set::universe(Arrays[Number]->getSpace()))
+              .equate(isl::dim::in, Expansion.level, isl::dim::out, 0));
+    }
+  for (pollyufc_expansion &Expansion : Expansions)
+    isl_set_free(Expansion.fits);
+}
+
 /// Makes the buffer and the statement that fills it. Returns the new statement's instances as a
 /// function to those that the tuner's schedules name.
 isl::union_pw_multi_aff addPack(Scop &S, const Problem &Described, const pollyufc_pack &Pack) {
@@ -108,7 +146,9 @@ isl::union_pw_multi_aff addPack(Scop &S, const Problem &Described, const pollyuf
   Access.setNewAccessRelation(Aligned(Pack.elements).set_tuple_id(isl::dim::out, Buffer));
   polly::ScopStmt *Copy = S.addScopStmt(
       Aligned(Pack.source), Aligned(Pack.target).set_tuple_id(isl::dim::out, Buffer), Copies);
-  return isl::map::identity(Copies.get_space().map_from_set()).set_tuple_id(isl::dim::in, Copy->getDomainId()).as_pw_multi_aff();
+  return isl::map::identity(Copies.get_space().map_from_set())
+      .set_tuple_id(isl::dim::in, Copy->getDomainId())
+      .as_pw_multi_aff();
 }
 
 class Chooser {
@@ -219,16 +259,18 @@ Scheduled pollyufc::chooseSchedule(Scop &S, polly::DependenceAnalysis::Result &D
                                    TargetTransformInfo &TTI, const Settings &Options) {
   Chooser Choosing(S, Deps, TTI);
   bool Tunes = Options.Transform == TransformKind::Tuned;
+  pollyufc_target Target = describeTarget(S.getFunction(), TTI);
   if (hasLoopPragma(S))
     return Tunes ? keepBecause("a pragma says how to transform its loops") : Choosing.followPolly();
   if (Tunes) {
     dropNeedlessGuards(S);
+    expandScalars(S, Problem(S, nullptr, Target, Options.Machine));
     Deps.abandonDependences();
   }
   const polly::Dependences &Known = Deps.getDependences(polly::Dependences::AL_Statement);
   if (!Known.hasValidDependences())
     return keepBecause("its dependences ran out of Polly's quota");
-  Problem Described(S, Known, describeTarget(S.getFunction(), TTI, Options), Options.Machine);
+  Problem Described(S, &Known, Target, Options.Machine);
   if (Tunes)
     return Choosing.tune(Described);
   const char *Stall =

@@ -5,6 +5,7 @@
 #include "isl/isl-noexceptions.h"
 
 extern "C" {
+#include "tuning/expand.h"
 #include "tuning/step.h"
 #include "tuning/tuning.h"
 }

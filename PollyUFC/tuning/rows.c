@@ -1,0 +1,86 @@
+#include "tuning/rows.h"
+
+#include "tuning/sizes.h"
+#include "tuning/step.h"
+
+#include <isl/val.h>
+#include <math.h>
+
+/* Smaller numbers are the strides and offsets of stencils. */
+enum { MIN_ROW_LENGTH = 32 };
+
+/* Whether an iterator has a row's length as its coefficient, or the dependence leads that far back
+ * in a loop, to the start of a later row. */
+static bool spans_row(__isl_keep isl_constraint *constraint, int sources, int targets) {
+  double constant = pollyufc_val_to_double(isl_constraint_get_constant_val(constraint));
+  bool spans = false;
+  for (int d = 0; d < sources || d < targets; d++) {
+    double from = d < sources ? pollyufc_constraint_coefficient(constraint, isl_dim_in, d) : 0;
+    double to = d < targets ? pollyufc_constraint_coefficient(constraint, isl_dim_out, d) : 0;
+    spans |= fmax(fabs(from), fabs(to)) >= MIN_ROW_LENGTH;
+    spans |= isl_constraint_is_equality(constraint) == isl_bool_true && to != 0 && from == -to &&
+             constant / to >= MIN_ROW_LENGTH;
+  }
+  return spans;
+}
+
+static isl_stat add_crossing_piece(__isl_take isl_basic_map *piece, void *user) {
+  isl_set **sizes = user;
+  piece = isl_basic_map_remove_divs(piece);
+  int sources = isl_basic_map_dim(piece, isl_dim_in);
+  int targets = isl_basic_map_dim(piece, isl_dim_out);
+  isl_constraint_list *constraints = isl_basic_map_get_constraint_list(piece);
+  bool crosses = false;
+  for (int c = 0; c < isl_constraint_list_size(constraints); c++) {
+    isl_constraint *constraint = isl_constraint_list_get_at(constraints, c);
+    crosses |= spans_row(constraint, sources, targets);
+    isl_constraint_free(constraint);
+  }
+  isl_constraint_list_free(constraints);
+  if (crosses)
+    *sizes = isl_set_union(*sizes, isl_map_params(isl_map_from_basic_map(piece)));
+  else
+    isl_basic_map_free(piece);
+  return isl_stat_ok;
+}
+
+static isl_stat add_crossing(__isl_take isl_map *pairs, void *user) {
+  isl_stat status = isl_map_foreach_basic_map(pairs, add_crossing_piece, user);
+  isl_map_free(pairs);
+  return status;
+}
+
+__isl_give isl_set *pollyufc_row_crossing_sizes(__isl_keep isl_union_map *dependences) {
+  isl_set *sizes = isl_set_empty(isl_union_map_get_space(dependences));
+  if (isl_union_map_foreach_map(dependences, add_crossing, &sizes) < 0)
+    return isl_set_free(sizes);
+  return isl_set_coalesce(isl_set_remove_divs(sizes));
+}
+
+/* The sizes at which the deepest statement has a few iterations of each of its loops. */
+static __isl_give isl_set *busy_sizes(const struct pollyufc_problem *problem) {
+  const struct pollyufc_body *deepest = problem->bodies;
+  for (unsigned b = 1; b < problem->body_count; b++)
+    if (isl_set_dim(problem->bodies[b].domain, isl_dim_set) >
+        isl_set_dim(deepest->domain, isl_dim_set))
+      deepest = &problem->bodies[b];
+  isl_set *late = isl_set_copy(deepest->domain);
+  for (int d = 0; d < isl_set_dim(deepest->domain, isl_dim_set); d++)
+    if (pollyufc_set_highest(deepest->domain, d) >= 2)
+      late = isl_set_lower_bound_si(late, isl_dim_set, d, 2);
+  return isl_set_intersect(isl_set_params(late), isl_set_copy(problem->context));
+}
+
+__isl_give isl_set *pollyufc_assume_rows_apart(const struct pollyufc_problem *problem) {
+  struct pollyufc_quota step = pollyufc_step_begin(isl_schedule_get_ctx(problem->original), 0);
+  isl_set *crossing = pollyufc_row_crossing_sizes(problem->dependences), *apart = NULL;
+  if (isl_set_is_empty(crossing) == isl_bool_false) {
+    apart = isl_set_subtract(busy_sizes(problem), isl_set_copy(crossing));
+    bool is_possible = isl_set_is_empty(apart) == isl_bool_false;
+    apart = isl_set_gist(isl_set_coalesce(apart), busy_sizes(problem));
+    if (!is_possible || isl_set_n_basic_set(apart) != 1)
+      apart = isl_set_free(apart);
+  }
+  isl_set_free(crossing);
+  return pollyufc_step_end(step) ? apart : isl_set_free(apart);
+}
