@@ -1,0 +1,2 @@
+pollyufc_unit_test(tuning_isolate SOURCES isolate.c LIBRARIES pollyufc_tuning)
+pollyufc_unit_test(tuning_legality SOURCES legality.c LIBRARIES pollyufc_tuning)
