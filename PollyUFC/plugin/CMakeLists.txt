@@ -11,12 +11,15 @@ add_library(PollyUFC MODULE
   emit/Site.cpp
   loops/AffineBuilder.cpp
   loops/ArrayShapes.cpp
+  loops/Edges.cpp
   loops/LoopFacts.cpp
   loops/LoopNest.cpp
   loops/LoopSearch.cpp
   loops/LoopStage.cpp
   loops/OpenMP.cpp
   loops/Polynomial.cpp
+  loops/Reloads.cpp
+  loops/TripCount.cpp
   loops/WorkBound.cpp
   output/Figures.cpp
   output/Printer.cpp

@@ -28,6 +28,8 @@ struct Refusal {
   Reason Why;
   /// What the message is about, such as the function that is called.
   std::string Subject = {};
+  /// The loop is a frame around nests that are regions.
+  bool IsFrame = false;
 
   /// A stable name, for remarks and the report.
   llvm::StringRef name() const;

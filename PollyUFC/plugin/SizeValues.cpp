@@ -55,18 +55,33 @@ const DILocalVariable *findVariable(Value *V) {
   return Best;
 }
 
+const DIGlobalVariable *findGlobalVariable(const GlobalVariable &Global) {
+  SmallVector<DIGlobalVariableExpression *, 1> Records;
+  Global.getDebugInfo(Records);
+  return Records.size() == 1 ? Records.front()->getVariable() : nullptr;
+}
+
+/// In Fortran's array descriptor, CFI_cdesc_t, three words for each dimension follow three others.
+std::string nameDescriptorField(int64_t OffsetBytes) {
+  static constexpr StringLiteral Fields[] = {"lower", "extent", "stride"};
+  int64_t Word = OffsetBytes / 8;
+  return Word < 3 ? "" : Fields[Word % 3].str() + std::to_string(Word / 3);
+}
+
 /// The member of a structure behind \p Type that lies at \p OffsetBytes, or an empty string.
-StringRef findMember(const DIType *Type, int64_t OffsetBytes) {
+std::string findMember(const DIType *Type, int64_t OffsetBytes) {
   while (const auto *Derived = dyn_cast_or_null<DIDerivedType>(Type))
     Type = Derived->getBaseType();
   const auto *Record = dyn_cast_or_null<DICompositeType>(Type);
   if (!Record)
     return "";
+  if (Record->getDataLocationExp())
+    return nameDescriptorField(OffsetBytes);
   for (const DINode *Element : Record->getElements())
     if (const auto *Member = dyn_cast_or_null<DIDerivedType>(Element))
       if (Member->getTag() == dwarf::DW_TAG_member && !Member->isStaticMember() &&
           int64_t(Member->getOffsetInBits()) == OffsetBytes * 8)
-        return Member->getName();
+        return Member->getName().str();
   return "";
 }
 
@@ -138,8 +153,11 @@ std::string SizeValues::nameOf(const SCEV *Size) const {
 }
 
 std::string SizeValues::nameOf(Value *V) const {
-  if (const auto *Global = dyn_cast<GlobalVariable>(V))
-    return Global->getName().str();
+  if (const auto *Global = dyn_cast<GlobalVariable>(V)) {
+    const DIGlobalVariable *Variable = findGlobalVariable(*Global);
+    return (Variable && !Variable->getName().empty() ? Variable->getName() : Global->getName())
+        .str();
+  }
   if (isa<Constant>(V))
     return "";
   if (const DILocalVariable *Variable = findVariable(V))
@@ -165,10 +183,12 @@ std::string SizeValues::nameOfLoad(LoadInst &Load) const {
   std::string Name = nameOf(Base);
   if (Name.empty())
     return "";
-  const DILocalVariable *Variable = isa<Constant>(Base) ? nullptr : findVariable(Base);
-  StringRef Member = Variable ? findMember(Variable->getType(), Offset.getSExtValue()) : "";
+  const auto *Global = dyn_cast<GlobalVariable>(Base);
+  const auto *Variable =
+      Global ? static_cast<const DIVariable *>(findGlobalVariable(*Global)) : findVariable(Base);
+  std::string Member = Variable ? findMember(Variable->getType(), Offset.getSExtValue()) : "";
   if (!Member.empty())
-    return Name == "this" ? Member.str() : Name + "." + Member.str();
+    return Name == "this" ? Member : Name + "." + Member;
   return Offset.isZero() ? Name : Name + "." + std::to_string(Offset.getSExtValue());
 }
 

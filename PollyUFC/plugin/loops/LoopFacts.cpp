@@ -1,6 +1,8 @@
 #include "plugin/loops/LoopFacts.h"
 
 #include "plugin/emit/Calls.h"
+#include "plugin/loops/Edges.h"
+#include "plugin/loops/TripCount.h"
 
 #include "llvm/Analysis/CFG.h"
 #include "llvm/Analysis/LoopIterator.h"
@@ -18,9 +20,6 @@ namespace {
 
 constexpr unsigned MaxLoopDepth = 12;
 constexpr unsigned MaxBlocks = 1024;
-
-/// A constant limit on iterations beyond this comes from the counter's type, not from the program.
-constexpr uint64_t MaxCredibleLimit = 1U << 30;
 
 /// A function of libm, or the compiler's own complex arithmetic.
 bool isMathCall(const CallBase &Call, const TargetLibraryInfo &TLI) {
@@ -78,6 +77,7 @@ private:
     if (!all_of(Loops, [](const Loop *L) { return L->isLoopSimplifyForm(); }) ||
         containsIrreducibleCFG<const BasicBlock *>(Order, Ctx.LI))
       return Refusal{Reason::ControlFlow};
+    Facts.StandIns = Ctx.Reloaded.findStandIns(*Facts.Outer, Facts.Entry);
     if (Facts.Team && !examineCollapse())
       return Refusal{Reason::Bound};
     for (Loop *L : Loops)
@@ -127,22 +127,6 @@ private:
     return true;
   }
 
-  const SCEV *findExitCount(Loop &L, BasicBlock &Exiting) {
-    // The predicates only say that narrow counters do not wrap, which the model assumes anyway.
-    SmallVector<const SCEVPredicate *> Assumed;
-    const SCEV *Count = SE.getExitCount(&L, &Exiting);
-    if (isa<SCEVCouldNotCompute>(Count))
-      Count = SE.getPredicatedExitCount(&L, &Exiting, &Assumed);
-    if (!isa<SCEVCouldNotCompute>(Count))
-      return Count;
-    Facts.MayLeaveEarly = true;
-    Count = SE.getExitCount(&L, &Exiting, ScalarEvolution::SymbolicMaximum);
-    const auto *Limit = dyn_cast<SCEVConstant>(Count);
-    if (isa<SCEVCouldNotCompute>(Count) || (Limit && Limit->getAPInt().uge(MaxCredibleLimit)))
-      return nullptr;
-    return Count;
-  }
-
   std::optional<Refusal> examineExits(Loop &L) {
     SmallVector<BasicBlock *> Blocks;
     L.getExitingBlocks(Blocks);
@@ -152,18 +136,11 @@ private:
     auto &Counted = Facts.Exits[&L];
     bool SawCount = false;
     for (BasicBlock *Exiting : Blocks) {
-      const SCEV *Count = findExitCount(L, *Exiting);
-      if (!Count)
-        continue;
-      SawCount = true;
-      // A count is unsigned, which shows in a constant with its top bit set.
-      if (isa<SCEVConstant>(Count) && Count->getType()->getScalarSizeInBits() < 64)
-        Count = SE.getZeroExtendExpr(Count, Type::getInt64Ty(SE.getContext()));
-      Polynomial Last = Facts.convert(Count, L.getLoopPreheader(), Ctx);
-      if (Facts.isAffine(Last, L.getLoopPreheader(), Ctx, Facts.Sizes))
-        Counted[Exiting] = std::move(Last);
-      else
-        Facts.MayLeaveEarly = true;
+      TripCount Count = countTrips(L, *Exiting, Facts, Ctx);
+      SawCount |= Count.IsKnown;
+      Facts.IsUpperBound |= Count.IsUpperBound;
+      if (Count.Last)
+        Counted[Exiting] = std::move(*Count.Last);
     }
     if (!Counted.empty())
       return std::nullopt;
@@ -191,14 +168,14 @@ private:
   }
 
   std::optional<Refusal> examine(Instruction &I, Value *Pointer, unsigned Bytes, bool IsWrite) {
-    const SCEV *Address = SE.getSCEVAtScope(Pointer, Ctx.LI.getLoopFor(I.getParent()));
-    if (Facts.Team)
-      Address = Facts.Team->widen(Address, SE);
+    const SCEV *Address = Facts.settle(SE.getSCEV(Pointer), I.getParent(), Ctx);
     const SCEV *Base = SE.getPointerBase(Address);
     const SCEV *Array = identify(Base, 0);
     if (!Array)
       return Refusal{Reason::VaryingBase};
-    Polynomial Offset = Ctx.Math.convert(SE.removePointerBase(Address));
+    Polynomial Exact = Ctx.Math.convert(SE.removePointerBase(Address));
+    Polynomial Offset = ignoreEdges(Exact, I.getParent(), Facts, Ctx);
+    Facts.IsUpperBound |= Offset != Exact;
     for (const auto &Term : Offset)
       if (!checkOffsetTerm(Term.first, I.getParent()))
         return Refusal{Reason::Subscript};
@@ -254,7 +231,7 @@ LoopContext::LoopContext(Function &F, FunctionAnalysisManager &FAM)
     : LI(FAM.getResult<LoopAnalysis>(F)), DT(FAM.getResult<DominatorTreeAnalysis>(F)),
       PDT(FAM.getResult<PostDominatorTreeAnalysis>(F)),
       SE(FAM.getResult<ScalarEvolutionAnalysis>(F)), TLI(FAM.getResult<TargetLibraryAnalysis>(F)),
-      Math(SE) {}
+      Math(SE), Reloaded(DT, SE) {}
 
 bool LoopContext::isKnownAt(const SCEV *S, const Instruction *At) const {
   return !SCEVExprContains(S, [&](const SCEV *Part) {
@@ -272,9 +249,16 @@ DebugLoc LoopFacts::location() const {
   return Root ? Root->getStartLoc() : Transfer->getDebugLoc();
 }
 
-Polynomial LoopFacts::convert(const SCEV *S, const BasicBlock *Where, LoopContext &Ctx) const {
+const SCEV *LoopFacts::settle(const SCEV *S, const BasicBlock *Where, LoopContext &Ctx) const {
   S = Ctx.SE.getSCEVAtScope(S, Ctx.LI.getLoopFor(Where));
-  return Ctx.Math.convert(Team ? Team->widen(S, Ctx.SE) : S);
+  if (Team)
+    S = Team->widen(S, Ctx.SE);
+  // The rewriter only reads its map.
+  return SCEVParameterRewriter::rewrite(S, Ctx.SE, const_cast<ValueToSCEVMapTy &>(StandIns));
+}
+
+Polynomial LoopFacts::convert(const SCEV *S, const BasicBlock *Where, LoopContext &Ctx) const {
+  return Ctx.Math.convert(settle(S, Where, Ctx));
 }
 
 bool LoopFacts::isSize(Atom A, const LoopContext &Ctx) const {

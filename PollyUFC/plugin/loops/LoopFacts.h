@@ -6,6 +6,7 @@
 #include "plugin/Refusal.h"
 #include "plugin/loops/OpenMP.h"
 #include "plugin/loops/Polynomial.h"
+#include "plugin/loops/Reloads.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/IR/DebugLoc.h"
@@ -33,6 +34,7 @@ struct LoopContext {
   llvm::ScalarEvolution &SE;
   const llvm::TargetLibraryInfo &TLI;
   Algebra Math;
+  Reloads Reloaded;
   /// The first pointer seen to be loaded from each base and offset.
   llvm::DenseMap<std::pair<const llvm::SCEV *, const llvm::SCEV *>, const llvm::SCEV *>
       LoadedPointers;
@@ -68,11 +70,15 @@ struct LoopFacts {
   llvm::DenseMap<const llvm::Instruction *, Polynomial> TransferBytes;
   /// The sizes in trip counts and strides, and those that only move an array's start.
   std::set<Atom> Sizes, Shifts;
-  bool MayLeaveEarly = false;
+  llvm::ValueToSCEVMapTy StandIns;
+  /// A loop may leave early, or a subscript has edges.
+  bool IsUpperBound = false;
 
   llvm::DebugLoc location() const;
 
-  /// \p S in the block \p Where, for the whole team if there is one.
+  /// \p S in the block \p Where, with the stand-ins, and for the whole team if there is one.
+  const llvm::SCEV *settle(const llvm::SCEV *S, const llvm::BasicBlock *Where,
+                           LoopContext &Ctx) const;
   Polynomial convert(const llvm::SCEV *S, const llvm::BasicBlock *Where, LoopContext &Ctx) const;
 
   /// Whether \p P is affine in the counters of this nest's loops around \p Where, with

@@ -101,7 +101,7 @@ private:
     for (const Loop *Inner :
          drop_begin(Result.Starts.back().Inner, !Result.Starts.back().Inner.empty()))
       Out.Phases.push_back(Inner->getStartLoc());
-    Out.IsUpperBound |= Next.MayLeaveEarly;
+    Out.IsUpperBound |= Next.IsUpperBound;
     Out.IsParallel |= Next.Team.has_value();
     isl::set Runs = Builder.buildEntryCondition();
     if (Next.Transfer)

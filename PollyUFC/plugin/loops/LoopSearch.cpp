@@ -89,7 +89,7 @@ private:
       Found.Nests.push_back(std::move(*Facts));
       return {true, {}};
     }
-    const Refusal &Cause = std::get<Refusal>(Examined);
+    Refusal &Cause = std::get<Refusal>(Examined);
     size_t Earlier = Found.Nests.size();
     Findings Inner = searchIn(&L);
     // The loops inside a team's loop are one thread's, many times over.
@@ -97,6 +97,7 @@ private:
       Found.Nests.resize(Earlier);
       Inner.HasRegion = false;
     }
+    Cause.IsFrame = Inner.HasRegion;
     auto IsSameCause = [&](const Refused &Other) { return Other.Cause.Why == Cause.Why; };
     if (Cause.Why != Reason::HoldsRegion &&
         (!Inner.HasRegion || all_of(Inner.Skipped, IsSameCause)))

@@ -51,6 +51,19 @@ std::optional<int64_t> getDivisor(const APInt &Value) {
 
 } // namespace
 
+std::optional<Polynomial> pollyufc::substitute(const Polynomial &P, Atom A,
+                                               const Polynomial &Value) {
+  Polynomial Result;
+  for (const auto &[Product, Coefficient] : P) {
+    Monomial Rest = Product;
+    erase(Rest, A);
+    if (Rest.size() + 1 < Product.size() ||
+        !addProduct(Result, {{Rest, Coefficient}}, Rest == Product ? one() : Value))
+      return std::nullopt;
+  }
+  return Result;
+}
+
 Atom Algebra::intern(const SCEV *S) {
   auto [Known, IsNew] = Numbers.try_emplace(S, Atoms.size());
   if (IsNew)
@@ -87,6 +100,8 @@ std::optional<Polynomial> Algebra::expand(const SCEV *S) {
         return std::nullopt;
     return Result;
   }
+  if (isa<SCEVUnknown>(S))
+    return expandShift(S);
   const auto *Recurrence = dyn_cast<SCEVAddRecExpr>(S);
   if (!Recurrence || !Recurrence->isAffine())
     return std::nullopt;
@@ -98,6 +113,34 @@ std::optional<Polynomial> Algebra::expand(const SCEV *S) {
   if (!addProduct(Result, convert(Recurrence->getOperand(1)), {{Monomial{Counter}, 1}}))
     return std::nullopt;
   return Result;
+}
+
+/// Flang makes an index from a counter times a stride in bytes by a shift, which loses no bits. So
+/// the shift goes to the stride.
+std::optional<Polynomial> Algebra::expandShift(const SCEV *S) {
+  using namespace PatternMatch;
+  Value *Bytes;
+  const APInt *Bits;
+  if (!S->getType()->isIntegerTy(64) ||
+      !match(cast<SCEVUnknown>(S)->getValue(), m_AShr(m_Value(Bytes), m_APInt(Bits))) ||
+      Bits->isZero() || Bits->uge(PlainIntegerBits))
+    return std::nullopt;
+  Type *Narrow = IntegerType::get(SE.getContext(), 64 - Bits->getZExtValue());
+  const SCEV *Divisor = SE.getConstant(APInt::getOneBitSet(64, Bits->getZExtValue()));
+  Polynomial Result;
+  bool HasCounter = false;
+  for (const auto &[Product, Coefficient] : convert(SE.getSCEV(Bytes))) {
+    Monomial Counters, Stride;
+    for (Atom A : Product)
+      (findCountedLoop(A) ? Counters : Stride).push_back(A);
+    HasCounter |= !Counters.empty();
+    const SCEV *Shifted = SE.getSignExtendExpr(
+        SE.getTruncateExpr(SE.getUDivExpr(rebuild(Stride, 1), Divisor), Narrow), S->getType());
+    if (Stride.empty() ||
+        !addProduct(Result, {{Counters, Coefficient}}, {{Monomial{intern(Shifted)}, 1}}))
+      return std::nullopt;
+  }
+  return HasCounter ? std::optional(Result) : std::nullopt;
 }
 
 std::optional<Compound> Algebra::decompose(Atom A) {

@@ -27,6 +27,9 @@ using Monomial = llvm::SmallVector<Atom, 2>;
 /// Holds no zero coefficient.
 using Polynomial = std::map<Monomial, int64_t>;
 
+/// \p P with \p Value in place of \p A, or nothing if that is too large to be of use.
+std::optional<Polynomial> substitute(const Polynomial &P, Atom A, const Polynomial &Value);
+
 /// An atom that isl can express in terms of its operands.
 struct Compound {
   enum { Max, Min, Quotient, Remainder } Kind;
@@ -51,6 +54,7 @@ public:
 
 private:
   std::optional<Polynomial> expand(const llvm::SCEV *S);
+  std::optional<Polynomial> expandShift(const llvm::SCEV *S);
 
   llvm::ScalarEvolution &SE;
   std::vector<const llvm::SCEV *> Atoms;

@@ -61,7 +61,7 @@ static std::string describeAnalysis(const StageFigures &Figures) {
                  scale(Stage.roofline.flops), scale(Stage.roofline.dram_bytes),
                  scale(Stage.uncapped.seconds), Stage.uncapped.limit,
                  Figures.Plan->core_from_code ? "the final loops" : "flops over peak",
-                 Figures.Region->IsUpperBound ? "; code under tests on data counts as run" : "",
+                 Figures.Region->IsUpperBound ? "; an upper bound" : "",
                  pollyufc_summary_is_coarse(Figures.Summary.get()) ? "; a coarse estimate" : "");
 }
 
