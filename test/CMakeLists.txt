@@ -11,10 +11,13 @@ function(pollyufc_unit_test name)
   set_tests_properties(${name} PROPERTIES TIMEOUT 300)
 endfunction()
 
-pollyufc_add_present(unit/traffic unit/roofline unit/core unit/governor unit/client unit/measure
-  unit/calibrate unit/bench unit/report fuzz)
+foreach(part traffic roofline core governor client measure calibrate bench)
+  add_subdirectory(unit/${part})
+endforeach()
+add_subdirectory(fuzz)
 if(POLLYUFC_PLUGIN)
-  pollyufc_add_present(unit/analysis unit/tuning)
+  add_subdirectory(unit/analysis)
+  add_subdirectory(unit/tuning)
 endif()
 
 # lit and FileCheck are needed even where the plugin is not built.
