@@ -91,11 +91,14 @@ int main(int argc, char **argv) {
   triad(LENGTH, a, b, c);
   if (!site || argc != 2)
     return 1;
+  double start_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+  region_run(5000);
+  double first_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns;
   void (*const cases[])(void) = {clocks_read,     known_short_run, new_short_run,
                                  known_large_run, marked_run,      timed_run};
   printf("%-12s", argv[1]);
   for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
     printf(" %13.1f", case_ns(cases[i]));
-  putchar('\n');
+  printf(" %13.0f\n", first_ns);
   return 0;
 }

@@ -11,7 +11,8 @@ sh "$here/../Inputs/mock.sh" "$work/mock"
 export POLLYUFC_MACHINE=broadwell POLLYUFC_STATE_DIR="$work/state"
 export POLLYUFC_SYSFS_ROOT="$work/mock.sys"
 printf '%-12s' ns
-printf ' %13s' clock_gettime 'known, short' 'new sizes' 'known, large' marked 'timed entry'
+printf ' %13s' clock_gettime 'known, short' 'new sizes' 'known, large' marked 'timed entry' \
+  'first entry'
 echo
 "$work/enter_exit" capping
 POLLYUFC_TRACE="$work/trace.json" "$work/enter_exit" tracing
