@@ -99,7 +99,8 @@ class Rig:
 
     def __init__(self, build=None):
         build = Path(build or os.environ["BUILD"]).resolve()
-        # Other users cannot reach lit's own temporary folder.
+        # Other users must read the tree, and cannot reach lit's own temporary folder.
+        os.umask(0o022)
         self.folder = Path(tempfile.mkdtemp(prefix="pollyufc-test-", dir="/tmp")).resolve()
         self.folder.chmod(0o755)
         self.root, self.state = self.folder / "sys", self.folder / "state"
@@ -164,6 +165,8 @@ class Rig:
             return
         self.program = Path(shutil.copy(self.program, self.folder))
         self.puppet = Path(shutil.copy(self.puppet, self.folder))
+        for program in [self.program, self.puppet]:
+            program.chmod(0o755)
         self.environment["PATH"] = str(self.folder)
 
     def isolated_client(self, user, **variables):
