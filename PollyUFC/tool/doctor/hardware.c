@@ -6,6 +6,7 @@
 #include "model/profile/machine.h"
 #include "tool/govern/device.h"
 
+#include <glob.h>
 #include <sched.h>
 #include <unistd.h>
 
@@ -126,19 +127,25 @@ static bool room_check(json_t *report, const struct pollyufc_status *status) {
   return false;
 }
 
-/* An operator who has skipped a domain is taken to have seen to this. */
+static size_t clusters_count(const char *root, const char *file) {
+  g_autofree char *pattern = g_build_filename(root, POLLYUFC_UNCORE_FOLDER, "uncore*", file, NULL);
+  glob_t found;
+  size_t count = glob(pattern, 0, NULL, &found) == 0 ? found.gl_pathc : 0;
+  globfree(&found);
+  return count;
+}
+
+/* Where a cluster is left out, the back end or the operator has seen to the I/O dies. */
 static void clusters_check(json_t *report, const struct pollyufc_target *target,
                            const struct pollyufc_status *status) {
+  size_t capped_count = 0;
   for (unsigned i = 0; i < status->domain_count; i++)
-    if (status->domains[i].verdict == POLLYUFC_VERDICT_SKIPPED)
-      return;
-  const char *name = status->domains[0].name;
-  g_autofree char *folder = g_build_filename(target->root, POLLYUFC_UNCORE_FOLDER, name, NULL);
-  g_autofree char *agents = g_build_filename(folder, "agent_types", NULL);
-  if (g_str_has_prefix(name, "uncore") && access(folder, F_OK) == 0 && access(agents, F_OK) != 0)
+    capped_count += status->domains[i].verdict != POLLYUFC_VERDICT_SKIPPED;
+  if (status->backend == POLLYUFC_BACKEND_SYSFS &&
+      clusters_count(target->root, "max_freq_khz") == capped_count &&
+      clusters_count(target->root, "agent_types") == 0)
     pollyufc_finding_add(report, "clusters", true,
-                         "Ask the operator to list the I/O dies in skip_domains. On Granite Rapids "
-                         "and Sierra Forest their domain_id is 3 or 4.",
+                         "Ask the operator to list the I/O dies in skip_domains.",
                          "this kernel does not tell I/O dies apart, so they are capped too");
 }
 

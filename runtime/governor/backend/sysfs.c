@@ -36,10 +36,22 @@ static int entry_is_domain(const struct dirent *entry) {
          (name_is_cluster(entry->d_name) || name_parse_die(entry->d_name, &package, &die));
 }
 
-static bool cluster_is_io(const char *folder) {
+static bool cpu_is_granite_rapids_or_sierra_forest(const char *root) {
+  char alias[64];
+  return pollyufc_text_read(alias, sizeof alias, "%s/devices/system/cpu/modalias", root) &&
+         (strstr(alias, "ven0000fam0006mod00AD") || strstr(alias, "ven0000fam0006mod00AF"));
+}
+
+/* Older kernels do not name a cluster's agents. In the dumps of Intel's pepc that do, these two
+ * CPUs number their I/O dies from 3, however few compute dies they have. */
+static bool cluster_is_io(const char *root, const char *folder) {
+  enum { FIRST_IO_DOMAIN = 3 };
   char agents[64];
-  return pollyufc_text_read(agents, sizeof agents, "%s/agent_types", folder) &&
-         strcmp(agents, "io") == 0;
+  uint32_t domain;
+  if (pollyufc_text_read(agents, sizeof agents, "%s/agent_types", folder))
+    return strcmp(agents, "io") == 0;
+  return pollyufc_text_read_number(folder, "domain_id", &domain) && domain >= FIRST_IO_DOMAIN &&
+         cpu_is_granite_rapids_or_sierra_forest(root);
 }
 
 /* A cluster serves cache and memory to its whole package. A die whose number the topology lacks,
@@ -60,7 +72,7 @@ static struct pollyufc_cpus folder_cpus(const struct pollyufc_topology *topology
 static bool folder_add(struct pollyufc_backend *backend, const struct pollyufc_topology *topology,
                        const char *name, struct pollyufc_error *error) {
   char folder[PATH_MAX];
-  if (!folder_locate(backend, name, folder) || cluster_is_io(folder))
+  if (!folder_locate(backend, name, folder) || cluster_is_io(backend->root, folder))
     return true;
   struct pollyufc_domain *domain = pollyufc_backend_add_domain(backend, name, error);
   if (!domain)

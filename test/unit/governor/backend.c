@@ -90,6 +90,25 @@ static void sysfs_clusters_get_their_packages_cpus(void **state) {
   assert_domain(2, "uncore100", 0x3f);
 }
 
+static void sysfs_io_dies_of_a_known_cpu_need_no_agents(void **state) {
+  scratch_write(*state, POLLYUFC_UNCORE_FOLDER "/uncore00/domain_id", "2\n");
+  scratch_write(*state, POLLYUFC_UNCORE_FOLDER "/uncore01/domain_id", "3\n");
+  scratch_write(*state, POLLYUFC_UNCORE_FOLDER "/uncore02/domain_id", "4\n");
+  scratch_write(*state, POLLYUFC_UNCORE_FOLDER "/uncore02/agent_types", "core cache\n");
+  static const struct {
+    const char *alias;
+    unsigned domain_count;
+  } cpus[] = {{"cpu:type:x86,ven0000fam0006mod00AD:feature:,0000\n", 2},
+              {"cpu:type:x86,ven0000fam0006mod00AF:feature:,0000\n", 2},
+              {"cpu:type:x86,ven0000fam0013mod0001:feature:,00AD\n", 3}};
+  for (size_t i = 0; i < G_N_ELEMENTS(cpus); i++) {
+    scratch_write(*state, "devices/system/cpu/modalias", cpus[i].alias);
+    assert_true(pollyufc_backend_open(&backend, POLLYUFC_BACKEND_SYSFS, *state, range, &error));
+    assert_int_equal(backend.domain_count, cpus[i].domain_count);
+    assert_int_equal(pollyufc_backend_has_domain(&backend, "uncore01"), cpus[i].domain_count == 3);
+  }
+}
+
 static void register_write(const char *root, const char *device, uint64_t value) {
   scratch_write(root, device, "");
   g_autofree char *path = g_build_filename(root, device, NULL);
@@ -202,6 +221,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       SCRATCH_TEST(sysfs_dies_get_their_cpus),
       SCRATCH_TEST(sysfs_clusters_get_their_packages_cpus),
+      SCRATCH_TEST(sysfs_io_dies_of_a_known_cpu_need_no_agents),
       SCRATCH_TEST(msr_takes_a_cpu_of_each_die_and_explains_a_lack),
       SCRATCH_TEST(hsmp_explains_what_it_cannot_do),
       SCRATCH_TEST(hsmp_restores_the_range_that_it_found),
