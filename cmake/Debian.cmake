@@ -28,8 +28,9 @@ set(llvm ${POLLYUFC_LLVM_MAJOR})
 set(CPACK_DEBIAN_COMPILER_PACKAGE_NAME pollyufc)
 set(CPACK_DEBIAN_COMPILER_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_COMPILER_PACKAGE_DEPENDS "pollyufc-runtime (= ${PROJECT_VERSION}), clang-${llvm}")
-set(CPACK_DEBIAN_COMPILER_PACKAGE_RECOMMENDS libomp-${llvm}-dev)
-set(CPACK_DEBIAN_COMPILER_PACKAGE_SUGGESTS "flang-${llvm}, mlir-${llvm}-tools, valgrind")
+set(CPACK_DEBIAN_COMPILER_PACKAGE_RECOMMENDS "libomp-${llvm}-dev, llvm-${llvm}")
+set(CPACK_DEBIAN_COMPILER_PACKAGE_SUGGESTS
+  "clang-tools-${llvm}, flang-${llvm}, mlir-${llvm}-tools, valgrind")
 set(CPACK_DEBIAN_COMPILER_DESCRIPTION
   "The plugin for clang and flang ${llvm}, the compiler wrappers and the kernels
 of pollyufc bench.")

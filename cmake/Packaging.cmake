@@ -41,8 +41,9 @@ install(FILES ${generated}/pollyufc-runtime.pc DESTINATION lib/pkgconfig)
 if(POLLYUFC_PLUGIN)
   set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME compiler)
   install(TARGETS PollyUFC DESTINATION lib)
-  install(FILES ${POLLYUFC_BIN_DIR}/pollyufc-cc ${POLLYUFC_BIN_DIR}/pollyufc-c++
-    ${POLLYUFC_BIN_DIR}/pollyufc-fc DESTINATION bin)
+  foreach(link cc c++ fc llvm-ar llvm-ranlib clang-scan-deps)
+    install(FILES ${POLLYUFC_BIN_DIR}/pollyufc-${link} DESTINATION bin)
+  endforeach()
   install(DIRECTORY polybench DESTINATION share/pollyufc USE_SOURCE_PERMISSIONS
     PATTERN CMakeLists.txt EXCLUDE)
   install(FILES LICENSE DESTINATION share/doc/pollyufc RENAME copyright)

@@ -10,3 +10,11 @@ foreach(wrapper cc c++ fc)
 endforeach()
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/runtime/include/pollyufc.h
   ${PROJECT_BINARY_DIR}/include/pollyufc.h SYMBOLIC)
+
+# CMake takes "pollyufc-" for a toolchain's prefix, and seeks the tools of LTO and of C++ modules
+# under that name alone.
+if(POLLYUFC_PLUGIN)
+  foreach(tool llvm-ar llvm-ranlib clang-scan-deps)
+    file(CREATE_LINK ${LLVM_TOOLS_BINARY_DIR}/${tool} ${POLLYUFC_BIN_DIR}/pollyufc-${tool} SYMBOLIC)
+  endforeach()
+endif()
