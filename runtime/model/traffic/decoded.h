@@ -42,6 +42,7 @@ struct access {
 
 struct sum {
   struct terms terms;
+  struct terms links; /* The same value over slots: i + j - 32 t is the sum i + j, less 32 t. */
   uint32_t variables;
 };
 

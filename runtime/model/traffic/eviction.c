@@ -1,8 +1,8 @@
 /* A line is evicted when as many other lines reach its set as the set has ways.
  *
- * In a modulo-indexed cache the lines of its own array are counted. Another array starts at an
- * unknown line, so it adds the load of a set drawn at random. In a hashed cache every line falls on
- * a set drawn at random. */
+ * In a modulo-indexed cache the lines of its own array are counted, and so are those of arrays that
+ * are aligned with it. Any other array starts at an unknown line, so it adds the load of a set
+ * drawn at random. In a hashed cache every line falls on a set drawn at random. */
 #include "model/traffic/eviction.h"
 
 #include "model/traffic/sets.h"
@@ -11,6 +11,9 @@
 
 /* With more ways than this, a load is taken to be normally distributed. */
 enum { MAX_EXACT_WAYS = 32 };
+
+/* A window of this many times the cache need not be placed row by row. */
+enum { FLOOD = 4 };
 
 /* One instance of a cache level, as one pair sees it. */
 struct cache_view {
@@ -21,6 +24,7 @@ struct cache_view {
   const struct loop *parallel;
   int64_t set_count;
   double kept_share; /* Of the lines that pass, those that the levels above do not hold instead. */
+  double fill;
 };
 
 /* The distribution of a set's load. `below` leaves out loads that evict the line. */
@@ -104,25 +108,38 @@ static void add_load(struct load *load, const double *loads, unsigned count) {
   load->top = exact_ways;
 }
 
-static double load_eviction(const struct load *load) {
+/* The chance of an eviction from a set that gets `known` lines besides. */
+static double load_eviction(const struct load *load, double known) {
   if (load->ways > MAX_EXACT_WAYS)
-    return normal_tail(load->mean, load->variance, load->ways);
+    return normal_tail(load->mean + known, load->variance, load->ways);
+  double room = load->ways - known;
   double survival = 0;
-  for (unsigned i = 0; i < load->top; i++)
-    survival += load->below[i];
+  for (unsigned i = 0; i < load->top && i < room; i++)
+    survival += load->below[i] * (room - i < 1 ? room - i : 1);
   return 1 - survival;
 }
 
-static void count_loads(const struct cache_view *view, unsigned array, int64_t origin,
-                        unsigned count, double *loads) {
-  const struct footprint *footprint = &view->window->footprints[array];
+static unsigned watched_count(const struct cache_view *view) {
+  return view->set_count <= MAX_WATCHED_SETS ? view->set_count
+                                             : common_power(MAX_WATCHED_SETS, view->set_count);
+}
+
+/* The footprints' loads in equally spaced sets, from that of `origin` on. Returns their number. */
+static unsigned count_loads(const struct cache_view *view, const struct footprint *footprints,
+                            uint64_t chosen, int64_t origin, double *loads) {
+  unsigned count = watched_count(view);
   struct watched_sets sets;
   pollyufc_sets_start(&sets, view->set_count * view->scene->line_bytes, origin, count);
-  for (unsigned i = 0; i < footprint->count; i++)
-    pollyufc_sets_add(&sets, footprint, &footprint->boxes[i],
-                      view->kept_share * thread_factor(view, footprint->boxes[i].owner));
+  sets.spreads_rows = view->fill > FLOOD;
+  for (; chosen; chosen &= chosen - 1) {
+    const struct footprint *footprint = &footprints[__builtin_ctzll(chosen)];
+    for (unsigned i = 0; i < footprint->count; i++)
+      pollyufc_sets_add(&sets, footprint, &footprint->boxes[i],
+                        view->kept_share * thread_factor(view, footprint->boxes[i].owner));
+  }
   pollyufc_sets_loads(&sets, loads);
-  view->scene->effort += 4 + count / 2;
+  view->scene->effort += 4 + count / 4;
+  return count;
 }
 
 static bool surely_survives(const struct cache_view *view) {
@@ -134,24 +151,57 @@ static bool surely_survives(const struct cache_view *view) {
   return most * fmin(team, view->cache->cores) <= view->cache->ways;
 }
 
+/* The window's arrays whose sets are known, given that of the pair's line. */
+static uint64_t aligned_arrays(const struct cache_view *view) {
+  uint64_t own = UINT64_C(1) << view->pair->array;
+  bool is_way_in_page = PAGE_BYTES % (view->set_count * view->scene->line_bytes) == 0;
+  uint64_t large = view->scene->large_arrays;
+  return is_way_in_page && (own & large) ? view->window->arrays & large : own;
+}
+
+static double mean_eviction(const struct load *load, const double *known, const double *weights,
+                            unsigned count) {
+  double eviction = load_eviction(load, known[0]);
+  double sum = 1e-9 * eviction;
+  double all = 1e-9;
+  for (unsigned i = 0, last = 0; i < count; i++) {
+    if (weights[i] < 1e-9)
+      continue;
+    if (known[i] != known[last])
+      eviction = load_eviction(load, known[last = i]);
+    sum += weights[i] * eviction;
+    all += weights[i];
+  }
+  return sum / all;
+}
+
+/* The mean over the sets of the pair's peers, which varies far less than the fate of one line. */
 static double modulo_eviction(const struct cache_view *view, double position) {
-  if (surely_survives(view))
+  if (view->fill < 1 && surely_survives(view))
     return 0;
+  const struct window *window = view->window;
+  uint64_t aligned = aligned_arrays(view);
+  double known[MAX_WATCHED_SETS];
+  unsigned count = count_loads(view, window->footprints, aligned, view->pair->line, known);
+  double own = fmin(thread_factor(view, view->pair->first.reference), 1);
+  double least = INFINITY;
+  for (unsigned i = 0; i < count; i++) {
+    known[i] = known[i] > own ? known[i] - own : 0;
+    least = known[i] < least ? known[i] : least;
+  }
   struct load load = {.ways = view->cache->ways, .top = 1, .below = {1}};
   double loads[MAX_WATCHED_SETS];
-  count_loads(view, view->pair->array, view->pair->line, 1, loads);
-  loads[0] = fmax(loads[0] - fmin(thread_factor(view, view->pair->first.reference), 1), 0);
-  add_load(&load, loads, 1);
-  unsigned count = view->set_count <= MAX_WATCHED_SETS
-                       ? view->set_count
-                       : common_power(MAX_WATCHED_SETS, view->set_count);
   int64_t origin = pick(position, view->set_count / count) * view->scene->line_bytes;
-  uint64_t others = view->window->arrays & ~(UINT64_C(1) << view->pair->array);
-  for (; others && load_eviction(&load) < 1; others &= others - 1) {
-    count_loads(view, __builtin_ctzll(others), origin, count, loads);
+  for (uint64_t others = window->arrays & ~aligned; load_eviction(&load, least) < 1;
+       others &= others - 1) {
+    if (!others) {
+      count_loads(view, &window->peers, 1, view->pair->line, loads);
+      return mean_eviction(&load, known, loads, count);
+    }
+    count_loads(view, window->footprints, others & -others, origin, loads);
     add_load(&load, loads, count);
   }
-  return load_eviction(&load);
+  return 1;
 }
 
 /* Where in its parallel loop an access is, from 0 to 1. */
@@ -202,10 +252,12 @@ void pollyufc_pair_judge(struct scene *scene, const struct pair *pair, const str
     double held_in_all = held + (cache->inclusion == POLLYUFC_INCLUSION_VICTIM ? held_above : 0);
     held_above = held_in_all;
     struct cache_view view = {
-        scene, pair, window, cache, parallel, (int64_t)capacity / cache->ways, held / held_in_all};
+        scene, pair, window, cache, parallel, (int64_t)capacity / cache->ways, held / held_in_all,
+        0};
     double lines = window_lines(&view);
     struct outcome *outcome = &outcomes[level];
-    *outcome = (struct outcome){.fill = lines / capacity};
+    view.fill = lines / capacity;
+    *outcome = (struct outcome){.fill = view.fill};
     scene->effort += 4;
     if (reaching == 0)
       continue;

@@ -2,7 +2,7 @@
 #ifndef POLLYUFC_MODEL_TRAFFIC_EVICTION_H
 #define POLLYUFC_MODEL_TRAFFIC_EVICTION_H
 
-#include "model/traffic/pair.h"
+#include "model/traffic/window.h"
 
 /* What a reuse pair meets at one level. All but `fill` are probabilities. */
 struct outcome {

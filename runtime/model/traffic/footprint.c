@@ -62,6 +62,8 @@ static void insert(struct footprint *footprint, const struct box *box) {
       tests += 4;
     }
   }
+  for (unsigned i = old_count; i < footprint->count; i++)
+    footprint->lines += box_lines(footprint, &boxes[i]);
   footprint->scene->effort += 1 + tests / 4;
 }
 
@@ -108,126 +110,18 @@ static void insert_wrapped(struct footprint *footprint, struct box *box, unsigne
   insert(footprint, box);
 }
 
-/* Inserts the lines of a box of first bytes. */
-static void insert_bytes(struct footprint *footprint, struct box box) {
+void pollyufc_footprint_insert(struct footprint *footprint, struct box box) {
   int shift = __builtin_ctzll(footprint->granule);
   box.axes[0].low = (box.axes[0].low - footprint->scene->line_bytes + footprint->granule) >> shift;
-  box.axes[0].high = (box.axes[0].high + box.owner->bytes - 1) >> shift;
+  box.axes[0].high >>= shift;
   insert_wrapped(footprint, &box, 0);
 }
 
-static struct box bounding_box(const struct reference *reference,
-                               const struct pollyufc_range *slots, unsigned rank) {
-  struct box box = {.owner = reference};
-  for (unsigned axis = 0; axis < rank; axis++) {
-    struct pollyufc_range range = terms_range(reference->coordinates[axis], slots);
-    int64_t origin = reference->origin[axis];
-    box.axes[axis] = (struct pollyufc_range){range.low + origin, range.high + origin};
-  }
-  return box;
-}
-
-static uint32_t free_variables(struct terms terms, const struct pollyufc_range *slots) {
-  uint32_t variables = 0;
-  for (unsigned i = 0; i < terms.count; i++)
-    if (range_length(slots[terms.items[i].index]) > 1)
-      variables |= UINT32_C(1) << terms.items[i].index;
-  return variables;
-}
-
-/* The outermost axis on which the range of an inner one depends, or 0. */
-static unsigned find_slant(const struct piece *piece, const struct reference *reference,
-                           const struct pollyufc_range *slots, unsigned rank) {
-  uint32_t variables[MAX_AXES];
-  uint32_t inner[MAX_AXES] = {0};
-  for (unsigned axis = 0; axis < rank; axis++) {
-    variables[axis] = free_variables(reference->coordinates[axis], slots);
-    if (axis > 0)
-      inner[axis] = inner[axis - 1] | variables[axis - 1];
-  }
-  for (unsigned axis = rank; axis-- > 1;)
-    if (inner[axis] &&
-        (pollyufc_polytope_tied(piece, slots, piece->sum_count, variables[axis]) & inner[axis]))
-      return axis;
-  return 0;
-}
-
-static struct term widest_term(struct terms terms, const struct pollyufc_range *slots) {
-  struct term widest = terms.items[0];
-  int64_t width = 0;
-  for (unsigned i = 0; i < terms.count; i++) {
-    struct term term = terms.items[i];
-    int64_t reach = abs64(term.coefficient) * (range_length(slots[term.index]) - 1);
-    if (reach > width) {
-      widest = term;
-      width = reach;
-    }
-  }
-  return widest;
-}
-
-/* Extends `run` by a box that continues it along `axis` with the same cross-section. */
-static bool extend(struct box *run, const struct box *box, unsigned axis, unsigned rank) {
-  for (unsigned i = 0; i < rank; i++)
-    if (i != axis &&
-        (run->axes[i].low != box->axes[i].low || run->axes[i].high != box->axes[i].high))
-      return false;
-  struct pollyufc_range hull = range_hull(run->axes[axis], box->axes[axis]);
-  if (range_length(hull) > range_length(run->axes[axis]) + range_length(box->axes[axis]))
-    return false;
-  run->axes[axis] = hull;
-  return true;
-}
-
-/* Each step has the cross-section of its middle, so a trapezoid keeps its area. Steps start at
- * multiples of a power of two, so shapes with a common edge have common steps. */
-static void add_staircase(struct footprint *footprint, const struct reference *reference,
-                          const struct pollyufc_range *slots, unsigned axis) {
-  const struct piece *piece = footprint->scene->parts[reference->part].piece;
-  unsigned rank = footprint->grid->rank;
-  struct term term = widest_term(reference->coordinates[axis], slots);
-  struct pollyufc_range range = slots[term.index];
-  int64_t width = 1;
-  while (width * footprint->slabs < range_length(range))
-    width *= 2;
-  struct box run = {.owner = NULL};
-  for (int64_t start = range.low & -width; start <= range.high; start += width) {
-    struct pollyufc_range slab =
-        range_meet(range, (struct pollyufc_range){start, start + width - 1});
-    int64_t middle = (slab.low + slab.high + ((start & width) != 0)) >> 1;
-    struct pollyufc_range section[MAX_SLOTS];
-    polytope_copy(piece, section, slots);
-    footprint->scene->effort += 3 + piece->sum_count;
-    if (!pollyufc_polytope_narrow(piece, section, term.index,
-                                  (struct pollyufc_range){middle, middle}))
-      continue;
-    struct box box = bounding_box(reference, section, rank);
-    struct pollyufc_range thickness = range_scale(
-        (struct pollyufc_range){slab.low - middle, slab.high - middle}, term.coefficient);
-    box.axes[axis].low += thickness.low;
-    box.axes[axis].high += thickness.high;
-    if (run.owner && extend(&run, &box, axis, rank))
-      continue;
-    if (run.owner) {
-      insert_bytes(footprint, run);
-      footprint->is_slanted = true;
-    }
-    run = box;
-  }
-  if (run.owner)
-    insert_bytes(footprint, run);
-}
-
-void pollyufc_footprint_add(struct footprint *footprint, const struct reference *reference,
-                            const struct pollyufc_range *slots) {
-  const struct piece *piece = footprint->scene->parts[reference->part].piece;
-  unsigned rank = footprint->grid->rank;
-  unsigned axis = reference->may_slant ? find_slant(piece, reference, slots, rank) : 0;
-  footprint->scene->effort += 2 + (reference->may_slant ? 1 + piece->sum_count / 2 : 0);
-  if (axis > 0)
-    add_staircase(footprint, reference, slots, axis);
-  else
-    insert_bytes(footprint, bounding_box(reference, slots, rank));
+void pollyufc_footprint_insert_line(struct footprint *footprint, int64_t line,
+                                    const struct reference *owner) {
+  struct box box = {.axes[0] = {line / footprint->granule, line / footprint->granule},
+                    .owner = owner};
+  insert_wrapped(footprint, &box, 0);
 }
 
 void pollyufc_footprint_intersect(const struct footprint *first, const struct footprint *second,
@@ -237,6 +131,7 @@ void pollyufc_footprint_intersect(const struct footprint *first, const struct fo
   *both = *first;
   both->boxes = boxes;
   both->count = 0;
+  both->lines = 0;
   for (unsigned i = 0; i < first->count; i++)
     for (unsigned k = 0; k < second->count; k++) {
       if (!overlap(&first->boxes[i], &second->boxes[k], rank))
@@ -244,6 +139,8 @@ void pollyufc_footprint_intersect(const struct footprint *first, const struct fo
       struct box box = first->boxes[i];
       for (unsigned axis = 0; axis < rank; axis++)
         box.axes[axis] = range_meet(box.axes[axis], second->boxes[k].axes[axis]);
+      if (both->count < MAX_BOXES)
+        both->lines += box_lines(both, &box);
       append(both, &box);
     }
   first->scene->effort += 1 + both->count + first->count * second->count / 4;

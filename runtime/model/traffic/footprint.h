@@ -22,7 +22,7 @@ struct footprint {
   const struct grid *grid;
   int64_t granule; /* In bytes: a power of two, at most a line. */
   unsigned slabs;  /* A slanted shape becomes a staircase of up to about this many steps. */
-  bool is_slanted;
+  double lines;
   unsigned count;
   struct box *boxes; /* Room for MAX_BOXES. */
 };
@@ -32,9 +32,12 @@ struct footprint {
 void pollyufc_footprint_reset(struct footprint *footprint, struct scene *scene, unsigned array,
                               int64_t alignment, unsigned slabs);
 
-/* Adds what a reference touches in some of its part's instances. */
-void pollyufc_footprint_add(struct footprint *footprint, const struct reference *reference,
-                            const struct pollyufc_range *slots);
+/* Adds the lines of a box whose first axis counts bytes. */
+void pollyufc_footprint_insert(struct footprint *footprint, struct box box);
+
+/* Adds the line that starts at an address, which is a multiple of the granule. */
+void pollyufc_footprint_insert_line(struct footprint *footprint, int64_t line,
+                                    const struct reference *owner);
 
 /* The points that are in both, with their owners in `first`. */
 void pollyufc_footprint_intersect(const struct footprint *first, const struct footprint *second,

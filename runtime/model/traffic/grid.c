@@ -4,12 +4,14 @@
  * only swept row by row needs none, and its footprints are plain intervals. */
 #include "model/traffic/scene.h"
 
+#include <math.h>
+
 enum { MAX_CANDIDATES = 16 };
 
 struct candidates {
   unsigned count;
   int64_t strides[MAX_CANDIDATES];
-  unsigned votes[MAX_CANDIDATES];
+  double votes[MAX_CANDIDATES];
 };
 
 /* The outermost and the innermost loop that move a variable. */
@@ -46,7 +48,7 @@ static bool is_filled(const struct scene *scene, const struct reference *referen
   return gap <= 0 || is_dense(scene, reference, gap);
 }
 
-static void nominate(struct candidates *candidates, int64_t stride) {
+static void nominate(struct candidates *candidates, int64_t stride, double votes) {
   unsigned index = 0;
   while (index < candidates->count && candidates->strides[index] != stride)
     index++;
@@ -56,7 +58,78 @@ static void nominate(struct candidates *candidates, int64_t stride) {
     candidates->strides[candidates->count++] = stride;
     candidates->votes[index] = 0;
   }
-  candidates->votes[index]++;
+  candidates->votes[index] += votes;
+}
+
+static int64_t coefficient_of(struct terms terms, unsigned slot) {
+  for (unsigned i = 0; i < terms.count; i++)
+    if (terms.items[i].index == slot)
+      return terms.items[i].coefficient;
+  return 0;
+}
+
+/* A function with room for one more term than it has variables. */
+struct form {
+  unsigned count;
+  struct term items[POLLYUFC_MAX_VARIABLES + 1];
+};
+
+/* Writes a function as a multiple of a sum, and a rest without the sum's term number `pivot`. Fails
+ * unless the function has all the sum's variables and none of its terms grows, which also keeps the
+ * result from overflowing. */
+static bool substitute(const struct piece *piece, struct terms terms, unsigned sum, unsigned pivot,
+                       struct form *result) {
+  struct terms taken = piece->sums[sum].terms;
+  int64_t factor = coefficient_of(terms, taken.items[pivot].index) / taken.items[pivot].coefficient;
+  unsigned shared = 0;
+  result->count = 0;
+  for (unsigned i = 0; factor != 0 && i < terms.count; i++) {
+    struct term term = terms.items[i];
+    int64_t part = coefficient_of(taken, term.index);
+    __int128 rest = term.coefficient - (__int128)factor * part;
+    if (rest > abs64(term.coefficient) || rest < -abs64(term.coefficient))
+      return false;
+    shared += part != 0;
+    if (rest != 0)
+      result->items[result->count++] = (struct term){(int64_t)rest, term.index};
+  }
+  result->items[result->count++] = (struct term){factor, piece->variable_count + sum};
+  return shared == taken.count && result->count <= terms.count;
+}
+
+/* Where a loop counts i + j, the address 101 i + j has rows of 100. */
+static bool nominate_by_counters(const struct scene *scene, const struct reference *reference,
+                                 struct candidates *candidates) {
+  const struct part *part = &scene->parts[reference->part];
+  const struct piece *piece = part->piece;
+  for (unsigned depth = piece->depth; depth-- > 0;) {
+    unsigned slot = piece->members[depth].value.slot;
+    if (slot == NO_SLOT || slot < piece->variable_count)
+      continue;
+    unsigned sum = slot - piece->variable_count;
+    struct form form;
+    if (!substitute(piece, reference->address, sum, piece->sums[sum].terms.count - 1, &form))
+      continue;
+    for (unsigned i = 0; i < form.count; i++)
+      if (!is_dense(scene, reference, form.items[i].coefficient))
+        nominate(candidates, abs64(form.items[i].coefficient), part->instances);
+    return true;
+  }
+  return false;
+}
+
+/* A term has about as many votes as it takes steps. */
+static void nominate_strides(const struct scene *scene, const struct reference *reference,
+                             struct candidates *candidates) {
+  const struct part *part = &scene->parts[reference->part];
+  if (nominate_by_counters(scene, reference, candidates))
+    return;
+  for (unsigned i = 0; i < reference->address.count; i++) {
+    struct term term = reference->address.items[i];
+    int64_t inner_loops = part->piece->depth - 1 - moving_loops(part->piece, term.index).high;
+    if (!is_dense(scene, reference, term.coefficient) && !is_filled(scene, reference, term))
+      nominate(candidates, abs64(term.coefficient), ldexp(part->instances, -4 * (int)inner_loops));
+  }
 }
 
 /* Adds the stride to the grid if it divides the larger ones and the smaller ones divide it. */
@@ -72,7 +145,8 @@ static void try_axis(struct grid *grid, int64_t stride) {
   grid->strides[place] = stride;
 }
 
-/* Of strides that exclude each other, such as a row's and a diagonal's, the most used one wins. */
+/* Of strides that exclude each other, such as a row's and a diagonal's, the one with the most steps
+ * wins. */
 static struct grid choose_grid(struct candidates *candidates) {
   struct grid grid = {1, {1}};
   while (candidates->count > 0 && grid.rank < MAX_AXES) {
@@ -116,10 +190,45 @@ static uint32_t connected(const struct piece *piece, uint32_t variables) {
   return variables;
 }
 
+/* Loops and constraints bound a sum such as i - j more tightly than the ranges of i and j do. So a
+ * coordinate takes each sum that leaves it fewer terms or a narrower range. */
+static void use_sums(const struct part *part, struct terms *coordinate) {
+  const struct piece *piece = part->piece;
+  for (unsigned sum = 0; sum < piece->sum_count; sum++)
+    for (unsigned pivot = 0; coordinate->count > 1 && pivot < piece->sums[sum].terms.count;
+         pivot++) {
+      struct form form;
+      if (!substitute(piece, *coordinate, sum, pivot, &form))
+        continue;
+      int64_t length =
+          range_length(terms_range((struct terms){form.items, form.count}, part->whole));
+      if (form.count == coordinate->count &&
+          length >= range_length(terms_range(*coordinate, part->whole)))
+        continue;
+      coordinate->count = form.count;
+      memcpy(coordinate->items, form.items, form.count * sizeof *form.items);
+    }
+}
+
+/* Adds the coordinates up again. Its terms have room for all of theirs. */
+static void place_address(const struct grid *grid, struct reference *reference) {
+  struct terms *address = &reference->placed_address;
+  for (unsigned axis = grid->rank; axis-- > 0;)
+    for (unsigned i = 0; i < reference->coordinates[axis].count; i++) {
+      struct term term = reference->coordinates[axis].items[i];
+      unsigned place = 0;
+      while (place < address->count && address->items[place].index != term.index)
+        place++;
+      if (place == address->count)
+        address->items[address->count++] = (struct term){0, term.index};
+      address->items[place].coefficient += term.coefficient * grid->strides[axis];
+    }
+}
+
 static bool place_reference(struct scene *scene, struct reference *reference) {
   const struct grid *grid = &scene->grids[reference->array];
   unsigned count = reference->address.count;
-  struct term *terms = pollyufc_arena_take(&scene->arena, grid->rank * count, sizeof *terms);
+  struct term *terms = pollyufc_arena_take(&scene->arena, 2 * grid->rank * count, sizeof *terms);
   if (!terms)
     return false;
   uint32_t variables[MAX_AXES] = {0};
@@ -139,14 +248,18 @@ static bool place_reference(struct scene *scene, struct reference *reference) {
       variables[axis] |= UINT32_C(1) << term.index;
     }
   }
+  const struct part *part = &scene->parts[reference->part];
   int64_t rest = reference->offset;
   uint32_t outer = 0;
   for (unsigned axis = grid->rank; axis-- > 0;) {
     reference->origin[axis] = floor_div(rest + grid->strides[axis] / 2, grid->strides[axis]);
     rest -= reference->origin[axis] * grid->strides[axis];
     reference->may_slant |= (outer & variables[axis]) != 0;
-    outer |= connected(scene->parts[reference->part].piece, variables[axis]);
+    outer |= connected(part->piece, variables[axis]);
+    use_sums(part, &reference->coordinates[axis]);
   }
+  reference->placed_address = (struct terms){terms + grid->rank * count, 0};
+  place_address(grid, reference);
   return true;
 }
 
@@ -159,14 +272,8 @@ bool pollyufc_scene_lay_grids(struct scene *scene) {
     return false;
   for (unsigned i = 0; i < array_count; i++)
     candidates[i].count = 0;
-  for (unsigned i = 0; i < scene->reference_count; i++) {
-    const struct reference *reference = &scene->references[i];
-    for (unsigned k = 0; k < reference->address.count; k++) {
-      struct term term = reference->address.items[k];
-      if (!is_dense(scene, reference, term.coefficient) && !is_filled(scene, reference, term))
-        nominate(&candidates[reference->array], abs64(term.coefficient));
-    }
-  }
+  for (unsigned i = 0; i < scene->reference_count; i++)
+    nominate_strides(scene, &scene->references[i], &candidates[scene->references[i].array]);
   for (unsigned i = 0; i < array_count; i++)
     scene->grids[i] = choose_grid(&candidates[i]);
   for (unsigned i = 0; i < scene->reference_count; i++)

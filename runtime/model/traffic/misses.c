@@ -1,4 +1,4 @@
-/* Spends a fixed effort on the strata, always where it is likely to remove the most error. */
+/* Spends a bounded effort on the strata, always where it is likely to remove the most error. */
 #include "model/traffic/misses.h"
 
 #include "model/traffic/stratum.h"
@@ -6,11 +6,27 @@
 #include <math.h>
 
 /* In the units of a scene's effort. None depends on the sizes. */
-enum { BASE_EFFORT = 50000, EFFORT_PER_STRATUM = 1500, MAX_EFFORT = 400000 };
+enum {
+  BASE_EFFORT = 35000,
+  EFFORT_PER_STRATUM = 800,
+  USUAL_EFFORT = 100000,
+  CHEAP_PROBE = 1500,
+  MAX_SURVEY = 400000,
+  MAX_EFFORT = 1600000,
+};
+
+/* Nests of this many loops run long enough to repay more, where a large error is left. They get
+ * up to so many times the effort of one probe in each stratum. */
+enum { DEEP_NEST = 3, EXTRA_ROUNDS = 24 };
+
+struct budget {
+  long usual, most;
+};
 
 /* An error below this share of the last level's misses is left alone. The levels above bear less on
  * a cap, and write-backs are at most half of the traffic. */
 static const double tolerance = 0.003;
+static const double wide_tolerance = 0.05; /* The same, once the usual effort is spent. */
 static const double upper_level_importance = 0.3;
 static const double writeback_importance = 0.3;
 
@@ -44,12 +60,18 @@ static double pairs_error(const struct scene *scene, const struct stratum *strat
   double mean = mean_pairs(stratum);
   double deviation = sqrt(fmax(stratum->pairs.squares / points - mean * mean, 0));
   bool has_sums = scene->parts[stratum->selection.later.first].piece->sum_count > 0;
-  return (deviation + (has_sums ? 0.3 : 0.02) * mean) / points;
+  return (deviation + (!has_sums ? 0.02 : points > 1 ? 0.3 : 0.6) * mean) / points;
+}
+
+/* Whether windows may be far larger in some corner than at the first samples, as in a triangle. */
+static bool is_uneven(const struct scene *scene, const struct stratum *stratum) {
+  return scene->parts[heaviest_part(scene, stratum->selection.later)].piece->domain_sum_count > 0;
 }
 
 /* The likely error in the miss ratio. Equal outcomes do not prove it 0 where a window came close to
  * the cache's size. */
-static double ratio_error(const struct stratum *stratum, unsigned level) {
+static double ratio_error(const struct scene *scene, const struct stratum *stratum,
+                          unsigned level) {
   if (stratum->carrier == CARRIER_NONE)
     return 0;
   double points = stratum->probes.points;
@@ -58,10 +80,14 @@ static double ratio_error(const struct stratum *stratum, unsigned level) {
   const struct level_tally *tally = &stratum->levels[level];
   double mean = miss_ratio(stratum, level);
   double deviation = sqrt(fmax(tally->squares / stratum->probes.sum - mean * mean, 0));
-  double unseen = tally->closeness > 0.25 ? tally->closeness * tally->closeness / 2 : 0;
-  if (stratum->carrier != CARRIER_LOOP && tally->closeness > 0.02)
-    unseen = fmax(unseen, 0.1);
-  return deviation / sqrt(points * sqrt(points)) + (unseen + 0.05 * mean) / points;
+  double least_closeness = stratum->carrier != CARRIER_LOOP ? 0.02
+                           : is_uneven(scene, stratum)      ? 0.1
+                                                            : 0.25;
+  double unseen = 0;
+  if (tally->closeness > least_closeness)
+    unseen = fmax(pow(tally->closeness, 1 + points / 4) / 2,
+                  points < 9 || stratum->carrier != CARRIER_LOOP ? 0.15 : 0);
+  return fmax(deviation / sqrt(points * sqrt(points)), (unseen + 0.05 * mean) / points);
 }
 
 struct choice {
@@ -71,11 +97,12 @@ struct choice {
 };
 
 static void consider(struct choice *best, struct stratum *stratum, bool probes, double error,
-                     long effort_left) {
+                     struct budget left) {
   const struct tally *tally = probes ? &stratum->probes : &stratum->pairs;
   long effort = 2 * tally->effort + 1;
   if (!stratum->counts_misses)
     error *= writeback_importance;
+  long effort_left = error > wide_tolerance ? left.most : left.usual;
   if (error > tolerance && tally->points < MAX_LATTICE_POINTS && effort <= effort_left &&
       error / (double)effort > best->gain)
     *best = (struct choice){stratum, probes, error / (double)effort};
@@ -94,7 +121,8 @@ static void weigh_levels(const struct scene *scene, const struct stratum *strata
   }
 }
 
-static struct choice choose(struct scene *scene, struct stratum *strata, long effort_left) {
+static struct choice choose(struct scene *scene, struct stratum *strata, struct budget budget) {
+  struct budget left = {budget.usual - scene->effort, budget.most - scene->effort};
   double weights[POLLYUFC_MAX_LEVELS];
   weigh_levels(scene, strata, weights);
   struct choice best = {NULL, false, 0};
@@ -103,30 +131,43 @@ static struct choice choose(struct scene *scene, struct stratum *strata, long ef
     double of_ratio = 0;
     double of_pairs = 0;
     for (unsigned level = 0; level < scene->hierarchy->level_count; level++) {
-      of_ratio = fmax(of_ratio, weights[level] * ratio_error(stratum, level));
+      of_ratio = fmax(of_ratio, weights[level] * ratio_error(scene, stratum, level));
       of_pairs = fmax(of_pairs, weights[level] * miss_ratio(stratum, level));
     }
-    consider(&best, stratum, true, of_ratio * mean_pairs(stratum), effort_left);
-    consider(&best, stratum, false, of_pairs * pairs_error(scene, stratum), effort_left);
+    consider(&best, stratum, true, of_ratio * mean_pairs(stratum), left);
+    consider(&best, stratum, false, of_pairs * pairs_error(scene, stratum), left);
     scene->effort += 2 * scene->hierarchy->level_count;
   }
   return best;
 }
 
-/* Gives every stratum one probe and then three. One in which these find no pair may still have some
+static void probe_once(struct scene *scene, struct workspace *workspace, struct stratum *strata) {
+  for (struct stratum *stratum = strata; stratum; stratum = stratum->next)
+    if (scene->effort < (stratum->carrier == CARRIER_NONE ? MAX_EFFORT : MAX_SURVEY))
+      pollyufc_stratum_refine(scene, workspace, stratum, stratum->carrier != CARRIER_NONE);
+}
+
+/* Gives strata three probes where that is cheap. One in which they find no pair may still have some
  * in a corner, so its pairs are sought a little longer. */
 static void survey(struct scene *scene, struct workspace *workspace, struct stratum *strata) {
-  for (struct stratum *stratum = strata; stratum; stratum = stratum->next)
-    if (scene->effort < (stratum->carrier == CARRIER_NONE ? 4 : 1) * MAX_EFFORT)
-      pollyufc_stratum_refine(scene, workspace, stratum, stratum->carrier != CARRIER_NONE);
-  for (struct stratum *stratum = strata; stratum && scene->effort < MAX_EFFORT;
+  for (struct stratum *stratum = strata; stratum && scene->effort < MAX_SURVEY;
        stratum = stratum->next) {
-    if (stratum->carrier == CARRIER_NONE)
+    if (stratum->carrier == CARRIER_NONE ||
+        (stratum->probes.sum > 0 && stratum->probes.effort > CHEAP_PROBE))
       continue;
     pollyufc_stratum_refine(scene, workspace, stratum, true);
     if (stratum->pairs.sum == 0 && !has_one_iteration(stratum))
       pollyufc_stratum_refine(scene, workspace, stratum, true);
   }
+}
+
+/* Takes the effort spent so far for that of one probe in each stratum. */
+static struct budget plan_budget(const struct scene *scene, unsigned stratum_count) {
+  long usual = min64(BASE_EFFORT + EFFORT_PER_STRATUM * stratum_count, USUAL_EFFORT);
+  for (unsigned i = 0; i < scene->part_count; i++)
+    if (scene->parts[i].piece->domain_variable_count >= DEEP_NEST)
+      return (struct budget){usual, min64(usual + EXTRA_ROUNDS * scene->effort, MAX_EFFORT)};
+  return (struct budget){usual, usual};
 }
 
 /* A line can be written back only as often as it was loaded. Pairs of writes overstate that where
@@ -169,10 +210,11 @@ bool pollyufc_misses_estimate(struct scene *scene, struct pollyufc_work *stateme
   if (!pollyufc_workspace_create(scene, &workspace) ||
       !pollyufc_strata_list(scene, &strata, &count))
     return false;
+  probe_once(scene, &workspace, strata);
+  struct budget budget = plan_budget(scene, count);
   survey(scene, &workspace, strata);
-  long budget = min64(BASE_EFFORT + EFFORT_PER_STRATUM * count, MAX_EFFORT);
   for (;;) {
-    struct choice choice = choose(scene, strata, budget - scene->effort);
+    struct choice choice = choose(scene, strata, budget);
     if (!choice.stratum)
       break;
     pollyufc_stratum_refine(scene, &workspace, choice.stratum, choice.probes);

@@ -1,8 +1,7 @@
-/* One reuse pair: the two accesses, and the lines touched between them. */
+/* One reuse pair: the search for its two accesses. */
 #ifndef POLLYUFC_MODEL_TRAFFIC_PAIR_H
 #define POLLYUFC_MODEL_TRAFFIC_PAIR_H
 
-#include "model/traffic/footprint.h"
 #include "model/traffic/sample.h"
 
 /* One access. */
@@ -28,12 +27,6 @@ struct pair {
   struct moment first, second; /* The last access in `earlier`, and the first in `later`. */
 };
 
-/* The lines touched from a pair's first access to its second. */
-struct window {
-  uint64_t arrays;
-  struct footprint *footprints; /* One for each array; those not in `arrays` are stale. */
-};
-
 /* Copies the part's instances in the stretch. Returns false if it has none. */
 bool pollyufc_stretch_select(struct scene *scene, const struct stretch *stretch,
                              const struct part *part, struct pollyufc_range *slots);
@@ -41,7 +34,5 @@ bool pollyufc_stretch_select(struct scene *scene, const struct stretch *stretch,
 /* Fills the two moments. Fails if either stretch does not touch the line. `scratch` has room for
  * MAX_SLOTS ranges for each loop of the deepest part, and one more. */
 bool pollyufc_pair_find(struct scene *scene, struct pair *pair, struct pollyufc_range *scratch);
-
-void pollyufc_pair_window(struct scene *scene, const struct pair *pair, struct window *window);
 
 #endif

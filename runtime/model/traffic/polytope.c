@@ -48,10 +48,12 @@ static bool propagate(const struct piece *piece, struct pollyufc_range *slots, u
       round = stale;
     unsigned index = __builtin_ctzll(round);
     round &= round - 1;
-    stale &= ~(UINT64_C(1) << index);
-    struct terms terms = piece->sums[index].terms;
+    struct terms terms = piece->sums[index].links;
     struct pollyufc_range *sum = &slots[piece->variable_count + index];
     struct pollyufc_range reach = terms_range(terms, slots);
+    if (reach.low > sum->low || reach.high < sum->high)
+      stale |= piece->sums_of[piece->variable_count + index];
+    stale &= ~(UINT64_C(1) << index);
     *sum = range_meet(*sum, reach);
     if (sum->low > sum->high)
       return false;
@@ -72,14 +74,14 @@ static void limit_variables(struct terms terms, struct pollyufc_range *slots) {
 
 bool pollyufc_polytope_start(const struct piece *piece, const int64_t *sizes,
                              struct pollyufc_range *slots) {
-  for (unsigned i = 0; i < slot_count(piece); i++) {
-    int64_t limit = i < piece->variable_count ? largest_variable : FAR;
-    slots[i] = (struct pollyufc_range){-limit, limit};
-  }
+  for (unsigned i = 0; i < piece->variable_count; i++)
+    slots[i] = (struct pollyufc_range){-largest_variable, largest_variable};
   for (unsigned i = 0; i < piece->sum_count; i++)
     limit_variables(piece->sums[i].terms, slots);
   for (unsigned i = 0; i < piece->depth; i++)
     limit_variables(piece->members[i].value.variables, slots);
+  for (unsigned i = 0; i < piece->sum_count; i++)
+    slots[piece->variable_count + i] = terms_range(piece->sums[i].terms, slots);
   for (unsigned i = 0; i < piece->constraint_count; i++) {
     const struct affine *constraint = &piece->constraints[i];
     int64_t offset = pollyufc_affine_offset(constraint, sizes);
@@ -125,30 +127,47 @@ bool pollyufc_polytope_confine(const struct piece *piece, struct pollyufc_range 
   return true;
 }
 
-/* The variables of a sum that are not fixed, or none if the variables' own ranges imply its. */
+uint32_t pollyufc_polytope_free(const struct piece *piece, const struct pollyufc_range *slots,
+                                struct terms terms) {
+  uint32_t variables = 0;
+  for (unsigned i = 0; i < terms.count; i++) {
+    unsigned slot = terms.items[i].index;
+    if (slots[slot].low == slots[slot].high)
+      continue;
+    variables |=
+        slot < piece->variable_count
+            ? UINT32_C(1) << slot
+            : pollyufc_polytope_free(piece, slots, piece->sums[slot - piece->variable_count].links);
+  }
+  return variables;
+}
+
+/* The variables of a sum that are not fixed, or none if its terms' own ranges imply its. */
 static uint32_t bound_together(const struct piece *piece, const struct pollyufc_range *slots,
                                unsigned index) {
-  struct terms terms = piece->sums[index].terms;
+  struct terms terms = piece->sums[index].links;
   struct pollyufc_range reach = terms_range(terms, slots);
   struct pollyufc_range sum = slots[piece->variable_count + index];
-  if (sum.low <= reach.low && sum.high >= reach.high)
-    return 0;
-  uint32_t variables = 0;
-  for (unsigned i = 0; i < terms.count; i++)
-    if (range_length(slots[terms.items[i].index]) > 1)
-      variables |= UINT32_C(1) << terms.items[i].index;
-  return variables;
+  return sum.low <= reach.low && sum.high >= reach.high
+             ? 0
+             : pollyufc_polytope_free(piece, slots, terms);
 }
 
 uint32_t pollyufc_polytope_tied(const struct piece *piece, const struct pollyufc_range *slots,
                                 unsigned sum_count, uint32_t variables) {
   uint64_t unseen = sum_count ? UINT64_MAX >> (64 - sum_count) : 0;
-  for (uint32_t visited = 0; variables != visited;) {
-    unsigned variable = __builtin_ctz(variables & ~visited);
-    visited |= UINT32_C(1) << variable;
-    for (uint64_t sums = piece->sums_of[variable] & unseen; sums; sums &= sums - 1)
-      variables |= bound_together(piece, slots, __builtin_ctzll(sums));
-    unseen &= ~piece->sums_of[variable];
+  for (uint32_t before = 0; before != variables;) {
+    before = variables;
+    for (uint64_t sums = unseen; sums; sums &= sums - 1) {
+      unsigned index = __builtin_ctzll(sums);
+      uint32_t bound = piece->sums[index].variables & variables
+                           ? bound_together(piece, slots, index)
+                           : ~variables;
+      if (bound & variables)
+        variables |= bound;
+      if (!(bound & ~variables))
+        unseen &= ~(UINT64_C(1) << index);
+    }
   }
   return variables;
 }

@@ -53,6 +53,10 @@ bool pollyufc_polytope_narrow(const struct piece *piece, struct pollyufc_range *
 bool pollyufc_polytope_confine(const struct piece *piece, struct pollyufc_range *slots,
                                struct terms terms, struct pollyufc_range range);
 
+/* The variables that can still change the value of some terms over slots. */
+uint32_t pollyufc_polytope_free(const struct piece *piece, const struct pollyufc_range *slots,
+                                struct terms terms);
+
 /* The variables that are not fixed, and that the first `sum_count` sums tie to those in the mask,
  * directly or not. */
 uint32_t pollyufc_polytope_tied(const struct piece *piece, const struct pollyufc_range *slots,

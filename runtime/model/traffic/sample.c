@@ -9,7 +9,8 @@ static const double saturated = 1e60;
 
 double pollyufc_lattice_coordinate(struct lattice_point point, unsigned axis) {
   unsigned generator = generators[axis % (sizeof generators / sizeof *generators)];
-  return ((point.index * generator + point.count / 2) % point.count + 0.5) / point.count;
+  unsigned quarters = (4 * point.index * generator + point.count) % (4 * point.count);
+  return min64(quarters, 4 * point.count - quarters) / (2.0 * point.count);
 }
 
 static bool is_selected(const struct selection *selection, const struct part *part) {

@@ -82,6 +82,15 @@ static bool merge(struct scene *scene, const struct part *part, const struct ref
   return false;
 }
 
+static void link_sibling(struct scene *scene, const struct part *part, struct reference *new) {
+  unsigned first = max64(part->references.first, (int64_t)scene->reference_count - MERGE_WINDOW);
+  for (unsigned i = scene->reference_count; !new->is_sibling && i-- > first;) {
+    new->is_sibling = move_together(&scene->references[i], new);
+    if (new->is_sibling)
+      scene->references[i].next_sibling = &scene->references[scene->reference_count];
+  }
+}
+
 static bool moves_with(const struct reference *reference, const struct member *member) {
   for (unsigned i = 0; i < reference->address.count; i++)
     if (member->moved >> reference->address.items[i].index & 1)
@@ -114,6 +123,9 @@ static bool add_references(struct scene *scene, struct part *part) {
     memcpy(reference.address.items, terms, reference.address.count * sizeof *terms);
     reference.is_divided =
         part->parallel && moves_with(&reference, &piece->members[part->parallel->depth]);
+    link_sibling(scene, part, &reference);
+    if (range_length(terms_range(reference.address, part->whole)) >= LARGE_ARRAY_BYTES)
+      scene->large_arrays |= UINT64_C(1) << access->array;
     scene->references[scene->reference_count++] = reference;
   }
   part->references.end = scene->reference_count;

@@ -7,6 +7,9 @@
 
 enum { MAX_AXES = 5 };
 
+/* malloc gives an array of LARGE_ARRAY_BYTES pages of its own. */
+enum { PAGE_BYTES = 4096, LARGE_ARRAY_BYTES = 128 << 10 };
+
 /* Coordinates for an array's addresses, in which its footprints are close to boxes. Each stride
  * divides the next, and the first is one byte. */
 struct grid {
@@ -20,9 +23,12 @@ struct reference {
   bool is_write;
   bool is_divided; /* Each thread touches lines of its own. */
   bool may_slant;  /* Constraints may tie its coordinates together. */
+  bool is_sibling; /* An earlier reference of the part moves with it, as in a stencil. */
+  struct reference *next_sibling;
   struct terms address;
   int64_t offset, bytes;
-  struct terms coordinates[MAX_AXES];
+  struct terms coordinates[MAX_AXES]; /* Over slots. */
+  struct terms placed_address;        /* The address, over the same slots. */
   int64_t origin[MAX_AXES];
   double strided_share; /* Of its misses, those that no next-line prefetcher foresees. */
 };
@@ -68,8 +74,9 @@ struct scene {
   struct part *parts;
   struct reference *references;
   struct loop *loops;
-  struct grid *grids; /* One for each array. */
-  long effort;        /* Spent so far, in units of roughly ten nanoseconds. */
+  struct grid *grids;    /* One for each array. */
+  uint64_t large_arrays; /* Those that are taken to start on a page. */
+  long effort;           /* Spent so far, in units of roughly ten nanoseconds. */
 };
 
 /* Fails without memory. The caller releases the arena either way. */
@@ -108,6 +115,28 @@ static inline bool counter_fix(const struct part *part, struct pollyufc_range *s
 
 static inline int64_t trip_count(const struct loop *loop, struct pollyufc_range range) {
   return range.low > range.high ? 0 : floor_div(range.high - range.low, loop->step) + 1;
+}
+
+/* The number of loops around both parts, which is at least `known`. */
+static inline unsigned common_depth(const struct part *a, const struct part *b, unsigned known) {
+  unsigned limit = min64(a->piece->depth, b->piece->depth);
+  while (known < limit && a->loops[known] == b->loops[known])
+    known++;
+  return known;
+}
+
+/* Whether two arrays are known to start at the same place within a page. */
+static inline bool are_aligned(const struct scene *scene, unsigned a, unsigned b) {
+  return a == b || (scene->large_arrays >> a & scene->large_arrays >> b & 1);
+}
+
+/* The part with the most instances. Footprints need fewer boxes if it is added first. */
+static inline unsigned heaviest_part(const struct scene *scene, struct span parts) {
+  unsigned heaviest = parts.first;
+  for (unsigned i = parts.first + 1; i < parts.end; i++)
+    if (scene->parts[i].instances > scene->parts[heaviest].instances)
+      heaviest = i;
+  return heaviest;
 }
 
 static inline struct span references_of(const struct scene *scene, struct span parts) {

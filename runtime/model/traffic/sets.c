@@ -3,7 +3,7 @@
 #include <math.h>
 
 /* More rows than this are taken to spread evenly over the sets that their strides can reach. */
-enum { MAX_LISTED_ROWS = 256 };
+enum { MAX_LISTED_ROWS = 256, FEW_ROWS = 8 };
 
 /* A box as equal runs of addresses, with axes that continue each other joined. */
 struct rows {
@@ -41,6 +41,7 @@ void pollyufc_sets_start(struct watched_sets *sets, int64_t way_bytes, int64_t o
   sets->way_bytes = way_bytes;
   sets->origin = origin;
   sets->count = count;
+  sets->spreads_rows = false;
   memset(sets->steps, 0, (2 * count + 2) * sizeof *sets->steps);
 }
 
@@ -91,7 +92,7 @@ void pollyufc_sets_add(struct watched_sets *sets, const struct footprint *footpr
   int64_t turns = divide(rows.width, sets->way_bytes);
   rows.width -= turns * sets->way_bytes;
   add_between(sets, 0, sets->count, weight * rows.count * (double)turns);
-  if (rows.count <= MAX_LISTED_ROWS) {
+  if (rows.count <= (sets->spreads_rows ? FEW_ROWS : MAX_LISTED_ROWS)) {
     list_rows(sets, &rows, rows.rank, start, weight);
     footprint->scene->effort += 2 + (long)rows.count / 5;
   } else {

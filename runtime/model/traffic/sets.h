@@ -8,9 +8,10 @@ enum { MAX_WATCHED_SETS = 64 };
 
 /* Some equally spaced sets, and the lines counted in each. */
 struct watched_sets {
-  int64_t way_bytes;                      /* Addresses this far apart share a set. */
-  int64_t origin;                         /* A line of the first set. */
-  unsigned count;                         /* Divides the number of sets. */
+  int64_t way_bytes; /* Addresses this far apart share a set. */
+  int64_t origin;    /* A line of the first set. */
+  unsigned count;    /* Divides the number of sets. */
+  bool spreads_rows; /* Takes rows to fall evenly on the sets that their strides can reach. */
   double steps[2 * MAX_WATCHED_SETS + 2]; /* The loads' differences, twice around the cache. */
 };
 

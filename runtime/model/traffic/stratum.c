@@ -1,9 +1,13 @@
 /* Samples one stratum. */
 #include "model/traffic/stratum.h"
 
+#include "model/traffic/shape.h"
+
 #include <math.h>
 
 enum { SLABS = 8, WHOLE_REGION_SLABS = 32, PROBE_ATTEMPTS = 4 };
+
+static const double negligible_share = 0.002;
 
 static bool make_room(struct scene *scene, struct footprint *footprint) {
   footprint->boxes = pollyufc_arena_take(&scene->arena, MAX_BOXES, sizeof *footprint->boxes);
@@ -18,7 +22,8 @@ bool pollyufc_workspace_create(struct scene *scene, struct workspace *workspace)
   workspace->scratch = pollyufc_arena_take(&scene->arena, (scene->depth + 2) * MAX_SLOTS,
                                            sizeof *workspace->scratch);
   bool ok = footprints && workspace->scratch && make_room(scene, &workspace->earlier) &&
-            make_room(scene, &workspace->later) && make_room(scene, &workspace->carried);
+            make_room(scene, &workspace->later) && make_room(scene, &workspace->carried) &&
+            make_room(scene, &workspace->window.peers);
   for (unsigned i = 0; ok && i < array_count; i++)
     ok = make_room(scene, &footprints[i]);
   return ok;
@@ -65,47 +70,76 @@ static bool choose_stretches(struct visit *visit) {
   return true;
 }
 
-static void add_stretch(const struct visit *visit, const struct stretch *stretch,
-                        struct footprint *footprint) {
+static void add_part(const struct visit *visit, const struct stretch *stretch, unsigned index,
+                     struct footprint *footprint) {
   struct scene *scene = visit->scene;
-  struct pollyufc_range *slots = visit->workspace->scratch;
-  for (unsigned i = stretch->parts.first; i < stretch->parts.end; i++) {
-    const struct part *part = &scene->parts[i];
-    if (!pollyufc_stretch_select(scene, stretch, part, slots))
-      continue;
-    for (unsigned k = part->references.first; k < part->references.end; k++) {
-      const struct reference *reference = &scene->references[k];
-      if (reference->array == visit->pair.array &&
-          (reference->is_write || !visit->pair.writes_only))
-        pollyufc_footprint_add(footprint, reference, slots);
-    }
+  const struct part *part = &scene->parts[index];
+  struct shape shape = {.slots = visit->workspace->scratch,
+                        .with_siblings = !visit->pair.writes_only};
+  if (!pollyufc_stretch_select(scene, stretch, part, visit->workspace->scratch))
+    return;
+  for (unsigned i = part->references.first; i < part->references.end; i++) {
+    shape.reference = &scene->references[i];
+    if (shape.reference->array == visit->pair.array &&
+        (shape.with_siblings ? !shape.reference->is_sibling : shape.reference->is_write))
+      pollyufc_shape_add(shape, footprint);
   }
+}
+
+/* The part `first` owns all that it touches, and each other one what none before it does. */
+static void add_stretch(const struct visit *visit, const struct stretch *stretch, unsigned first,
+                        struct footprint *footprint) {
+  add_part(visit, stretch, first, footprint);
+  for (unsigned i = stretch->parts.first; i < stretch->parts.end; i++)
+    if (i != first)
+      add_part(visit, stretch, i, footprint);
+}
+
+/* Adds a stretch to the earlier footprint, and intersects that with the later one. */
+static void carry_from(const struct visit *visit, const struct stretch *stretch) {
+  struct workspace *space = visit->workspace;
+  add_stretch(visit, stretch, heaviest_part(visit->scene, stretch->parts), &space->earlier);
+  pollyufc_footprint_intersect(&space->later, &space->earlier, &space->carried);
+}
+
+/* A staircase over all earlier iterations is dear, and blurs the edge that matters most: that of
+ * the iteration just before. So this one is added alone, and the others only while the first
+ * samples have not shown that they add nothing. */
+static void carry_slanted(const struct visit *visit) {
+  const struct footprint *carried = &visit->workspace->carried;
+  struct stretch last = visit->pair.earlier;
+  struct stretch older = last;
+  last.range.low = last.range.high;
+  older.range.high--;
+  carry_from(visit, &last);
+  double lines = carried->lines;
+  if (lines == visit->workspace->later.lines ||
+      (visit->point.count > 3 && visit->stratum->is_near && !visit->stratum->is_far))
+    return;
+  carry_from(visit, &older);
+  visit->stratum->is_far |= carried->lines > lines * (1 + negligible_share);
+  visit->stratum->is_near |= lines > 0;
 }
 
 static void find_carried(struct visit *visit) {
   const struct stratum *stratum = visit->stratum;
+  const struct pair *pair = &visit->pair;
   struct workspace *space = visit->workspace;
   bool is_whole = stratum->carrier == CARRIER_NONE || stratum->carrier == CARRIER_REPETITION;
   unsigned slabs = is_whole ? WHOLE_REGION_SLABS : SLABS;
   pollyufc_footprint_reset(&space->later, visit->scene, stratum->array, stratum->alignment, slabs);
-  add_stretch(visit, &visit->pair.later, &space->later);
+  add_stretch(visit, &pair->later, pair->later.parts.first, &space->later);
   visit->carried = &space->later;
   if (!is_whole && space->later.count > 0) {
-    struct stretch earlier = visit->pair.earlier;
     pollyufc_footprint_reset(&space->earlier, visit->scene, stratum->array, stratum->alignment,
                              slabs);
-    add_stretch(visit, &earlier, &space->earlier);
-    /* A staircase blurs the edge that matters most: that of the iteration just before. */
-    if (space->earlier.is_slanted && earlier.is_in_loop && earlier.range.low < earlier.range.high) {
-      earlier.range.low = earlier.range.high;
-      add_stretch(visit, &earlier, &space->earlier);
-    }
-    pollyufc_footprint_intersect(&space->later, &space->earlier, &space->carried);
+    if (stratum->may_slant && pair->earlier.is_in_loop && range_length(pair->earlier.range) > 1)
+      carry_slanted(visit);
+    else
+      carry_from(visit, &pair->earlier);
     visit->carried = &space->carried;
   }
-  visit->lines = 0;
-  for (unsigned i = 0; i < visit->carried->count; i++)
-    visit->lines += box_lines(visit->carried, &visit->carried->boxes[i]);
+  visit->lines = visit->carried->lines;
 }
 
 static void count_pairs(const struct visit *visit) {
@@ -130,14 +164,15 @@ static double inner_coordinate(const struct visit *visit, unsigned axis, unsigne
   return shifted - (unsigned)shifted;
 }
 
-/* A line of the carried footprint. The last attempt takes the middle of a box, which even the
- * staircase of a diagonal has on the true shape. */
-static int64_t choose_line(const struct visit *visit, unsigned attempt) {
+/* A line of the carried footprint, and the box around it. The last attempt takes the middle of a
+ * box, which even the staircase of a diagonal has on the true shape. */
+static int64_t choose_line(const struct visit *visit, unsigned attempt, struct footprint *around) {
   const struct footprint *carried = visit->carried;
-  const struct box *box = carried->boxes;
+  struct box *box = carried->boxes;
   double rest = inner_coordinate(visit, 0, attempt) * visit->lines;
   for (; box < carried->boxes + carried->count - 1 && rest >= box_lines(carried, box); box++)
     rest -= box_lines(carried, box);
+  *around = (struct footprint){.granule = carried->granule, .count = 1, .boxes = box};
   int64_t line = 0;
   for (unsigned axis = carried->grid->rank, used = 0; axis-- > 0;) {
     int64_t length = range_length(box->axes[axis]);
@@ -164,13 +199,14 @@ static void probe(struct visit *visit) {
   struct scene *scene = visit->scene;
   struct stratum *stratum = visit->stratum;
   unsigned attempt = 0;
+  struct footprint around;
   do {
     if (attempt == PROBE_ATTEMPTS)
       return;
-    visit->pair.line = choose_line(visit, attempt++);
+    visit->pair.line = choose_line(visit, attempt++, &around);
   } while (!pollyufc_pair_find(scene, &visit->pair, visit->workspace->scratch));
   pollyufc_sample_complete(scene, &stratum->selection, &visit->sample);
-  pollyufc_pair_window(scene, &visit->pair, &visit->workspace->window);
+  pollyufc_window_fill(scene, &visit->pair, &around, &visit->workspace->window);
   unsigned loop_count = stratum->depth + (stratum->carrier == CARRIER_LOOP);
   const struct part *part = &scene->parts[stratum->selection.later.first];
   const struct loop *parallel = loop_count > 0 ? part->loops[loop_count - 1]->parallel : NULL;

@@ -37,6 +37,8 @@ struct stratum {
   bool counts_misses, counts_writebacks;
   int64_t alignment; /* The loops move the array's addresses by multiples of this. */
 
+  bool may_slant;
+  bool is_near, is_far; /* Pairs were seen that span one iteration, and more. */
   struct tally pairs;
   double *pairs_by_part; /* For the parts of the second accesses. */
   double strided_pairs;

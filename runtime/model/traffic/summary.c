@@ -103,7 +103,7 @@ static unsigned find_sum(struct reader *reader, struct piece *piece, struct term
   struct term *items = pollyufc_arena_take(&reader->summary->arena, terms.count, sizeof *items);
   if (!items)
     return refuse(reader, "there is no memory for it");
-  struct sum sum = {{items, terms.count}, 0};
+  struct sum sum = {{items, terms.count}, {items, terms.count}, 0};
   for (unsigned i = 0; i < terms.count; i++) {
     items[i] = (struct term){terms.items[i].coefficient / scale, terms.items[i].index};
     sum.variables |= UINT32_C(1) << items[i].index;
@@ -112,15 +112,20 @@ static unsigned find_sum(struct reader *reader, struct piece *piece, struct term
   return piece->sum_count++;
 }
 
+/* The factor that leaves the terms without a common divisor, and the first positive. */
+static int64_t find_scale(struct terms terms) {
+  int64_t scale = 0;
+  for (unsigned i = 0; i < terms.count; i++)
+    scale = gcd64(scale, terms.items[i].coefficient);
+  return terms.items[0].coefficient < 0 ? -scale : scale;
+}
+
 static void read_slotted(struct reader *reader, struct piece *piece, struct affine *affine) {
   read_affine(reader, piece, affine);
   struct terms terms = affine->variables;
   if (terms.count == 0)
     return;
-  for (unsigned i = 0; i < terms.count; i++)
-    affine->scale = gcd64(affine->scale, terms.items[i].coefficient);
-  if (terms.items[0].coefficient < 0)
-    affine->scale = -affine->scale;
+  affine->scale = find_scale(terms);
   affine->slot = terms.count == 1
                      ? terms.items[0].index
                      : piece->variable_count + find_sum(reader, piece, terms, affine->scale);
@@ -176,6 +181,27 @@ static void read_accesses(struct reader *reader, struct piece *piece) {
   }
 }
 
+/* A tile of i + j bounds that sum, which the ranges of i and j cannot tell. So each long sum of the
+ * schedule becomes a shorter sum and one more term. */
+static void link_sums(struct reader *reader, struct piece *piece) {
+  for (unsigned i = piece->domain_sum_count; i < piece->sum_count; i++) {
+    struct terms terms = reader->sums[i].terms;
+    if (terms.count < 3 || piece->sum_count == POLLYUFC_MAX_SUMS)
+      continue;
+    struct terms head = {terms.items, terms.count - 1};
+    int64_t scale = find_scale(head);
+    unsigned slot = piece->variable_count + find_sum(reader, piece, head, scale);
+    struct term *links = pollyufc_arena_take(&reader->summary->arena, 2, sizeof *links);
+    if (!links) {
+      refuse(reader, "there is no memory for it");
+      return;
+    }
+    links[0] = (struct term){scale, slot};
+    links[1] = terms.items[head.count];
+    reader->sums[i].links = (struct terms){links, 2};
+  }
+}
+
 /* Moves the sums from the reader to the piece, and notes which slots they involve. */
 static void keep_sums(struct reader *reader, struct piece *piece) {
   struct pollyufc_arena *arena = &reader->summary->arena;
@@ -189,9 +215,9 @@ static void keep_sums(struct reader *reader, struct piece *piece) {
   memset(piece->sums_of, 0, slot_count * sizeof *piece->sums_of);
   for (unsigned i = 0; i < piece->sum_count; i++) {
     struct sum sum = piece->sums[i] = reader->sums[i];
-    piece->sums_of[piece->variable_count + i] = UINT64_C(1) << i;
-    for (unsigned k = 0; k < sum.terms.count; k++)
-      piece->sums_of[sum.terms.items[k].index] |= UINT64_C(1) << i;
+    piece->sums_of[piece->variable_count + i] |= UINT64_C(1) << i;
+    for (unsigned k = 0; k < sum.links.count; k++)
+      piece->sums_of[sum.links.items[k].index] |= UINT64_C(1) << i;
   }
 }
 
@@ -210,6 +236,7 @@ static void read_pieces(struct reader *reader) {
     read_constraints(reader, piece);
     read_members(reader, piece, depth_before);
     read_accesses(reader, piece);
+    link_sums(reader, piece);
     keep_sums(reader, piece);
     depth_before = piece->depth;
     summary->piece_count++;

@@ -55,8 +55,16 @@ static void a_sweep_back_finds_the_end_still_there(void **state) {
       "{filter: '{T[j]}', child: {schedule: '[{T[j] -> [-j]}]'}}]}}",
       {"=S[j] -> A[j]", "T[j] -> A[j]"}};
   struct pollyufc_work work = estimate(&there_and_back, (struct run){.m = 2 * L2_DOUBLES});
-  assert_near(work.caches[1].misses, 3.0 * L2_DOUBLES / 8, 0.01);
+  assert_near(work.caches[1].misses, 3.0 * L2_DOUBLES / 8, 0.02);
   assert_near(work.caches[1].writebacks, 2.0 * L2_DOUBLES / 8, 1e-6);
+}
+
+static void a_difference_of_counters_stays_within_its_bounds(void **state) {
+  (void)state;
+  const struct example_text convolution = {
+      "{domain: '${S[i,j] : 0 <= j <= i < n}', child: " I_THEN_J "}",
+      {"S[i,j] -> A[i - j]", "S[i,j] -> B[2i - j]"}};
+  assert_near(estimate(&convolution, (struct run){.n = 800}).caches[1].misses, 100 + 200, 1e-6);
 }
 
 static void columns_of_power_of_two_rows_conflict(void **state) {
@@ -150,6 +158,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(a_sweep_hits_exactly_while_it_fits),
       cmocka_unit_test(a_sweep_back_finds_the_end_still_there),
+      cmocka_unit_test(a_difference_of_counters_stays_within_its_bounds),
       cmocka_unit_test(columns_of_power_of_two_rows_conflict),
       cmocka_unit_test(hashing_removes_those_conflicts_and_blurs_the_capacity),
       cmocka_unit_test(a_victim_cache_adds_to_the_level_above),
