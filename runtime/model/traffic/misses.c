@@ -213,7 +213,7 @@ bool pollyufc_misses_estimate(struct scene *scene, struct pollyufc_work *stateme
   probe_once(scene, &workspace, strata);
   struct budget budget = plan_budget(scene, count);
   survey(scene, &workspace, strata);
-  for (;;) {
+  while (!scene->execution->is_rough) {
     struct choice choice = choose(scene, strata, budget);
     if (!choice.stratum)
       break;

@@ -12,6 +12,7 @@ struct pollyufc_execution {
   unsigned threads;     /* The team that runs its parallel loops; at least 1. */
   /* Bit a is set when the region has just run on the same array a. 0 means cold caches. */
   uint64_t warm_arrays;
+  bool is_rough; /* A first survey of the misses will do. */
 };
 
 /* Fills one work for each statement, except for its core_cycles. A miss belongs to the statement

@@ -20,8 +20,9 @@ static const struct example_text elimination = {
 
 static struct pollyufc_work estimate(const struct pollyufc_summary *summary, int64_t n, int64_t m) {
   const int64_t sizes[] = {n, m, n};
-  struct pollyufc_work work = example_estimate(summary, (struct pollyufc_execution){sizes, 1, 0},
-                                               example_caches("32K:8,1M:16"));
+  struct pollyufc_work work =
+      example_estimate(summary, (struct pollyufc_execution){.sizes = sizes, .threads = 1},
+                       example_caches("32K:8,1M:16"));
   assert_true(pollyufc_traffic_bound_operations(summary, sizes) >= work.flops + work.accesses);
   return work;
 }

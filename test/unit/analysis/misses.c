@@ -22,7 +22,8 @@ static struct pollyufc_work estimate_on(const struct example_text *text, struct 
                                         struct pollyufc_hierarchy hierarchy) {
   struct pollyufc_summary *summary = example_summary(text);
   const int64_t sizes[] = {run.n, run.m, run.ld};
-  struct pollyufc_execution execution = {sizes, run.threads ? run.threads : 1, run.warm_arrays};
+  struct pollyufc_execution execution = {
+      .sizes = sizes, .threads = run.threads ? run.threads : 1, .warm_arrays = run.warm_arrays};
   struct pollyufc_work work = example_estimate(summary, execution, hierarchy);
   pollyufc_summary_free(summary);
   return work;

@@ -242,8 +242,8 @@ static struct pollyufc_work predict(const struct random_nest *nest,
       {{.bytes = nest->set_count * nest->ways * nest->line_bytes, .ways = nest->ways, .cores = 1}}};
   const int64_t sizes[] = {0, 0, nest->row_length};
   struct pollyufc_summary *summary = example_summary(text);
-  struct pollyufc_work work =
-      example_estimate(summary, (struct pollyufc_execution){sizes, 1, 0}, hierarchy);
+  struct pollyufc_work work = example_estimate(
+      summary, (struct pollyufc_execution){.sizes = sizes, .threads = 1}, hierarchy);
   pollyufc_summary_free(summary);
   return work;
 }

@@ -35,8 +35,9 @@ static void estimate(const struct pollyufc_summary *summary, int64_t size, unsig
   struct pollyufc_error error;
   int64_t sizes[POLLYUFC_MAX_SIZES] = {size};
   assert_true(pollyufc_hierarchy_parse("32K:8,1M:16", &hierarchy, &error));
-  assert_true(pollyufc_traffic_estimate(summary, &(struct pollyufc_execution){sizes, threads, 0},
-                                        &hierarchy, works));
+  assert_true(pollyufc_traffic_estimate(
+      summary, &(struct pollyufc_execution){.sizes = sizes, .threads = threads}, &hierarchy,
+      works));
   assert_true(isfinite(pollyufc_traffic_bound_operations(summary, sizes)));
 }
 

@@ -43,8 +43,9 @@ void pollyufc_site_enter(struct pollyufc_site *site, const int64_t *values, uint
   site->state = site;
   fputs("evaluation", stderr);
   for (unsigned i = 0; i < REPETITIONS; i++)
-    fprintf(stderr, " %.9f",
-            time_evaluation(site, &(struct pollyufc_execution){values, threads, 0}));
+    fprintf(
+        stderr, " %.9f",
+        time_evaluation(site, &(struct pollyufc_execution){.sizes = values, .threads = threads}));
   fputc('\n', stderr);
 }
 
