@@ -30,7 +30,7 @@ static bool canRunRuntime(const Triple &Target) {
 /// Returns whether there is anything to do. A bad option is reported once for each module.
 bool Driver::start(Module &M) {
   if (Current == &M)
-    return State.has_value();
+    return State != nullptr;
   Current = &M;
   State.reset();
   CompletedCount = 0;
@@ -41,7 +41,7 @@ bool Driver::start(Module &M) {
   }
   if (!canRunRuntime(M.getTargetTriple()))
     return false;
-  State.emplace(std::move(*Options));
+  State = std::make_unique<Session>(std::move(*Options));
   State->WantsDescriptions = Printed;
   applyAnnotations(M);
   return true;

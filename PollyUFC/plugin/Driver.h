@@ -25,9 +25,9 @@ public:
   /// After the vectoriser: in-core time, the sites' data, remarks and the report.
   void runLate(llvm::Module &M, bool VectorizesLater);
 
-  /// All stages at once, on \p Only or else on the whole module. Figures go to \p Printed.
-  void runAlone(llvm::Module &M, llvm::Function *Only, llvm::FunctionAnalysisManager &FAM,
-                llvm::raw_ostream *Printed);
+  /// All stages at once, on \p OnlyFunction or else on the whole module. Figures go to \p Stream.
+  void runAlone(llvm::Module &M, llvm::Function *OnlyFunction, llvm::FunctionAnalysisManager &FAM,
+                llvm::raw_ostream *Stream);
 
   /// At -O0.
   void explainInaction(llvm::Module &M, llvm::FunctionAnalysisManager &FAM);
@@ -40,7 +40,7 @@ private:
   void report(llvm::Module &M);
 
   llvm::FunctionPassManager Canonicalize, CleanUp;
-  std::optional<Session> State;
+  std::unique_ptr<Session> State;
   const llvm::Module *Current = nullptr;
   llvm::Function *Only = nullptr;
   llvm::raw_ostream *Printed = nullptr;

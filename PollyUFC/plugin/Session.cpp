@@ -41,7 +41,7 @@ DebugLoc pollyufc::findUsersLocation(const DebugLoc &Location) {
 
 /// Loops keep the name of a function that was inlined away. Where that function still exists, its
 /// inlined copies are their callers'.
-Place::Place(llvm::Function &F, DebugLoc Found)
+Place::Place(llvm::Function &F, const DebugLoc &Found)
     : File(F.getParent()->getSourceFileName()), Location(findUsersLocation(Found)), Holder(&F) {
   StringRef Symbol = F.getName();
   if (Location) {

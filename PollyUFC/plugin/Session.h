@@ -33,7 +33,7 @@ struct Place {
   llvm::WeakVH Holder;
 
   Place() = default;
-  Place(llvm::Function &F, llvm::DebugLoc Location);
+  Place(llvm::Function &F, const llvm::DebugLoc &Found);
 };
 
 /// \p Location, moved out of any library header that was inlined there.

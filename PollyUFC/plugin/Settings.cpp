@@ -13,6 +13,7 @@ namespace {
 
 constexpr unsigned MaxThreads = 65536;
 
+// NOLINTBEGIN(bugprone-throwing-static-initialization): this is how LLVM registers options.
 cl::OptionCategory Category("PolyUFC options");
 
 /// Every option is read as text, so that each bad value gets an error in our own words.
@@ -23,7 +24,6 @@ struct Option : cl::opt<std::string> {
   Error refuse(const Twine &Cause) const { return createStringError("-" + ArgStr + ": " + Cause); }
 };
 
-// NOLINTBEGIN(bugprone-throwing-static-initialization): this is how LLVM registers options.
 Option MachineOption("pollyufc-machine", "name|file", "A built-in profile or an INI file");
 Option ObjectiveOption("pollyufc-objective", "edp|energy|performance", "What the cap minimises");
 Option SlowdownOption("pollyufc-max-slowdown", "percent", "The most time that a cap may cost");

@@ -78,7 +78,7 @@ private:
         containsIrreducibleCFG<const BasicBlock *>(Order, Ctx.LI))
       return Refusal{Reason::ControlFlow};
     Facts.StandIns = Ctx.Reloaded.findStandIns(*Facts.Outer, Facts.Entry);
-    if (Facts.Team && !examineCollapse())
+    if (Facts.Team && !examineCollapse(*Facts.Team))
       return Refusal{Reason::Bound};
     for (Loop *L : Loops)
       if (std::optional<Refusal> Cause = examineExits(*L))
@@ -109,15 +109,14 @@ private:
   }
 
   /// Each collapsed loop ends where the weight of the one around it is used up.
-  bool examineCollapse() {
+  bool examineCollapse(Worksharing &Team) {
     const SCEV *Last = SE.getBackedgeTakenCount(Facts.Root);
     if (isa<SCEVCouldNotCompute>(Last))
       return true;
-    Facts.Team->uncollapse(SE);
-    Last =
-        SE.getTruncateOrSignExtend(Facts.Team->widen(Last, SE), Type::getInt64Ty(SE.getContext()));
+    Team.uncollapse(SE);
+    Last = SE.getTruncateOrSignExtend(Team.widen(Last, SE), Type::getInt64Ty(SE.getContext()));
     const SCEV *One = SE.getOne(Last->getType());
-    for (const Worksharing::Collapsed &L : Facts.Team->collapsedLoops()) {
+    for (const Worksharing::Collapsed &L : Team.collapsedLoops()) {
       Polynomial Own = Ctx.Math.convert(SE.getUDivExpr(Last, SE.getUMaxExpr(L.Weight, One)));
       if (!Facts.isAffine(Own, Facts.Entry->getParent(), Ctx, Facts.Sizes))
         return false;

@@ -50,8 +50,12 @@ std::vector<StageFigures> pollyufc::computeFigures(const Session &State) {
   for (const RegionRecord &Region : State.Regions)
     if (Region.isAlive() && !Region.IsSpare)
       Shown.push_back(&Region);
-  auto Key = [](const RegionRecord *Region) { const Place &Start = Region->Start; return std::tuple(StringRef(Start.File), Start.Location ? Start.Location.getLine() : 0, Region->Id); };
- sort(Shown, [&](const RegionRecord *A, const RegionRecord *B) { return Key(A) < Key(B); });
+  auto Key = [](const RegionRecord *Region) {
+    const Place &Start = Region->Start;
+    return std::tuple(StringRef(Start.File), Start.Location ? Start.Location.getLine() : 0,
+                      Region->Id);
+  };
+  sort(Shown, [&](const RegionRecord *A, const RegionRecord *B) { return Key(A) < Key(B); });
   std::vector<StageFigures> Stages;
   for (const RegionRecord *Region : Shown)
     addStages(*Region, State.Options, Stages);

@@ -66,7 +66,7 @@ static std::string describeAnalysis(const StageFigures &Figures) {
 }
 
 static std::string describeSchedule(const ScheduleChoice &Choice) {
-  std::vector<std::string> Costs;
+  SmallVector<std::string> Costs;
   for (const ScheduleChoice::Candidate &Candidate : Choice.Candidates)
     Costs.push_back(Candidate.Name + " " + scale(Candidate.Seconds) + "s");
   return "schedule: " + Choice.Name + (Costs.empty() ? "" : "; predicted: " + join(Costs, ", ")) +

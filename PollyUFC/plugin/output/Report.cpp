@@ -52,8 +52,8 @@ private:
   }
 
   /// A figure of the current stage, which is null if the stage needs sizes.
-  void figure(StringRef Key, json::Value Value) {
-    Out.attribute(Key, IsKnown ? std::move(Value) : nullptr);
+  void figure(StringRef Key, const json::Value &Value) {
+    Out.attribute(Key, IsKnown ? Value : nullptr);
   }
 
   /// Past 2^63, JSON libraries refuse an integer but take a real.

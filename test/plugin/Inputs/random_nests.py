@@ -1,7 +1,8 @@
 """Prints a seeded C program of random affine loop nests, which prints a hash for each call.
 
 Each nest is called on distinct and on overlapping arrays, with ordinary, empty and negative sizes,
-and with counters that start at the limits of their type. No call has undefined behaviour.
+and with counters that start at the limits of their type. No call has undefined behaviour. Some
+nests have subscripts that wrap around, steps given at run time, and a bound in a global variable.
 """
 
 import argparse
@@ -23,13 +24,17 @@ class Nest:
         self.counter = rng.choice(["int", "int", "long", "unsigned"])
         self.shifted = self.counter == "unsigned" or rng.random() < 0.25
         self.stride = rng.choice([str(ROW), "ld"])
+        self.is_irregular = rng.random() < 0.2
         self.loops = 0
 
     def subscript(self, counters):
         terms = self.rng.sample(counters, min(len(counters), self.rng.choice([1, 1, 1, 1, 2])))
         text = self.rng.choice([" + ", " - "]).join(terms)
         if len(terms) == 1:
-            text = self.rng.choice(["{}"] * 6 + ["2 * {}", "n - {}", "{} / 2"]).format(text)
+            forms = ["{0}"] * 6 + ["2 * {0}", "n - {0}", "{0} / 2"]
+            if self.is_irregular:
+                forms += ["({0} + 1) % ld", "({0} < 1 ? 1 : {0} > m ? m : {0})"]
+            text = self.rng.choice(forms).format(text)
         return text + self.rng.choice(["", "", "", " + 1", " - 1", " + 2"])
 
     def access(self, counters, arrays="abc"):
@@ -66,6 +71,9 @@ class Nest:
         low = self.rng.choice(["0", "0", "0", "1"] + counters[-1:])
         high = self.rng.choice(["n", "m", "n", "m", "n - 1", "35"] + counters[-1:])
         step = self.rng.choice([1] * 6 + [2, 3])
+        if self.is_irregular:
+            high = self.rng.choice([high, "limit"])
+            step = self.rng.choice([step, step, f"ld / {ROW // 2}"])
         counter, declare = name, ""
         if self.shifted:
             counter, declare = f"{name}_", f"int {name} = (int)({name}_ - base);"
@@ -88,9 +96,9 @@ class Nest:
         loops = [self.loop([], self.rng.choice([1, 2, 2, 3, 3]))
                  for _ in range(self.rng.choice([1, 1, 2]))]
         kind = self.element
-        return (f"__attribute__((noinline)) {kind} {name}(int n, int m, int ld, {self.counter} base,"
-                f" {kind} *a, {kind} *b, {kind} *c) {{\n{kind} sum = 0;\n"
-                + "\n".join(loops) + "\nreturn sum;\n}")
+        return (f"__attribute__((noinline)) {kind} {name}(int n, int m, int ld,"
+                f" {self.counter} base, {kind} *a, {kind} *b, {kind} *c) {{\n"
+                f"{kind} sum = 0;\nlimit = m;\n" + "\n".join(loops) + "\nreturn sum;\n}")
 
     def calls(self, name):
         for index, (n, m) in enumerate(SIZES):
@@ -104,6 +112,7 @@ PROLOGUE = f"""#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 enum {{ ROW = {ROW}, SPAN = 2 * ROW * ROW }};
+int limit;
 """
 
 HARNESS = """
