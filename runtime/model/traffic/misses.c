@@ -26,9 +26,11 @@ struct budget {
 /* An error below this share of the last level's misses is left alone. The levels above bear less on
  * a cap, and write-backs are at most half of the traffic. */
 static const double tolerance = 0.003;
-static const double wide_tolerance = 0.05; /* The same, once the usual effort is spent. */
 static const double upper_level_importance = 0.3;
 static const double writeback_importance = 0.3;
+
+/* More than the usual effort is spent while the errors add up to more than this. */
+static const double large_error = 0.1;
 
 static double mean_pairs(const struct stratum *stratum) {
   return stratum->pairs.points ? stratum->pairs.sum / stratum->pairs.points : 0;
@@ -96,16 +98,26 @@ struct choice {
   double gain; /* Error for each unit of effort. */
 };
 
-static void consider(struct choice *best, struct stratum *stratum, bool probes, double error,
-                     struct budget left) {
+/* The best refinement within each of the budget's two limits. */
+struct choices {
+  struct budget left;
+  struct choice usual, most;
+  double error; /* Of all that could be refined. */
+};
+
+static void consider(struct choices *choices, struct stratum *stratum, bool probes, double error) {
   const struct tally *tally = probes ? &stratum->probes : &stratum->pairs;
   long effort = 2 * tally->effort + 1;
   if (!stratum->counts_misses)
     error *= writeback_importance;
-  long effort_left = error > wide_tolerance ? left.most : left.usual;
-  if (error > tolerance && tally->points < MAX_LATTICE_POINTS && effort <= effort_left &&
-      error / (double)effort > best->gain)
-    *best = (struct choice){stratum, probes, error / (double)effort};
+  if (error <= tolerance || tally->points == MAX_LATTICE_POINTS || effort > choices->left.most)
+    return;
+  struct choice choice = {stratum, probes, error / (double)effort};
+  choices->error += error;
+  if (choice.gain > choices->most.gain)
+    choices->most = choice;
+  if (choice.gain > choices->usual.gain && effort <= choices->left.usual)
+    choices->usual = choice;
 }
 
 /* For each level, the importance of an error of one miss. */
@@ -122,10 +134,9 @@ static void weigh_levels(const struct scene *scene, const struct stratum *strata
 }
 
 static struct choice choose(struct scene *scene, struct stratum *strata, struct budget budget) {
-  struct budget left = {budget.usual - scene->effort, budget.most - scene->effort};
   double weights[POLLYUFC_MAX_LEVELS];
   weigh_levels(scene, strata, weights);
-  struct choice best = {NULL, false, 0};
+  struct choices choices = {.left = {budget.usual - scene->effort, budget.most - scene->effort}};
   for (struct stratum *stratum = strata; stratum && stratum->pairs.points;
        stratum = stratum->next) {
     double of_ratio = 0;
@@ -134,11 +145,11 @@ static struct choice choose(struct scene *scene, struct stratum *strata, struct 
       of_ratio = fmax(of_ratio, weights[level] * ratio_error(scene, stratum, level));
       of_pairs = fmax(of_pairs, weights[level] * miss_ratio(stratum, level));
     }
-    consider(&best, stratum, true, of_ratio * mean_pairs(stratum), left);
-    consider(&best, stratum, false, of_pairs * pairs_error(scene, stratum), left);
+    consider(&choices, stratum, true, of_ratio * mean_pairs(stratum));
+    consider(&choices, stratum, false, of_pairs * pairs_error(scene, stratum));
     scene->effort += 2 * scene->hierarchy->level_count;
   }
-  return best;
+  return choices.error > large_error ? choices.most : choices.usual;
 }
 
 static void probe_once(struct scene *scene, struct workspace *workspace, struct stratum *strata) {

@@ -1,16 +1,19 @@
 #include "model/traffic/sample.h"
 
-/* Found one after the other, each minimising the lattices' weighted P2 errors for 9 to 729 points,
- * relative to the best for each size. */
-static const unsigned generators[] = {76,  188, 37,  247, 305, 79, 139, 182,
-                                      232, 175, 172, 28,  196, 97, 179, 25};
+/* The axes' generators are its powers, so any neighbouring axes are equally good. Of all numbers,
+ * it gives the least P2 errors in 2 to 5 dimensions, over the lattices of 9 to 729 points. */
+enum { KOROBOV_FACTOR = 196 };
 
 static const double saturated = 1e60;
 
+/* The lattice is shifted by a quarter and folded in the middle. Each axis keeps its points, and
+ * sums over several converge as if they were periodic. */
 double pollyufc_lattice_coordinate(struct lattice_point point, unsigned axis) {
-  unsigned generator = generators[axis % (sizeof generators / sizeof *generators)];
-  unsigned quarters = (4 * point.index * generator + point.count) % (4 * point.count);
-  return min64(quarters, 4 * point.count - quarters) / (2.0 * point.count);
+  unsigned place = point.index * (MAX_LATTICE_POINTS / point.count);
+  for (; axis > 0; axis--)
+    place = place * KOROBOV_FACTOR % MAX_LATTICE_POINTS;
+  unsigned quarters = (4 * place + MAX_LATTICE_POINTS) % (4 * MAX_LATTICE_POINTS);
+  return (double)min64(quarters, 4 * MAX_LATTICE_POINTS - quarters) / (2 * MAX_LATTICE_POINTS);
 }
 
 static bool is_selected(const struct selection *selection, const struct part *part) {

@@ -155,12 +155,12 @@ static void count_pairs(const struct visit *visit) {
   }
 }
 
-/* A coordinate for choices within the sampled iteration. Each attempt shifts it by the golden
- * ratio. */
+/* A coordinate for choices within the sampled iteration. A small shift keeps it off the diagonals,
+ * where nests have their special cases. Each attempt adds the golden ratio. */
 static double inner_coordinate(const struct visit *visit, unsigned axis, unsigned attempt) {
   unsigned first_axis = visit->stratum->depth + (visit->stratum->carrier == CARRIER_LOOP);
-  double shifted =
-      pollyufc_lattice_coordinate(visit->point, first_axis + axis) + 0.618034 * attempt;
+  double shifted = pollyufc_lattice_coordinate(visit->point, first_axis + axis) +
+                   0.618034 * attempt + 0.02 * (axis + 1);
   return shifted - (unsigned)shifted;
 }
 
