@@ -26,6 +26,7 @@ struct pollyufc_work {
   /* Cycles with every load a hit, summed over all threads; 0 where they are not known. */
   double core_cycles;
   struct pollyufc_level_traffic caches[POLLYUFC_MAX_LEVELS];
+  double page_misses; /* In the last TLB; 0 where they were not counted. */
 };
 
 #endif

@@ -23,7 +23,7 @@ double sum(int n, const double *a) {
 }
 
 // CHECK-LABEL: in gather on
-// CHECK-NEXT: vector loop {{.*}}: 1.{{[0-4][0-9]}} cycles
+// CHECK-NEXT: vector loop {{.*}}: 1.{{[0-4][0-9]}} cycles{{.*}}, 0.1{{[23]}} gathers
 void gather(int n, double *restrict a, const double (*restrict b)[100]) {
 #pragma clang loop vectorize_width(8)
   for (int i = 0; i < n; i++)

@@ -1,6 +1,7 @@
 // The analysis leaves no tag behind, and no remark from the code that it compiled for itself.
 // REQUIRES: plugin
-// DEFINE: %{run} = %ufc_clang -O3 -g -march=haswell -S -emit-llvm %s -o %t.ll
+// DEFINE: %{run} = %ufc_clang -O3 -g -march=haswell -S -emit-llvm %s -o %t.ll \
+// DEFINE:   -mllvm -pollyufc-transform=none
 // RUN: %{run} -Rpass=.* -Rpass-analysis=.* -fsave-optimization-record \
 // RUN:   -foptimization-record-file=%t.yaml 2> %t.remarks
 // RUN: cat %t.remarks %t.yaml | not grep -e pollyufc.piece -e asm-printer -e prologepilog

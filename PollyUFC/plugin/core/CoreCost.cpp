@@ -55,10 +55,14 @@ std::optional<Measurements> measure(const PieceModule &Pieces) {
 pollyufc_core_shape describeShape(const StatementCode &Code, const Trip &T) {
   const Version &V = Code.Main;
   double Instructions = 0;
-  for (const Step &S : T.Steps)
-    Instructions += S.Runs;
+  double Gathers = 0;
+  for (const Step &S : T.Steps) {
+    Instructions += S.Runs * S.Slots;
+    Gathers += S.IsGather ? S.Runs : 0;
+  }
   pollyufc_core_shape Shape = {};
   Shape.instructions = V.Share * Instructions / V.Instances;
+  Shape.gathers = V.Share * Gathers / V.Instances;
   Shape.entry_instructions = V.Share * V.EntryInstructions;
   Shape.max_iterations = Code.MaxIterations;
   Shape.versions[Shape.version_count++] = {V.Span, 1};
@@ -125,6 +129,8 @@ void print(const Table &T, const RegionCode &Region, unsigned Number) {
                       V.Code.Innermost ? "loop" : "block", V.Instances, V.Span, Code.MaxIterations,
                       Row.speeds[Family].cycles, Row.speeds[Family].chain_cycles,
                       Row.shape.instructions, Row.shape.entry_instructions);
+    if (Row.shape.gathers > 0)
+      errs() << formatv(", {0:F2} gathers", Row.shape.gathers);
     for (Remainder R : Code.Remainders)
       errs() << formatv("; then span {0}, {1:F1} times slower", R.Span, R.Slowdown);
     errs() << '\n';

@@ -9,7 +9,9 @@
 #include "llvm/CodeGen/MachineModuleInfo.h"
 #include "llvm/CodeGen/Passes.h"
 #include "llvm/CodeGen/PseudoSourceValue.h"
+#include "llvm/CodeGen/TargetInstrInfo.h"
 #include "llvm/CodeGen/TargetPassConfig.h"
+#include "llvm/CodeGen/TargetSubtargetInfo.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/Target/TargetLoweringObjectFile.h"
 #include "llvm/Target/TargetMachine.h"
@@ -136,8 +138,27 @@ MCOperand lower(const MachineOperand &Operand) {
   return MCOperand::createImm(Operand.isImm() ? Operand.getImm() : 0);
 }
 
+/// A branch shares the slot of its comparison. Floating-point arithmetic shares that of its load,
+/// unless the address has an index.
+unsigned countSlots(const MachineInstr &MI) {
+  constexpr unsigned IndexInAddress = 2;
+  if (MI.isConditionalBranch())
+    return 0;
+  if (!MI.mayLoad() || !MI.getDesc().mayRaiseFPException())
+    return 1;
+  for (auto [Number, Operand] : enumerate(MI.getDesc().operands()))
+    if (Operand.OperandType == MCOI::OPERAND_MEMORY &&
+        Number + IndexInAddress < MI.getNumOperands()) {
+      const MachineOperand &Index = MI.getOperand(Number + IndexInAddress);
+      return Index.isReg() && Index.getReg() ? 2 : 1;
+    }
+  return 1;
+}
+
 Step describe(const MachineInstr &MI, double Runs) {
-  Step S = {{}, float(Runs), MI.isMoveReg(), std::nullopt, false, std::nullopt};
+  StringRef Name = MI.getMF()->getSubtarget().getInstrInfo()->getName(MI.getOpcode());
+  Step S = {{},           float(Runs), countSlots(MI), MI.isMoveReg(), Name.contains("GATHER"),
+            std::nullopt, false,       std::nullopt};
   S.Inst.setOpcode(MI.getOpcode());
   if (MI.isCall()) {
     describeCall(MI, S);

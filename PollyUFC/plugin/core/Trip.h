@@ -31,7 +31,9 @@ CallCost costOfCall(llvm::StringRef Callee);
 struct Step {
   llvm::MCInst Inst; ///< For a call: its result, if it has one, then its arguments.
   float Runs;        ///< In one trip; below 1 behind a branch.
+  unsigned Slots;    ///< Of the core's width, on Intel's CPUs.
   bool IsMove;       ///< Between registers, which renaming does for free.
+  bool IsGather;
   std::optional<CallCost> Call;
   bool HasResult;              ///< Of a call.
   std::optional<Source> Store; ///< The one that wrote what this step loads.

@@ -1,8 +1,8 @@
 pkg_check_modules(CALIBRATE_HWLOC REQUIRED IMPORTED_TARGET hwloc)
 pkg_check_modules(CMINPACK REQUIRED IMPORTED_TARGET cminpack)
 
-add_library(pollyufc_calibration STATIC calibration.c curves.c fit.c host_rig.c kernels.c shapes.c
-  simulated_rig.c survey.c sweep_file.c topology.c)
+add_library(pollyufc_calibration STATIC calibration.c capacities.c curves.c fit.c host_rig.c
+  kernels.c shapes.c simulated_rig.c survey.c sweep_file.c topology.c)
 target_link_libraries(pollyufc_calibration PUBLIC pollyufc_table pollyufc_support pollyufc_measure
   PRIVATE PkgConfig::CALIBRATE_HWLOC PkgConfig::CMINPACK)
 # The microbenchmarks must measure the machine in every type of build.

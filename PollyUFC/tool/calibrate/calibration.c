@@ -42,6 +42,17 @@ void pollyufc_calibration_tell(const struct pollyufc_calibration *calibration, c
   fputc('\n', calibration->progress);
 }
 
+struct pollyufc_work pollyufc_work_of_walk(const struct pollyufc_machine *machine, double set_bytes,
+                                           double lines, bool is_strided) {
+  struct pollyufc_hierarchy caches = pollyufc_machine_usable_caches(machine);
+  struct pollyufc_work work = {.threads = 1};
+  for (unsigned level = 0;
+       level < caches.level_count && set_bytes > (double)caches.levels[level].bytes; level++)
+    work.caches[level] =
+        (struct pollyufc_level_traffic){.misses = lines, .strided_misses = is_strided ? lines : 0};
+  return work;
+}
+
 double pollyufc_calibration_busy_watts(const struct pollyufc_machine *machine, double watts,
                                        uint32_t uncore_khz) {
   struct pollyufc_machine idle = *machine;

@@ -2,6 +2,7 @@
 #ifndef POLLYUFC_TOOL_CALIBRATE_CALIBRATION_H
 #define POLLYUFC_TOOL_CALIBRATE_CALIBRATION_H
 
+#include "model/work.h"
 #include "tool/calibrate/rig.h"
 
 /* A way to set the uncore frequency. */
@@ -26,6 +27,14 @@ struct pollyufc_calibration {
 /* Measures all that can be measured without setting the uncore. Curves keep their shapes, and are
  * scaled to the figure at the top. Returns early on an interrupt. */
 void pollyufc_calibration_survey(struct pollyufc_calibration *calibration);
+
+/* The survey's part that finds the job's share of the last cache, and the TLB. It needs the levels'
+ * speeds. */
+void pollyufc_calibration_survey_capacities(struct pollyufc_calibration *calibration);
+
+/* One thread's work for some lines of a walk that goes round and round a working set. */
+struct pollyufc_work pollyufc_work_of_walk(const struct pollyufc_machine *machine, double set_bytes,
+                                           double lines, bool is_strided);
 
 /* After the survey, measures the curves over the dial's range. On failure they stay as they were.
  */

@@ -34,8 +34,8 @@ static void point_measure(struct pollyufc_calibration *calibration, struct readi
   struct pollyufc_sample all = {0};
   for (unsigned i = 0; i < SWEPT_LEVELS; i++) {
     struct pollyufc_level_speed *speed = &readings->speeds[i];
-    struct pollyufc_probe probe = {POLLYUFC_PROBE_CHASE, swept_level(calibration->machine, i),
-                                   false, 0, 0};
+    struct pollyufc_probe probe = {.kind = POLLYUFC_PROBE_CHASE,
+                                   .level = swept_level(calibration->machine, i)};
     curve_append(&speed->latency_seconds, khz,
                  pollyufc_calibration_sample(calibration, probe, 1).per_second);
     probe.kind = POLLYUFC_PROBE_LOAD;

@@ -73,10 +73,15 @@ static struct pollyufc_walk walk_prepare(const struct worker *worker) {
   struct arena *arena = is_chase ? &host->chains[probe.level] : &host->streams[worker->core];
   struct pollyufc_walk walk = {
       .data = arena->data + -(uintptr_t)arena->data % HUGE_PAGE_BYTES,
-      .bytes = working_set_bytes(&host->rig, probe.level, probe.on_all_cores),
+      .bytes = working_set_bytes(&host->rig, probe.bytes ? POLLYUFC_DRAM : probe.level,
+                                 probe.on_all_cores),
       .line_bytes = host->rig.hierarchy.line_bytes,
+      .level = probe.level,
       .rounds = probe.rounds,
   };
+  if (probe.bytes)
+    walk.bytes =
+        MIN(probe.bytes, walk.bytes) / POLLYUFC_KERNEL_GRAIN_BYTES * POLLYUFC_KERNEL_GRAIN_BYTES;
   if (!arena->is_ready && is_chase)
     pollyufc_walk_link(&walk);
   else if (!arena->is_ready)
@@ -85,7 +90,7 @@ static struct pollyufc_walk walk_prepare(const struct worker *worker) {
   return walk;
 }
 
-/* A chase is too slow to fill a large cache by itself. */
+/* A chase is too slow to fill a large cache by itself, and a short run may be too. */
 static void walk_warm(struct pollyufc_walk walk) {
   walk.position = 0;
   do
@@ -110,6 +115,8 @@ static void *worker_run(void *data) {
   struct team *team = worker->team;
   pollyufc_topology_bind(team->host->topology, worker->core);
   struct pollyufc_walk walk = walk_prepare(worker);
+  for (unsigned lap = 0; team->probe.bytes && lap < 3; lap++)
+    walk_warm(walk);
   window_run(&team->probe, &walk);
   pthread_barrier_wait(&team->barrier);
   double wall = clock_seconds(CLOCK_MONOTONIC), running = clock_seconds(CLOCK_THREAD_CPUTIME_ID);

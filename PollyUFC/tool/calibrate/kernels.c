@@ -1,6 +1,9 @@
 #include "tool/calibrate/kernels.h"
 
 #include <glib.h>
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
 
 enum { SLICE_BYTES = 4 << 20 };
 
@@ -51,6 +54,41 @@ static double clock_run(void) {
     __asm__ volatile("" : "+r"(sum));
   }
   return ADDITIONS;
+}
+
+/* Long no-ops, since a cache of decoded instructions cannot hold a run of short ones. */
+static double issue_run(void) {
+  enum { TRIPS = 1 << 16, SLOTS = 40 }; /* One of them counts the trips. */
+#pragma GCC unroll 1
+  for (int trip = TRIPS; trip > 0; trip--)
+#ifdef __x86_64__
+    __asm__ volatile(".rept 39; nopl 1(%rax); .endr");
+#else
+    __asm__ volatile(".rept 39; nop; .endr");
+#endif
+  return (double)TRIPS * SLOTS;
+}
+
+#ifdef __x86_64__
+__attribute__((target("avx2"))) static double avx2_gather_run(const double *data) {
+  enum { GATHERS = 1 << 16 };
+  static volatile long long step = 9;
+  __m256i indices = _mm256_set_epi64x(0, step, 2 * step, 3 * step);
+  for (int i = 0; i < GATHERS; i++) {
+    __m256d lanes = _mm256_i64gather_pd(data + i % 256, indices, sizeof *data);
+    __asm__ volatile("" : : "x"(lanes));
+  }
+  return GATHERS;
+}
+#endif
+
+static double gather_run(const struct pollyufc_walk *walk) {
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx2"))
+    return avx2_gather_run((const double *)walk->data);
+#endif
+  (void)walk;
+  return 0;
 }
 
 /* The next piece of the working set, of at most `most_bytes`. */
@@ -118,32 +156,60 @@ static double chase_run(struct pollyufc_walk *walk) {
   return LOADS;
 }
 
+/* Reads a word of each line. */
+static void column_touch(const char *at, size_t pitch, int rows) {
+#pragma GCC unroll 4
+  for (int row = 0; row < rows; row++, at += pitch)
+    (void)*(const volatile size_t *)at;
+}
+
+static void column_read(const char *at, size_t pitch, int rows) {
+#pragma GCC unroll 1
+  for (int row = 0; row < rows; row++, at += pitch) {
+    const volatile narrow_vector *line = (const void *)at;
+    volatile narrow_vector sum = (line[0] + line[1]) + (line[2] + line[3]);
+    (void)sum;
+  }
+}
+
 /* The rows of a matrix with two thousand or so columns: each on a page of its own, and an odd
- * number of lines apart, so that they spread over all sets. A small working set has fewer columns,
- * and a large one more such matrices. Each line is read whole, since how many misses a core has in
- * flight depends on the instructions between them. */
+ * number of lines apart, so that they spread over all sets. They are too many for a prefetcher, and
+ * few enough for a TLB. A small working set has fewer columns, and a large one more such matrices.
+ *
+ * How many misses a core has in flight depends on the instructions between them, so lines are read
+ * whole. But those instructions would take longer than a line from L2 does. */
 static double strided_run(struct pollyufc_walk *walk) {
-  enum { ROWS = 1024, PITCH_BYTES = 16384, LOADS = 1 << 16 };
+  enum { ROWS = 256, PITCH_BYTES = 16384, LOADS = 1 << 16 };
   size_t pitch = PITCH_BYTES + walk->line_bytes, matrix_bytes = ROWS * pitch;
   size_t columns = CLAMP(walk->bytes / ROWS, walk->line_bytes, pitch) / walk->line_bytes;
   size_t matrices = MAX(walk->bytes / matrix_bytes, 1);
   for (int pass = 0; pass < LOADS / ROWS; pass++, walk->position++) {
     const char *at = walk->data + walk->position / columns % matrices * matrix_bytes +
                      walk->position % columns * walk->line_bytes;
-#pragma GCC unroll 1
-    for (int row = 0; row < ROWS; row++, at += pitch) {
-      const volatile narrow_vector *line = (const void *)at;
-      volatile narrow_vector sum = (line[0] + line[1]) + (line[2] + line[3]);
-      (void)sum;
-    }
+    (walk->level == 1 ? column_touch : column_read)(at, pitch, ROWS);
   }
   return LOADS;
+}
+
+/* One line further on each page, so that the lines spread over all sets. */
+static double pages_run(const struct pollyufc_walk *walk) {
+  enum { LOADS = 1 << 16 };
+  size_t pitch = POLLYUFC_PAGE_BYTES + walk->line_bytes, rows = walk->bytes / pitch, done = 0;
+  for (; done < LOADS; done += rows)
+    column_touch(walk->data, pitch, (int)rows);
+  return (double)done;
 }
 
 double pollyufc_kernel_run(enum pollyufc_probe_kind kind, struct pollyufc_walk *walk) {
   switch (kind) {
   case POLLYUFC_PROBE_CLOCK:
     return clock_run();
+  case POLLYUFC_PROBE_ISSUE:
+    return issue_run();
+  case POLLYUFC_PROBE_GATHER:
+    return gather_run(walk);
+  case POLLYUFC_PROBE_PAGES:
+    return pages_run(walk);
   case POLLYUFC_PROBE_FLOPS:
     return widest_kernels()->flops_run();
   case POLLYUFC_PROBE_LOAD:

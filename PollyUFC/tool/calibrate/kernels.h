@@ -17,6 +17,7 @@ struct pollyufc_walk {
   size_t bytes;
   size_t position;
   unsigned line_bytes;
+  unsigned level; /* That holds the working set. */
   unsigned rounds;
 };
 

@@ -7,11 +7,14 @@
 /* Each is a microbenchmark, and counts the unit beside it. */
 enum pollyufc_probe_kind {
   POLLYUFC_PROBE_CLOCK,   /* Cycles of a chain of additions. */
+  POLLYUFC_PROBE_ISSUE,   /* Instructions that need no unit and wait for nothing. */
+  POLLYUFC_PROBE_GATHER,  /* Gathers of four doubles from L1; none on a CPU that lacks them. */
   POLLYUFC_PROBE_FLOPS,   /* Flops at the widest vectors. */
   POLLYUFC_PROBE_LOAD,    /* Bytes read in a stream. */
   POLLYUFC_PROBE_UPDATE,  /* Bytes read and written back. */
   POLLYUFC_PROBE_CHASE,   /* Loads at random, each waiting for the one before. */
   POLLYUFC_PROBE_STRIDED, /* Loads down the columns of a matrix. */
+  POLLYUFC_PROBE_PAGES,   /* Loads of one line from each page in turn. */
   POLLYUFC_PROBE_MIXED,   /* Bytes read in a stream, with `rounds` of arithmetic on each line. */
 };
 
@@ -20,6 +23,7 @@ struct pollyufc_probe {
   unsigned level; /* That holds the data: a cache, or POLLYUFC_DRAM. */
   bool on_all_cores;
   unsigned rounds;
+  size_t bytes;   /* Of the working set, at most DRAM's; 0 for the one that suits the level. */
   double seconds; /* How long to measure. */
 };
 

@@ -1,6 +1,6 @@
 /* Answers probes from a profile that holds a simulated device's true curves. */
 #include "model/roofline/roofline.h"
-#include "tool/calibrate/rig.h"
+#include "tool/calibrate/calibration.h"
 
 #include <glib.h>
 
@@ -14,10 +14,38 @@ struct simulated_rig {
   GRand *random;
 };
 
+/* Of a core whose profile gives none. */
+static const struct pollyufc_core_limits usual_limits = {.instructions_per_cycle = 4,
+                                                         .gather_cycles = 4};
+
+static double figure_or(double figure, double usual) { return figure > 0 ? figure : usual; }
+
+/* The work of one unit of a probe that has a working set of its own. */
+static struct pollyufc_work sized_probe_work(const struct pollyufc_machine *truth,
+                                             struct pollyufc_probe probe) {
+  double line_bytes = truth->hierarchy.line_bytes;
+  if (probe.kind != POLLYUFC_PROBE_PAGES)
+    return pollyufc_work_of_walk(truth, (double)probe.bytes, 1 / line_bytes, false);
+  double pages = (double)probe.bytes / (POLLYUFC_PAGE_BYTES + line_bytes);
+  struct pollyufc_work work = pollyufc_work_of_walk(truth, pages * line_bytes, 1, true);
+  work.page_misses = truth->tlb.entries && pages > truth->tlb.entries;
+  return work;
+}
+
 /* The work of one unit of a probe. */
 static struct pollyufc_work probe_work(const struct pollyufc_machine *truth,
                                        struct pollyufc_probe probe) {
   struct pollyufc_work work = {.threads = probe.on_all_cores ? truth->cores : 1};
+  if (probe.bytes)
+    return sized_probe_work(truth, probe);
+  if (probe.kind == POLLYUFC_PROBE_ISSUE || probe.kind == POLLYUFC_PROBE_GATHER) {
+    const struct pollyufc_core_limits *limits = &truth->core_limits;
+    work.core_cycles =
+        probe.kind == POLLYUFC_PROBE_GATHER
+            ? figure_or(limits->gather_cycles, usual_limits.gather_cycles)
+            : 1 / figure_or(limits->instructions_per_cycle, usual_limits.instructions_per_cycle);
+    return work;
+  }
   if (probe.kind == POLLYUFC_PROBE_CLOCK || probe.kind == POLLYUFC_PROBE_FLOPS) {
     *(probe.kind == POLLYUFC_PROBE_CLOCK ? &work.core_cycles : &work.flops) = 1;
     return work;

@@ -64,6 +64,10 @@ static void core_survey(struct pollyufc_calibration *calibration) {
   figure_set(calibration, &machine->socket_flops_per_second,
              machine->cores > 1 ? rate_measure(calibration, POLLYUFC_PROBE_FLOPS, 0, true)
                                 : machine->core_flops_per_second);
+  double gathers = rate_measure(calibration, POLLYUFC_PROBE_GATHER, 0, false);
+  if (gathers > 0)
+    figure_set(calibration, &machine->core_limits.gather_cycles,
+               fmin(machine->clock_hz / gathers, 1000));
   pollyufc_calibration_tell(calibration, "core  %s, %s on one core, %s on %u",
                             pollyufc_quantity(machine->clock_hz, "Hz").text,
                             pollyufc_quantity(machine->core_flops_per_second, "flop/s").text,
@@ -110,25 +114,53 @@ static double seconds_per_byte(struct pollyufc_calibration *calibration,
   return 1 / pollyufc_calibration_sample(calibration, probe, 0.2).per_second;
 }
 
-/* Times a stream from DRAM with as much arithmetic as takes equally long. The result is a small
+/* Times a stream from a level with as much arithmetic as takes equally long. The result is a small
  * difference of three times, so they are taken close together, again and again. */
-static void overlap_survey(struct pollyufc_calibration *calibration) {
+static double overlap_measure(struct pollyufc_calibration *calibration, unsigned level) {
   enum { TRIAL_ROUNDS = 4, REPEATS = 7 };
-  struct pollyufc_machine *machine = calibration->machine;
   double round =
       seconds_per_byte(calibration, POLLYUFC_PROBE_MIXED, 0, TRIAL_ROUNDS) / TRIAL_ROUNDS;
   double shares[REPEATS];
   for (unsigned i = 0; i < REPEATS; i++) {
-    double transfer = seconds_per_byte(calibration, POLLYUFC_PROBE_LOAD, POLLYUFC_DRAM, 0);
+    double transfer = seconds_per_byte(calibration, POLLYUFC_PROBE_LOAD, level, 0);
     unsigned rounds = (unsigned)lround(CLAMP(transfer / round, 1, 1000));
-    double both = seconds_per_byte(calibration, POLLYUFC_PROBE_MIXED, POLLYUFC_DRAM, rounds);
+    double both = seconds_per_byte(calibration, POLLYUFC_PROBE_MIXED, level, rounds);
     double compute = seconds_per_byte(calibration, POLLYUFC_PROBE_MIXED, 0, rounds);
     shares[i] = (compute + transfer - both) / fmin(compute, transfer);
   }
   double overlap = pollyufc_median(shares, REPEATS);
-  figure_set(calibration, &machine->overlap, CLAMP(overlap, 0, 1));
-  pollyufc_calibration_tell(calibration, "overlap of compute and transfer %.0f%%",
-                            100 * machine->overlap);
+  overlap = CLAMP(overlap, 0, 1);
+  pollyufc_calibration_tell(calibration, "%-5s overlaps with compute by %.0f%%",
+                            pollyufc_level_name(level), 100 * overlap);
+  return overlap;
+}
+
+/* DRAM's overlap is the machine's. */
+static void overlap_survey(struct pollyufc_calibration *calibration) {
+  struct pollyufc_machine *machine = calibration->machine;
+  for (unsigned level = 1; level < machine->hierarchy.level_count; level++)
+    figure_set(calibration, &machine->speeds[level].overlap, overlap_measure(calibration, level));
+  figure_set(calibration, &machine->overlap, overlap_measure(calibration, POLLYUFC_DRAM));
+  machine->speeds[POLLYUFC_DRAM].overlap = -1;
+  pollyufc_machine_mark(machine, &machine->speeds[POLLYUFC_DRAM].overlap, POLLYUFC_BASIS_NONE, "");
+}
+
+/* Another thread on the same core, as another tenant's, takes half of its width while it runs. It
+ * comes and goes, so the samples are spread over the whole survey. */
+struct issue_samples {
+  double per_second[POLLYUFC_MAX_LEVELS + 4];
+  unsigned count;
+};
+
+static void issue_sample(struct pollyufc_calibration *calibration, struct issue_samples *samples) {
+  samples->per_second[samples->count++] = rate_measure(calibration, POLLYUFC_PROBE_ISSUE, 0, false);
+}
+
+static void issue_take(struct pollyufc_calibration *calibration, struct issue_samples *samples) {
+  struct pollyufc_machine *machine = calibration->machine;
+  double per_cycle = pollyufc_median(samples->per_second, samples->count) / machine->clock_hz;
+  figure_set(calibration, &machine->core_limits.instructions_per_cycle, CLAMP(per_cycle, 0.1, 100));
+  pollyufc_calibration_tell(calibration, "core  %.1f instructions a cycle", per_cycle);
 }
 
 static double watts_measure(struct pollyufc_calibration *calibration, enum pollyufc_probe_kind kind,
@@ -180,9 +212,18 @@ void pollyufc_calibration_survey(struct pollyufc_calibration *calibration) {
   calibration->uncore_khz = machine->uncore_max_khz;
   topology_take(calibration);
   core_survey(calibration);
-  for (unsigned level = 0; level < machine->hierarchy.level_count; level++)
+  struct issue_samples issue = {0};
+  for (unsigned level = 0; level <= POLLYUFC_DRAM; level++) {
+    if (!pollyufc_machine_has_level(machine, level))
+      continue;
+    issue_sample(calibration, &issue);
     level_survey(calibration, level);
-  level_survey(calibration, POLLYUFC_DRAM);
+  }
+  issue_sample(calibration, &issue);
+  pollyufc_calibration_survey_capacities(calibration);
+  issue_sample(calibration, &issue);
   overlap_survey(calibration);
+  issue_sample(calibration, &issue);
+  issue_take(calibration, &issue);
   power_survey(calibration);
 }

@@ -3,6 +3,7 @@
 #ifndef POLLYUFC_MODEL_CORE_CORE_H
 #define POLLYUFC_MODEL_CORE_CORE_H
 
+#include "model/core/cost.h"
 #include "model/work.h"
 
 #include <stdbool.h>
@@ -19,6 +20,7 @@ struct pollyufc_core_table {
  * damaged or is of a later format. A statement that left no code of its own, as one that became a
  * call to memset, keeps the value that it had. */
 bool pollyufc_core_table_apply(struct pollyufc_core_table table, const char *cpu,
-                               struct pollyufc_work *statements, unsigned statement_count);
+                               struct pollyufc_core_limits limits, struct pollyufc_work *statements,
+                               unsigned statement_count);
 
 #endif

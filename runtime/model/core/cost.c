@@ -12,17 +12,23 @@ enum { SAMPLES = 8 };
  * in full only in a loop much longer than the window. */
 static double entry_cycles(const struct pollyufc_core_cost *cost, double iterations) {
   const struct pollyufc_core_shape *shape = &cost->shape;
-  double work = 0; /* In instances of the first version. */
+  double work = 0, vector_work = 0; /* In instances of the first version. */
   for (unsigned i = 0; i < shape->version_count; i++) {
     unsigned span = shape->versions[i].span;
     double taken = i + 1 == shape->version_count ? iterations : floor(iterations / span) * span;
     work += taken * shape->versions[i].slowdown;
+    vector_work = span > 1 || i == 0 ? work : vector_work;
     iterations -= taken;
   }
   double instructions = work * shape->instructions + shape->entry_instructions;
   double overlap = 1 + cost->cpu.window / fmax(instructions, 1);
-  return fmax(work * cost->speed.cycles + (double)shape->entry_instructions / cost->cpu.issue_width,
-              work * cost->speed.chain_cycles / overlap);
+  double cycles =
+      work * cost->speed.cycles + (double)shape->entry_instructions / cost->cpu.issue_width;
+  double width =
+      cost->limits.instructions_per_cycle > 0 ? cost->limits.instructions_per_cycle : INFINITY;
+  cycles = fmax(cycles,
+                instructions / width + vector_work * shape->gathers * cost->limits.gather_cycles);
+  return fmax(cycles, work * cost->speed.chain_cycles / overlap);
 }
 
 /* The cycles of one iteration, in entries whose lengths are spread evenly around `mean`. The

@@ -4,6 +4,12 @@
 
 enum { POLLYUFC_CORE_MAX_VERSIONS = 4 };
 
+/* What a scheduling model cannot know of a machine. A figure is 0 where it was not measured. */
+struct pollyufc_core_limits {
+  double instructions_per_cycle; /* That one thread gets, as beside a busy sibling. */
+  double gather_cycles;          /* Microcode updates have made gathers many times slower. */
+};
+
 struct pollyufc_core_cpu {
   unsigned issue_width;
   unsigned window; /* Instructions by which the core runs ahead of a stalled one. */
@@ -19,6 +25,7 @@ struct pollyufc_core_version {
 /* What is the same on every CPU. Instructions are the statement's share. */
 struct pollyufc_core_shape {
   float instructions;       /* Of one instance in the first version. */
+  float gathers;            /* Of those. */
   float entry_instructions; /* Around the loop, at each entry. */
   unsigned max_iterations;  /* Of one entry, as a tile size bounds them; 0 if nothing does. */
   unsigned version_count;   /* At least 1. */
@@ -33,6 +40,7 @@ struct pollyufc_core_speed {
 
 struct pollyufc_core_cost {
   struct pollyufc_core_cpu cpu;
+  struct pollyufc_core_limits limits;
   struct pollyufc_core_shape shape;
   struct pollyufc_core_speed speed;
 };

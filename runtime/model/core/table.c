@@ -2,7 +2,8 @@
  *
  *   format, family count, row count
  *   for each family:   its number, issue width, window
- *   for each row:      statement, instructions, entry_instructions, max_iterations, version count
+ *   for each row:      statement, instructions, gathers, entry_instructions, max_iterations,
+ *                      version count
  *     for each version:  span, slowdown
  *     for each family:   cycles, chain_cycles
  *
@@ -39,6 +40,7 @@ static void put_figure(struct writer *writer, float figure) {
 
 static void put_shape(struct writer *writer, const struct pollyufc_core_shape *shape) {
   put_figure(writer, shape->instructions);
+  put_figure(writer, shape->gathers);
   put_figure(writer, shape->entry_instructions);
   put_word(writer, shape->max_iterations);
   put_word(writer, shape->version_count);
@@ -90,6 +92,7 @@ struct reader {
   unsigned row_count;
   unsigned column; /* The family's place among those of the table. */
   struct pollyufc_core_cpu cpu;
+  struct pollyufc_core_limits limits;
 };
 
 static unsigned get_word(struct reader *reader) {
@@ -129,6 +132,7 @@ static bool get_header(struct reader *reader, int family) {
 
 static void get_shape(struct reader *reader, struct pollyufc_core_shape *shape) {
   shape->instructions = get_figure(reader);
+  shape->gathers = get_figure(reader);
   shape->entry_instructions = get_figure(reader);
   shape->max_iterations = get_word(reader);
   shape->version_count = get_word(reader);
@@ -153,7 +157,7 @@ static void get_speed(struct reader *reader, struct pollyufc_core_speed *speed) 
 static bool get_rows(struct reader reader, struct pollyufc_work *statements,
                      unsigned statement_count) {
   for (unsigned row = 0; row < reader.row_count; row++) {
-    struct pollyufc_core_cost cost = {.cpu = reader.cpu};
+    struct pollyufc_core_cost cost = {.cpu = reader.cpu, .limits = reader.limits};
     unsigned statement = get_word(&reader);
     get_shape(&reader, &cost.shape);
     get_speed(&reader, &cost.speed);
@@ -168,8 +172,9 @@ static bool get_rows(struct reader reader, struct pollyufc_work *statements,
 }
 
 bool pollyufc_core_table_apply(struct pollyufc_core_table table, const char *cpu,
-                               struct pollyufc_work *statements, unsigned statement_count) {
-  struct reader reader = {.rest = table};
+                               struct pollyufc_core_limits limits, struct pollyufc_work *statements,
+                               unsigned statement_count) {
+  struct reader reader = {.rest = table, .limits = limits};
   return table.bytes && get_header(&reader, pollyufc_core_family_find(cpu)) &&
          get_rows(reader, NULL, statement_count) && get_rows(reader, statements, statement_count);
 }

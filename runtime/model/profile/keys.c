@@ -18,7 +18,13 @@ static const struct pollyufc_key plain_keys[] = {
     {"machine", "cores", POLLYUFC_KEY_COUNT, AT(cores), REQUIRED, 1, 65536, 1, -1},
     {"machine", "line_bytes", POLLYUFC_KEY_COUNT, AT(hierarchy.line_bytes), REQUIRED, 8, 1024, 1,
      -1},
+    {"machine", "last_cache_share", POLLYUFC_KEY_NUMBER, AT(last_cache_share), OPTIONAL, 0.001, 1,
+     1, -1},
     {"core", "clock_ghz", POLLYUFC_KEY_NUMBER, AT(clock_hz), REQUIRED, 0.01, 20, 1e9, -1},
+    {"core", "instructions_per_cycle", POLLYUFC_KEY_NUMBER, AT(core_limits.instructions_per_cycle),
+     OPTIONAL, 0.1, 100, 1, -1},
+    {"core", "gather_cycles", POLLYUFC_KEY_NUMBER, AT(core_limits.gather_cycles), OPTIONAL, 0, 1000,
+     1, -1},
     {"core", "core_gflops", POLLYUFC_KEY_NUMBER, AT(core_flops_per_second), REQUIRED, 0.001, 1e5,
      1e9, -1},
     {"core", "socket_gflops", POLLYUFC_KEY_NUMBER, AT(socket_flops_per_second), REQUIRED, 0.001,
@@ -36,6 +42,8 @@ static const struct pollyufc_key plain_keys[] = {
      1e5, 1, -1},
     {"power", "uncore_busy_watts", POLLYUFC_KEY_CURVE, AT(power.uncore_busy_watts), REQUIRED, 0,
      1e5, 1, -1},
+    {"tlb", "entries", POLLYUFC_KEY_COUNT, AT(tlb.entries), OPTIONAL, 8, 1 << 20, 1, -1},
+    {"tlb", "miss_ns", POLLYUFC_KEY_NUMBER, AT(tlb.miss_seconds), OPTIONAL, 0, 1e6, 1e-9, -1},
 };
 
 /* The next two tables are written for the first level. */
@@ -57,6 +65,7 @@ static const struct pollyufc_key speed_keys[] = {
      0},
     {"", "parallel_misses", POLLYUFC_KEY_NUMBER, AT(speeds[0].parallel_misses), OPTIONAL, 0.1, 1000,
      1, 0},
+    {"", "overlap", POLLYUFC_KEY_NUMBER, AT(speeds[0].overlap), OPTIONAL, 0, 1, 1, 0},
     {"", "writeback_cost", POLLYUFC_KEY_NUMBER, AT(speeds[0].writeback_cost), OPTIONAL, 0, 10, 1,
      0},
     {"", "socket_writeback_cost", POLLYUFC_KEY_NUMBER, AT(speeds[0].socket_writeback_cost),

@@ -1,5 +1,6 @@
 #include "model/profile/keys.h"
 
+#include <math.h>
 #include <string.h>
 
 const char *pollyufc_machine_source_name(enum pollyufc_machine_source source) {
@@ -55,4 +56,18 @@ void pollyufc_machine_set_hierarchy(struct pollyufc_machine *machine,
   for (unsigned level = old_last + 1; level < last; level++)
     speed_copy(machine, level, old_last);
   machine->hierarchy = *hierarchy;
+  machine->last_cache_share = 1;
+  pollyufc_machine_mark(machine, &machine->last_cache_share, POLLYUFC_BASIS_NONE, "");
+}
+
+/* A cache that includes the level above cannot be smaller than that one. */
+struct pollyufc_hierarchy pollyufc_machine_usable_caches(const struct pollyufc_machine *machine) {
+  struct pollyufc_hierarchy usable = machine->hierarchy;
+  struct pollyufc_cache *last = &usable.levels[usable.level_count - 1];
+  double bytes = (double)last->bytes * machine->last_cache_share;
+  if (usable.level_count > 1 && last->inclusion == POLLYUFC_INCLUSION_INCLUSIVE)
+    bytes = fmax(bytes, (double)last[-1].bytes);
+  uint64_t set_bytes = (uint64_t)last->ways * usable.line_bytes;
+  last->bytes = (uint64_t)ceil(bytes / (double)set_bytes) * set_bytes;
+  return usable;
 }

@@ -2,13 +2,15 @@
 #ifndef POLLYUFC_MODEL_PROFILE_MACHINE_H
 #define POLLYUFC_MODEL_PROFILE_MACHINE_H
 
+#include "model/core/cost.h"
 #include "model/profile/curve.h"
 #include "model/traffic/hierarchy.h"
 
 enum {
   POLLYUFC_PROFILE_FORMAT = 1,
   POLLYUFC_DRAM = POLLYUFC_MAX_LEVELS, /* DRAM's place in arrays that run over the levels. */
-  POLLYUFC_MAX_CONSTANTS = 80,
+  POLLYUFC_MAX_CONSTANTS = 88,
+  POLLYUFC_PAGE_BYTES = 4096,
   POLLYUFC_CPUID_BYTES = 32,
 };
 
@@ -18,8 +20,15 @@ struct pollyufc_level_speed {
   struct pollyufc_curve socket_bytes_per_second; /* Without points if nothing is shared. */
   struct pollyufc_curve latency_seconds;
   double parallel_misses; /* Strided misses that one core has in flight. */
+  double overlap;         /* With the core and the levels above; negative if it is the machine's. */
   double writeback_cost;  /* One core's time for a write-back, over that for a fill. */
   double socket_writeback_cost;
+};
+
+/* The last TLB, for pages of POLLYUFC_PAGE_BYTES. Without entries, translation costs nothing. */
+struct pollyufc_tlb {
+  unsigned entries;
+  double miss_seconds; /* What a miss adds to one of many independent loads. */
 };
 
 struct pollyufc_power {
@@ -67,6 +76,7 @@ struct pollyufc_machine {
 
   unsigned cores;
   double clock_hz;
+  struct pollyufc_core_limits core_limits;
   double core_flops_per_second;
   double socket_flops_per_second;
   double overlap; /* How much of the shorter times hides behind the longest, from 0 to 1. */
@@ -77,6 +87,8 @@ struct pollyufc_machine {
   double change_seconds; /* Until a new cap is in force. */
 
   struct pollyufc_hierarchy hierarchy;
+  double last_cache_share; /* The part of the last cache that other tenants leave to a job. */
+  struct pollyufc_tlb tlb;
   struct pollyufc_level_speed speeds[POLLYUFC_DRAM + 1];
   struct pollyufc_power power;
   struct pollyufc_provenance provenance[POLLYUFC_MAX_CONSTANTS];
@@ -120,6 +132,9 @@ static inline bool pollyufc_machine_has_level(const struct pollyufc_machine *mac
   return level < machine->hierarchy.level_count || level == POLLYUFC_DRAM;
 }
 
+/* The caches, with the last one cut down to the job's share. */
+struct pollyufc_hierarchy pollyufc_machine_usable_caches(const struct pollyufc_machine *machine);
+
 /* "L1" to "L4", or "dram" */
 const char *pollyufc_level_name(unsigned level);
 
@@ -137,7 +152,8 @@ unsigned pollyufc_machine_count_basis(const struct pollyufc_machine *machine,
 void pollyufc_machine_mark(struct pollyufc_machine *machine, const void *field,
                            enum pollyufc_basis basis, const char *source);
 
-/* Replaces the caches, and keeps the figures of L1, the last level and DRAM in their places. */
+/* Replaces the caches, and keeps the figures of L1, the last level and DRAM in their places. The
+ * job has all of the new ones. */
 void pollyufc_machine_set_hierarchy(struct pollyufc_machine *machine,
                                     const struct pollyufc_hierarchy *hierarchy);
 

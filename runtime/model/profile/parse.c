@@ -259,11 +259,12 @@ static bool machine_check(const struct reader *reader, const char *origin,
 static void machine_set_defaults(struct pollyufc_machine *machine) {
   memset(machine, 0, sizeof *machine);
   machine->hierarchy.level_count = 1;
+  machine->last_cache_share = 1;
   for (unsigned level = 0; level < POLLYUFC_MAX_LEVELS; level++)
     machine->hierarchy.levels[level].cores = 1;
   for (unsigned level = 0; level <= POLLYUFC_DRAM; level++)
     machine->speeds[level] = (struct pollyufc_level_speed){
-        .parallel_misses = 1, .writeback_cost = 1, .socket_writeback_cost = 1};
+        .parallel_misses = 1, .overlap = -1, .writeback_cost = 1, .socket_writeback_cost = 1};
 }
 
 bool pollyufc_machine_parse(const char *text, const char *origin, struct pollyufc_machine *machine,

@@ -1,1 +1,1 @@
-target_sources(pollyufc_model PRIVATE cap.c plan.c roofline.c spans.c)
+target_sources(pollyufc_model PRIVATE cap.c pages.c plan.c roofline.c spans.c)

@@ -44,6 +44,19 @@ static struct pollyufc_stage stage_make(const struct pollyufc_machine *machine,
   };
 }
 
+/* Finds the work of each statement. */
+static bool plan_count(struct pollyufc_plan *plan, const struct pollyufc_summary *summary,
+                       struct pollyufc_core_table core, const struct pollyufc_execution *execution,
+                       const struct pollyufc_machine *machine) {
+  struct pollyufc_hierarchy caches = pollyufc_machine_usable_caches(machine);
+  if (!pollyufc_traffic_estimate(summary, execution, &caches, plan->statements))
+    return false;
+  plan->core_from_code =
+      pollyufc_core_table_apply(core, machine->cpu, machine->core_limits, plan->statements,
+                                pollyufc_summary_statement_count(summary));
+  return pollyufc_work_count_pages(summary, execution, machine, plan->statements);
+}
+
 /* Divides a plan whose statements are known into stages. */
 static void plan_divide(struct pollyufc_plan *plan, const struct pollyufc_summary *summary,
                         const struct pollyufc_machine *machine,
@@ -80,13 +93,10 @@ struct pollyufc_plan *pollyufc_plan_make(const struct pollyufc_summary *summary,
                                          const struct pollyufc_policy *policy) {
   unsigned count = pollyufc_summary_statement_count(summary);
   struct pollyufc_plan *plan = calloc(1, sizeof *plan + 2 * count * sizeof *plan->statements);
-  if (!plan ||
-      !pollyufc_traffic_estimate(summary, execution, &machine->hierarchy, plan->statements)) {
+  if (!plan || !plan_count(plan, summary, core, execution, machine)) {
     free(plan);
     return NULL;
   }
-  plan->core_from_code =
-      core.bytes && pollyufc_core_table_apply(core, machine->cpu, plan->statements, count);
   plan_divide(plan, summary, machine, policy);
   return plan;
 }

@@ -42,6 +42,12 @@ struct pollyufc_span {
 unsigned pollyufc_spans_merge(const struct pollyufc_machine *machine, struct pollyufc_span *spans,
                               unsigned count);
 
+/* Sets the page_misses of works that are otherwise complete, if the profile has a TLB and they
+ * could matter. That takes a second estimate of the traffic. Fails only without memory. */
+bool pollyufc_work_count_pages(const struct pollyufc_summary *summary,
+                               const struct pollyufc_execution *execution,
+                               const struct pollyufc_machine *machine, struct pollyufc_work *works);
+
 /* The caller frees the result with free(). NULL without memory. */
 struct pollyufc_plan *pollyufc_plan_make(const struct pollyufc_summary *summary,
                                          struct pollyufc_core_table core,

@@ -21,6 +21,7 @@ struct level_cost {
 struct times {
   double seconds;
   double core_seconds;
+  double tlb_seconds;
   double level_seconds[POLLYUFC_DRAM + 1];
   double dram_latency_seconds; /* The part of DRAM's time spent waiting for misses. */
 };
@@ -76,6 +77,7 @@ struct pollyufc_work pollyufc_work_sum(const struct pollyufc_work *works, unsign
     sum.flops += work->flops;
     sum.accesses += work->accesses;
     sum.core_cycles += work->core_cycles;
+    sum.page_misses += work->page_misses;
     for (unsigned level = 0; level < POLLYUFC_MAX_LEVELS; level++)
       traffic_add(&sum.caches[level], &work->caches[level]);
     double weight = work->flops + work->accesses + work->caches[0].misses;
@@ -131,8 +133,11 @@ static struct pollyufc_level_traffic level_served(const struct pollyufc_machine 
 }
 
 /* The time of two things of which the shorter partly hides behind the longer. */
-static double times_overlap(const struct pollyufc_machine *machine, double longest, double sum) {
-  return longest + (1 - machine->overlap) * (sum - longest);
+static double times_overlap(const struct pollyufc_machine *machine, unsigned level, double above,
+                            double own) {
+  double overlap =
+      machine->speeds[level].overlap < 0 ? machine->overlap : machine->speeds[level].overlap;
+  return above + own - overlap * fmin(above, own);
 }
 
 /* In-core time: the compiled code's cycles or, without them, flops at peak and the hits in L1. */
@@ -144,7 +149,7 @@ static double work_core_seconds(const struct pollyufc_machine *machine,
   double flops = work->flops / pollyufc_roof_flops_per_second(machine, threads);
   double hits = fmax(work->accesses - work->caches[0].misses, 0) *
                 fmax(first->streamed_seconds / threads, first->shared_seconds);
-  return times_overlap(machine, fmax(flops, hits), flops + hits);
+  return times_overlap(machine, 0, flops, hits);
 }
 
 /* A level takes the longer of each thread's share and the socket's whole. */
@@ -165,21 +170,23 @@ static void level_time(const struct pollyufc_machine *machine, const struct poll
     times->dram_latency_seconds = late * cost->waiting_seconds / threads;
 }
 
-/* A miss that goes to DRAM outlasts the instructions that a core can run ahead, so the wait for it
- * hides behind nothing. */
+/* Each level overlaps with all that lies above it. A page is looked up before its line is fetched,
+ * so that time adds to the first level's below L1. A miss that goes to DRAM outlasts the
+ * instructions that a core can run ahead, so the wait for it hides behind nothing. */
 static struct times work_times(const struct pollyufc_machine *machine,
                                const struct pollyufc_work *work, const struct level_cost *costs) {
   struct times times = {.core_seconds = work_core_seconds(machine, work, &costs[0])};
-  double longest = times.core_seconds, sum = times.core_seconds;
+  times.tlb_seconds =
+      work->page_misses * machine->tlb.miss_seconds / threads_clamp(machine, work->threads);
+  double seconds = times.core_seconds, lookups = times.tlb_seconds;
   for (unsigned level = 1; level <= POLLYUFC_DRAM; level++) {
     if (!pollyufc_machine_has_level(machine, level))
       continue;
     level_time(machine, work, level, &costs[level], &times);
-    longest = fmax(longest, times.level_seconds[level]);
-    sum += times.level_seconds[level];
+    seconds = times_overlap(machine, level, seconds, lookups + times.level_seconds[level]);
+    lookups = 0;
   }
-  times.seconds =
-      fmax(times_overlap(machine, longest, sum), times.core_seconds + times.dram_latency_seconds);
+  times.seconds = fmax(seconds, times.core_seconds + times.dram_latency_seconds);
   return times;
 }
 
@@ -218,6 +225,8 @@ static const char *limit_name(const struct pollyufc_prediction *prediction,
       longest = prediction->level_seconds[level];
       limit = level;
     }
+  if (prediction->tlb_seconds > longest)
+    return "tlb-latency";
   return limit == POLLYUFC_DRAM && dram_latency_seconds > longest * 3 / 4 ? "dram-latency"
                                                                           : names[limit];
 }
@@ -235,6 +244,7 @@ struct pollyufc_prediction pollyufc_predict(const struct pollyufc_machine *machi
     total.seconds += times.seconds;
     total.joules += times.seconds * work_watts(machine, work, times.core_seconds, uncore_khz);
     total.core_seconds += times.core_seconds;
+    total.tlb_seconds += times.tlb_seconds;
     for (unsigned level = 1; level <= POLLYUFC_DRAM; level++)
       total.level_seconds[level] += times.level_seconds[level];
     dram_latency_seconds += times.dram_latency_seconds;

@@ -39,9 +39,11 @@ struct pollyufc_prediction {
   double watts;
   double joules;
   double dram_bytes_per_second;
-  const char *limit; /* "core", "L2", "L3", "L4", "dram-bandwidth" or "dram-latency" */
+  const char
+      *limit; /* "core", "L2", "L3", "L4", "dram-bandwidth", "dram-latency" or "tlb-latency" */
   /* The parts of the time, before they overlap. The first level's is in the core's. */
   double core_seconds;
+  double tlb_seconds;
   double level_seconds[POLLYUFC_DRAM + 1];
 };
 

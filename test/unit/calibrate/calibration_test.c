@@ -82,6 +82,26 @@ static void write_backs_and_overlap_are_recovered(void **state) {
   assert_near(machine.speeds[POLLYUFC_DRAM].socket_writeback_cost, 1);
 }
 
+static void a_shared_host_is_told_from_a_lone_one(void **state) {
+  (void)state;
+  struct pollyufc_machine lone = machine_named("skylake-sp"), shared = lone, machine = lone;
+  shared.last_cache_share = 0.3;
+  shared.core_limits = (struct pollyufc_core_limits){2.5, 40};
+  shared.tlb = (struct pollyufc_tlb){1536, 8e-9};
+  shared.speeds[1].overlap = 0.9;
+  struct pollyufc_error error;
+  assert_true(calibrate(&shared, 0.005, 100, &machine, &error));
+  assert_within(machine.last_cache_share, 0.3, 0.05);
+  assert_within(machine.core_limits.instructions_per_cycle, 2.5, 0.05);
+  assert_within(machine.core_limits.gather_cycles, 40, 0.05);
+  assert_within(machine.tlb.entries, 1536, 0.05);
+  assert_within(machine.tlb.miss_seconds, 8e-9, 0.05);
+  assert_within(machine.speeds[1].overlap, 0.9, 0.05);
+  assert_true(calibrate(&lone, 0.005, 100, &machine, &error));
+  assert_near(machine.last_cache_share, 1);
+  assert_int_equal(machine.tlb.entries, 0);
+}
+
 static void noise_is_told_and_makes_no_curve_fall(void **state) {
   (void)state;
   struct pollyufc_machine truth = machine_named("haswell-ep"), machine = machine_named("genoa");
@@ -124,6 +144,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(true_curves_are_recovered),
       cmocka_unit_test(write_backs_and_overlap_are_recovered),
+      cmocka_unit_test(a_shared_host_is_told_from_a_lone_one),
       cmocka_unit_test(noise_is_told_and_makes_no_curve_fall),
       cmocka_unit_test(a_refused_hold_keeps_the_assumed_shapes),
       cmocka_unit_test(a_limit_without_effect_does_not_make_caps_free),

@@ -42,6 +42,27 @@ static void a_chain_counts_in_full_only_in_a_long_loop(void **state) {
   assert_float_equal(cycles(&sum, 2, 1000), 2, 1e-4);
 }
 
+/* 64 iterations and their entry are 72 instructions, which a full core runs in 18 cycles. */
+static void a_shared_core_issues_fewer_instructions(void **state) {
+  (void)state;
+  struct pollyufc_core_cost shared = vectorized;
+  shared.limits.instructions_per_cycle = 2;
+  assert_float_equal(cycles(&shared, 64, 10), 36, 1e-4);
+  shared.limits.instructions_per_cycle = 6;
+  assert_float_equal(cycles(&shared, 64, 10), 18, 1e-4);
+}
+
+/* Of 23 iterations, 16 take 4 gathers and 4 the time of 2 more; the scalar loop has none. */
+static void slow_gathers_set_the_pace(void **state) {
+  (void)state;
+  struct pollyufc_core_cost gathering = vectorized;
+  gathering.shape.gathers = 0.25F;
+  gathering.limits.gather_cycles = 1;
+  assert_float_equal(cycles(&gathering, 23, 10), cycles(&vectorized, 23, 10), 1e-4);
+  gathering.limits.gather_cycles = 40;
+  assert_float_equal(cycles(&gathering, 23, 10), 6 * 40, 1e-4);
+}
+
 /* 1000 iterations in tiles of 32 are 31 full tiles and one of 8, not 32 tiles of 31. */
 static void tiles_are_mostly_full(void **state) {
   (void)state;
@@ -91,8 +112,8 @@ static size_t encode_sample(uint8_t *bytes) {
 static double apply(const uint8_t *bytes, size_t byte_count, const char *name) {
   struct pollyufc_work works[2] = {{.core_cycles = -1},
                                    {.instances = 160, .loop_entries = 1, .core_cycles = -1}};
-  bool applied =
-      pollyufc_core_table_apply((struct pollyufc_core_table){bytes, byte_count}, name, works, 2);
+  bool applied = pollyufc_core_table_apply((struct pollyufc_core_table){bytes, byte_count}, name,
+                                           vectorized.limits, works, 2);
   assert_true(applied || (works[0].core_cycles == -1 && works[1].core_cycles == -1));
   return works[1].core_cycles;
 }
@@ -112,8 +133,8 @@ static void the_cpu_picks_its_family(void **state) {
 /* Such bytes lie in users' objects. */
 static void format_1_still_reads(void **state) {
   (void)state;
-  const uint8_t bytes[] = {1,    0, 1,    0, 1, 0, 1, 0, 4, 0,    100,  0, 1,    0, 0x80,
-                           0x3f, 0, 0x41, 0, 0, 1, 0, 8, 0, 0x80, 0x3f, 0, 0x40, 0, 0};
+  const uint8_t bytes[] = {1, 0, 1, 0,    1, 0, 1, 0, 4, 0, 100,  0,    1, 0,    0x80, 0x3f,
+                           0, 0, 0, 0x41, 0, 0, 1, 0, 8, 0, 0x80, 0x3f, 0, 0x40, 0,    0};
   assert_float_equal(apply(bytes, sizeof bytes, "haswell"), 2 + 160 * 2, 0);
 }
 
@@ -147,6 +168,8 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(each_version_takes_what_the_wider_ones_leave),
       cmocka_unit_test(a_chain_counts_in_full_only_in_a_long_loop),
+      cmocka_unit_test(a_shared_core_issues_fewer_instructions),
+      cmocka_unit_test(slow_gathers_set_the_pace),
       cmocka_unit_test(tiles_are_mostly_full),
       cmocka_unit_test(a_triangle_leaves_every_remainder),
       cmocka_unit_test(any_counts_give_a_finite_cost),

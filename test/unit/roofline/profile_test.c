@@ -126,6 +126,19 @@ static void other_caches_keep_the_first_and_last_speeds(void **state) {
   }
 }
 
+static void a_job_may_have_only_part_of_the_last_cache(void **state) {
+  (void)state;
+  struct pollyufc_machine machine = machine_parsed(PAPER_PROFILE);
+  assert_int_equal(pollyufc_machine_usable_caches(&machine).levels[1].bytes, 1 << 20);
+  machine = machine_parsed(PAPER_PROFILE "[machine]\nlast_cache_share = 0.25\n");
+  assert_int_equal(pollyufc_machine_usable_caches(&machine).levels[1].bytes, 256 << 10);
+  machine.last_cache_share = 0.001;
+  struct pollyufc_hierarchy usable = pollyufc_machine_usable_caches(&machine);
+  assert_int_equal(usable.levels[1].bytes, 32 << 10);
+  pollyufc_machine_set_hierarchy(&machine, &usable);
+  assert_near(machine.last_cache_share, 1);
+}
+
 static void delays_grow_below_a_curve_and_stay_above_it(void **state) {
   (void)state;
   struct pollyufc_curve curve = {2, {1000000, 2000000}, {3, 2}};
@@ -142,6 +155,7 @@ int main(void) {
       cmocka_unit_test(built_in_profiles_name_their_sources_and_write_back),
       cmocka_unit_test(the_hosts_locale_changes_nothing),
       cmocka_unit_test(other_caches_keep_the_first_and_last_speeds),
+      cmocka_unit_test(a_job_may_have_only_part_of_the_last_cache),
       cmocka_unit_test(delays_grow_below_a_curve_and_stay_above_it),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

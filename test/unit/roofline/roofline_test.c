@@ -91,6 +91,27 @@ static void overlap_hides_the_shorter_time(void **state) {
   assert_near(pollyufc_predict(&machine, &work, 1, 2 * GHZ).seconds, 1.6);
 }
 
+/* The core takes 1 s, L2 0.4 s and DRAM 1.6 s. */
+static void a_level_may_have_an_overlap_of_its_own(void **state) {
+  (void)state;
+  struct pollyufc_machine machine = machine_parsed(PAPER_PROFILE "[L2]\noverlap = 0.75\n");
+  struct pollyufc_work work = paper_work(4e10, 0, 4e8, 1e8);
+  assert_near(pollyufc_predict(&machine, &work, 1, 2 * GHZ).seconds, 1 + 0.4 / 4 + 1.6);
+  machine.overlap = 0.5;
+  assert_near(pollyufc_predict(&machine, &work, 1, 2 * GHZ).seconds, 1.1 / 2 + 1.6);
+}
+
+static void misses_in_the_tlb_add_to_those_in_the_caches(void **state) {
+  (void)state;
+  struct pollyufc_machine machine =
+      machine_parsed(PAPER_PROFILE "[tlb]\nentries = 1024\nmiss_ns = 10\n");
+  struct pollyufc_work work = paper_work(0, 0, 4e8, 0);
+  work.page_misses = 4e8;
+  struct pollyufc_prediction prediction = pollyufc_predict(&machine, &work, 1, GHZ);
+  assert_near(prediction.seconds, 1 + 0.4);
+  assert_string_equal(prediction.limit, "tlb-latency");
+}
+
 static void cycles_replace_flops_and_hits(void **state) {
   (void)state;
   struct pollyufc_machine machine = machine_parsed(PAPER_PROFILE);
@@ -262,6 +283,8 @@ int main(void) {
       cmocka_unit_test(bandwidth_bound_work_follows_the_paper),
       cmocka_unit_test(each_objective_has_its_cap),
       cmocka_unit_test(overlap_hides_the_shorter_time),
+      cmocka_unit_test(a_level_may_have_an_overlap_of_its_own),
+      cmocka_unit_test(misses_in_the_tlb_add_to_those_in_the_caches),
       cmocka_unit_test(cycles_replace_flops_and_hits),
       cmocka_unit_test(threads_share_the_socket),
       cmocka_unit_test(write_backs_cost_the_socket_in_full),
