@@ -37,3 +37,25 @@ SIZES = {
     "trisolv": "n=2000",
     "trmm": "m=270 n=950",
 }
+
+ML_SIZES = {
+    "attention": "heads=1 seq=640 dim=32",
+    "conv2d": "batch=1 filters=4 channels=48 side=100 window=3",
+    "depthwise-conv": "batch=1 channels=24 side=112 window=7",
+    "layer-norm": "tokens=768 hidden=768",
+    "lm-head": "tokens=4 hidden=768 vocabulary=2000",
+    "matmul": "tokens=48 inputs=768 outputs=700",
+    "softmax": "rows=1024 columns=500",
+}
+
+# Rows of a power of two, or of a multiple of a large one.
+CONFLICT_SIZES = {
+    "2mm": "ni=16 nj=256 nk=512 nl=512",
+    "adi": "tsteps=3 n=512",
+    "covariance": "m=256 n=300",
+    "doitgen": "nr=16 nq=44 np=160",
+    "gemver": "n=1024",
+    "lu": "n=384",
+    "mvt": "n=1024",
+    "syr2k": "m=512 n=200",
+}

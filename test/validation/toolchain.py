@@ -13,6 +13,7 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
 CACHES = "-pollyufc-caches=32K:8,1M:16"
+PATIENCE = 200  # A timed kernel is stopped after this many times its evaluations.
 CACHEGRIND = ["valgrind", "--tool=cachegrind", "--cache-sim=yes", "--I1=32768,8,64",
               "--D1=32768,8,64", "--LL=1048576,16,64"]
 
@@ -23,10 +24,6 @@ class Failure(Exception):
 
 class OutOfTime(Failure):
     """A command reached its limit of CPU time."""
-
-    def __init__(self, seconds, output):
-        super().__init__(f"stopped after {seconds} CPU seconds")
-        self.output = output
 
 
 def run(command, limit=3600):
@@ -41,14 +38,15 @@ def run(command, limit=3600):
         process.returncode = os.waitstatus_to_exitcode(status)
     seconds = usage.ru_utime + usage.ru_stime
     if process.returncode in (-signal.SIGKILL, -signal.SIGXCPU) and seconds > 0.9 * limit:
-        raise OutOfTime(limit, output)
+        raise OutOfTime(f"stopped after {limit} CPU seconds")
     if process.returncode:
         raise Failure(f"{command[0]} failed: {output.strip()[-300:]}")
     return output, seconds
 
 
 def source(kernel):
-    return ROOT / "polybench" / "kernels" / f"{kernel}.c"
+    path = ROOT / "polybench" / "kernels" / f"{kernel}.c"
+    return path if path.exists() else ROOT / "polybench" / "ml" / path.name
 
 
 def large_sizes(kernel, factor=1):
@@ -75,10 +73,10 @@ class Toolchain:
         self.program = self.folder / "kernel"
         for path in (ROOT / "polybench/harness.c", HERE / "Inputs/empty_runtime.c",
                      HERE / "Inputs/timing_runtime.c"):
-            run([clang, "-O2", "-I", ROOT / "runtime", "-c", path,
+            run([clang, "-O2", "-I", ROOT / "runtime", f"-DPATIENCE={PATIENCE}", "-c", path,
                  "-o", self.folder / f"{path.stem}.o"])
 
-    def compile(self, kernel, sizes, transform, at_run_time, options=(CACHES,)):
+    def compile(self, kernel, sizes, transform, at_run_time, options=(CACHES,), flags=()):
         """Returns the report's regions, and leaves the object for `link`."""
         report = self.folder / "report.json"
         options = [*options, f"-pollyufc-transform={transform}", f"-pollyufc-report={report}"]
@@ -86,17 +84,18 @@ class Toolchain:
             options.append("-pollyufc-params=" + ",".join(sizes.split()))
         run([self.clang, "-O3", "-fno-math-errno", "-gline-tables-only", "-gdwarf-4",
              "-fno-discard-value-names", f"-fpass-plugin={self.build}/lib/libPollyUFC.so",
-             *size_flags(sizes, at_run_time), *(w for o in options for w in ("-mllvm", o)),
+             *flags, *size_flags(sizes, at_run_time),
+             *(w for o in options for w in ("-mllvm", o)),
              "-c", source(kernel), "-o", self.object], self.compile_limit)
         regions = json.loads(report.read_text())["regions"]
         if not regions or any(region["flops"] is None for region in regions):
             raise Failure("no region, or one that needs an unknown size")
         return regions
 
-    def time_stock_polly(self, kernel, at_run_time):
+    def time_stock_polly(self, kernel, at_run_time, flags):
         """CPU seconds; a compile that reaches the limit counts as taking only that long."""
         try:
-            return run([self.clang, "-O3", "-fno-math-errno", "-mllvm", "-polly",
+            return run([self.clang, "-O3", "-fno-math-errno", "-mllvm", "-polly", *flags,
                         *size_flags("", at_run_time), "-c", source(kernel),
                         "-o", self.folder / "stock.o"], self.compile_limit)[1]
         except OutOfTime:
@@ -104,7 +103,8 @@ class Toolchain:
 
     def link(self, runtime):
         run([self.clang, self.object, self.folder / "harness.o", self.folder / f"{runtime}.o",
-             self.build / "runtime/model/libpollyufc_model.a", "-lm", "-o", self.program])
+             self.build / "runtime/model/libpollyufc_model.a", "-linih", "-lm",
+             "-o", self.program])
 
     def count_misses(self, arguments, key):
         """The data misses of the linked program at both levels, remembered under `key`."""
@@ -133,14 +133,10 @@ class Toolchain:
         return [a - b for a, b in zip(whole, rest)]
 
     def time_evaluation(self):
-        """The seconds to evaluate the object's summaries, and those of its kernel, up to 1."""
+        """The seconds to evaluate the object's summaries, and the least that its kernel takes."""
         self.link("timing_runtime")
-        try:
-            output = run([self.program, "--time"], limit=2)[0]
-        except OutOfTime as stopped:
-            output = stopped.output
-        runs = [[float(word) for word in line.split()]
-                for line in re.findall(r"^evaluation (.*)$", output, re.M)]
-        kernel = re.search(r"cpu_seconds=(\S+)", output)
-        seconds = float(kernel[1]) - sum(map(sum, runs)) if kernel else 1
-        return sum(sorted(times)[len(times) // 2] for times in runs), min(seconds, 1)
+        output = run([self.program, "--time"])[0]
+        evaluations = [float(seconds) for seconds in re.findall(r"^evaluation (.*)$", output, re.M)]
+        whole = re.search(r"cpu_seconds=(\S+)", output)
+        spent = sum(evaluations)
+        return spent, float(whole[1]) - spent if whole else PATIENCE * spent

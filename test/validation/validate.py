@@ -8,12 +8,13 @@ import sys
 from pathlib import Path
 from statistics import geometric_mean, median
 
-from sizes import SIZES
+from sizes import CONFLICT_SIZES, ML_SIZES, SIZES
 from toolchain import ROOT, Failure, Toolchain, large_sizes
 
 LEVELS = ("L1", "last level")
 TRANSFORMS = ("none", "polly", "tuned")
 FORMS = ("constant", "run-time")
+NATIVE = ["-march=native"]
 
 
 def print_row(*cells):
@@ -47,12 +48,16 @@ def print_spread(name, figures, index, mean=median, form="{:.1%}"):
 def compare_misses(title, kernels, predict_and_simulate):
     def measure(kernel):
         regions, simulated = predict_and_simulate(kernel)
-        errors = [sum(region["caches"][level]["misses"] for region in regions) / misses - 1
-                  for level, misses in enumerate(simulated)]
-        return [cell for misses, error in zip(simulated, errors)
-                for cell in (f"{misses}", f"{error:+.1%}")], errors
+        cells, errors = [], []
+        for level, misses in enumerate(simulated):
+            predicted, conflicts = (sum(region["caches"][level][key] for region in regions)
+                                    for key in ("misses", "conflict"))
+            errors.append(predicted / misses - 1)
+            cells += [f"{misses}", f"{errors[-1]:+.1%}", f"{conflicts / max(predicted, 1):.0%}"]
+        return cells, errors
 
-    columns = [cell for level in LEVELS for cell in (f"Simulated {level} misses", "Error")]
+    columns = [cell for level in LEVELS
+               for cell in (f"Simulated {level} misses", "Error", "Predicted as conflicts")]
     figures = table(title, columns, kernels, measure)
     for index, level in enumerate(LEVELS):
         print_spread(f"Error at {level}", figures, index)
@@ -63,11 +68,24 @@ def variants(options):
             for form in options.sizes for transform in options.transforms]
 
 
-def check_cachegrind(tools, options):
-    for transform, at_run_time, name in variants(options):
-        compare_misses(f"Cachegrind: {name}", options.kernels, lambda kernel: (
-            tools.compile(kernel, SIZES[kernel], transform, at_run_time),
-            tools.simulate(kernel, SIZES[kernel], at_run_time)))
+def chosen(options, kernels):
+    return [kernel for kernel in kernels if kernel in options.kernels]
+
+
+def check_cachegrind(tools, options, title="Cachegrind", sizes=SIZES):
+    kernels = chosen(options, sizes)
+    for transform, at_run_time, name in variants(options) if kernels else []:
+        compare_misses(f"{title}: {name}", kernels, lambda kernel: (
+            tools.compile(kernel, sizes[kernel], transform, at_run_time),
+            tools.simulate(kernel, sizes[kernel], at_run_time)))
+
+
+def check_conflicts(tools, options):
+    check_cachegrind(tools, options, "Cachegrind, rows that conflict", CONFLICT_SIZES)
+
+
+def check_ml(tools, options):
+    check_cachegrind(tools, options, "Cachegrind, ML kernels", ML_SIZES)
 
 
 def read_published(folder, name):
@@ -87,7 +105,7 @@ def check_dinero(tools, options):
     for form in options.sizes if rows else []:
         compare_misses(
             f"Dinero IV: LARGE, untransformed, {form} sizes",
-            [kernel for kernel in options.kernels if kernel in rows], lambda kernel: (
+            chosen(options, sorted(rows)), lambda kernel: (
                 tools.compile(kernel, large_sizes(kernel), "none", form == "run-time"),
                 [sum(int(rows[kernel][kind + level])
                      for kind in ("compulsory", "capacity", "conflict")) for level in "12"]))
@@ -111,39 +129,44 @@ def check_classes(tools, options):
 
     figures = table("Classes on Raptor Lake: LARGE, Polly's parallel schedule",
                     ["Flops per DRAM byte", "Predicted", "By counters"],
-                    [kernel for kernel in options.kernels if kernel in rows], measure)
+                    chosen(options, sorted(rows)), measure)
     print(f"Agree: {sum(figures.values())}.")
 
 
 def time_analysis(tools, kernel, transform, at_run_time, factor):
     """A region's phases each report their share."""
     regions = tools.compile(kernel, large_sizes(kernel, factor), transform, at_run_time,
-                            ["-pollyufc-machine=skylake-sp"])
+                            ["-pollyufc-machine=skylake-sp"], NATIVE)
     return sum(region["analysis_seconds"] for region in regions)
 
 
 def check_time(tools, options):
     for transform, at_run_time, name in variants(options):
         def measure(kernel):
-            tenfold = time_analysis(tools, kernel, transform, at_run_time, 10)
-            analysis = time_analysis(tools, kernel, transform, at_run_time, 1)
-            evaluation, running = tools.time_evaluation()
-            polly = tools.time_stock_polly(kernel, at_run_time)
+            analyses = [[time_analysis(tools, kernel, transform, at_run_time, factor)
+                         for factor in (10, 1)] for _ in range(options.repeats)]
+            tenfold, analysis = map(min, zip(*analyses))
+            evaluation, running = min(tools.time_evaluation() for _ in range(options.repeats))
+            polly = tools.time_stock_polly(kernel, at_run_time, NATIVE)
             allowed = max(running / 100, 1e-3)
             seconds = (analysis, tenfold, polly, evaluation, allowed)
             return ([f"{1e3 * each:.2f}" for each in seconds],
-                    (analysis / polly, tenfold / analysis, evaluation / allowed))
+                    (analysis / polly, tenfold / analysis, evaluation / allowed, evaluation * 1e3))
 
         figures = table(f"Milliseconds at LARGE: {name}",
                         ["Analysis", "At ten times the sizes", "Stock Polly's compile",
-                         "Evaluation", "1% of the kernel, from 1 to 10"], options.kernels, measure)
+                         "Evaluation", "Allowed at least: 1, or 1% of the kernel"],
+                        chosen(options, SIZES), measure)
         print_spread("Analysis over stock Polly", figures, 0, geometric_mean)
         print_spread("Ten times the sizes over LARGE", figures, 1, geometric_mean, "{:.2f}")
-        print_spread("Evaluation over its allowance", figures, 2, geometric_mean, "{:.2f}")
+        print_spread("Evaluation", figures, 3, median, "{:.2f} ms")
+        over = [f"{kernel} ({figure[2]:.2f} times)" for kernel, figure in figures.items()
+                if figure[2] > 1]
+        print(f"Evaluations over their allowance: {', '.join(over) or 'none'}.")
 
 
 CHECKS = {"dinero": check_dinero, "classes": check_classes, "time": check_time,
-          "cachegrind": check_cachegrind}
+          "cachegrind": check_cachegrind, "conflicts": check_conflicts, "ml": check_ml}
 
 
 def parse_options():
@@ -157,8 +180,10 @@ def parse_options():
     parser.add_argument("--data", type=Path, help="the folder of the published Dinero IV counts")
     parser.add_argument("--clang", default="clang-22")
     parser.add_argument("--compile-limit", type=int, default=120, metavar="SECONDS")
+    parser.add_argument("--repeats", type=int, choices=range(1, 100), default=3, metavar="N",
+                        help="a timing is the least of so many")
     add_list("--checks", list(CHECKS))
-    add_list("--kernels", list(SIZES))
+    add_list("--kernels", [*SIZES, *ML_SIZES])
     add_list("--transforms", TRANSFORMS)
     add_list("--sizes", FORMS)
     options = parser.parse_args()
@@ -171,7 +196,8 @@ def parse_options():
         options.checks = [name for name in options.checks if name not in ("dinero", "classes")]
         if not options.checks:
             parser.error("these checks need --data")
-    needed = [options.clang] + ["valgrind", "objcopy"] * ("cachegrind" in options.checks)
+    simulates = not {"cachegrind", "conflicts", "ml"}.isdisjoint(options.checks)
+    needed = [options.clang] + ["valgrind", "objcopy"] * simulates
     for program in needed:
         if not shutil.which(program):
             parser.error(f"{program} is not installed")

@@ -1,8 +1,9 @@
 /* A line is evicted when as many other lines reach its set as the set has ways.
  *
- * In a modulo-indexed cache the lines of its own array are counted, and so are those of arrays that
- * are aligned with it. Any other array starts at an unknown line, so it adds the load of a set
- * drawn at random. In a hashed cache every line falls on a set drawn at random. */
+ * In a modulo-indexed cache the lines of its own array are counted. Another array starts at an
+ * unknown line or, if the two are aligned, on an unknown page. It adds the load of a set drawn at
+ * random from those that this allows. In a hashed cache every line falls on a set drawn at random.
+ */
 #include "model/traffic/eviction.h"
 
 #include "model/traffic/sets.h"
@@ -24,7 +25,7 @@ struct cache_view {
   const struct loop *parallel;
   int64_t set_count;
   double kept_share; /* Of the lines that pass, those that the levels above do not hold instead. */
-  double fill;
+  double fill, position;
 };
 
 /* The distribution of a set's load. `below` leaves out loads that evict the line. */
@@ -119,15 +120,9 @@ static double load_eviction(const struct load *load, double known) {
   return 1 - survival;
 }
 
-static unsigned watched_count(const struct cache_view *view) {
-  return view->set_count <= MAX_WATCHED_SETS ? view->set_count
-                                             : common_power(MAX_WATCHED_SETS, view->set_count);
-}
-
-/* The footprints' loads in equally spaced sets, from that of `origin` on. Returns their number. */
-static unsigned count_loads(const struct cache_view *view, const struct footprint *footprints,
-                            uint64_t chosen, int64_t origin, double *loads) {
-  unsigned count = watched_count(view);
+/* The footprints' loads in `count` equally spaced sets, from that of `origin` on. */
+static void count_loads(const struct cache_view *view, const struct footprint *footprints,
+                        uint64_t chosen, int64_t origin, unsigned count, double *loads) {
   struct watched_sets sets;
   pollyufc_sets_start(&sets, view->set_count * view->scene->line_bytes, origin, count);
   sets.spreads_rows = view->fill > FLOOD;
@@ -139,7 +134,6 @@ static unsigned count_loads(const struct cache_view *view, const struct footprin
   }
   pollyufc_sets_loads(&sets, loads);
   view->scene->effort += 4 + count / 4;
-  return count;
 }
 
 static bool surely_survives(const struct cache_view *view) {
@@ -149,14 +143,6 @@ static bool surely_survives(const struct cache_view *view) {
     most += pollyufc_sets_bound(&view->window->footprints[__builtin_ctzll(arrays)],
                                 view->set_count * view->scene->line_bytes);
   return most * fmin(team, view->cache->cores) <= view->cache->ways;
-}
-
-/* The window's arrays whose sets are known, given that of the pair's line. */
-static uint64_t aligned_arrays(const struct cache_view *view) {
-  uint64_t own = UINT64_C(1) << view->pair->array;
-  bool is_way_in_page = PAGE_BYTES % (view->set_count * view->scene->line_bytes) == 0;
-  uint64_t large = view->scene->large_arrays;
-  return is_way_in_page && (own & large) ? view->window->arrays & large : own;
 }
 
 static double mean_eviction(const struct load *load, const double *known, const double *weights,
@@ -175,33 +161,57 @@ static double mean_eviction(const struct load *load, const double *known, const 
   return sum / all;
 }
 
-/* The mean over the sets of the pair's peers, which varies far less than the fate of one line. */
-static double modulo_eviction(const struct cache_view *view, double position) {
+/* How many to watch of the sets that lie `spacing` bytes apart. */
+static unsigned watched_count(const struct cache_view *view, int64_t spacing) {
+  int64_t places = view->set_count * view->scene->line_bytes / spacing;
+  return places <= MAX_WATCHED_SETS ? places : common_power(MAX_WATCHED_SETS, places);
+}
+
+/* Adds the load of a set drawn from those that lie a multiple of `spacing` bytes from `origin`. */
+static void add_drawn_load(const struct cache_view *view, unsigned array, int64_t origin,
+                           int64_t spacing, struct load *load) {
+  unsigned count = watched_count(view, spacing);
+  origin +=
+      spacing * pick(view->position, view->set_count * view->scene->line_bytes / spacing / count);
+  double loads[MAX_WATCHED_SETS];
+  count_loads(view, view->window->footprints, UINT64_C(1) << array, origin, count, loads);
+  add_load(load, loads, count);
+}
+
+/* The mean over the sets of the pair's peers, which varies far less than the fate of one line.
+ * Where a way is longer than a page, the aligned arrays' loads depend on the place in a page, and
+ * so the mean keeps to one such place. */
+static double modulo_eviction(const struct cache_view *view) {
   if (view->fill < 1 && surely_survives(view))
     return 0;
   const struct window *window = view->window;
-  uint64_t aligned = aligned_arrays(view);
+  int64_t line = view->pair->line;
+  int64_t line_bytes = view->scene->line_bytes;
+  int64_t page_bytes = common_power(PAGE_BYTES, view->set_count * line_bytes);
+  uint64_t own = UINT64_C(1) << view->pair->array;
+  uint64_t aligned = window->arrays & aligned_arrays(view->scene, view->pair->array);
+  uint64_t placed = page_bytes == view->set_count * line_bytes ? aligned : own;
+  unsigned count = watched_count(view, placed == aligned ? line_bytes : page_bytes);
   double known[MAX_WATCHED_SETS];
-  unsigned count = count_loads(view, window->footprints, aligned, view->pair->line, known);
-  double own = fmin(thread_factor(view, view->pair->first.reference), 1);
+  count_loads(view, window->footprints, placed, line, count, known);
+  double itself = fmin(thread_factor(view, view->pair->first.reference), 1);
   double least = INFINITY;
   for (unsigned i = 0; i < count; i++) {
-    known[i] = known[i] > own ? known[i] - own : 0;
+    known[i] = known[i] > itself ? known[i] - itself : 0;
     least = known[i] < least ? known[i] : least;
   }
   struct load load = {.ways = view->cache->ways, .top = 1, .below = {1}};
-  double loads[MAX_WATCHED_SETS];
-  int64_t origin = pick(position, view->set_count / count) * view->scene->line_bytes;
-  for (uint64_t others = window->arrays & ~aligned; load_eviction(&load, least) < 1;
-       others &= others - 1) {
-    if (!others) {
-      count_loads(view, &window->peers, 1, view->pair->line, loads);
-      return mean_eviction(&load, known, loads, count);
-    }
-    count_loads(view, window->footprints, others & -others, origin, loads);
-    add_load(&load, loads, count);
+  uint64_t others = window->arrays & ~placed;
+  for (; others && load_eviction(&load, least) < 1; others &= others - 1) {
+    bool is_aligned = others & -others & aligned;
+    add_drawn_load(view, __builtin_ctzll(others), is_aligned ? line : 0,
+                   is_aligned ? page_bytes : line_bytes, &load);
   }
-  return 1;
+  if (load_eviction(&load, least) == 1)
+    return 1;
+  double weights[MAX_WATCHED_SETS];
+  count_loads(view, &window->peers, 1, line, count, weights);
+  return mean_eviction(&load, known, weights, count);
 }
 
 /* Where in its parallel loop an access is, from 0 to 1. */
@@ -251,9 +261,14 @@ void pollyufc_pair_judge(struct scene *scene, const struct pair *pair, const str
     double held = capacity * (double)instances_used(cache, team);
     double held_in_all = held + (cache->inclusion == POLLYUFC_INCLUSION_VICTIM ? held_above : 0);
     held_above = held_in_all;
-    struct cache_view view = {
-        scene, pair, window, cache, parallel, (int64_t)capacity / cache->ways, held / held_in_all,
-        0};
+    struct cache_view view = {.scene = scene,
+                              .pair = pair,
+                              .window = window,
+                              .cache = cache,
+                              .parallel = parallel,
+                              .set_count = (int64_t)capacity / cache->ways,
+                              .kept_share = held / held_in_all,
+                              .position = position};
     double lines = window_lines(&view);
     struct outcome *outcome = &outcomes[level];
     view.fill = lines / capacity;
@@ -263,7 +278,7 @@ void pollyufc_pair_judge(struct scene *scene, const struct pair *pair, const str
       continue;
     double evicted = cache->indexing == POLLYUFC_INDEXING_HASHED
                          ? hashed_eviction(lines - 1, (double)view.set_count, cache->ways)
-                         : modulo_eviction(&view, position);
+                         : modulo_eviction(&view);
     outcome->compulsory = fmin(separation(&view, trips), reaching);
     evicted = evicted < 1e-9 ? 0 : evicted * (1 - outcome->compulsory);
     *(lines > capacity ? &outcome->capacity : &outcome->conflict) =

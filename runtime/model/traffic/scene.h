@@ -125,9 +125,9 @@ static inline unsigned common_depth(const struct part *a, const struct part *b, 
   return known;
 }
 
-/* Whether two arrays are known to start at the same place within a page. */
-static inline bool are_aligned(const struct scene *scene, unsigned a, unsigned b) {
-  return a == b || (scene->large_arrays >> a & scene->large_arrays >> b & 1);
+/* The arrays that start at the same place within a page as this one. */
+static inline uint64_t aligned_arrays(const struct scene *scene, unsigned array) {
+  return scene->large_arrays >> array & 1 ? scene->large_arrays : UINT64_C(1) << array;
 }
 
 /* The part with the most instances. Footprints need fewer boxes if it is added first. */

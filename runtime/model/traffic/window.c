@@ -20,7 +20,7 @@ static struct footprint *footprint_of(const struct builder *builder, unsigned ar
     return footprint;
   builder->window->arrays |= UINT64_C(1) << array;
   int64_t alignment =
-      are_aligned(builder->scene, array, builder->pair->array) ? builder->pair->line : 0;
+      aligned_arrays(builder->scene, builder->pair->array) >> array & 1 ? builder->pair->line : 0;
   pollyufc_footprint_reset(footprint, builder->scene, array, alignment, WINDOW_SLABS);
   return footprint;
 }
