@@ -3,7 +3,7 @@
  * In a modulo-indexed cache the lines of its own array are counted. Another array starts at an
  * unknown line or, if the two are aligned, on an unknown page. It adds the load of a set drawn at
  * random from those that this allows. In a hashed cache every line falls on a set drawn at random.
- */
+ The lines of other threads spread evenly. */
 #include "model/traffic/eviction.h"
 
 #include "model/traffic/sets.h"
@@ -25,7 +25,9 @@ struct cache_view {
   const struct loop *parallel;
   int64_t set_count;
   double kept_share; /* Of the lines that pass, those that the levels above do not hold instead. */
-  double fill, position;
+  double position;
+  double lines, fill;     /* Of the window, as this instance sees it. */
+  double neighbour_lines; /* Those of them that other threads bring. */
 };
 
 /* The distribution of a set's load. `below` leaves out loads that evict the line. */
@@ -39,25 +41,39 @@ static int64_t instances_used(const struct pollyufc_cache *cache, int64_t team) 
   return team <= cache->cores ? 1 : ceil_div(team, cache->cores);
 }
 
-/* How many lines reach one instance for each line of a serial run. Inside a parallel loop the
- * neighbours add theirs; around it, other instances take their shares. */
-static double thread_factor(const struct cache_view *view, const struct reference *owner) {
-  if (!owner->is_divided)
-    return 1;
-  int64_t team = team_size(view->scene, view->scene->parts[owner->part].parallel);
-  return (view->parallel ? (double)team : 1) / (double)instances_used(view->cache, team);
+/* The threads of the pair's parallel loop that use one instance. */
+static double sharers(const struct cache_view *view) {
+  int64_t team = team_size(view->scene, view->parallel);
+  return (double)team / (double)instances_used(view->cache, team);
 }
 
-static double window_lines(const struct cache_view *view) {
-  double lines = 0;
+/* The share of a reference's lines that reach one instance. Where the window holds a whole parallel
+ * loop, other instances take theirs. */
+static double instance_share(const struct cache_view *view, const struct reference *owner) {
+  if (!owner->is_divided || view->parallel)
+    return view->kept_share;
+  int64_t team = team_size(view->scene, view->scene->parts[owner->part].parallel);
+  return view->kept_share / (double)instances_used(view->cache, team);
+}
+
+/* Inside a parallel loop, each neighbour touches as many divided lines as the pair's thread does,
+ * as far as the array has so many. */
+static void count_lines(struct cache_view *view) {
+  double neighbours = sharers(view) - 1;
   for (uint64_t arrays = view->window->arrays; arrays; arrays &= arrays - 1) {
-    const struct footprint *footprint = &view->window->footprints[__builtin_ctzll(arrays)];
-    for (unsigned i = 0; i < footprint->count; i++)
-      lines += box_lines(footprint, &footprint->boxes[i]) *
-               thread_factor(view, footprint->boxes[i].owner);
+    unsigned array = __builtin_ctzll(arrays);
+    const struct footprint *footprint = &view->window->footprints[array];
+    double divided = 0;
+    for (unsigned i = 0; i < footprint->count; i++) {
+      double lines = box_lines(footprint, &footprint->boxes[i]);
+      view->lines += lines * instance_share(view, footprint->boxes[i].owner);
+      divided += footprint->boxes[i].owner->is_divided ? lines : 0;
+    }
+    double left = fmax(view->scene->array_lines[array] - footprint->lines, 0);
+    view->neighbour_lines += view->kept_share * fmin(neighbours * divided, left);
     view->scene->effort += footprint->count / 2;
   }
-  return lines * view->kept_share;
+  view->lines += view->neighbour_lines;
 }
 
 static double normal_tail(double mean, double variance, double threshold) {
@@ -130,19 +146,18 @@ static void count_loads(const struct cache_view *view, const struct footprint *f
     const struct footprint *footprint = &footprints[__builtin_ctzll(chosen)];
     for (unsigned i = 0; i < footprint->count; i++)
       pollyufc_sets_add(&sets, footprint, &footprint->boxes[i],
-                        view->kept_share * thread_factor(view, footprint->boxes[i].owner));
+                        instance_share(view, footprint->boxes[i].owner));
   }
   pollyufc_sets_loads(&sets, loads);
   view->scene->effort += 4 + count / 4;
 }
 
 static bool surely_survives(const struct cache_view *view) {
-  double team = (double)team_size(view->scene, view->parallel);
-  double most = 0;
+  double most = ceil(view->neighbour_lines / (double)view->set_count);
   for (uint64_t arrays = view->window->arrays; arrays; arrays &= arrays - 1)
     most += pollyufc_sets_bound(&view->window->footprints[__builtin_ctzll(arrays)],
                                 view->set_count * view->scene->line_bytes);
-  return most * fmin(team, view->cache->cores) <= view->cache->ways;
+  return most <= view->cache->ways;
 }
 
 static double mean_eviction(const struct load *load, const double *known, const double *weights,
@@ -194,10 +209,11 @@ static double modulo_eviction(const struct cache_view *view) {
   unsigned count = watched_count(view, placed == aligned ? line_bytes : page_bytes);
   double known[MAX_WATCHED_SETS];
   count_loads(view, window->footprints, placed, line, count, known);
-  double itself = fmin(thread_factor(view, view->pair->first.reference), 1);
+  double itself = instance_share(view, view->pair->first.reference);
+  double of_neighbours = view->neighbour_lines / (double)view->set_count;
   double least = INFINITY;
   for (unsigned i = 0; i < count; i++) {
-    known[i] = known[i] > itself ? known[i] - itself : 0;
+    known[i] = of_neighbours + (known[i] > itself ? known[i] - itself : 0);
     least = known[i] < least ? known[i] : least;
   }
   struct load load = {.ways = view->cache->ways, .top = 1, .below = {1}};
@@ -248,6 +264,11 @@ static double separation(const struct cache_view *view, int64_t trips) {
   return fmin(fabs(distance) * instances, 1);
 }
 
+/* Threads with equal iterations advance in step, so one of them fetches what they all read. */
+static bool is_read_in_step(const struct scene *scene, const struct reference *reference) {
+  return !reference->is_divided && scene->parts[reference->part].piece->domain_sum_count == 0;
+}
+
 void pollyufc_pair_judge(struct scene *scene, const struct pair *pair, const struct window *window,
                          const struct loop *parallel, int64_t trips, double position,
                          struct outcome *outcomes) {
@@ -269,7 +290,8 @@ void pollyufc_pair_judge(struct scene *scene, const struct pair *pair, const str
                               .set_count = (int64_t)capacity / cache->ways,
                               .kept_share = held / held_in_all,
                               .position = position};
-    double lines = window_lines(&view);
+    count_lines(&view);
+    double lines = view.lines;
     struct outcome *outcome = &outcomes[level];
     view.fill = lines / capacity;
     *outcome = (struct outcome){.fill = view.fill};
@@ -279,6 +301,8 @@ void pollyufc_pair_judge(struct scene *scene, const struct pair *pair, const str
     double evicted = cache->indexing == POLLYUFC_INDEXING_HASHED
                          ? hashed_eviction(lines - 1, (double)view.set_count, cache->ways)
                          : modulo_eviction(&view);
+    if (is_read_in_step(scene, pair->second.reference))
+      evicted /= sharers(&view);
     outcome->compulsory = fmin(separation(&view, trips), reaching);
     evicted = evicted < 1e-9 ? 0 : evicted * (1 - outcome->compulsory);
     *(lines > capacity ? &outcome->capacity : &outcome->conflict) =

@@ -7,16 +7,16 @@
 
 /* In the units of a scene's effort. None depends on the sizes. */
 enum {
-  BASE_EFFORT = 35000,
-  EFFORT_PER_STRATUM = 800,
-  USUAL_EFFORT = 100000,
+  BASE_EFFORT = 18000,
+  EFFORT_PER_STRATUM = 400,
+  MAX_USUAL_EFFORT = 50000,
   CHEAP_PROBE = 1500,
   MAX_SURVEY = 400000,
   MAX_EFFORT = 1600000,
 };
 
-/* Nests of this many loops run long enough to repay more, where a large error is left. They get
- * up to so many times the effort of one probe in each stratum. */
+/* Nests of this many loops run long enough to repay twice the effort. Where a large error is left,
+ * they get so many more times that of one probe in each stratum. */
 enum { DEEP_NEST = 3, EXTRA_ROUNDS = 24 };
 
 struct budget {
@@ -158,13 +158,23 @@ static void probe_once(struct scene *scene, struct workspace *workspace, struct 
       pollyufc_stratum_refine(scene, workspace, stratum, stratum->carrier != CARRIER_NONE);
 }
 
-/* Gives strata three probes where that is cheap. One in which they find no pair may still have some
- * in a corner, so its pairs are sought a little longer. */
+/* Whether one probe has found pairs and leaves further ones to `choose`: because they are dear, or
+ * because a lone reference in a rectangle reused its line at once, as it then does everywhere. */
+static bool is_surveyed(const struct scene *scene, const struct stratum *stratum) {
+  if (stratum->probes.sum == 0)
+    return stratum->carrier == CARRIER_NONE;
+  return stratum->probes.effort > CHEAP_PROBE ||
+         (stratum->carrier == CARRIER_LOOP && stratum->reference_count == 1 &&
+          !is_uneven(scene, stratum) && stratum->levels[0].closeness < 0.03 &&
+          miss_ratio(stratum, 0) == 0);
+}
+
+/* Gives the other strata three probes. One in which they find no pair may still have some in a
+ * corner, so its pairs are sought a little longer. */
 static void survey(struct scene *scene, struct workspace *workspace, struct stratum *strata) {
   for (struct stratum *stratum = strata; stratum && scene->effort < MAX_SURVEY;
        stratum = stratum->next) {
-    if (stratum->carrier == CARRIER_NONE ||
-        (stratum->probes.sum > 0 && stratum->probes.effort > CHEAP_PROBE))
+    if (is_surveyed(scene, stratum))
       continue;
     pollyufc_stratum_refine(scene, workspace, stratum, true);
     if (stratum->pairs.sum == 0 && !has_one_iteration(stratum))
@@ -174,10 +184,11 @@ static void survey(struct scene *scene, struct workspace *workspace, struct stra
 
 /* Takes the effort spent so far for that of one probe in each stratum. */
 static struct budget plan_budget(const struct scene *scene, unsigned stratum_count) {
-  long usual = min64(BASE_EFFORT + EFFORT_PER_STRATUM * stratum_count, USUAL_EFFORT);
+  long usual = min64(BASE_EFFORT + EFFORT_PER_STRATUM * stratum_count, MAX_USUAL_EFFORT);
   for (unsigned i = 0; i < scene->part_count; i++)
     if (scene->parts[i].piece->domain_variable_count >= DEEP_NEST)
-      return (struct budget){usual, min64(usual + EXTRA_ROUNDS * scene->effort, MAX_EFFORT)};
+      return (struct budget){2 * usual,
+                             min64(2 * usual + EXTRA_ROUNDS * scene->effort, MAX_EFFORT)};
   return (struct budget){usual, usual};
 }
 

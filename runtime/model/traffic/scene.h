@@ -74,9 +74,10 @@ struct scene {
   struct part *parts;
   struct reference *references;
   struct loop *loops;
-  struct grid *grids;    /* One for each array. */
-  uint64_t large_arrays; /* Those that are taken to start on a page. */
-  long effort;           /* Spent so far, in units of roughly ten nanoseconds. */
+  struct grid *grids;                      /* One for each array. */
+  uint64_t large_arrays;                   /* Those that are taken to start on a page. */
+  double array_lines[POLLYUFC_MAX_ARRAYS]; /* Once their first touches are counted. */
+  long effort;                             /* Spent so far, in units of roughly ten nanoseconds. */
 };
 
 /* Fails without memory. The caller releases the arena either way. */

@@ -45,12 +45,16 @@ static int64_t find_alignment(const struct scene *scene, const struct stratum *s
   return alignment;
 }
 
-static bool may_slant(const struct scene *scene, const struct stratum *stratum) {
+static void note_references(const struct scene *scene, struct stratum *stratum) {
   struct span references = references_of(scene, stratum->selection.later);
-  for (unsigned i = references.first; i < references.end; i++)
-    if (scene->references[i].array == stratum->array && scene->references[i].may_slant)
-      return true;
-  return false;
+  for (unsigned i = references.first; i < references.end; i++) {
+    const struct reference *reference = &scene->references[i];
+    if (reference->array != stratum->array ||
+        (stratum->selection.writes_only && !reference->is_write))
+      continue;
+    stratum->reference_count++;
+    stratum->may_slant |= reference->may_slant;
+  }
 }
 
 static void add(struct lister *lister, const struct stratum *model) {
@@ -67,7 +71,7 @@ static void add(struct lister *lister, const struct stratum *model) {
   *stratum = *model;
   stratum->pairs_by_part = memset(pairs_by_part, 0, part_count * sizeof *pairs_by_part);
   stratum->alignment = find_alignment(lister->scene, stratum);
-  stratum->may_slant = may_slant(lister->scene, stratum);
+  note_references(lister->scene, stratum);
   *lister->link = stratum;
   lister->link = &stratum->next;
   lister->count++;

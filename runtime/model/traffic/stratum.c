@@ -42,6 +42,10 @@ struct visit {
   double lines; /* Of `carried`. */
 };
 
+static bool is_first_touch(const struct stratum *stratum) {
+  return stratum->carrier == CARRIER_NONE || stratum->carrier == CARRIER_REPETITION;
+}
+
 static bool choose_stretches(struct visit *visit) {
   struct scene *scene = visit->scene;
   const struct stratum *stratum = visit->stratum;
@@ -125,7 +129,7 @@ static void find_carried(struct visit *visit) {
   const struct stratum *stratum = visit->stratum;
   const struct pair *pair = &visit->pair;
   struct workspace *space = visit->workspace;
-  bool is_whole = stratum->carrier == CARRIER_NONE || stratum->carrier == CARRIER_REPETITION;
+  bool is_whole = is_first_touch(stratum);
   unsigned slabs = is_whole ? WHOLE_REGION_SLABS : SLABS;
   pollyufc_footprint_reset(&space->later, visit->scene, stratum->array, stratum->alignment, slabs);
   add_stretch(visit, &pair->later, pair->later.parts.first, &space->later);
@@ -145,6 +149,8 @@ static void find_carried(struct visit *visit) {
 static void count_pairs(const struct visit *visit) {
   struct stratum *stratum = visit->stratum;
   double all = visit->sample.weight * visit->lines;
+  if (is_first_touch(stratum) && stratum->counts_misses)
+    visit->scene->array_lines[stratum->array] = all;
   stratum->pairs.sum += all;
   stratum->pairs.squares += all * all;
   for (unsigned i = 0; i < visit->carried->count; i++) {

@@ -35,9 +35,10 @@ struct stratum {
   unsigned depth; /* Of the loops around the carrier. */
   struct selection selection;
   bool counts_misses, counts_writebacks;
-  int64_t alignment; /* The loops move the array's addresses by multiples of this. */
+  int64_t alignment;        /* The loops move the array's addresses by multiples of this. */
+  unsigned reference_count; /* That can make a pair's second access. */
+  bool may_slant;           /* One of them may. */
 
-  bool may_slant;
   bool is_near, is_far; /* Pairs were seen that span one iteration, and more. */
   struct tally pairs;
   double *pairs_by_part; /* For the parts of the second accesses. */

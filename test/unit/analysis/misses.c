@@ -78,6 +78,55 @@ static void columns_of_power_of_two_rows_conflict(void **state) {
   assert_near(work.caches[0].misses, 1024.0 * 200 / 8, 1e-6);
 }
 
+static void large_arrays_meet_in_the_same_sets(void **state) {
+  (void)state;
+  const struct example_text two_columns = {RECTANGLE I_THEN_J "}",
+                                           {"S[i,j] -> A[j,i]", "S[i,j] -> B[j,i]"}};
+  /* Six lines of each fit a set of L1, but not twelve. */
+  struct pollyufc_work work = estimate(&two_columns, (struct run){.n = 8192, .m = 6, .ld = 8192});
+  assert_near(work.caches[0].misses, 2 * 6 * 8192, 1e-3);
+  /* Small arrays do so in one placement of 64. */
+  work = estimate(&two_columns, (struct run){.n = 512, .m = 6, .ld = 512});
+  assert_near(work.caches[0].misses, 2 * 6 * 512 * (1 + 7.0 / 64) / 8, 0.01);
+  /* Each has twelve lines in each of the sixteen sets of L2 that its pages can reach. */
+  work = estimate(&two_columns, (struct run){.n = 512, .m = 192, .ld = 512});
+  assert_near(work.caches[1].misses, 2 * 192 * 512, 0.01);
+}
+
+/* Compilers count j from 0 where the source starts it at i. */
+#define SHIFTED_TRIANGLE                                                                           \
+  "{domain: '${S[t,i,j] : 0 <= t < m and 0 <= i and 0 <= j < n - i}', child: "
+
+static void a_column_below_the_diagonal_is_a_column(void **state) {
+  (void)state;
+  const struct example_text below = {
+      SHIFTED_TRIANGLE "{schedule: '[{S[t,i,j] -> [i]}, {S[t,i,j] -> [t]}, {S[t,i,j] -> [j]}]'}}",
+      {"S[t,i,j] -> A[i + j, i]"}};
+  /* Rows of 511 spread a column over all sets. A diagonal would fall on one. */
+  struct pollyufc_work work = estimate(&below, (struct run){.n = 200, .m = 50, .ld = 511});
+  assert_near(work.caches[0].misses, 200.0 * 200 / 2 / 8 + 200, 0.1);
+}
+
+static void tiles_of_a_sum_of_counters_are_square(void **state) {
+  (void)state;
+  const struct example_text tiled = {
+      SHIFTED_TRIANGLE "{schedule: '[{S[t,i,j] -> [floor(i/32)]}, {S[t,i,j] -> [floor((i+j)/32)]},"
+                       "{S[t,i,j] -> [t]}, {S[t,i,j] -> [i]}, {S[t,i,j] -> [i+j]}]'}}",
+      {"=S[t,i,j] -> A[i, i + j]"}};
+  struct pollyufc_work work = estimate(&tiled, (struct run){.n = 2000, .m = 50, .ld = 2008});
+  assert_near(work.caches[0].misses, 2000.0 * 2000 / 2 / 8, 0.02);
+  assert_near(work.caches[1].misses, 2000.0 * 2000 / 2 / 8, 0.02);
+}
+
+static void a_stencil_loads_each_row_once_while_three_fit(void **state) {
+  (void)state;
+  const struct example_text stencil = {
+      RECTANGLE I_THEN_J "}", {"S[i,j] -> A[i,j]", "S[i,j] -> A[i + 1,j]", "S[i,j] -> A[i + 2,j]"}};
+  struct pollyufc_work work = estimate(&stencil, (struct run){.n = 100, .m = 2400, .ld = 2400});
+  assert_near(work.caches[0].misses, 3 * 100 * 300, 1e-6);
+  assert_near(work.caches[1].misses, 102 * 300, 1e-6);
+}
+
 static void hashing_removes_those_conflicts_and_blurs_the_capacity(void **state) {
   (void)state;
   struct pollyufc_hierarchy hierarchy = example_caches("32K:8,1M:16");
@@ -147,6 +196,21 @@ static void private_caches_add_up_and_a_shared_one_does_not(void **state) {
   assert_near(estimate(&repeated_rows, run).caches[1].misses, 10 * 8 * 8192, 1e-3);
 }
 
+static void a_shared_cache_fetches_a_common_stream_once_for_the_team(void **state) {
+  (void)state;
+  const struct example_text common = {RECTANGLE PARALLEL(I_THEN_J) "}", {"S[i,j] -> B[j]"}};
+  struct pollyufc_work work = estimate(&common, (struct run){400, 2 * L2_DOUBLES, 0, 4, 0});
+  assert_near(work.caches[0].misses, 400 * 32768, 1e-6);
+  assert_near(work.caches[1].misses, 100 * 32768, 0.01);
+}
+
+static void threads_bring_no_more_lines_than_an_array_has(void **state) {
+  (void)state;
+  const struct example_text windows = {RECTANGLE PARALLEL(I_THEN_J) "}", {"S[i,j] -> A[8i + j]"}};
+  struct pollyufc_work work = estimate(&windows, (struct run){400, L2_DOUBLES / 2, 0, 4, 0});
+  assert_near(work.caches[1].misses, 8192 + 399, 1e-6);
+}
+
 static void a_triangle_is_shared_unevenly(void **state) {
   (void)state;
   const struct example_text triangle = {
@@ -161,12 +225,18 @@ int main(void) {
       cmocka_unit_test(a_sweep_back_finds_the_end_still_there),
       cmocka_unit_test(a_difference_of_counters_stays_within_its_bounds),
       cmocka_unit_test(columns_of_power_of_two_rows_conflict),
+      cmocka_unit_test(large_arrays_meet_in_the_same_sets),
+      cmocka_unit_test(a_column_below_the_diagonal_is_a_column),
+      cmocka_unit_test(tiles_of_a_sum_of_counters_are_square),
+      cmocka_unit_test(a_stencil_loads_each_row_once_while_three_fit),
       cmocka_unit_test(hashing_removes_those_conflicts_and_blurs_the_capacity),
       cmocka_unit_test(a_victim_cache_adds_to_the_level_above),
       cmocka_unit_test(a_fully_associative_cache_has_no_conflicts),
       cmocka_unit_test(warm_arrays_miss_only_where_they_do_not_fit),
       cmocka_unit_test(each_thread_loads_shared_data_into_its_own_cache),
       cmocka_unit_test(private_caches_add_up_and_a_shared_one_does_not),
+      cmocka_unit_test(a_shared_cache_fetches_a_common_stream_once_for_the_team),
+      cmocka_unit_test(threads_bring_no_more_lines_than_an_array_has),
       cmocka_unit_test(a_triangle_is_shared_unevenly),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

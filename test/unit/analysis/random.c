@@ -6,7 +6,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { CASES = 300, DEPTH = 3, STATEMENTS = 2, ACCESSES = 3, PLACEMENTS = 3, TEXT_BYTES = 2048 };
+enum {
+  CASES = 300,
+  TEAM_CASES = 100,
+  MAX_THREADS = 4,
+  DEPTH = 3,
+  STATEMENTS = 2,
+  ACCESSES = 3,
+  PLACEMENTS = 3,
+  TEXT_BYTES = 2048
+};
 
 static double printed_error = INFINITY;
 
@@ -35,6 +44,8 @@ struct random_nest {
   unsigned shared_loops; /* Around the sequence of the statements. */
   struct random_statement statements[STATEMENTS];
   unsigned set_count, ways, line_bytes;
+  unsigned threads; /* If more than one, they divide the first loop. */
+  bool shares_cache;
 };
 
 static uint64_t seed;
@@ -65,8 +76,8 @@ static void draw_order(struct random_statement *statement) {
   statement->tile = draw(0, 1) ? 0 : 4 * draw(2, 4);
 }
 
-static struct random_nest draw_nest(void) {
-  struct random_nest nest = {0};
+static struct random_nest draw_nest(bool has_team) {
+  struct random_nest nest = {.threads = 1};
   nest.row_length = draw(0, 4) ? draw(100, 140) : 128;
   nest.statement_count = draw(1, STATEMENTS);
   nest.shared_loops = draw(0, 1);
@@ -81,6 +92,11 @@ static struct random_nest draw_nest(void) {
     draw_order(statement);
     for (int k = 0; k < ACCESSES; k++)
       statement->accesses[k] = draw_access();
+  }
+  if (has_team) {
+    nest.shared_loops = 1;
+    nest.threads = draw(2, MAX_THREADS);
+    nest.shares_cache = draw(0, 1);
   }
   return nest;
 }
@@ -116,7 +132,7 @@ static void print_schedule(FILE *out, const struct random_nest *nest) {
             statement->extents[0], statement->extents[1], statement->extents[2],
             statement->below < 0 ? 'j' : 'i' + statement->below);
   }
-  fputs("}', child: {schedule: '[{", out);
+  fputs("}', child: {mark: '" POLLYUFC_PARALLEL_MARK "', child: {schedule: '[{", out);
   for (unsigned i = 0; i < nest->statement_count; i++) {
     fputs(i ? ";" : "", out);
     if (nest->shared_loops)
@@ -134,7 +150,7 @@ static void print_schedule(FILE *out, const struct random_nest *nest) {
     }
     fputs("]'}}", out);
   }
-  fputs("]}}}", out);
+  fputs("]}}}}", out);
 }
 
 static void print_access(FILE *out, unsigned statement, const struct random_access *access,
@@ -209,26 +225,57 @@ static struct instance *list_instances(const struct random_nest *nest, size_t *c
   return instances;
 }
 
-/* The mean over a few placements of the arrays, which the model does not know. */
+/* Fills where each thread's instances start, and where the last one's end. */
+static void divide(const struct instance *instances, size_t count, unsigned threads,
+                   size_t *starts) {
+  const int shift = 8 * 2 * DEPTH;
+  uint64_t counter = instances[0].time >> shift;
+  uint64_t trips = (instances[count - 1].time >> shift) - counter + 1;
+  starts[0] = 0;
+  for (unsigned thread = 0; thread < threads; thread++) {
+    counter += trips / threads + (thread < trips % threads);
+    size_t end = starts[thread];
+    while (end < count && instances[end].time >> shift < counter)
+      end++;
+    starts[thread + 1] = end;
+  }
+}
+
+static void execute(const struct random_nest *nest, const struct instance *at,
+                    const uint64_t *bases, struct simulator *cache) {
+  for (unsigned k = 0; k < ACCESSES; k++) {
+    const struct random_access *access = &nest->statements[at->statement].accesses[k];
+    int element = (access->row.offset + dot(access->row.steps, at->point)) * nest->row_length +
+                  access->column.offset + dot(access->column.steps, at->point);
+    simulator_access(cache, bases[access->array] + 8 * (uint64_t)element, k == ACCESSES - 1);
+  }
+}
+
+/* The mean over a few placements of the arrays, which the model does not know. Threads take turns.
+ */
 static struct pollyufc_work simulate(const struct random_nest *nest) {
   size_t count = 0;
+  size_t starts[MAX_THREADS + 1];
   struct instance *instances = list_instances(nest, &count);
   struct pollyufc_work work = {.instances = (double)count};
+  divide(instances, count, nest->threads, starts);
   for (unsigned placement = 0; placement < PLACEMENTS; placement++) {
-    struct simulator cache = simulator_create(nest->set_count, nest->ways, nest->line_bytes);
+    struct simulator caches[MAX_THREADS];
+    for (unsigned thread = 0; thread < nest->threads; thread++)
+      caches[thread] = simulator_create(nest->set_count, nest->ways, nest->line_bytes);
     uint64_t bases[EXAMPLE_ARRAYS];
     for (unsigned i = 0; i < EXAMPLE_ARRAYS; i++)
       bases[i] = ((uint64_t)i << 30) + (uint64_t)nest->line_bytes * draw(0, 4095);
-    for (const struct instance *at = instances; at < instances + count; at++)
-      for (unsigned k = 0; k < ACCESSES; k++) {
-        const struct random_access *access = &nest->statements[at->statement].accesses[k];
-        int element = (access->row.offset + dot(access->row.steps, at->point)) * nest->row_length +
-                      access->column.offset + dot(access->column.steps, at->point);
-        simulator_access(&cache, bases[access->array] + 8 * (uint64_t)element, k == ACCESSES - 1);
-      }
-    work.caches[0].misses += (double)cache.misses / PLACEMENTS;
-    work.caches[0].writebacks += (double)cache.writebacks / PLACEMENTS;
-    simulator_destroy(&cache);
+    for (size_t turn = 0; turn < count; turn++)
+      for (unsigned thread = 0; thread < nest->threads; thread++)
+        if (starts[thread] + turn < starts[thread + 1])
+          execute(nest, &instances[starts[thread] + turn], bases,
+                  &caches[nest->shares_cache ? 0 : thread]);
+    for (unsigned thread = 0; thread < nest->threads; thread++) {
+      work.caches[0].misses += (double)caches[thread].misses / PLACEMENTS;
+      work.caches[0].writebacks += (double)caches[thread].writebacks / PLACEMENTS;
+      simulator_destroy(&caches[thread]);
+    }
   }
   free(instances);
   return work;
@@ -236,14 +283,14 @@ static struct pollyufc_work simulate(const struct random_nest *nest) {
 
 static struct pollyufc_work predict(const struct random_nest *nest,
                                     const struct example_text *text) {
-  struct pollyufc_hierarchy hierarchy = {
-      nest->line_bytes,
-      1,
-      {{.bytes = nest->set_count * nest->ways * nest->line_bytes, .ways = nest->ways, .cores = 1}}};
+  struct pollyufc_cache cache = {.bytes = nest->set_count * nest->ways * nest->line_bytes,
+                                 .ways = nest->ways,
+                                 .cores = nest->shares_cache ? nest->threads : 1};
   const int64_t sizes[] = {0, 0, nest->row_length};
   struct pollyufc_summary *summary = example_summary(text);
   struct pollyufc_work work = example_estimate(
-      summary, (struct pollyufc_execution){.sizes = sizes, .threads = 1}, hierarchy);
+      summary, (struct pollyufc_execution){.sizes = sizes, .threads = nest->threads},
+      (struct pollyufc_hierarchy){nest->line_bytes, 1, {cache}});
   pollyufc_summary_free(summary);
   return work;
 }
@@ -253,6 +300,7 @@ static void print_case(unsigned number, const struct random_nest *nest,
   printf("case %u: %.0f misses for %.0f, with %u sets, %u ways, %u-byte lines and rows of %d\n%s\n",
          number, predicted, simulated, nest->set_count, nest->ways, nest->line_bytes,
          nest->row_length, text->schedule);
+  printf("  %u threads, %s cache\n", nest->threads, nest->shares_cache ? "shared" : "private");
   for (unsigned i = 0; text->accesses[i]; i++)
     printf("  %s\n", text->accesses[i]);
 }
@@ -263,21 +311,19 @@ static int compare_doubles(const void *left, const void *right) {
   return (*a > *b) - (*a < *b);
 }
 
-static void check_errors(const char *name, double *errors, double median, double ninth_decile) {
-  qsort(errors, CASES, sizeof *errors, compare_doubles);
+static void check_errors(const char *name, double *errors, unsigned count, double median,
+                         double ninth_decile) {
+  qsort(errors, count, sizeof *errors, compare_doubles);
   printf("error of %s: median %.1f%%, ninth decile %.1f%%, worst %.1f%%\n", name,
-         100 * errors[CASES / 2], 100 * errors[CASES * 9 / 10], 100 * errors[CASES - 1]);
-  assert_true(errors[CASES / 2] <= median);
-  assert_true(errors[CASES * 9 / 10] <= ninth_decile);
+         100 * errors[count / 2], 100 * errors[count * 9 / 10], 100 * errors[count - 1]);
+  assert_true(errors[count / 2] <= median);
+  assert_true(errors[count * 9 / 10] <= ninth_decile);
 }
 
-static void the_model_follows_the_simulator(void **state) {
-  (void)state;
-  double misses[CASES];
-  double writebacks[CASES];
-  for (unsigned i = 0; i < CASES; i++) {
+static void compare(unsigned count, bool has_team, double *misses, double *writebacks) {
+  for (unsigned i = 0; i < count; i++) {
     seed = i;
-    struct random_nest nest = draw_nest();
+    struct random_nest nest = draw_nest(has_team);
     char buffer[TEXT_BYTES] = {0};
     struct example_text text = describe(&nest, buffer);
     struct pollyufc_work predicted = predict(&nest, &text);
@@ -289,14 +335,31 @@ static void the_model_follows_the_simulator(void **state) {
     if (misses[i] > printed_error)
       print_case(i, &nest, &text, predicted.caches[0].misses, simulated.caches[0].misses);
   }
-  check_errors("write-backs, over the misses", writebacks, 0.02, 0.15);
-  check_errors("misses", misses, 0.05, 0.2);
+}
+
+static void the_model_follows_the_simulator(void **state) {
+  (void)state;
+  double misses[CASES];
+  double writebacks[CASES];
+  compare(CASES, false, misses, writebacks);
+  check_errors("write-backs, over the misses", writebacks, CASES, 0.01, 0.1);
+  check_errors("misses", misses, CASES, 0.03, 0.2);
   assert_true(misses[CASES - 1] < 1);
+}
+
+static void and_so_it_does_for_a_team(void **state) {
+  (void)state;
+  double misses[TEAM_CASES];
+  double writebacks[TEAM_CASES];
+  compare(TEAM_CASES, true, misses, writebacks);
+  check_errors("write-backs, over the misses", writebacks, TEAM_CASES, 0.03, 0.4);
+  check_errors("misses", misses, TEAM_CASES, 0.1, 0.6);
 }
 
 int main(int argc, char **argv) {
   if (argc > 1)
     printed_error = strtod(argv[1], NULL);
-  const struct CMUnitTest tests[] = {cmocka_unit_test(the_model_follows_the_simulator)};
+  const struct CMUnitTest tests[] = {cmocka_unit_test(the_model_follows_the_simulator),
+                                     cmocka_unit_test(and_so_it_does_for_a_team)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
