@@ -1,5 +1,6 @@
 #include "tuning/band.h"
 
+#include "tuning/pivot.h"
 #include "tuning/sizes.h"
 
 #include <isl/ilp.h>
@@ -221,6 +222,18 @@ static bool keeps_source_order(const struct pollyufc_study *study, const struct 
   return apart == isl_bool_true;
 }
 
+static bool has_pivot(const struct pollyufc_study *study, const struct pollyufc_band *band) {
+  struct pollyufc_loops loops = {0};
+  for (unsigned row = band->level; row < band->depth; row++)
+    pollyufc_loops_add(&loops, row, 1);
+  if (!pollyufc_band_carries(band, &loops, loops.count - 1, band->group))
+    return false;
+  isl_union_set_list *parts = pollyufc_split_at_pivot(study, band->group);
+  bool found = parts;
+  isl_union_set_list_free(parts);
+  return found;
+}
+
 struct pollyufc_band *pollyufc_band_find(const struct pollyufc_study *study, pollyufc_group group,
                                          unsigned level, enum pollyufc_band_kind kind) {
   struct pollyufc_band *band =
@@ -242,6 +255,7 @@ struct pollyufc_band *pollyufc_band_find(const struct pollyufc_study *study, pol
     add_distances(study, band, &study->edges[e]);
     found = kind != POLLYUFC_BAND_SHIFTED || keeps_source_order(study, band, &study->edges[e]);
   }
+  band->has_pivot = kind == POLLYUFC_BAND_SOURCE && has_pivot(study, band);
   if (found)
     return band;
   free(band);

@@ -23,6 +23,7 @@ struct pollyufc_band {
   unsigned level;
   unsigned depth;
   bool is_skewed;
+  bool has_pivot; /* The last row carries dependences, but only through one iteration. */
   int picks[MAX_STATEMENTS][MAX_DEPTH];
   int shifts[MAX_STATEMENTS][MAX_DEPTH];
   int skews[MAX_DEPTH][MAX_DEPTH];

@@ -36,7 +36,8 @@ static struct traits find_traits(const struct pollyufc_study *study,
     traits.packs |= kernel->packed_operands != 0;
     traits.tiles[0] |= once.points > once.first;
     traits.tiles[1] |= twice.points > twice.second;
-    traits.vectorises_outermost |= kernel->loops.loops[kernel->inner].row == 0;
+    traits.vectorises_outermost |=
+        kernel->band->depth > 1 && kernel->loops.loops[kernel->inner].row == 0;
     for (unsigned step = traits.strip; traits.strip % kernel->factors[0] != 0;)
       traits.strip += step;
   }

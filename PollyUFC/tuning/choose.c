@@ -5,14 +5,14 @@
 #include "tuning/pack.h"
 #include "tuning/price.h"
 #include "tuning/rows.h"
+#include "tuning/sizes.h"
 #include "tuning/step.h"
+#include "tuning/worthwhile.h"
 
 #include <math.h>
 
-enum {
-  MIN_INSTANCES = 2048, /* A smaller nest is over before a better schedule could tell. */
-  MIN_INNER_TRIPS = 12,
-};
+/* A smaller nest is over before a better schedule could tell. */
+enum { MIN_INSTANCES = 2048 };
 
 /* The share of the best time so far that a candidate has to get under. The estimates are least sure
  * of the code that LLVM makes of the source, of short loops, and of Polly's schedule. */
@@ -182,20 +182,6 @@ static bool adopt(struct tuner *tuner, const struct pollyufc_candidate *candidat
   return true;
 }
 
-/* The sizes at which a kernel's innermost loop is long enough to repay its set-up. */
-static __isl_give isl_set *long_enough(const struct pollyufc_study *study,
-                                       const struct pollyufc_kernel *kernel) {
-  const struct pollyufc_subject *leader = pollyufc_group_leader(study, kernel->band->group);
-  unsigned row = kernel->loops.loops[kernel->inner].row;
-  if (leader->is_fixed[row] || leader->trips[row] < 2 * MIN_INNER_TRIPS)
-    return NULL;
-  isl_set *late = isl_set_lower_bound_si(isl_set_copy(leader->body->domain), isl_dim_set, row,
-                                         MIN_INNER_TRIPS - 1);
-  isl_set *sizes =
-      isl_set_gist(isl_set_params(late), isl_set_params(isl_set_copy(leader->body->domain)));
-  return isl_set_from_basic_set(isl_set_simple_hull(isl_set_remove_divs(sizes)));
-}
-
 /* The nest that gains the most decides at which sizes the new code runs. */
 static void record(struct tuner *tuner, const struct contest *contest,
                    enum pollyufc_strategy winner) {
@@ -214,7 +200,8 @@ static void record(struct tuner *tuner, const struct contest *contest,
     return;
   tuner->longest_gain_seconds = gain;
   isl_set_free(choice->worthwhile);
-  choice->worthwhile = long_enough(tuner->study, kernel);
+  choice->worthwhile =
+      pollyufc_worthwhile_sizes(tuner->study, &contest->candidates[winner].recipe, kernel);
 }
 
 static bool tune_nest(struct tuner *tuner, pollyufc_group nest) {
@@ -268,6 +255,7 @@ static struct pollyufc_choice tune(const struct pollyufc_problem *problem,
   else if (study && tuner.arranger) {
     tune_nests(&tuner);
     kept = tuner.choice;
+    kept.assumed_length = pollyufc_assumed_length(problem);
   }
   isl_schedule_free(tuner.polly);
   pollyufc_arranger_free(tuner.arranger);

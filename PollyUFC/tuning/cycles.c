@@ -18,6 +18,11 @@ static const double WINDOW_INSTRUCTIONS = 128;
  */
 static const double STREAM_CYCLES = 0.3;
 static const double STRIDED_LINE_CYCLES = 1.5;
+/* In a large array, a long stride misses the TLB at each step, and no prefetcher follows it, so
+ * each line is waited for once. */
+static const double FAR_STEP_CYCLES = 4;
+static const double FAR_LINE_CYCLES = 24;
+static const double FAR_STEP_BYTES = 1024;
 
 enum { MAX_USES = 320 };
 
@@ -37,6 +42,7 @@ struct tally {
   double loads, stores;
   double strided_loads, strided_stores;
   double strided_lines;
+  double far_cycles;
   double writes_per_address; /* The most. */
   double window_loads; /* Strided by a few elements: a vector takes wide loads and shuffles. */
 };
@@ -111,6 +117,9 @@ static void tally_address(struct tally *tally, const struct use *first, unsigned
     tally->strided_loads += !first->is_write;
     tally->strided_stores += writes > 0;
     tally->strided_lines += opens_line * fmin(fabs(first->step) / line_bytes, 1);
+    if (first->family->outgrows_l2 && fabs(first->step) >= FAR_STEP_BYTES)
+      tally->far_cycles +=
+          opens_line * FAR_STEP_CYCLES + FAR_LINE_CYCLES * first->family->bytes / line_bytes;
   }
 }
 
@@ -198,13 +207,13 @@ static double iteration_cycles(const struct pollyufc_study *study,
   double chain =
       body->latency * tally->writes_per_address * chained / (chained + WINDOW_INSTRUCTIONS);
   double cycles = fmax(instructions / ISSUES_PER_CYCLE, arithmetic / ARITHMETIC_PER_CYCLE);
-  cycles = fmax(cycles, fmax(loads / LOADS_PER_CYCLE, stores));
+  cycles = fmax(cycles, fmax(loads / LOADS_PER_CYCLE, fmax(stores, shuffles)));
   cycles = fmax(cycles, fmax(chain, copies * body->divides * DIVIDE_CYCLES));
   double streams = tally->loads + tally->stores + 2 * tally->window_loads;
   double vector_bytes = fmax(study->problem->target.vector_bytes, body->widest_bytes);
   return cycles + copies * lanes * body->calls * CALL_CYCLES +
          streams * STREAM_CYCLES * lanes * body->widest_bytes / vector_bytes +
-         lanes * tally->strided_lines * STRIDED_LINE_CYCLES;
+         lanes * (tally->strided_lines * STRIDED_LINE_CYCLES + tally->far_cycles);
 }
 
 /* One run of the loop. The trips that fill no vector run one by one. */

@@ -7,11 +7,8 @@
 #include <isl/flow.h>
 #include <math.h>
 
-enum {
-  /* The arrays lie on the stack. A longer run-time loop runs in its original order. */
-  MAX_LENGTH = 8192,
-  MAX_TOTAL_BYTES = 512 * 1024,
-};
+/* The arrays together take no more than this many of the largest buffers. */
+enum { BUFFERS_IN_ALL = 4 };
 
 static pollyufc_group find_users(const struct pollyufc_study *study, unsigned storage) {
   pollyufc_group users = 0;
@@ -83,54 +80,66 @@ static bool any_branches(const struct pollyufc_study *study, pollyufc_group grou
   return group != 0;
 }
 
-static struct pollyufc_expansion plan_expansion(const struct pollyufc_study *study,
-                                                unsigned storage) {
-  struct pollyufc_expansion expansion = {0};
+static int find_expansion_level(const struct pollyufc_study *study, unsigned storage) {
   pollyufc_group users = find_users(study, storage);
-  if (study->problem->storages[storage].rank > 0 || !pollyufc_group_writes(study, users, storage) ||
-      any_branches(study, users))
-    return expansion;
-  int level = find_level(study, users, storage);
-  if (level < 0)
-    return expansion;
+  bool is_candidate = study->problem->storages[storage].rank == 0 &&
+                      pollyufc_group_writes(study, users, storage) && !any_branches(study, users);
+  return is_candidate ? find_level(study, users, storage) : -1;
+}
+
+/* A loop that is longer at the assumed sizes gets no array. */
+static void size_array(const struct pollyufc_study *study, unsigned storage, int max_length,
+                       struct pollyufc_expansion *expansion) {
   isl_set *too_long = isl_set_empty(isl_set_get_space(study->problem->context));
   double length = 1;
-  for (; users; users = pollyufc_group_rest(users)) {
-    isl_set *domain = study->subjects[pollyufc_group_first(users)].body->domain;
-    double highest = pollyufc_set_highest(domain, level);
-    length = fmax(length, highest < MAX_LENGTH ? highest + 1 : MAX_LENGTH);
-    isl_set *late = isl_set_lower_bound_si(isl_set_copy(domain), isl_dim_set, level, MAX_LENGTH);
+  for (pollyufc_group rest = find_users(study, storage); rest; rest = pollyufc_group_rest(rest)) {
+    isl_set *domain = study->subjects[pollyufc_group_first(rest)].body->domain;
+    length = fmax(length, fmin(pollyufc_set_highest(domain, expansion->level) + 1, max_length));
+    isl_set *late =
+        isl_set_lower_bound_si(isl_set_copy(domain), isl_dim_set, expansion->level, max_length);
     too_long = isl_set_union(too_long, isl_set_params(late));
   }
   isl_set *fits = isl_set_coalesce(isl_set_complement(too_long));
-  if (isl_set_is_subset(study->sizes, fits) == isl_bool_true)
-    return (struct pollyufc_expansion){length, level, fits};
-  isl_set_free(fits);
-  return expansion;
+  bool is_enough = isl_set_is_subset(study->sizes, fits) == isl_bool_true &&
+                   isl_ctx_last_error(study->ctx) == isl_error_none;
+  expansion->length = is_enough ? length : 0;
+  expansion->fits = is_enough ? fits : isl_set_free(fits);
+}
+
+static void plan(const struct pollyufc_study *study, struct pollyufc_expansion *expansions) {
+  const struct pollyufc_problem *problem = study->problem;
+  unsigned count = 0;
+  for (unsigned s = 0; s < problem->storage_count; s++) {
+    int level = find_expansion_level(study, s);
+    if (level >= 0)
+      expansions[s] = (struct pollyufc_expansion){.length = 1, .level = level};
+    count += level >= 0;
+  }
+  double bytes_each = problem->target.buffer_bytes * BUFFERS_IN_ALL / fmax(count, BUFFERS_IN_ALL);
+  for (unsigned s = 0; s < problem->storage_count; s++)
+    if (expansions[s].length > 0)
+      size_array(study, s, bytes_each / problem->storages[s].element_bytes, &expansions[s]);
+}
+
+static bool writes_scalars(const struct pollyufc_problem *problem) {
+  for (unsigned b = 0; b < problem->body_count; b++)
+    for (unsigned o = 0; o < problem->bodies[b].operand_count; o++)
+      if (problem->bodies[b].operands[o].is_write &&
+          problem->storages[problem->bodies[b].operands[o].storage].rank == 0)
+        return true;
+  return false;
 }
 
 void pollyufc_plan_expansions(const struct pollyufc_problem *problem,
                               struct pollyufc_expansion *expansions) {
-  bool has_scalars = false;
   for (unsigned s = 0; s < problem->storage_count; s++)
     expansions[s] = (struct pollyufc_expansion){0};
-  for (unsigned b = 0; b < problem->body_count; b++)
-    for (unsigned o = 0; o < problem->bodies[b].operand_count; o++)
-      has_scalars |= problem->bodies[b].operands[o].is_write &&
-                     problem->storages[problem->bodies[b].operands[o].storage].rank == 0;
-  if (!has_scalars)
+  if (!writes_scalars(problem))
     return;
   struct pollyufc_quota step = pollyufc_step_begin(isl_schedule_get_ctx(problem->original), 0);
   struct pollyufc_study *study = pollyufc_study_make(problem);
-  unsigned bytes = 0;
-  for (unsigned s = 0; study && s < problem->storage_count; s++) {
-    struct pollyufc_expansion expansion = plan_expansion(study, s);
-    bytes += expansion.length * problem->storages[s].element_bytes;
-    if (bytes <= MAX_TOTAL_BYTES && isl_ctx_last_error(study->ctx) == isl_error_none)
-      expansions[s] = expansion;
-    else
-      isl_set_free(expansion.fits);
-  }
+  if (study)
+    plan(study, expansions);
   pollyufc_study_free(study);
   pollyufc_step_end(step);
 }

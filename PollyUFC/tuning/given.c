@@ -15,6 +15,9 @@ enum {
   POLLY_TILE = 32,
 };
 
+/* LLVM interleaves the vectors of an unrolled body, and its sums never leave the registers. */
+static const double UNROLLED_SHARE = 0.8;
+
 static __isl_give isl_schedule_node *drop_mark(__isl_take isl_schedule_node *node, void *user) {
   (void)user;
   bool is_mark = isl_schedule_node_get_type(node) == isl_schedule_node_mark;
@@ -67,7 +70,7 @@ static double count_instructions(const struct pollyufc_study *study, pollyufc_gr
 }
 
 /* LLVM unrolls short loops of constant length, and then vectorises the one around them. */
-static double source_body_cycles(const struct pollyufc_study *study, pollyufc_group body) {
+static unsigned innermost_rolled_level(const struct pollyufc_study *study, pollyufc_group body) {
   const struct pollyufc_subject *subject = pollyufc_group_leader(study, body);
   unsigned inner = subject->depth - 1;
   for (double size = count_instructions(study, body); inner > 0 && subject->is_fixed[inner];
@@ -76,6 +79,12 @@ static double source_body_cycles(const struct pollyufc_study *study, pollyufc_gr
     if (size > FULL_UNROLL_INSTRUCTIONS)
       break;
   }
+  return inner;
+}
+
+static struct pollyufc_estimate estimate_source_body(const struct pollyufc_study *study,
+                                                     pollyufc_group body, unsigned inner) {
+  const struct pollyufc_subject *subject = pollyufc_group_leader(study, body);
   pollyufc_group around =
       pollyufc_group_in_loop(study, UINT64_MAX, subject - study->subjects, inner);
   struct pollyufc_inner_loop loop = {.group = body,
@@ -87,25 +96,43 @@ static double source_body_cycles(const struct pollyufc_study *study, pollyufc_gr
     loop.jams[loop.jam_count].factor = subject->extents[d];
     step_iterator(subject, d, loop.jams[loop.jam_count++].step);
   }
-  double cycles = pollyufc_inner_loop_estimate(study, &loop).cycles;
-  return isfinite(cycles) ? cycles : count_instructions(study, body) / 4;
+  struct pollyufc_estimate estimate = pollyufc_inner_loop_estimate(study, &loop);
+  if (!isfinite(estimate.cycles))
+    estimate.cycles = count_instructions(study, body) / 4;
+  else if (loop.jam_count > 0 && estimate.lanes > 1)
+    estimate.cycles *= UNROLLED_SHARE;
+  return estimate;
+}
+
+/* The statements around unrolled loops end up in the same body, and in the same vectors. */
+static void estimate_companions(const struct pollyufc_study *study, pollyufc_group companions,
+                                unsigned lanes, double cycles[MAX_STATEMENTS]) {
+  for (; companions; companions = pollyufc_group_rest(companions))
+    cycles[pollyufc_group_first(companions)] =
+        count_instructions(study, companions & -companions) / 4 / lanes;
 }
 
 void pollyufc_original_cycles(const struct pollyufc_study *study, pollyufc_group nest,
                               double cycles[MAX_STATEMENTS]) {
+  pollyufc_group absorbed = 0;
   for (pollyufc_group rest = nest, body; rest; rest &= ~body) {
     const struct pollyufc_subject *leader = pollyufc_group_leader(study, rest);
     unsigned statement = leader - study->subjects;
     body = pollyufc_group_of(statement);
     if (leader->depth == 0 ||
         pollyufc_group_in_loop(study, nest & ~rest, statement, leader->depth - 1) != body) {
-      cycles[statement] = pollyufc_lone_statement_cycles(study, statement);
+      if (!pollyufc_group_has(absorbed, statement))
+        cycles[statement] = pollyufc_lone_statement_cycles(study, statement);
       continue;
     }
     body = pollyufc_group_in_loop(study, rest, statement, leader->depth - 1);
-    double each = source_body_cycles(study, body) / __builtin_popcountll(body);
+    unsigned inner = innermost_rolled_level(study, body);
+    struct pollyufc_estimate estimate = estimate_source_body(study, body, inner);
+    pollyufc_group companions = pollyufc_group_in_loop(study, rest, statement, inner) & ~body;
+    estimate_companions(study, companions, estimate.lanes, cycles);
+    absorbed |= companions;
     for (pollyufc_group left = body; left; left = pollyufc_group_rest(left))
-      cycles[pollyufc_group_first(left)] = each;
+      cycles[pollyufc_group_first(left)] = estimate.cycles / __builtin_popcountll(body);
   }
 }
 

@@ -9,6 +9,7 @@ enum {
   MAX_PARTIAL_COPIES = 16,
   MAX_COPIES = 64,
   MIN_PACK_REUSES = 24,
+  MIN_SOURCE_BLOCK = 8,
 };
 
 /* Each copy costs compile time and instruction cache, and each change from the source is a risk. */
@@ -110,10 +111,37 @@ static double write_step_bytes(const struct search *search, unsigned row) {
   return farthest;
 }
 
+/* Whether one row moves every address by the same multiple of what another does, as the two loops
+ * of a blocking in the source do. */
+static bool blocks_row(const struct pollyufc_subject *subject, unsigned outer, unsigned inner) {
+  double multiple = 0;
+  for (unsigned o = 0; o < subject->body->operand_count; o++) {
+    const double *steps = subject->references[o].steps;
+    if (multiple == 0 && steps[inner] != 0)
+      multiple = steps[outer] / steps[inner];
+  }
+  bool blocks = multiple >= MIN_SOURCE_BLOCK && multiple == subject->extents[inner];
+  for (unsigned o = 0; o < subject->body->operand_count; o++)
+    blocks &= subject->references[o].steps[outer] == multiple * subject->references[o].steps[inner];
+  return blocks;
+}
+
+/* The loops over a source's own blocks stay outside, in their order. Returns the first other row.
+ */
+static unsigned skip_source_blocks(const struct search *search) {
+  unsigned first = search->band->level;
+  for (unsigned inner = first + 1; inner < search->band->depth; inner++)
+    for (unsigned outer = first; outer + 1 < inner; outer++)
+      if (blocks_row(search->leader, outer, inner))
+        first = outer + 1;
+  return first;
+}
+
 static void sort_rows(struct search *search) {
+  unsigned fixed = skip_source_blocks(search) - search->band->level;
   for (unsigned row = search->band->level, count = 0; row < search->band->depth; row++, count++) {
     unsigned p = count;
-    for (; p > 0 &&
+    for (; p > fixed &&
            write_step_bytes(search, search->rows_by_writes[p - 1]) < write_step_bytes(search, row);
          p--)
       search->rows_by_writes[p] = search->rows_by_writes[p - 1];
@@ -188,6 +216,7 @@ static struct pollyufc_inner_loop describe(const struct search *search,
                                      .trips = fmin(subject->trips[row], search->max_trips),
                                      .has_fixed_trips = subject->is_fixed[row],
                                      .carries =
+                                         !pollyufc_kernel_pivots(kernel) &&
                                          pollyufc_band_carries(search->band, loops, position, core),
                                      .packed_operands = kernel->packed_operands};
   pollyufc_band_step(search->band, row, loop.step);

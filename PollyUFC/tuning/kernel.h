@@ -36,6 +36,12 @@ static inline bool pollyufc_kernel_is_jammed(const struct pollyufc_kernel *kerne
   return kernel->inner + 1 < kernel->loops.count;
 }
 
+/* Whether the innermost loop is split at its pivot, and so carries nothing. */
+static inline bool pollyufc_kernel_pivots(const struct pollyufc_kernel *kernel) {
+  return kernel->band->has_pivot && !pollyufc_kernel_is_jammed(kernel) &&
+         kernel->loops.loops[kernel->inner].row == kernel->band->depth - 1;
+}
+
 /* The loops for what is left over by the unrolled blocks: the innermost loop stays innermost. */
 struct pollyufc_loops pollyufc_kernel_rolled_loops(const struct pollyufc_kernel *kernel);
 

@@ -43,6 +43,15 @@ static __isl_give isl_map *for_copies(__isl_take isl_map *by_rows, unsigned reus
   return isl_map_set_tuple_id(isl_map_coalesce(by_rows), isl_dim_in, isl_id_copy(name));
 }
 
+static bool fits_stack(const struct pollyufc_study *study, const struct pollyufc_pack *pack) {
+  const struct pollyufc_problem *problem = study->problem;
+  unsigned storage = problem->bodies[pack->body].operands[pack->operand].storage;
+  double bytes = problem->storages[storage].element_bytes;
+  for (unsigned d = 0; d < pack->rank; d++)
+    bytes *= pack->lengths[d];
+  return bytes <= problem->target.buffer_bytes;
+}
+
 struct pollyufc_pack pollyufc_pack_make(const struct pollyufc_study *study,
                                         const struct pollyufc_kernel *kernel,
                                         const struct pollyufc_tiling *tiling, unsigned operand,
@@ -65,7 +74,7 @@ struct pollyufc_pack pollyufc_pack_make(const struct pollyufc_study *study,
   pack.elements = isl_map_apply_range(rows, buffer);
   isl_id_free(name);
   /* The steps that found the operand still along the reusing row hold at the assumed sizes only. */
-  if (isl_map_is_single_valued(pack.source) != isl_bool_true)
+  if (isl_map_is_single_valued(pack.source) != isl_bool_true || !fits_stack(study, &pack))
     pack.copies = isl_set_free(pack.copies);
   return pack;
 }

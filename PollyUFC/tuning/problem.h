@@ -51,7 +51,8 @@ struct pollyufc_target {
   unsigned vector_bytes; /* 0 where loops will not be vectorised. */
   unsigned registers;
   bool has_fma;
-  unsigned threads; /* 1 unless loops may be divided among threads. */
+  unsigned buffer_bytes; /* Of the largest array that may be put on the stack. */
+  unsigned threads;      /* 1 unless loops may be divided among threads. */
 };
 
 struct pollyufc_problem {

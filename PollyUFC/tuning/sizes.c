@@ -4,7 +4,10 @@
 #include <isl/val.h>
 #include <math.h>
 
-enum { WINDOW_LENGTH = 5 };
+enum { WINDOW_LENGTH = 5, MIN_OPEN_LENGTH = 1024 };
+
+/* None is a power of two, which would bring conflicts that most sizes do not have. */
+static const int LENGTHS_BY_DEPTH[] = {3000, 3000, 3000, 1400, 360, 120, 72, 72, 72};
 
 enum role { ROLE_UNUSED, ROLE_ORIGIN, ROLE_LENGTH, ROLE_WINDOW };
 
@@ -146,14 +149,24 @@ static bool is_row_length(const struct pollyufc_problem *problem, __isl_keep isl
   return false;
 }
 
-/* A length at which the deepest nest outgrows the caches, but not the memory. None is a power of
- * two, which would bring conflicts that most sizes do not have. */
-static int large_length(const struct pollyufc_problem *problem) {
-  static const int by_depth[] = {3000, 3000, 3000, 1400, 360, 120, 72, 72, 72};
+/* The loops whose length the sizes decide, unlike those within a block of the source's. */
+static int count_open_loops(__isl_keep isl_set *domain) {
+  int count = 0;
+  for (int d = 0; d < isl_set_dim(domain, isl_dim_set); d++)
+    count += !(pollyufc_set_highest(domain, d) < MIN_OPEN_LENGTH);
+  return count;
+}
+
+int pollyufc_assumed_length(const struct pollyufc_problem *problem) {
   int depth = 0;
-  for (unsigned b = 0; b < problem->body_count; b++)
-    depth = fmax(depth, isl_set_dim(problem->bodies[b].domain, isl_dim_set));
-  return by_depth[depth];
+  bool has_sizes = false;
+  for (unsigned b = 0; b < problem->body_count; b++) {
+    isl_set *domain = problem->bodies[b].domain;
+    depth = fmax(depth, count_open_loops(domain));
+    has_sizes |=
+        isl_set_involves_dims(domain, isl_dim_param, 0, isl_set_dim(domain, isl_dim_param)) > 0;
+  }
+  return has_sizes ? LENGTHS_BY_DEPTH[depth] : 0;
 }
 
 /* Fixes a parameter at the allowed value nearest to `wanted`, from below if there is one. */
@@ -190,7 +203,8 @@ static __isl_give isl_set *running_sizes(const struct pollyufc_problem *problem)
 __isl_give isl_set *pollyufc_sizes_assume(const struct pollyufc_problem *problem) {
   isl_set *sizes = running_sizes(problem);
   isl_space *space = isl_set_get_space(sizes);
-  int large = large_length(problem);
+  int large = pollyufc_assumed_length(problem);
+  large = large ? large : LENGTHS_BY_DEPTH[2]; /* Only rows have run-time lengths. */
   for (int p = 0; p < isl_space_dim(space, isl_dim_param); p++) {
     enum role role = find_role(problem, space, p);
     isl_id *id = isl_space_get_dim_id(space, isl_dim_param, p);

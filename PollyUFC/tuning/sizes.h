@@ -10,6 +10,10 @@
  * zero for an origin. They steer the choice, and never decide whether a schedule is valid. */
 __isl_give isl_set *pollyufc_sizes_assume(const struct pollyufc_problem *problem);
 
+/* A length at which the deepest nest outgrows the caches, but not the memory; 0 if no loop has a
+ * run-time bound. */
+int pollyufc_assumed_length(const struct pollyufc_problem *problem);
+
 /* `set` at these sizes, without parameters. */
 __isl_give isl_set *pollyufc_sizes_apply(__isl_keep isl_set *sizes, __isl_take isl_set *set);
 

@@ -287,6 +287,18 @@ static void measure(const struct pollyufc_study *study, struct pollyufc_subject 
   isl_set_free(points);
 }
 
+static void measure_references(const struct pollyufc_study *study,
+                               struct pollyufc_subject *subject) {
+  const struct pollyufc_hierarchy *caches = &study->problem->machine->hierarchy;
+  for (unsigned o = 0; o < subject->body->operand_count; o++) {
+    struct pollyufc_reference *reference = &subject->references[o];
+    double span_bytes = 0;
+    for (unsigned d = 0; d < subject->depth; d++)
+      span_bytes += fabs(reference->steps[d]) * (subject->extents[d] - 1);
+    reference->outgrows_l2 = span_bytes > caches->levels[caches->level_count > 1].bytes;
+  }
+}
+
 static __isl_give isl_map *unless_empty(__isl_take isl_map *pairs) {
   return isl_map_is_empty(pairs) == isl_bool_false ? pairs : isl_map_free(pairs);
 }
@@ -341,6 +353,7 @@ struct pollyufc_study *pollyufc_study_make(const struct pollyufc_problem *proble
   straighten_loops(study);
   for (unsigned s = 0; s < study->subject_count; s++) {
     measure(study, &study->subjects[s]);
+    measure_references(study, &study->subjects[s]);
     for (unsigned t = 0; t < study->subject_count; t++)
       add_edge(study, s, t);
   }

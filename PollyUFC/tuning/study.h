@@ -25,6 +25,7 @@ struct pollyufc_reference {
   unsigned bytes;
   bool is_scalar;
   bool is_irregular; /* The address is no such sum, and the steps only tell what it depends on. */
+  bool outgrows_l2;  /* Over all the statement's instances. */
   double offset;
   double steps[MAX_DEPTH];
 };

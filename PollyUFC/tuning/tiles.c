@@ -10,9 +10,10 @@ enum {
   INNER_TILE_MULTIPLE = 32,
   MIN_TILE = 8,
   TIME_TILE = 32,
-  /* Buffers lie on the stack, which a thread may have little of. */
-  MAX_PACK_BYTES = 128 * 1024,
 };
+
+/* A buffer is a little larger than the box that it was sized for, once its sides are rounded. */
+static const double PACK_SHARE = 0.85;
 
 /* Half of a cache, which leaves room for what streams through it. */
 static double budget_bytes(const struct pollyufc_study *study, unsigned level) {
@@ -157,7 +158,7 @@ struct pollyufc_tiling pollyufc_kernel_tile(const struct pollyufc_study *study,
   for (unsigned row = 0; row < MAX_DEPTH; row++)
     limits[row] = tiler.leader->extents[row];
   if (kernel->packed_operands)
-    budget = fmin(budget, MAX_PACK_BYTES);
+    budget = fmin(budget, PACK_SHARE * study->problem->target.buffer_bytes);
   struct pollyufc_tiling tiling = {.loops = kernel->loops, .first = tiler.reuse, .is_tiled = true};
   tiling.loops.count = tiler.reuse;
   struct box box = fit_box(&tiler, limits, INNER_TILE_BYTES, budget);

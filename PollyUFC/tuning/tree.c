@@ -3,6 +3,7 @@
 #include "tuning/isolate.h"
 #include "tuning/overlap.h"
 #include "tuning/pack.h"
+#include "tuning/pivot.h"
 
 #include <isl/local_space.h>
 #include <isl/union_set.h>
@@ -179,6 +180,24 @@ static __isl_give isl_schedule_node *finish_rolled(const struct builder *builder
   return climb_to(finish_body(builder, leaf, band->group), top);
 }
 
+/* Finishes a kernel with one loop up to its pivot, and one from there on. */
+static __isl_give isl_schedule_node *finish_pivoted(const struct builder *builder,
+                                                    __isl_take isl_schedule_node *node,
+                                                    const struct pollyufc_kernel *kernel) {
+  const struct pollyufc_band *band = kernel->band;
+  int top = isl_schedule_node_get_tree_depth(node);
+  node =
+      isl_schedule_node_insert_sequence(node, pollyufc_split_at_pivot(builder->study, band->group));
+  for (int part = 0; part < 3; part++) {
+    struct pollyufc_loop_facts facts = {.independent = part != 1};
+    node = grow_inner(builder, isl_schedule_node_grandchild(node, part, 0),
+                      make_member(builder, band, band->group, kernel->loops.loops[kernel->inner]),
+                      isl_ast_loop_default, &facts);
+    node = climb_to(finish_body(builder, node, band->group), top);
+  }
+  return node;
+}
+
 /* Finishes a piece in the jammed order; `complete` are its instances, if all blocks are complete.
  */
 static __isl_give isl_schedule_node *finish_jammed(const struct builder *builder,
@@ -211,6 +230,8 @@ static __isl_give isl_schedule_node *finish_jammed(const struct builder *builder
 static __isl_give isl_schedule_node *finish_blocks(const struct builder *builder,
                                                    __isl_take isl_schedule_node *node,
                                                    const struct pollyufc_kernel *kernel) {
+  if (builder->options && pollyufc_kernel_pivots(kernel))
+    return finish_pivoted(builder, node, kernel);
   if (!pollyufc_kernel_is_jammed(kernel))
     return finish_rolled(builder, node, kernel);
   if (!builder->options || builder->options->register_level == POLLYUFC_ISOLATION_NEVER)

@@ -90,7 +90,8 @@ struct pollyufc_choice {
    * elsewhere; 0 if it was tried nowhere. */
   double seconds[POLLYUFC_STRATEGY_COUNT];
   double chosen_seconds;
-  const char *note; /* Why the search was cut short, or NULL. */
+  int assumed_length; /* Of the loops with run-time bounds, in these times; 0 if there are none. */
+  const char *note;   /* Why the search was cut short, or NULL. */
 };
 
 /* Never fails: at worst the choice is the original order, with a note. The isl context's quota and

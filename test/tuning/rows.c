@@ -1,5 +1,5 @@
-// Rows of a constant length, with a run-time number of columns, are taken not to overlap. Where they
-// do, the source's version runs.
+// Rows of a constant length, with a run-time number of columns, are taken not to overlap. Where
+// they do, the source's version runs.
 // RUN: %expect
 // RUN: %tune 2>&1 | FileCheck %s && %same
 // CHECK: schedule: {{jammed|tiled}}

@@ -1,4 +1,5 @@
-// Nests over which Polly would take minutes get the tuner's schedule, even when Polly's is asked for.
+// Nests over which Polly would take minutes get the tuner's schedule, even when Polly's is asked
+// for.
 // RUN: %tune -mllvm -pollyufc-transform=polly 2>&1 | FileCheck %s
 
 // CHECK: stalls.c:[[@LINE+2]]:{{.*}}Polly's matrix product would stall on its run-time sizes

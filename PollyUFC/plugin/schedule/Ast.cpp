@@ -45,6 +45,25 @@ bool mayAbortUnderQuota() {
          polly::PollyVectorizerChoice != polly::VECTORIZER_NONE;
 }
 
+/// Drops the limits of the parameters' types, which simplify no loop but put isl's arithmetic on
+/// numbers of many words.
+isl::set dropTypeLimits(isl::set Context) {
+  isl::set Kept = isl::set::universe(Context.get_space());
+  isl_basic_set *Hull = isl_set_plain_unshifted_simple_hull(Context.release());
+  Hull = isl_basic_set_remove_divs(Hull);
+  auto Keep = [](isl_constraint *Constraint, void *User) {
+    isl::set &Kept = *static_cast<isl::set *>(User);
+    if (std::abs(pollyufc_val_to_double(isl_constraint_get_constant_val(Constraint))) < 0x1p24)
+      Kept = isl::manage(isl_set_add_constraint(Kept.release(), Constraint));
+    else
+      isl_constraint_free(Constraint);
+    return isl_stat_ok;
+  };
+  isl_basic_set_foreach_constraint(Hull, Keep, &Kept);
+  isl_basic_set_free(Hull);
+  return Kept;
+}
+
 /// Has isl alone generate the loops, to see that it comes to an end.
 bool rehearse(polly::Scop &S) {
   isl::ast_build Build = isl::ast_build::from_context(S.getContext());
@@ -68,7 +87,11 @@ std::unique_ptr<IslAstInfo> buildWithinQuota(polly::Scop &S,
 std::unique_ptr<IslAstInfo>
 pollyufc::buildAst(polly::Scop &S, polly::DependenceAnalysis::Result &Deps, bool FollowsMarks) {
   Deps.getDependences(polly::Dependences::AL_Statement);
+  isl::set Context = S.getContext();
+  if (FollowsMarks)
+    S.setContext(dropTypeLimits(Context));
   std::unique_ptr<IslAstInfo> Ast = buildWithinQuota(S, Deps);
+  S.setContext(Context);
   if (Ast && FollowsMarks)
     isl_ast_node_foreach_descendant_top_down(Ast->getAst().get(), chooseForks, nullptr);
   return Ast;

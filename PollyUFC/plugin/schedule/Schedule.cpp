@@ -10,6 +10,7 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/TargetTransformInfo.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -49,6 +50,20 @@ StrategyOption Strategy("pollyufc-schedule", "The candidate to take, whatever it
 cl::opt<unsigned long> Quota("pollyufc-tuning-quota",
                              cl::desc("isl operations for each step of the search for a schedule"));
 
+cl::opt<unsigned> BufferBytes("pollyufc-buffer-bytes", cl::init(128 * 1024),
+                              cl::desc("The largest buffer that a schedule may put on the stack"));
+
+constexpr unsigned MaxBufferBytes = 1 << 28;
+
+bool callsItself(const Function &F) {
+  return any_of(instructions(F), [&](const Instruction &I) {
+    const auto *Call = dyn_cast<CallBase>(&I);
+    // While a draft of a function is at work, the original has lent it its name.
+    const Function *Callee = Call ? Call->getCalledFunction() : nullptr;
+    return Callee && (Callee == &F || !Callee->hasName());
+  });
+}
+
 /// The team's size is known only when the program runs. Loops are divided so that this many have
 /// work.
 constexpr int AssumedThreads = 4;
@@ -61,6 +76,7 @@ pollyufc_target describeTarget(const Function &F, const TargetTransformInfo &TTI
   Target.registers = TTI.getNumberOfRegisters(TTI.getRegisterClassForType(/*Vector=*/true));
   Target.has_fma = !F.getParent()->getTargetTriple().isX86() ||
                    F.getFnAttribute("target-features").getValueAsString().contains("+fma");
+  Target.buffer_bytes = callsItself(F) ? 0 : std::min<unsigned>(BufferBytes, MaxBufferBytes);
   Target.threads = 1;
   if (isPollyFlagSet("polly-parallel"))
     Target.threads = polly::PollyNumThreads > 0 ? polly::PollyNumThreads : AssumedThreads;
@@ -218,7 +234,12 @@ private:
       Choice.Name = join(Names, "+");
     if (Names.size() > 1)
       Choice.Candidates.push_back({Choice.Name, Tuned.chosen_seconds});
-    Choice.Note = Tuned.note ? Tuned.note : "";
+    std::vector<std::string> Notes;
+    if (Tuned.assumed_length > 0 && !Choice.Candidates.empty())
+      Notes.push_back("compared at run-time sizes of up to " + itostr(Tuned.assumed_length));
+    if (Tuned.note)
+      Notes.emplace_back(Tuned.note);
+    Choice.Note = join(Notes, "; ");
     return Choice;
   }
 
@@ -278,6 +299,6 @@ Scheduled pollyufc::chooseSchedule(Scop &S, polly::DependenceAnalysis::Result &D
   if (!Stall)
     return Choosing.followPolly();
   Scheduled Result = Choosing.tune(Described);
-  Result.Choice.Note = Stall;
+  Result.Choice.Note += (Result.Choice.Note.empty() ? "" : "; ") + std::string(Stall);
   return Result;
 }
