@@ -117,8 +117,9 @@ static double predict(const struct view *view, const struct pollyufc_summary *su
   const struct pollyufc_problem *problem = view->study->problem;
   struct pollyufc_execution execution = {.sizes = view->values, .threads = problem->target.threads};
   struct pollyufc_work works[MAX_PRICED] = {0};
+  struct pollyufc_hierarchy caches = pollyufc_machine_usable_caches(problem->machine);
   if (!summary || pollyufc_summary_is_coarse(summary) ||
-      !pollyufc_traffic_estimate(summary, &execution, &problem->machine->hierarchy, works))
+      !pollyufc_traffic_estimate(summary, &execution, &caches, works))
     return INFINITY;
   for (unsigned s = 0; s < view->nest.statement_count; s++)
     works[s].core_cycles = works[s].instances * view->cycles[s];
