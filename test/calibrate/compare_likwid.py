@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Compares the peak flops and bandwidths of `pollyufc calibrate --quick` with likwid-bench's.
 
-The two take turns, and the medians of their rounds are compared. Run it on an idle machine.
+The two take turns. Other work can only slow a round, so each side's best round counts. Run it on an
+idle machine.
 """
 
 import argparse
@@ -10,7 +11,6 @@ import json
 import os
 import pathlib
 import re
-import statistics
 import subprocess
 import sys
 
@@ -69,7 +69,7 @@ def main():
     print("figure     cores  calibrate  likwid-bench  ratio")
     passed = True
     for (name, threads), pairs in sorted(figures.items()):
-        ours, theirs = (statistics.median(side) for side in zip(*pairs))
+        ours, theirs = (max(side) for side in zip(*pairs))
         print(f"{name:10} {threads:5} {ours / 1e9:10.1f} {theirs / 1e9:13.1f} {ours / theirs:6.2f}")
         passed &= abs(ours / theirs - 1) <= LIMIT
     return 0 if passed else 1

@@ -62,8 +62,9 @@ void traceAccess(const Instruction &I, double Runs, const TagIndex &Tags,
   }
 }
 
-/// Where results stay in registers and operands are shared, as in a register tile, a trip runs more
-/// instances than any access shows. Its arithmetic shows them; sums are the least often shared.
+/// Where results stay in registers and operands are shared, as in a register tile or a jammed loop,
+/// a trip runs more instances than any access shows. Its arithmetic shows them; sums are the least
+/// often shared.
 void countByArithmetic(MutableArrayRef<Version> Versions, const Census &Actual, bool HasAccesses,
                        const TagIndex &Tags) {
   for (unsigned Census::*Kind : {&Census::Sums, &Census::Flops, &Census::Arithmetic}) {
@@ -137,7 +138,9 @@ SmallVector<Version> versionsIn(Piece Code, const BlockRuns &Blocks, const TagIn
       Versions.push_back({Code, Number, Instances, 1, Found.Lanes, Found.ReadsColumnAsRow,
                           Actual.Instructions, 0});
   }
-  if (Code.Innermost && Blocks.size() == 1 && (Actual.StoredBytes == 0 || !HasAccesses))
+  bool IsJammed =
+      any_of(Versions, [&](const Version &V) { return Tags.copies()[V.Copy].Repeats > 1; });
+  if (Code.Innermost && Blocks.size() == 1 && (IsJammed || Actual.StoredBytes == 0 || !HasAccesses))
     countByArithmetic(Versions, Actual, HasAccesses, Tags);
   shareTime(Versions, Tags);
   return Versions;
@@ -167,6 +170,14 @@ void orderVersions(VersionList &Versions, const Copy &C) {
     return std::tuple(V.isVector(), V.Instances, -int64_t(V.Instructions));
   };
   sort(Versions, [&](const Version &A, const Version &B) { return Rank(A) > Rank(B); });
+
+  // A loop that was unrolled with its exits leaves a block for each trip. The shortest is not
+  // typical: the first one's loads may have been hoisted.
+  size_t Trips = count_if(Versions, [&](const Version &V) {
+    return !V.Code.Innermost && V.isVector() && V.Instances == Versions.front().Instances;
+  });
+  if (Trips > 2 && !Versions.front().Code.Innermost)
+    std::swap(Versions[0], Versions[Trips / 2]);
 }
 
 /// The copy that runs most often lies in the most loops, counting those that Polly unrolled. Among

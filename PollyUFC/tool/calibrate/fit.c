@@ -36,7 +36,8 @@ static double point_watts(const struct pollyufc_sweep_point *point) {
 
 bool pollyufc_fit_check_sweep(const struct pollyufc_sweep *sweep, struct pollyufc_error *error) {
   if (sweep->count < MIN_POINTS)
-    return pollyufc_fail(error, "too few points: '%.100s' has %u frequencies, and a fit needs %d",
+    return pollyufc_fail(error,
+                         "too few points: '%.100s' has %u of the %d frequencies that a fit needs",
                          sweep->program, sweep->count, MIN_POINTS);
   const struct pollyufc_sweep_point *low = sweep->points, *high = low + sweep->count - 1;
   bool is_slower = high->seconds > low->seconds * noise_factor;
