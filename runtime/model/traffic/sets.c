@@ -69,12 +69,18 @@ static void list_rows(struct watched_sets *sets, const struct rows *rows, unsign
   }
 }
 
-static void spread_rows(struct watched_sets *sets, const struct rows *rows, int64_t start,
-                        double weight) {
+/* Within a way, the rows start at multiples of this. */
+static int64_t period_of(const struct watched_sets *sets, const struct rows *rows) {
   int64_t period = sets->way_bytes;
   for (unsigned i = 0; i < rows->rank; i++)
     period = period & (period - 1) ? gcd64(period, rows->strides[i])
                                    : common_power(period, rows->strides[i]);
+  return period;
+}
+
+static void spread_rows(struct watched_sets *sets, const struct rows *rows, int64_t start,
+                        double weight) {
+  int64_t period = period_of(sets, rows);
   double each = weight * rows->count * (double)period / (double)sets->way_bytes;
   int64_t spacing = divide(sets->way_bytes, sets->count);
   unsigned distinct = floor_mod(spacing, period) == 0 ? 1 : sets->count;
@@ -85,6 +91,19 @@ static void spread_rows(struct watched_sets *sets, const struct rows *rows, int6
   }
 }
 
+/* Rows that go round all their places a whole number of times spread exactly. The rest remain. */
+static void spread_whole_rounds(struct watched_sets *sets, struct rows *rows, int64_t start,
+                                double weight) {
+  int64_t places = divide(sets->way_bytes, period_of(sets, rows));
+  if (rows->counts[0] < places)
+    return;
+  int64_t rest = floor_mod(rows->counts[0], places);
+  rows->count = (double)(rows->counts[0] - rest);
+  spread_rows(sets, rows, start, weight);
+  rows->counts[0] = rest;
+  rows->count = (double)rest;
+}
+
 void pollyufc_sets_add(struct watched_sets *sets, const struct footprint *footprint,
                        const struct box *box, double weight) {
   struct rows rows = rows_of(footprint, box);
@@ -92,6 +111,8 @@ void pollyufc_sets_add(struct watched_sets *sets, const struct footprint *footpr
   int64_t turns = divide(rows.width, sets->way_bytes);
   rows.width -= turns * sets->way_bytes;
   add_between(sets, 0, sets->count, weight * rows.count * (double)turns);
+  if (rows.rank == 1 && rows.count > MAX_WATCHED_SETS && !sets->spreads_rows)
+    spread_whole_rounds(sets, &rows, start, weight);
   if (rows.count <= (sets->spreads_rows ? FEW_ROWS : MAX_LISTED_ROWS)) {
     list_rows(sets, &rows, rows.rank, start, weight);
     footprint->scene->effort += 2 + (long)rows.count / 5;

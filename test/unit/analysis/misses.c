@@ -74,6 +74,9 @@ static void columns_of_power_of_two_rows_conflict(void **state) {
   assert_near(work.caches[0].conflict, 1024.0 * 200 * 7 / 8, 0.01);
   assert_near(work.caches[1].conflict, 1024.0 * 200 * 7 / 8, 0.01);
   assert_near(work.caches[0].strided_misses, work.caches[0].misses, 1e-6);
+  /* 512 rows of 256 fill their 32 sets of L2 exactly. */
+  work = estimate(&columns, (struct run){.n = 256, .m = 512, .ld = 256});
+  assert_near(work.caches[1].misses, 256.0 * 512 / 8, 1e-6);
   work = estimate(&columns, (struct run){.n = 1024, .m = 200, .ld = 1032});
   assert_near(work.caches[0].misses, 1024.0 * 200 / 8, 1e-6);
 }
