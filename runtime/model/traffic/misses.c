@@ -15,8 +15,8 @@ enum {
   MAX_EFFORT = 1600000,
 };
 
-/* Nests of this many loops run long enough to repay twice the effort. Where a large error is left,
- * they get so many more times that of one probe in each stratum. */
+/* Nests of this many loops run long enough to repay more than the usual effort: so many times that
+ * of one probe in each stratum. */
 enum { DEEP_NEST = 3, EXTRA_ROUNDS = 24 };
 
 struct budget {
@@ -29,8 +29,10 @@ static const double tolerance = 0.003;
 static const double upper_level_importance = 0.3;
 static const double writeback_importance = 0.3;
 
-/* More than the usual effort is spent while the errors add up to more than this. */
-static const double large_error = 0.1;
+/* More than the usual effort is spent while the errors add up to more than a limit. It starts low,
+ * and grows with the effort. */
+static const double first_error_limit = 0.035;
+static const double last_error_limit = 0.1;
 
 static double mean_pairs(const struct stratum *stratum) {
   return stratum->pairs.points ? stratum->pairs.sum / stratum->pairs.points : 0;
@@ -149,7 +151,8 @@ static struct choice choose(struct scene *scene, struct stratum *strata, struct 
     consider(&choices, stratum, false, of_pairs * pairs_error(scene, stratum));
     scene->effort += 2 * scene->hierarchy->level_count;
   }
-  return choices.error > large_error ? choices.most : choices.usual;
+  double limit = first_error_limit * fmax((double)scene->effort / (double)budget.usual, 1);
+  return choices.error > fmin(limit, last_error_limit) ? choices.most : choices.usual;
 }
 
 static void probe_once(struct scene *scene, struct workspace *workspace, struct stratum *strata) {
@@ -187,8 +190,7 @@ static struct budget plan_budget(const struct scene *scene, unsigned stratum_cou
   long usual = min64(BASE_EFFORT + EFFORT_PER_STRATUM * stratum_count, MAX_USUAL_EFFORT);
   for (unsigned i = 0; i < scene->part_count; i++)
     if (scene->parts[i].piece->domain_variable_count >= DEEP_NEST)
-      return (struct budget){2 * usual,
-                             min64(2 * usual + EXTRA_ROUNDS * scene->effort, MAX_EFFORT)};
+      return (struct budget){usual, min64(2 * usual + EXTRA_ROUNDS * scene->effort, MAX_EFFORT)};
   return (struct budget){usual, usual};
 }
 
