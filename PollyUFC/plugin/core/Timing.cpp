@@ -19,6 +19,22 @@ namespace {
 /// The analyser counts whole cycles, so steps that do not always run are counted in fractions.
 constexpr unsigned Fractions = 64;
 
+/// An access that straddles two lines takes its port this many more times: two halves and a merge.
+constexpr float SplitReplays = 2;
+
+/// The scheduling class of a vector load or store that does nothing else.
+unsigned plainAccessClass(const MCInstrInfo &Opcodes, bool IsStore) {
+  auto Find = [&](StringRef Name) {
+    unsigned Opcode = Opcodes.getNumOpcodes() - 1;
+    while (Opcode > 0 && Opcodes.getName(Opcode) != Name)
+      --Opcode;
+    return Opcodes.get(Opcode).getSchedClass();
+  };
+  static const unsigned Load = Find("VMOVUPSYrm");
+  static const unsigned Store = Find("VMOVUPSYmr");
+  return IsStore ? Store : Load;
+}
+
 /// A step can start `Delay` cycles after its source has started.
 struct Dependence {
   Source From;
@@ -227,10 +243,18 @@ private:
     for (const mca::WriteState &Def : I->getDefs())
       if (Def.getRegisterID())
         N.Writes.emplace_back(unitOf(Def.getRegisterID()), Weight * (Def.getLatency() - Saved));
+    occupy(Class, Weight);
+    if (S.SplitShare > 0)
+      occupy(Model.getSchedClassDesc(
+                 plainAccessClass(Opcodes, Opcodes.get(Inst.getOpcode()).mayStore())),
+             Weight * S.SplitShare * SplitReplays);
+    return true;
+  }
+
+  void occupy(const MCSchedClassDesc *Class, float Times) {
     for (const MCWriteProcResEntry &Entry :
          make_range(STI.getWriteProcResBegin(Class), STI.getWriteProcResEnd(Class)))
-      Usage[Entry.ProcResourceIdx] += std::lround(Weight * Fractions * Entry.ReleaseAtCycle);
-    return true;
+      Usage[Entry.ProcResourceIdx] += std::lround(Times * Fractions * Entry.ReleaseAtCycle);
   }
 
   const MCSubtargetInfo &STI;

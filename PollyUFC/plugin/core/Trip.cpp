@@ -24,6 +24,9 @@ namespace {
 /// A store that is more trips away than this no longer holds up its load.
 constexpr unsigned MaxStoreDistance = 4;
 
+constexpr int64_t MinVectorBytes = 16;
+constexpr float LineBytes = 64;
+
 /// Bytes at a constant offset from a symbolic address, which moves by `Stride` in each trip.
 struct Place {
   const void *Base;
@@ -37,11 +40,12 @@ struct Place {
   }
 };
 
-/// Finds the chains that run through memory, which the machine code analyser does not see. The
-/// back end keeps the IR address of each access, and scalar evolution compares those.
-class StoreTracker {
+/// Finds what the machine code analyser does not see: chains that run through memory, and vectors
+/// that straddle two lines. The back end keeps the IR address of each access, and scalar evolution
+/// compares those.
+class AccessTracker {
 public:
-  explicit StoreTracker(Function &F) : Loops(F) {}
+  explicit AccessTracker(Function &F) : Loops(F) {}
 
   void addStore(const MachineMemOperand &Access, unsigned Step) {
     if (std::optional<Place> Stored = placeOf(Access, 0))
@@ -59,6 +63,15 @@ public:
           return Source{Store, Distance};
     }
     return std::nullopt;
+  }
+
+  /// Arrays are taken to be aligned, so a vector is not if it lies a few elements further on.
+  float splitShare(const MachineMemOperand &Access) {
+    std::optional<Place> Found = placeOf(Access, 0);
+    if (!Found || !Found->Stride || Found->Bytes < MinVectorBytes ||
+        Found->Offset % Found->Bytes == 0)
+      return 0;
+    return std::min(float(Found->Bytes) / LineBytes, 1.0F);
   }
 
 private:
@@ -169,14 +182,15 @@ Step describe(const MachineInstr &MI, double Runs) {
   return S;
 }
 
-void linkStores(Trip &T, ArrayRef<const MachineInstr *> Code, Function &F) {
-  if (none_of(Code, [](const MachineInstr *MI) { return MI->mayStore(); }))
-    return;
-  StoreTracker Tracker(F);
-  for (auto [Number, MI] : enumerate(Code))
-    for (const MachineMemOperand *Access : MI->memoperands())
+void describeAccesses(Trip &T, ArrayRef<const MachineInstr *> Code, Function &F) {
+  AccessTracker Tracker(F);
+  for (auto [Number, MI] : enumerate(Code)) {
+    for (const MachineMemOperand *Access : MI->memoperands()) {
+      T.Steps[Number].SplitShare = Tracker.splitShare(*Access);
       if (Access->isStore())
         Tracker.addStore(*Access, Number);
+    }
+  }
   for (auto [Number, MI] : enumerate(Code))
     for (const MachineMemOperand *Access : MI->memoperands())
       if (Access->isLoad() && !T.Steps[Number].Store)
@@ -218,7 +232,7 @@ public:
         T.Steps.push_back(describe(MI, Runs));
       }
     }
-    linkStores(T, Code, MF.getFunction());
+    describeAccesses(T, Code, MF.getFunction());
     return false;
   }
 

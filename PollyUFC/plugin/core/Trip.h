@@ -37,6 +37,7 @@ struct Step {
   std::optional<CallCost> Call;
   bool HasResult;              ///< Of a call.
   std::optional<Source> Store; ///< The one that wrote what this step loads.
+  float SplitShare = 0;        ///< Of its accesses, those that cross from one line to the next.
 };
 
 struct Trip {

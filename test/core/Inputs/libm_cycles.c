@@ -19,7 +19,7 @@ static double seconds(void) {
   for (int pass = 0; pass < PASSES; pass++) {                                                      \
     double start = seconds();                                                                      \
     for (int i = 0; i < COUNT; i++)                                                                \
-      step;                                                                                        \
+      (step);                                                                                      \
     (best) = fmin(best, (seconds() - start) / COUNT);                                              \
   }
 
@@ -39,11 +39,16 @@ static double seconds(void) {
 #define BINARY(name)                                                                               \
   MEASURE(double, #name, name(x, 0.3)) MEASURE(float, #name "f", name##f(x, 0.3F))
 
+static unsigned long multiply_thrice(unsigned long x) {
+  __asm__ volatile("imul %0, %0; imul %0, %0; imul %0, %0" : "+r"(x));
+  return x;
+}
+
 /* A multiplication of integers takes three cycles on every x86 CPU of the profiles. */
 static double cycle_seconds(void) {
   double best = 1;
   unsigned long x = 3;
-  TIME(best, __asm__ volatile("imul %0, %0; imul %0, %0; imul %0, %0" : "+r"(x)))
+  TIME(best, x = multiply_thrice(x))
   return best / 9;
 }
 
