@@ -11,6 +11,7 @@ set -euo pipefail
 
 [ $# -ge 3 ] || { sed -n '2,9s/^# \?//p' "$0" >&2; exit 2; }
 build=$(realpath "$1")
+inputs=$(realpath "$(dirname "$0")/Inputs")
 mkdir -p "$2"
 work=$(realpath "$2")
 package=$3
@@ -106,3 +107,7 @@ for variant in plain pollyufc; do
     "$(grep -c 'PASS$' "$package-$variant/results")" "$(wc -l <"$package-$variant/results")"
 done
 diff "$package-plain/results" "$package-pollyufc/results"
+if [ "$source" = gsl ]; then
+  python3 "$inputs/blas_compare.py" gsl/cblas/gsl_cblas.h \
+    "$package"-{plain,pollyufc}/cblas/.libs/libgslcblas.so
+fi
