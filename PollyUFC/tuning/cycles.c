@@ -15,8 +15,9 @@ static const double LOOP_ENTRY_CYCLES = 10;
 /* Instructions over which the core can overlap chains of dependences. */
 static const double WINDOW_INSTRUCTIONS = 128;
 /* What streaming from beyond L1 adds to a vector access, and to each line that a stride skips to.
- */
-static const double STREAM_CYCLES = 0.3;
+ * What is updated in place is mostly still in L1 from the last run of the loop. */
+static const double READ_STREAM_CYCLES = 0.6;
+static const double WRITE_STREAM_CYCLES = 0.4;
 static const double STRIDED_LINE_CYCLES = 1.5;
 /* In a large array, a long stride misses the TLB at each step, and no prefetcher follows it, so
  * each line is waited for once. */
@@ -209,10 +210,11 @@ static double iteration_cycles(const struct pollyufc_study *study,
   double cycles = fmax(instructions / ISSUES_PER_CYCLE, arithmetic / ARITHMETIC_PER_CYCLE);
   cycles = fmax(cycles, fmax(loads / LOADS_PER_CYCLE, fmax(stores, shuffles)));
   cycles = fmax(cycles, fmax(chain, copies * body->divides * DIVIDE_CYCLES));
-  double streams = tally->loads + tally->stores + 2 * tally->window_loads;
+  double read_streams = fmax(tally->loads - tally->stores, 0) + tally->window_loads;
+  double streaming = read_streams * READ_STREAM_CYCLES + tally->stores * WRITE_STREAM_CYCLES;
   double vector_bytes = fmax(study->problem->target.vector_bytes, body->widest_bytes);
   return cycles + copies * lanes * body->calls * CALL_CYCLES +
-         streams * STREAM_CYCLES * lanes * body->widest_bytes / vector_bytes +
+         streaming * lanes * body->widest_bytes / vector_bytes +
          lanes * (tally->strided_lines * STRIDED_LINE_CYCLES + tally->far_cycles);
 }
 

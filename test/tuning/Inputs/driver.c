@@ -12,8 +12,11 @@ static double memory[3 * SPAN];
 
 static void run(int n, int m, int gap) {
   uint64_t digest = 0;
-  for (int i = 0; i < 3 * SPAN; i++)
-    memory[i] = 0.5 + (i * 37 % 1009) / 1009.0;
+  for (int i = 0; i < 3 * SPAN; i++) {
+    /* Each pair of floats is also a double near 1. */
+    float halves[2] = {1.5f + (float)(i * 41 % 997) / 997, 1.8f + (float)(i * 37 % 1009) / 10090};
+    memcpy(&memory[i], halves, sizeof halves);
+  }
   nest(n, m, memory, memory + gap, memory + 2 * gap);
   for (int i = 0; i < 3 * SPAN; i++) {
     uint64_t bits = 0;
