@@ -9,6 +9,16 @@
 /* A sample is noisy above the first share, and a calibration when the second share of them is. */
 static const double noise_limit = 0.1, noisy_samples_limit = 0.1;
 
+/* A thread on the same core, as another tenant's, takes half of its width while it runs. It comes
+ * and goes, so a short sample follows each probe. */
+static void issue_sample(struct pollyufc_calibration *calibration, double probe_seconds) {
+  struct pollyufc_probe probe = {.kind = POLLYUFC_PROBE_ISSUE, .seconds = probe_seconds / 10};
+  struct pollyufc_rig *rig = calibration->rig;
+  calibration->issued_instructions +=
+      rig->run(rig, probe, calibration->uncore_khz).per_second * probe.seconds;
+  calibration->issue_seconds += probe.seconds;
+}
+
 struct pollyufc_sample pollyufc_calibration_sample(struct pollyufc_calibration *calibration,
                                                    struct pollyufc_probe probe, double weight) {
   if (pollyufc_interrupted())
@@ -16,6 +26,7 @@ struct pollyufc_sample pollyufc_calibration_sample(struct pollyufc_calibration *
   probe.seconds = weight * (calibration->is_quick ? 0.12 : 0.7);
   struct pollyufc_rig *rig = calibration->rig;
   struct pollyufc_sample sample = rig->run(rig, probe, calibration->uncore_khz);
+  issue_sample(calibration, probe.seconds);
   calibration->sample_count++;
   calibration->noisy_count += sample.noise > noise_limit;
   calibration->machine->noisy =

@@ -21,7 +21,8 @@ struct pollyufc_calibration {
   uint32_t uncore_khz;
   unsigned sample_count;
   unsigned noisy_count;
-  bool has_power; /* Whether energy could be read. */
+  double issued_instructions, issue_seconds; /* Over the samples of the core's width so far. */
+  bool has_power;                            /* Whether energy could be read. */
 };
 
 /* Measures all that can be measured without setting the uncore. Curves keep their shapes, and are

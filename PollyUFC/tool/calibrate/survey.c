@@ -145,20 +145,11 @@ static void overlap_survey(struct pollyufc_calibration *calibration) {
   pollyufc_machine_mark(machine, &machine->speeds[POLLYUFC_DRAM].overlap, POLLYUFC_BASIS_NONE, "");
 }
 
-/* Another thread on the same core, as another tenant's, takes half of its width while it runs. It
- * comes and goes, so the samples are spread over the whole survey. */
-struct issue_samples {
-  double per_second[POLLYUFC_MAX_LEVELS + 4];
-  unsigned count;
-};
-
-static void issue_sample(struct pollyufc_calibration *calibration, struct issue_samples *samples) {
-  samples->per_second[samples->count++] = rate_measure(calibration, POLLYUFC_PROBE_ISSUE, 0, false);
-}
-
-static void issue_take(struct pollyufc_calibration *calibration, struct issue_samples *samples) {
+/* A long job gets the mean. */
+static void issue_take(struct pollyufc_calibration *calibration) {
   struct pollyufc_machine *machine = calibration->machine;
-  double per_cycle = pollyufc_median(samples->per_second, samples->count) / machine->clock_hz;
+  double per_cycle =
+      calibration->issued_instructions / calibration->issue_seconds / machine->clock_hz;
   figure_set(calibration, &machine->core_limits.instructions_per_cycle, CLAMP(per_cycle, 0.1, 100));
   pollyufc_calibration_tell(calibration, "core  %.1f instructions a cycle", per_cycle);
 }
@@ -212,18 +203,11 @@ void pollyufc_calibration_survey(struct pollyufc_calibration *calibration) {
   calibration->uncore_khz = machine->uncore_max_khz;
   topology_take(calibration);
   core_survey(calibration);
-  struct issue_samples issue = {0};
-  for (unsigned level = 0; level <= POLLYUFC_DRAM; level++) {
-    if (!pollyufc_machine_has_level(machine, level))
-      continue;
-    issue_sample(calibration, &issue);
+  for (unsigned level = 0; level < machine->hierarchy.level_count; level++)
     level_survey(calibration, level);
-  }
-  issue_sample(calibration, &issue);
+  level_survey(calibration, POLLYUFC_DRAM);
   pollyufc_calibration_survey_capacities(calibration);
-  issue_sample(calibration, &issue);
   overlap_survey(calibration);
-  issue_sample(calibration, &issue);
-  issue_take(calibration, &issue);
+  issue_take(calibration);
   power_survey(calibration);
 }
