@@ -1,5 +1,6 @@
 /* Runs a test's nest at sizes that tiles divide and at sizes that they do not, on distinct and on
  * overlapping arrays, and prints a digest of every bit of the memory after each run. */
+#include <math.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
@@ -20,7 +21,7 @@ static void run(int n, int m, int gap) {
   nest(n, m, memory, memory + gap, memory + 2 * gap);
   for (int i = 0; i < 3 * SPAN; i++) {
     uint64_t bits = 0;
-    if (memory[i] == memory[i]) /* The sign of a NaN is not defined. */
+    if (!isnan(memory[i])) /* The sign of a NaN is not defined. */
       memcpy(&bits, &memory[i], sizeof bits);
     digest = (digest ^ bits ^ digest >> 29) * 0x9e3779b97f4a7c15u;
   }
