@@ -162,14 +162,16 @@ static void probe_once(struct scene *scene, struct workspace *workspace, struct 
 }
 
 /* Whether one probe has found pairs and leaves further ones to `choose`: because they are dear, or
- * because a lone reference in a rectangle reused its line at once, as it then does everywhere. */
+ * because a lone reference reused its line at once, as it then does everywhere. In a triangle one
+ * iteration says little of the others. */
 static bool is_surveyed(const struct scene *scene, const struct stratum *stratum) {
   if (stratum->probes.sum == 0)
     return stratum->carrier == CARRIER_NONE;
+  if (is_uneven(scene, stratum) && !has_one_iteration(stratum))
+    return false;
   return stratum->probes.effort > CHEAP_PROBE ||
          (stratum->carrier == CARRIER_LOOP && stratum->reference_count == 1 &&
-          !is_uneven(scene, stratum) && stratum->levels[0].closeness < 0.03 &&
-          miss_ratio(stratum, 0) == 0);
+          stratum->levels[0].closeness < 0.03 && miss_ratio(stratum, 0) == 0);
 }
 
 /* Gives the other strata three probes. One in which they find no pair may still have some in a
