@@ -153,8 +153,7 @@ void Driver::explainInaction(Module &M, FunctionAnalysisManager &FAM) {
   for (Function *F : select(M))
     skipLoops(*F, FAM, Reason::NotOptimized);
   if (!State->Skipped.empty())
-    errs() << "pollyufc: note: nothing is done at -O0; compile " << M.getSourceFileName()
-           << " with -O1 or higher to cap its loops\n";
+    errs() << "pollyufc: note: nothing is done at -O0; compile with -O1 or higher to cap loops\n";
   report(M);
   Current = nullptr;
 }

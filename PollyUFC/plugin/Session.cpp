@@ -3,9 +3,11 @@
 #include "plugin/Annotations.h"
 #include "plugin/Nest.h"
 
+#include "llvm/ADT/SmallString.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Support/Path.h"
 
 #include <ctime>
 
@@ -27,6 +29,21 @@ static std::string getSourceName(StringRef Symbol) {
   return Owned<char>(Demangler.getFunctionName(nullptr, nullptr)).get();
 }
 
+/// Flang gives every module the same name.
+std::string pollyufc::findSourceFile(const Module &M) {
+  if (M.getSourceFileName() != "FIRModule")
+    return M.getSourceFileName();
+  if (auto Units = M.debug_compile_units(); !Units.empty()) {
+    SmallString<256> Path((*Units.begin())->getFilename());
+    sys::path::make_absolute((*Units.begin())->getDirectory(), Path);
+    return Path.str().str();
+  }
+  for (const GlobalValue &Symbol : M.global_values())
+    if (!Symbol.isDeclaration() && Symbol.hasExternalLinkage())
+      return Symbol.getName().str();
+  return M.getSourceFileName();
+}
+
 DebugLoc pollyufc::findUsersLocation(const DebugLoc &Location) {
   const DILocation *Frame = Location.get();
   if (!Frame)
@@ -42,7 +59,7 @@ DebugLoc pollyufc::findUsersLocation(const DebugLoc &Location) {
 /// Loops keep the name of a function that was inlined away. Where that function still exists, its
 /// inlined copies are their callers'.
 Place::Place(llvm::Function &F, const DebugLoc &Found)
-    : File(F.getParent()->getSourceFileName()), Location(findUsersLocation(Found)), Holder(&F) {
+    : File(findSourceFile(*F.getParent())), Location(findUsersLocation(Found)), Holder(&F) {
   StringRef Symbol = F.getName();
   if (Location) {
     File = Location->getFilename();

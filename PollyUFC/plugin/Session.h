@@ -39,6 +39,9 @@ struct Place {
 /// \p Location, moved out of any library header that was inlined there.
 llvm::DebugLoc findUsersLocation(const llvm::DebugLoc &Location);
 
+/// The file that \p M was compiled from or, where only its symbols are known, the first of them.
+std::string findSourceFile(const llvm::Module &M);
+
 struct RegionRecord {
   unsigned Id;
   Place Start;

@@ -178,7 +178,7 @@ std::string SizeValues::nameOfLoad(LoadInst &Load) const {
   APInt Offset(Load.getDataLayout().getIndexTypeSizeInBits(Load.getPointerOperandType()), 0);
   Value *Base = Load.getPointerOperand()->stripAndAccumulateConstantOffsets(Load.getDataLayout(),
                                                                             Offset, true);
-  if (!isa<Argument, GlobalVariable, AllocaInst>(Base))
+  if (!isa<Argument, GlobalVariable, AllocaInst, LoadInst>(Base))
     return "";
   std::string Name = nameOf(Base);
   if (Name.empty())

@@ -77,7 +77,10 @@ private:
     if (!all_of(Loops, [](const Loop *L) { return L->isLoopSimplifyForm(); }) ||
         containsIrreducibleCFG<const BasicBlock *>(Order, Ctx.LI))
       return Refusal{Reason::ControlFlow};
-    Facts.StandIns = Ctx.Reloaded.findStandIns(*Facts.Outer, Facts.Entry);
+    if (Facts.Team)
+      for (auto [Own, Whole] : Facts.Team->wholeBounds())
+        Facts.StandIns[Own] = SE.getSCEV(Whole);
+    Ctx.Reloaded.addStandIns(Root, *Facts.Outer, Facts.StandIns);
     if (Facts.Team && !examineCollapse(*Facts.Team))
       return Refusal{Reason::Bound};
     for (Loop *L : Loops)
@@ -250,10 +253,10 @@ DebugLoc LoopFacts::location() const {
 
 const SCEV *LoopFacts::settle(const SCEV *S, const BasicBlock *Where, LoopContext &Ctx) const {
   S = Ctx.SE.getSCEVAtScope(S, Ctx.LI.getLoopFor(Where));
-  if (Team)
-    S = Team->widen(S, Ctx.SE);
-  // The rewriter only reads its map.
-  return SCEVParameterRewriter::rewrite(S, Ctx.SE, const_cast<ValueToSCEVMapTy &>(StandIns));
+  auto Widen = [&](const SCEV *Own) { return Team ? Team->widen(Own, Ctx.SE) : Own; };
+  // The rewriter only reads its map. A stand-in may itself be one thread's.
+  return Widen(
+      SCEVParameterRewriter::rewrite(Widen(S), Ctx.SE, const_cast<ValueToSCEVMapTy &>(StandIns)));
 }
 
 Polynomial LoopFacts::convert(const SCEV *S, const BasicBlock *Where, LoopContext &Ctx) const {

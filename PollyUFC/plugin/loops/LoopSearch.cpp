@@ -33,6 +33,15 @@ struct Findings {
   SmallVector<Refused> Skipped;
 };
 
+/// The compiler makes such a loop of one atomic update, as at the end of an OpenMP reduction.
+bool isRetryLoop(const Loop &L) {
+  const BranchInst *Test =
+      L.getLoopLatch() ? dyn_cast<BranchInst>(L.getLoopLatch()->getTerminator()) : nullptr;
+  const auto *Success =
+      Test && Test->isConditional() ? dyn_cast<ExtractValueInst>(Test->getCondition()) : nullptr;
+  return L.isInnermost() && Success && isa<AtomicCmpXchgInst>(Success->getAggregateOperand());
+}
+
 class Search {
 public:
   Search(Function &F, LoopContext &Ctx, Session &State)
@@ -84,6 +93,8 @@ private:
   /// A nest gets one remark, at its outermost loop. But where that loop is only a frame around
   /// regions, the nests in it that stay out for reasons of their own matter more.
   Findings searchLoop(Loop &L) {
+    if (isRetryLoop(L))
+      return {};
     std::variant<LoopFacts, Refusal> Examined = examineLoop(L, Ctx);
     if (auto *Facts = std::get_if<LoopFacts>(&Examined)) {
       Found.Nests.push_back(std::move(*Facts));

@@ -52,6 +52,11 @@ public:
   /// \p S, as if one thread had been handed every iteration.
   const llvm::SCEV *widen(const llvm::SCEV *S, llvm::ScalarEvolution &SE) const;
 
+  /// For each load of a thread's own bound, the team's.
+  const llvm::DenseMap<const llvm::Value *, llvm::Value *> &wholeBounds() const {
+    return WholeBounds;
+  }
+
   /// The places at which the whole team is known to have finished, if there are any.
   llvm::SmallVector<llvm::Instruction *> findJoins(const llvm::PostDominatorTree &PDT) const;
 

@@ -79,10 +79,11 @@ Reloads::~Reloads() {
       Load->eraseFromParent();
 }
 
-/// A load before \p Entry of the place that \p Loads read, or null if that might fault.
-Value *Reloads::preload(ArrayRef<LoadInst *> Loads, const Loop &Root, Instruction *Entry) {
+/// A load before \p Outer of the place that \p Loads read, or null if that might fault.
+Value *Reloads::preload(ArrayRef<LoadInst *> Loads, const Loop &Outer) {
+  Instruction *Entry = Outer.getLoopPreheader()->getTerminator();
   const auto *Safe = find_if(Loads, [&](const LoadInst *Load) {
-    return isSafeToSpeculativelyExecute(Load, Entry, nullptr, &DT) || isSureToRun(*Load, Root, DT);
+    return isSafeToSpeculativelyExecute(Load, Entry, nullptr, &DT) || isSureToRun(*Load, Outer, DT);
   });
   if (Safe == Loads.end() || !DT.dominates((*Safe)->getPointerOperand(), Entry))
     return nullptr;
@@ -92,19 +93,18 @@ Value *Reloads::preload(ArrayRef<LoadInst *> Loads, const Loop &Root, Instructio
   return Early;
 }
 
-ValueToSCEVMapTy Reloads::findStandIns(const Loop &Root, Instruction *Entry) {
-  ValueToSCEVMapTy StandIns;
+void Reloads::addStandIns(const Loop &Root, const Loop &Outer, ValueToSCEVMapTy &StandIns) {
   SmallPtrSet<const Value *, 16> Reloaded;
   for (const auto &[Place, Loads] : findReloads(Root)) {
     Reloaded.insert_range(Loads);
     Value *Early = findFirstValue(Loads, Root);
-    Early = Early ? Early : preload(Loads, Root, Entry);
+    Early = Early ? Early : preload(Loads, Outer);
     if (Early)
       for (const LoadInst *Load : Loads)
-        StandIns[Load] = SE.getSCEV(Early);
+        StandIns.try_emplace(Load, SE.getSCEV(Early));
   }
   if (Reloaded.empty())
-    return StandIns;
+    return;
 
   // Where only some paths store, LLVM reloads on those, and merges that with the earlier value.
   auto Varies = [&](Value *V) {
@@ -132,5 +132,4 @@ ValueToSCEVMapTy Reloads::findStandIns(const Loop &Root, Instruction *Entry) {
           StandIns.try_emplace(&Phi, Settled);
       }
     }
-  return StandIns;
 }

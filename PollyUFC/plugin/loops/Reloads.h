@@ -14,13 +14,13 @@ public:
   /// Removes the loads that nothing came to use.
   ~Reloads();
 
-  /// A stand-in, known before \p Entry, for each such value of \p Root. It may add loads there.
-  /// The nest must hold no call that could free memory.
-  llvm::ValueToSCEVMapTy findStandIns(const llvm::Loop &Root, llvm::Instruction *Entry);
+  /// Gives each such value of \p Root a stand-in, unless it has one. That may add loads before
+  /// \p Outer, which is \p Root or a loop around it, and must hold no call that could free memory.
+  void addStandIns(const llvm::Loop &Root, const llvm::Loop &Outer,
+                   llvm::ValueToSCEVMapTy &StandIns);
 
 private:
-  llvm::Value *preload(llvm::ArrayRef<llvm::LoadInst *> Loads, const llvm::Loop &Root,
-                       llvm::Instruction *Entry);
+  llvm::Value *preload(llvm::ArrayRef<llvm::LoadInst *> Loads, const llvm::Loop &Outer);
 
   llvm::DominatorTree &DT;
   llvm::ScalarEvolution &SE;

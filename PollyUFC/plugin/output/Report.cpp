@@ -32,7 +32,7 @@ public:
     Out.object([&] {
       Out.attribute("format", ReportFormat);
       Out.attribute("kind", "report");
-      Out.attribute("source", text(M.getSourceFileName()));
+      Out.attribute("source", text(findSourceFile(M)));
       Out.attribute("figures", "predicted");
       Out.attributeObject("machine", [&] { writeMachine(); });
       Out.attribute("objective", pollyufc_objective_name(Options.Policy.objective));
@@ -220,7 +220,7 @@ Expected<std::string> choosePath(StringRef Given, StringRef Source) {
 } // namespace
 
 Error pollyufc::writeReport(const Module &M, const Session &State, ArrayRef<StageFigures> Stages) {
-  Expected<std::string> Path = choosePath(State.Options.ReportPath, M.getSourceFileName());
+  Expected<std::string> Path = choosePath(State.Options.ReportPath, findSourceFile(M));
   if (!Path)
     return Path.takeError();
   std::error_code Failure;

@@ -36,6 +36,15 @@ void smooth(long n, long m, double (*a)[n][m], double (*b)[n][m]) {
         a[k][i][j] = b[k][i - 1][j] + b[k][i + 1][j] + b[k][0][j];
 }
 
+// Stores of bytes make each thread load its own bounds again and again.
+// CHECK-NEXT: brighten flops=500000 threads=4 per_thread.flops=125000
+void brighten(int n, int m, unsigned char *pixels, float gain) {
+#pragma omp parallel for schedule(SCHEDULE)
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < m; j++)
+      pixels[i * m + j] = (unsigned char)(gain * (float)pixels[i * m + j]);
+}
+
 // CHECK-NEXT: total flops=500000 threads=4
 // CHECK-NEXT: end
 // CALLS-NEXT: enter total phase=0 threads=2
