@@ -37,13 +37,16 @@ function whiskers(direction) {
 function speedupAxis(baseline) {
   const afterBuildTicks = (scale) => {
     const range = scale.max - scale.min;
-    const round = range > 3 ? [0.01, 0.1, 0.25, 0.5, 1, 2, 4, 8, 16, 32, 64]
+    const round = range > 7 ? [0.004, 0.016, 0.0625, 0.25, 1, 4, 16, 64, 256]
+      : range > 3 ? [0.01, 0.1, 0.25, 0.5, 1, 2, 4, 8, 16, 32, 64]
       : range > 0.6 ? [0.2, 0.33, 0.5, 0.75, 1, 1.25, 1.5, 2, 3, 4, 6] : null;
     if (round) scale.ticks = round.map((ratio) => ({ value: Math.log2(ratio) }))
       .filter(({ value }) => value >= scale.min && value <= scale.max);
   };
-  return axis(`Speed-up over ${baseline}`, (power) => `${digits(2 ** power)}\u00d7`,
-              { grace: "10%", afterBuildTicks });
+  const made = axis(`Speed-up over ${baseline}`, (power) => `${digits(2 ** power)}\u00d7`,
+                    { grace: "10%", afterBuildTicks });
+  made.ticks.maxTicksLimit = 11;
+  return made;
 }
 
 const variantColour = (bench, name) => seriesColour(bench.variants.findIndex((variant) => variant.name === name));
@@ -141,6 +144,8 @@ function benchmarkNote(bench) {
 function showBenchmark(host, bench) {
   const [means, kernels] = [element("div.plot"), element("div.plot.tall")];
   means.style.height = `${60 + 30 * bench.variants.filter(hasSpeedup).length}px`;
+  const absent = new Set(bench.variants.filter((variant) => variant.skipped).map(({ name }) => name));
+  const tried = bench.results.filter((result) => !absent.has(result.variant));
   const explained = bench.results.filter((result) => result.split);
   const splitColumns = SPLIT_COLUMNS.slice(0, explained.some((result) => result.topdown) ? undefined : -1);
   host.replaceChildren(
@@ -149,7 +154,7 @@ function showBenchmark(host, bench) {
       element("div.card", title("h3", "Geometric mean", "measured"), means),
       tableCard(title("h3", `Against ${bench.baseline}`, "measured"), VARIANT_COLUMNS, bench.variants)),
     element("div.card", title("h3", "Each kernel", "measured"), element("div.scroll", kernels)),
-    tableCard(title("h3", "Results", "measured"), RESULT_COLUMNS, bench.results),
+    tableCard(title("h3", "Results", "measured"), RESULT_COLUMNS, tried),
     explained.length ? tableCard(title("h3", "Why a variant won: the parts of each gain, from counts",
       bench.counts_source ?? "measured"), splitColumns, explained) : "");
   plotMeans(means, bench);
