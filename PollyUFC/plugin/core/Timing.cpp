@@ -168,7 +168,7 @@ public:
     double UnseenCycles = 0;
     for (auto [N, S] : zip(Nodes, T.Steps)) {
       if (S.Call)
-        describeCall(S, N);
+        describeCall(S, *S.Call, N);
       else if (!describe(S, N))
         return std::nullopt;
       MicroOps += S.Runs * N.MicroOps;
@@ -208,9 +208,9 @@ private:
     return vectorBits(Inst) / (Name.starts_with("DD") || Name.starts_with("DPS") ? 32 : 64);
   }
 
-  void describeCall(const Step &S, Node &N) const {
-    N.Latency = S.Runs * S.Call->Latency;
-    N.UnseenCycles = S.Call->Cycles;
+  void describeCall(const Step &S, CallCost Cost, Node &N) const {
+    N.Latency = S.Runs * Cost.Latency;
+    N.UnseenCycles = Cost.Cycles;
     for (auto [Number, Operand] : enumerate(S.Inst)) {
       if (Number == 0 && S.HasResult)
         N.Writes.emplace_back(unitOf(Operand.getReg()), N.Latency);
