@@ -26,7 +26,7 @@ struct CallCost {
   float Latency; ///< From the argument to the result.
 };
 
-CallCost costOfCall(llvm::StringRef Callee);
+CallCost costOfCall(llvm::StringRef Name);
 
 struct Step {
   llvm::MCInst Inst; ///< For a call: its result, if it has one, then its arguments.
