@@ -12,8 +12,10 @@ using polly::IslAstInfo;
 
 namespace {
 
+// NOLINTBEGIN(bugprone-throwing-static-initialization): this is how LLVM registers options.
 cl::opt<unsigned long> Quota("pollyufc-ast-quota", cl::init(30000000),
                              cl::desc("isl operations for generating the loops of a SCoP"));
+// NOLINTEND(bugprone-throwing-static-initialization)
 
 /// Polly would fork at each outermost loop without dependences, however short, and knows nothing of
 /// the buffers that the tuner added. \p User is the name of the iterator to fork at, or null.

@@ -40,6 +40,7 @@ struct StrategyOption : cl::opt<pollyufc_strategy> {
   }
 };
 
+// NOLINTBEGIN(bugprone-throwing-static-initialization): this is how LLVM registers options.
 IsolationOption FirstLevel("pollyufc-isolate-first-level",
                            "Separate code for complete outer tiles");
 IsolationOption SecondLevel("pollyufc-isolate-second-level",
@@ -52,6 +53,7 @@ cl::opt<unsigned long> Quota("pollyufc-tuning-quota",
 
 cl::opt<unsigned> BufferBytes("pollyufc-buffer-bytes", cl::init(128 * 1024),
                               cl::desc("The largest buffer that a schedule may put on the stack"));
+// NOLINTEND(bugprone-throwing-static-initialization)
 
 constexpr unsigned MaxBufferBytes = 1 << 28;
 
