@@ -7,6 +7,7 @@
 
 #include <isl/local_space.h>
 #include <isl/union_set.h>
+#include <isl/val.h>
 #include <math.h>
 
 enum {
@@ -162,6 +163,16 @@ grow_loops(const struct builder *builder, __isl_take isl_schedule_node *leaf,
                     false);
 }
 
+/* A loop over the places within an unrolled row's block. Over the row's own values, isl may lose a
+ * bound when it joins the parts of a leftover, and run through the whole row for each block. */
+static __isl_give isl_union_pw_aff *make_place_member(const struct builder *builder,
+                                                      const struct pollyufc_kernel *kernel,
+                                                      struct pollyufc_loop loop) {
+  isl_union_pw_aff *row = make_member(builder, kernel->band, kernel->band->group, loop);
+  return isl_union_pw_aff_mod_val(
+      row, isl_val_int_from_ui(builder->study->ctx, kernel->factors[loop.row]));
+}
+
 /* Finishes a piece with no unrolling, and the innermost loop innermost. */
 static __isl_give isl_schedule_node *finish_rolled(const struct builder *builder,
                                                    __isl_take isl_schedule_node *leaf,
@@ -173,8 +184,12 @@ static __isl_give isl_schedule_node *finish_rolled(const struct builder *builder
                                           !pollyufc_band_carries(band, &loops, last, band->group),
                                       .is_leftover = pollyufc_kernel_is_jammed(kernel)};
   int top = isl_schedule_node_get_tree_depth(leaf);
-  leaf = grow_loops(builder, leaf, band, band->group, &loops.loops[kernel->inner],
-                    last - kernel->inner, isl_ast_loop_atomic);
+  for (unsigned p = kernel->inner; p < last; p++) {
+    isl_union_pw_aff *place = make_place_member(builder, kernel, loops.loops[p]);
+    leaf = leave_band(
+        insert_band(leaf, isl_union_pw_aff_list_from_union_pw_aff(place), isl_ast_loop_atomic),
+        false);
+  }
   leaf = grow_inner(builder, leaf, make_member(builder, band, band->group, loops.loops[last]),
                     isl_ast_loop_separate, &facts);
   return climb_to(finish_body(builder, leaf, band->group), top);
