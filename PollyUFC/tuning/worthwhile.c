@@ -6,7 +6,7 @@ enum {
   MIN_SOURCE_INNER_TRIPS = 6,
   MIN_PACK_READS = 3,
   /* Fewer of these are in cache anyway, and skewing only cuts their loops short. */
-  MIN_SPACE_TILES = 3,
+  MIN_SPACE_TILES = 6,
 };
 
 /* Narrows the sizes to those at which a loop has this many trips, if it was taken to have many. */
