@@ -4,6 +4,7 @@
 
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Constants.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 
 using namespace llvm;
@@ -53,6 +54,21 @@ void pollyufc::applyAnnotations(Module &M) {
         Text.consume_front_insensitive("pollyufc:"))
       apply(*F, Text);
   }
+}
+
+SmallPtrSet<const Function *, 8> pollyufc::findAnnotatedCallees(const Module &M) {
+  SmallVector<const Function *> Open;
+  for (const Function &F : M)
+    if (F.hasFnAttribute(OffAttribute) || F.hasFnAttribute(CapAttribute))
+      Open.push_back(&F);
+  SmallPtrSet<const Function *, 8> Callees;
+  while (!Open.empty())
+    for (const Instruction &I : instructions(*Open.pop_back_val()))
+      for (const Value *Operand : I.operands())
+        if (const auto *Callee = dyn_cast<Function>(Operand);
+            Callee && !Callee->hasFnAttribute(Attribute::NoInline) && Callees.insert(Callee).second)
+          Open.push_back(Callee);
+  return Callees;
 }
 
 bool pollyufc::isLeftAlone(const Function &F) { return F.hasFnAttribute(OffAttribute); }

@@ -66,8 +66,9 @@ static bool mayTransform(const Function &F, const Settings &Options) {
 void Driver::runEarly(Module &M, FunctionAnalysisManager &FAM) {
   if (!start(M))
     return;
+  auto Deferred = findAnnotatedCallees(M);
   for (Function *F : select(M))
-    if (mayTransform(*F, State->Options))
+    if (mayTransform(*F, State->Options) && !Deferred.contains(F))
       transformScops(*F, Canonicalize, FAM, *State);
   widenAttributes(M);
 }

@@ -176,8 +176,12 @@ std::string SizeValues::nameOf(Value *V) const {
 /// A variable passed by reference has its pointer's name, and a field adds its own or its offset.
 std::string SizeValues::nameOfLoad(LoadInst &Load) const {
   APInt Offset(Load.getDataLayout().getIndexTypeSizeInBits(Load.getPointerOperandType()), 0);
-  Value *Base = Load.getPointerOperand()->stripAndAccumulateConstantOffsets(Load.getDataLayout(),
-                                                                            Offset, true);
+  Value *Address = Load.getPointerOperand();
+  // The plugin's own early loads read a constant where the program would read nothing.
+  if (auto *Choice = dyn_cast<SelectInst>(Address);
+      Choice && isa<Constant>(Choice->getFalseValue()))
+    Address = Choice->getTrueValue();
+  Value *Base = Address->stripAndAccumulateConstantOffsets(Load.getDataLayout(), Offset, true);
   if (!isa<Argument, GlobalVariable, AllocaInst, LoadInst>(Base))
     return "";
   std::string Name = nameOf(Base);

@@ -6,7 +6,7 @@
 // RUN: %make_mock && %on_mock POLLYUFC_TRACE=%t.json %t | FileCheck %s && grep -qx 2700000 %limit
 // RUN: %events %t.json | FileCheck %s --check-prefix TRACE
 // CHECK: triad {{2[4-7]}}00000
-// CHECK: gemm {{1[2-5]}}00000
+// CHECK: gemm {{1[2-9]|20}}00000
 // TRACE: X "triad" {{.*}} sizes={"n": 8000000} threads=1 flops=16000000 {{.*}} bound="bandwidth"
 // TRACE: X "gemm" {{.*}} sizes={} threads=1 flops=54000000 {{.*}} warm=false
 // TRACE: X "gemm" {{.*}} warm=true

@@ -27,6 +27,9 @@ public:
 
   std::optional<Polynomial> findValue(Atom A) const {
     const SCEV *S = Ctx.Math.valueOf(A);
+    // A test's outcome, as in j + (j < n - 1), moves a subscript by one at most.
+    if ((isa<SCEVZeroExtendExpr>(S) ? S->operands().front() : S)->getType()->isIntegerTy(1))
+      return Polynomial();
     // Scalar evolution writes x % n as x - x / n * n.
     if (const auto *Quotient = dyn_cast<SCEVUDivExpr>(S))
       return divide(Quotient->getLHS(), Quotient->getRHS(), /*WantsRemainder=*/false);
@@ -77,17 +80,19 @@ private:
     return HasWhole ? Polynomial{{Monomial(), 1}} : Polynomial();
   }
 
-  /// The one choice that moves with the loops; the others are for the edges. Where none moves, as
-  /// after LLVM has peeled an edge off, any will do.
+  /// A choice that moves with the loops, if all that do move alike; the others are for the edges.
+  /// Where none moves, as after LLVM has peeled an edge off, any will do.
   std::optional<Polynomial> findMoving(ArrayRef<const SCEV *> Choices) const {
-    std::set<Polynomial> Moving, Fixed;
+    std::map<Polynomial, Polynomial> ByMotion;
     for (const SCEV *Choice : Choices) {
-      Polynomial P = convert(Choice);
-      (isFixed(P) ? Fixed : Moving).insert(P);
+      Polynomial P = convert(Choice), Motion;
+      copy_if(P, std::inserter(Motion, Motion.end()),
+              [&](const auto &Term) { return !isFixed({Term}); });
+      ByMotion[Motion] = std::max(ByMotion[Motion], P);
     }
-    if (Moving.size() > 1)
+    if (ByMotion.size() - ByMotion.count({}) > 1)
       return std::nullopt;
-    return Moving.empty() ? *Fixed.rbegin() : *Moving.begin();
+    return ByMotion.rbegin()->second;
   }
 
   /// At the head of a loop, a phi has the value of the iteration before.

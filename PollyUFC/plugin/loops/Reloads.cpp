@@ -5,7 +5,8 @@
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Dominators.h"
-#include "llvm/IR/Instructions.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/Module.h"
 
 using namespace llvm;
 using namespace pollyufc;
@@ -43,6 +44,41 @@ bool isSureToRun(const LoadInst &Load, const Loop &Root, const DominatorTree &DT
   return all_of(Ends, Ahead) && all_of(Root.getLoopsInPreorder(), isMustProgress);
 }
 
+/// Computes before \p Outer whether its first iteration reaches \p Goal. Null unless all tests on
+/// the way there are on values from before the loop.
+Value *emitReaches(const BasicBlock &Goal, const Loop &Outer, const DominatorTree &DT,
+                   IRBuilder<> &Builder) {
+  DenseMap<Value *, Value *> First;
+  auto AtEntry = [&](Value *V) { return Outer.isLoopInvariant(V) ? V : First.lookup(V); };
+  SmallVector<std::tuple<CmpInst::Predicate, Value *, Value *>> Tests;
+  for (BasicBlock *From = Outer.getLoopPreheader(), *Block = Outer.getHeader(); Block != &Goal;) {
+    for (PHINode &Phi : Block->phis())
+      First[&Phi] = AtEntry(Phi.getIncomingValueForBlock(From));
+    auto *Branch = dyn_cast<BranchInst>(Block->getTerminator());
+    auto Next = find_if(successors(Block), [&](const BasicBlock *Successor) {
+      return DT.properlyDominates(Block, Successor) && DT.dominates(Successor, &Goal);
+    });
+    if (!Branch || Next == succ_end(Block))
+      return nullptr;
+    bool Outcome = *Next == Branch->getSuccessor(0);
+    From = std::exchange(Block, *Next);
+    if (Branch->isUnconditional())
+      continue;
+    if (Value *Known = AtEntry(Branch->getCondition()))
+      Tests.emplace_back(CmpInst::ICMP_EQ, Known, Builder.getInt1(Outcome));
+    else if (auto *Test = dyn_cast<ICmpInst>(Branch->getCondition());
+             Test && all_of(Test->operands(), AtEntry))
+      Tests.emplace_back(Outcome ? Test->getPredicate() : Test->getInversePredicate(),
+                         AtEntry(Test->getOperand(0)), AtEntry(Test->getOperand(1)));
+    else
+      return nullptr;
+  }
+  Value *Reaches = Builder.getTrue();
+  for (auto [Predicate, Left, Right] : Tests)
+    Reaches = Builder.CreateLogicalAnd(Reaches, Builder.CreateICmp(Predicate, Left, Right));
+  return Reaches;
+}
+
 /// What \p Phi chooses among, through the other phis of \p Root.
 SmallVector<Value *> findChoices(PHINode &Phi, const Loop &Root) {
   SmallSetVector<Value *, 8> Web;
@@ -74,23 +110,48 @@ Value *findFirstValue(ArrayRef<LoadInst *> Loads, const Loop &Root) {
 } // namespace
 
 Reloads::~Reloads() {
-  for (LoadInst *Load : Added)
-    if (Load->use_empty())
-      Load->eraseFromParent();
+  for (Instruction *I : reverse(Added))
+    if (I->use_empty())
+      I->eraseFromParent();
+  if (Zero && Zero->use_empty())
+    Zero->eraseFromParent();
+}
+
+/// The address that \p Load reads if the first iteration of \p Outer gets there, and else that of a
+/// zero. Null where that cannot be told before the loop.
+Value *Reloads::emitSafeAddress(LoadInst &Load, const Loop &Outer) {
+  Instruction *Entry = Outer.getLoopPreheader()->getTerminator();
+  Value *Address = Load.getPointerOperand();
+  if (!DT.dominates(Address, Entry))
+    return nullptr;
+  if (isSafeToSpeculativelyExecute(&Load, Entry, nullptr, &DT) || isSureToRun(Load, Outer, DT))
+    return Address;
+  IRBuilder<> Builder(Entry);
+  if (!is_contained({Builder.getInt32Ty(), Builder.getInt64Ty()}, Load.getType()) ||
+      Load.getPointerAddressSpace() != 0)
+    return nullptr;
+  Instruction *Before = Entry->getPrevNode();
+  Value *Reaches = emitReaches(*Load.getParent(), Outer, DT, Builder);
+  if (!Reaches)
+    return nullptr;
+  if (!Zero)
+    Zero = new GlobalVariable(*Entry->getModule(), Builder.getInt64Ty(), /*isConstant=*/true,
+                              GlobalValue::PrivateLinkage, Builder.getInt64(0), "pollyufc.zero");
+  Address = Builder.CreateSelect(Reaches, Address, Zero);
+  for (Instruction *I = Before ? Before->getNextNode() : &Entry->getParent()->front(); I != Entry;
+       I = I->getNextNode())
+    Added.push_back(I);
+  return Address;
 }
 
 /// A load before \p Outer of the place that \p Loads read, or null if that might fault.
 Value *Reloads::preload(ArrayRef<LoadInst *> Loads, const Loop &Outer) {
-  Instruction *Entry = Outer.getLoopPreheader()->getTerminator();
-  const auto *Safe = find_if(Loads, [&](const LoadInst *Load) {
-    return isSafeToSpeculativelyExecute(Load, Entry, nullptr, &DT) || isSureToRun(*Load, Outer, DT);
-  });
-  if (Safe == Loads.end() || !DT.dominates((*Safe)->getPointerOperand(), Entry))
-    return nullptr;
-  auto *Early = Added.emplace_back(cast<LoadInst>((*Safe)->clone()));
-  Early->dropUBImplyingAttrsAndMetadata();
-  Early->insertBefore(Entry->getIterator());
-  return Early;
+  for (LoadInst *Load : Loads)
+    if (Value *Address = emitSafeAddress(*Load, Outer)) {
+      IRBuilder<> Builder(Outer.getLoopPreheader()->getTerminator());
+      return Added.emplace_back(Builder.CreateAlignedLoad(Load->getType(), Address, Align(1)));
+    }
+  return nullptr;
 }
 
 void Reloads::addStandIns(const Loop &Root, const Loop &Outer, ValueToSCEVMapTy &StandIns) {

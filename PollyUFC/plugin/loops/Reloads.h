@@ -5,13 +5,17 @@
 
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 
+namespace llvm {
+class GlobalVariable;
+}
+
 namespace pollyufc {
 
 class Reloads {
 public:
   Reloads(llvm::DominatorTree &DT, llvm::ScalarEvolution &SE) : DT(DT), SE(SE) {}
   Reloads(const Reloads &) = delete;
-  /// Removes the loads that nothing came to use.
+  /// Removes the code that nothing came to use.
   ~Reloads();
 
   /// Gives each such value of \p Root a stand-in, unless it has one. That may add loads before
@@ -20,11 +24,13 @@ public:
                    llvm::ValueToSCEVMapTy &StandIns);
 
 private:
+  llvm::Value *emitSafeAddress(llvm::LoadInst &Load, const llvm::Loop &Outer);
   llvm::Value *preload(llvm::ArrayRef<llvm::LoadInst *> Loads, const llvm::Loop &Outer);
 
   llvm::DominatorTree &DT;
   llvm::ScalarEvolution &SE;
-  llvm::SmallVector<llvm::LoadInst *> Added;
+  llvm::SmallVector<llvm::Instruction *> Added;
+  llvm::GlobalVariable *Zero = nullptr;
 };
 
 } // namespace pollyufc

@@ -1,11 +1,10 @@
 #include "plugin/schedule/Ast.h"
 
-#include "plugin/Settings.h"
 #include "plugin/schedule/Tuning.h"
 
-#include "polly/CodeGen/CodeGeneration.h"
 #include "polly/ScopInfo.h"
 #include "llvm/Support/CommandLine.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace llvm;
 using polly::IslAstInfo;
@@ -39,12 +38,48 @@ isl_bool chooseForks(isl_ast_node *Node, void *User) {
   return isl_bool_true;
 }
 
-/// Polly's own code aborts if isl fails under it. That code makes the run-time check, which is far
-/// within the default quota, and tests each new loop for parallelism, if these options ask for it.
-bool mayAbortUnderQuota() {
-  return Quota.getNumOccurrences() > 0 || pollyufc::isPollyFlagSet("polly-parallel") ||
-         pollyufc::isPollyFlagSet("polly-ast-detect-parallel") ||
-         polly::PollyVectorizerChoice != polly::VECTORIZER_NONE;
+struct ParallelSearch {
+  const polly::Dependences &Deps;
+  bool MayFork;
+};
+
+/// Polly's own rule: the outermost loops without dependences fork, except under its SIMD mark.
+isl_bool findParallelLoops(isl_ast_node *Node, void *User) {
+  using polly::Dependences;
+  ParallelSearch Inner = *static_cast<ParallelSearch *>(User);
+  isl::ast_node Body;
+  if (isl_ast_node_get_type(Node) == isl_ast_node_mark) {
+    Inner.MayFork &= isl::manage(isl_ast_node_mark_get_id(Node)).get_name() != "SIMD";
+    Body = isl::manage(isl_ast_node_mark_get_node(Node));
+  } else if (isl_ast_node_get_type(Node) == isl_ast_node_for) {
+    Body = isl::manage(isl_ast_node_for_get_body(Node));
+    IslAstInfo::IslAstUserPayload *Payload = IslAstInfo::getNodePayload(isl::manage_copy(Node));
+    if (Payload && (Inner.MayFork || Payload->IsInnermost)) {
+      isl::union_map All =
+          Inner.Deps.getDependences(Dependences::TYPE_RAW | Dependences::TYPE_WAR |
+                                    Dependences::TYPE_WAW | Dependences::TYPE_TC_RED);
+      Payload->IsParallel =
+          Inner.Deps.isParallel(Payload->Build.get_schedule().get(), All.release());
+      Payload->IsOutermostParallel = Inner.MayFork && Payload->IsParallel;
+      Payload->IsInnermostParallel |= Payload->IsInnermost && Payload->IsParallel;
+      Inner.MayFork &= !Payload->IsParallel;
+    }
+  } else {
+    return isl_bool_true;
+  }
+  isl_ast_node_foreach_descendant_top_down(Body.get(), findParallelLoops, &Inner);
+  return isl_bool_false;
+}
+
+/// Dependences that ran out of quota at once. Given real ones, Polly's generator also finds each
+/// loop's least dependence distance, which it only prints, and which can take many minutes.
+polly::DependenceAnalysis::Result makeUnknownDependences(polly::Scop &S) {
+  auto *Option = static_cast<cl::opt<int> *>(
+      cl::getRegisteredOptions().lookup("polly-dependences-computeout"));
+  SaveAndRestore Operations(Option->getValue(), 1);
+  polly::DependenceAnalysis::Result Unknown = polly::runDependenceAnalysis(S);
+  Unknown.getDependences(polly::Dependences::AL_Statement);
+  return Unknown;
 }
 
 /// Drops the limits of the parameters' types, which simplify no loop but put isl's arithmetic on
@@ -75,9 +110,11 @@ bool rehearse(polly::Scop &S) {
   return pollyufc_step_end(Step);
 }
 
-std::unique_ptr<IslAstInfo> buildWithinQuota(polly::Scop &S,
-                                             polly::DependenceAnalysis::Result &Deps) {
-  if (mayAbortUnderQuota())
+/// Polly aborts if isl fails while it makes the run-time check, which is far within the default
+/// quota.
+std::unique_ptr<IslAstInfo> buildWithinQuota(polly::Scop &S) {
+  polly::DependenceAnalysis::Result Deps = makeUnknownDependences(S);
+  if (Quota.getNumOccurrences() > 0)
     return rehearse(S) ? polly::runIslAstGen(S, Deps) : nullptr;
   pollyufc_quota Step = pollyufc_step_begin(S.getIslCtx().get(), Quota);
   std::unique_ptr<IslAstInfo> Ast = polly::runIslAstGen(S, Deps);
@@ -88,13 +125,17 @@ std::unique_ptr<IslAstInfo> buildWithinQuota(polly::Scop &S,
 
 std::unique_ptr<IslAstInfo>
 pollyufc::buildAst(polly::Scop &S, polly::DependenceAnalysis::Result &Deps, bool FollowsMarks) {
-  Deps.getDependences(polly::Dependences::AL_Statement);
   isl::set Context = S.getContext();
   if (FollowsMarks)
     S.setContext(dropTypeLimits(Context));
-  std::unique_ptr<IslAstInfo> Ast = buildWithinQuota(S, Deps);
+  std::unique_ptr<IslAstInfo> Ast = buildWithinQuota(S);
   S.setContext(Context);
-  if (Ast && FollowsMarks)
+  if (!Ast)
+    return nullptr;
+  if (FollowsMarks)
     isl_ast_node_foreach_descendant_top_down(Ast->getAst().get(), chooseForks, nullptr);
+  else if (ParallelSearch Search{Deps.getDependences(polly::Dependences::AL_Statement), true};
+           Search.Deps.hasValidDependences())
+    isl_ast_node_foreach_descendant_top_down(Ast->getAst().get(), findParallelLoops, &Search);
   return Ast;
 }

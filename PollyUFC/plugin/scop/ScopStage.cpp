@@ -74,7 +74,7 @@ public:
 
   /// Returns whether any code was generated.
   bool run() {
-    lowerPollysQuotas();
+    boundPollysWork();
     prepare();
     auto &AA = FAM.getResult<AAManager>(F);
     auto &SE = FAM.getResult<ScalarEvolutionAnalysis>(F);

@@ -30,11 +30,16 @@ bool writesScalars(Scop &S) {
 
 } // namespace
 
-void pollyufc::lowerPollysQuotas() {
-  for (StringRef Name : {"polly-optree-max-ops", "polly-delicm-max-ops"})
-    if (cl::Option *Quota = cl::getRegisteredOptions().lookup(Name);
-        Quota && Quota->getNumOccurrences() == 0)
-      Quota->addOccurrence(0, Name, "200000");
+/// No quota stops the transitive closure that Polly takes of a reduction's dependences.
+void pollyufc::boundPollysWork() {
+  static constexpr std::pair<StringLiteral, StringLiteral> Bounds[] = {
+      {"polly-optree-max-ops", "200000"},
+      {"polly-delicm-max-ops", "200000"},
+      {"polly-detect-reductions", "false"}};
+  for (auto [Name, Value] : Bounds)
+    if (cl::Option *Option = cl::getRegisteredOptions().lookup(Name);
+        Option && Option->getNumOccurrences() == 0)
+      Option->addOccurrence(0, Name, Value);
 }
 
 /// Both phases first work out what every array element holds at every time, even with no scalar.

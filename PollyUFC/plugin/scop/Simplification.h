@@ -8,8 +8,8 @@ class Scop;
 
 namespace pollyufc {
 
-/// Lowers the quotas of those phases, except the ones that the user has set.
-void lowerPollysQuotas();
+/// Sets the options of Polly that bound those phases, except the ones that the user has set.
+void boundPollysWork();
 
 /// Moves the scalars of \p S into arrays where it can. Returns null, or in words for the user why
 /// the SCoP should keep its order.

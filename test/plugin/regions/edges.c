@@ -33,6 +33,12 @@ void clamped(int n, const double *from, double *restrict to) {
     }
 }
 
+// CHECK-NEXT: slope flops=2000 dram_bytes={{48[0-9]{3}$}}
+void slope(int n, const double *from, double *to) {
+  for (int x = 0; x < n; x++)
+    to[x] = from[x < n - 1 ? x + 1 : x] - from[x > 0 ? x - 1 : x];
+}
+
 // 2,000 is no multiple of 64, and the last tiles count only for what they hold.
 // CHECK-NEXT: fixed_tiles flops=4000000 dram_bytes={{96[0-9]{6}$}}
 // BOUND: fixed_tiles upper_bound=false

@@ -1,11 +1,12 @@
 // Bounds and strides that the nest's own stores might overwrite are taken to keep their values.
 // RUN: %ufc_clang -O3 -g %s %link_runtime -o %t %report \
-// RUN:   -mllvm -pollyufc-params=side=2000,image.rows=3000,image.columns=4000
+// RUN:   -mllvm -pollyufc-params=side=2000,image.rows=3000,image.columns=4000,image.pitch=4096
 // RUN: %regions --sum dram_bytes | FileCheck %s
 // RUN: %t
+// RUN: %ufc_clang -O1 %s %link_runtime -o %t && %t
 
 struct image {
-  int rows, columns;
+  int rows, columns, pitch;
   unsigned char *pixels;
 };
 
@@ -26,11 +27,24 @@ __attribute__((noinline)) void invert(struct image *image) {
       image->pixels[y * image->columns + x] ^= 255;
 }
 
+// CHECK-NEXT: lighten dram_bytes={{241[0-9]{5}$}}
+__attribute__((noinline)) void lighten(struct image *image) {
+  for (int y = 0; y < image->rows; y++)
+    for (int x = 0; x < image->columns; x++)
+      image->pixels[y * image->pitch + x]++;
+}
+
 // A stride that the program never reads is not read early either: main passes a null pointer.
 __attribute__((noinline)) void shade(int n, int *out, const int *flags, const int *stride) {
   for (int i = 0; i < n; i++)
     if (flags[i])
       out[(long)i * *stride] = 1;
+}
+
+__attribute__((noinline)) void tint(int n, int m, char *out, const int *stride) {
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < m; j++)
+      out[i * *stride + j]++;
 }
 
 // A bound that the nest itself moves is not one of them.
@@ -46,5 +60,6 @@ int *volatile nothing;
 
 int main(void) {
   shade(10000, nothing, flags, nothing);
+  tint(10000 + flags[0], flags[1], (char *)nothing, nothing);
   return 0;
 }
