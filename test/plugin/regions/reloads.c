@@ -1,6 +1,6 @@
 // Bounds and strides that the nest's own stores might overwrite are taken to keep their values.
 // RUN: %ufc_clang -O3 -g %s %link_runtime -o %t %report \
-// RUN:   -mllvm -pollyufc-params=side=2000,image.rows=3000,image.columns=4000,image.pitch=4096
+// RUN:   -mllvm -pollyufc-params=n=9,m=9,stride=9,side=2000,image.rows=3000,image.columns=4000,image.pitch=4096
 // RUN: %regions --sum dram_bytes | FileCheck %s
 // RUN: %t
 // RUN: %ufc_clang -O1 %s %link_runtime -o %t && %t
