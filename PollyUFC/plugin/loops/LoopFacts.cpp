@@ -50,6 +50,21 @@ bool leadsToFailure(const Loop &L, const BasicBlock &Exiting) {
   });
 }
 
+/// In a loop of two iterations, LLVM replaces a counter by a choice between its two values.
+void restoreCounters(const Loop &L, ScalarEvolution &SE, ValueToSCEVMapTy &StandIns) {
+  if (SE.getSmallConstantMaxTripCount(&L) != 2)
+    return;
+  for (PHINode &Phi : L.getHeader()->phis()) {
+    Value *Second = Phi.getIncomingValueForBlock(L.getLoopLatch());
+    if (!Phi.getType()->isIntegerTy() || Phi.getType()->isIntegerTy(1) ||
+        !L.isLoopInvariant(Second))
+      continue;
+    const SCEV *First = SE.getSCEV(Phi.getIncomingValueForBlock(L.getLoopPreheader()));
+    StandIns[&Phi] =
+        SE.getAddRecExpr(First, SE.getMinusSCEV(SE.getSCEV(Second), First), &L, SCEV::FlagAnyWrap);
+  }
+}
+
 class Examiner {
 public:
   Examiner(LoopFacts Start, LoopContext &Ctx) : Facts(std::move(Start)), Ctx(Ctx), SE(Ctx.SE) {}
@@ -81,6 +96,8 @@ private:
       for (auto [Own, Whole] : Facts.Team->wholeBounds())
         Facts.StandIns[Own] = SE.getSCEV(Whole);
     Ctx.Reloaded.addStandIns(Root, *Facts.Outer, Facts.StandIns);
+    for (const Loop *L : Loops)
+      restoreCounters(*L, SE, Facts.StandIns);
     if (Facts.Team && !examineCollapse(*Facts.Team))
       return Refusal{Reason::Bound};
     for (Loop *L : Loops)

@@ -65,6 +65,15 @@ void skip(int n, int step, double *x) {
     x[i] *= 2;
 }
 
+// LLVM leaves no counter in the outer loop.
+// CHECK-NEXT: halves flops=4000 dram_bytes=64000{{$}}
+void halves(double (*x)[2000]) {
+#pragma nounroll
+  for (int half = 0; half < 2; half++)
+    for (int i = 0; i < 2000; i++)
+      x[half][i] *= 2;
+}
+
 // A remainder of data is still a scatter.
 // CHECK-NEXT: scatter skipped: subscript
 // CHECK-NEXT: end
