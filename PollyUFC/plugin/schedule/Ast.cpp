@@ -125,11 +125,11 @@ std::unique_ptr<IslAstInfo> buildWithinQuota(polly::Scop &S) {
 
 std::unique_ptr<IslAstInfo>
 pollyufc::buildAst(polly::Scop &S, polly::DependenceAnalysis::Result &Deps, bool FollowsMarks) {
-  isl::set Context = S.getContext();
+  // The wider context stays. The loops may run a statement only beyond the old one, and Polly
+  // makes no address for an access that is outside its context.
   if (FollowsMarks)
-    S.setContext(dropTypeLimits(Context));
+    S.setContext(dropTypeLimits(S.getContext()));
   std::unique_ptr<IslAstInfo> Ast = buildWithinQuota(S);
-  S.setContext(Context);
   if (!Ast)
     return nullptr;
   if (FollowsMarks)

@@ -110,8 +110,14 @@ void dropNeedlessGuards(Scop &S) {
   isl::set Defined = S.getBestKnownDefinedBehaviorContext();
   for (polly::ScopStmt &Stmt : S)
     for (MemoryAccess *Access : Stmt)
-      if (Access->hasNewAccessRelation())
-        Access->setNewAccessRelation(Access->getLatestAccessRelation().gist_params(Defined));
+      if (Access->hasNewAccessRelation()) {
+        isl::map Relation = Access->getLatestAccessRelation().gist_params(Defined);
+        Access->setNewAccessRelation(Relation);
+        // An instance whose read has no element lies beyond those sizes too. Polly's code
+        // generator crashes if it gets a loop of its own.
+        if (Access->isRead() && Stmt.getDomain().is_subset(Relation.domain()).is_false())
+          Stmt.restrictDomain(Stmt.getDomain().intersect(Relation.domain()));
+      }
 }
 
 bool canExpand(Scop &S, const polly::ScopArrayInfo &Scalar) {
