@@ -112,10 +112,6 @@ Error readParams(Settings &Out) {
   return Error::success();
 }
 
-cl::opt<bool> *findPollyFlag(StringRef Name) {
-  return static_cast<cl::opt<bool> *>(cl::getRegisteredOptions().lookup(Name));
-}
-
 } // namespace
 
 Expected<Settings> Settings::read() {
@@ -128,11 +124,11 @@ Expected<Settings> Settings::read() {
 }
 
 bool pollyufc::isPollyFlagSet(StringRef Name) {
-  cl::opt<bool> *Flag = findPollyFlag(Name);
+  cl::opt<bool> *Flag = findPollyOption<bool>(Name);
   return Flag && *Flag;
 }
 
 void pollyufc::disableStockPolly() {
-  if (cl::opt<bool> *Flag = findPollyFlag("polly"))
+  if (cl::opt<bool> *Flag = findPollyOption<bool>("polly"))
     *Flag = false;
 }

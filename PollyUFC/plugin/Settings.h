@@ -5,6 +5,7 @@
 #include "plugin/Model.h"
 
 #include "llvm/ADT/StringMap.h"
+#include "llvm/Support/CommandLine.h"
 #include "llvm/Support/Error.h"
 
 namespace pollyufc {
@@ -26,6 +27,11 @@ struct Settings {
 
   static llvm::Expected<Settings> read();
 };
+
+/// One of Polly's options, which has the type \p T, or null.
+template <typename T> llvm::cl::opt<T> *findPollyOption(llvm::StringRef Name) {
+  return static_cast<llvm::cl::opt<T> *>(llvm::cl::getRegisteredOptions().lookup(Name));
+}
 
 /// Whether one of Polly's boolean options, such as "polly-parallel", is on.
 bool isPollyFlagSet(llvm::StringRef Name);

@@ -5,6 +5,8 @@
 
 enum { POLLYUFC_MAX_LEVELS = 4 };
 
+enum { POLLYUFC_PAGE_BYTES = 4096 };
+
 /* In cache lines, summed over all threads. */
 struct pollyufc_level_traffic {
   double misses; /* compulsory + capacity + conflict; includes write-allocate fills */

@@ -1,6 +1,8 @@
 #include "plugin/schedule/Ast.h"
 
+#include "plugin/Settings.h"
 #include "plugin/schedule/Tuning.h"
+#include "plugin/scop/ScopNest.h"
 
 #include "polly/ScopInfo.h"
 #include "llvm/Support/CommandLine.h"
@@ -45,7 +47,6 @@ struct ParallelSearch {
 
 /// Polly's own rule: the outermost loops without dependences fork, except under its SIMD mark.
 isl_bool findParallelLoops(isl_ast_node *Node, void *User) {
-  using polly::Dependences;
   ParallelSearch Inner = *static_cast<ParallelSearch *>(User);
   isl::ast_node Body;
   if (isl_ast_node_get_type(Node) == isl_ast_node_mark) {
@@ -55,9 +56,7 @@ isl_bool findParallelLoops(isl_ast_node *Node, void *User) {
     Body = isl::manage(isl_ast_node_for_get_body(Node));
     IslAstInfo::IslAstUserPayload *Payload = IslAstInfo::getNodePayload(isl::manage_copy(Node));
     if (Payload && (Inner.MayFork || Payload->IsInnermost)) {
-      isl::union_map All =
-          Inner.Deps.getDependences(Dependences::TYPE_RAW | Dependences::TYPE_WAR |
-                                    Dependences::TYPE_WAW | Dependences::TYPE_TC_RED);
+      isl::union_map All = pollyufc::getOrderingDependences(Inner.Deps);
       Payload->IsParallel =
           Inner.Deps.isParallel(Payload->Build.get_schedule().get(), All.release());
       Payload->IsOutermostParallel = Inner.MayFork && Payload->IsParallel;
@@ -74,8 +73,7 @@ isl_bool findParallelLoops(isl_ast_node *Node, void *User) {
 /// Dependences that ran out of quota at once. Given real ones, Polly's generator also finds each
 /// loop's least dependence distance, which it only prints, and which can take many minutes.
 polly::DependenceAnalysis::Result makeUnknownDependences(polly::Scop &S) {
-  auto *Option = static_cast<cl::opt<int> *>(
-      cl::getRegisteredOptions().lookup("polly-dependences-computeout"));
+  auto *Option = pollyufc::findPollyOption<int>("polly-dependences-computeout");
   SaveAndRestore Operations(Option->getValue(), 1);
   polly::DependenceAnalysis::Result Unknown = polly::runDependenceAnalysis(S);
   Unknown.getDependences(polly::Dependences::AL_Statement);

@@ -216,10 +216,10 @@ private:
   /// Without its patterns, Polly changes nothing but the schedule tree.
   static isl_schedule *scheduleWithPolly(void *Self) {
     Chooser &This = *static_cast<Chooser *>(Self);
-    cl::Option *Option = cl::getRegisteredOptions().lookup("polly-pattern-matching-based-opts");
+    auto *Option = findPollyOption<bool>("polly-pattern-matching-based-opts");
     if (!Option)
       return nullptr;
-    SaveAndRestore Patterns(static_cast<cl::opt<bool> *>(Option)->getValue(), false);
+    SaveAndRestore Patterns(Option->getValue(), false);
     isl::schedule Original = This.S.getScheduleTree();
     polly::runIslScheduleOptimizer(This.S, &This.TTI, This.Deps);
     isl::schedule Found = This.S.getScheduleTree();

@@ -51,10 +51,7 @@ void findSteps(const isl::schedule_node &Node, std::vector<isl::schedule_node> &
 class ParallelMarker {
 public:
   explicit ParallelMarker(const polly::Dependences &Deps)
-      : Deps(Deps),
-        Carried(Deps.getDependences(polly::Dependences::TYPE_RAW | polly::Dependences::TYPE_WAR |
-                                    polly::Dependences::TYPE_WAW |
-                                    polly::Dependences::TYPE_TC_RED)) {}
+      : Deps(Deps), Carried(getOrderingDependences(Deps)) {}
 
   isl::schedule_node mark(isl::schedule_node Node) {
     if (getType(Node) == isl_schedule_node_band)
@@ -224,6 +221,12 @@ private:
 };
 
 } // namespace
+
+isl::union_map pollyufc::getOrderingDependences(const polly::Dependences &Deps) {
+  using polly::Dependences;
+  return Deps.getDependences(Dependences::TYPE_RAW | Dependences::TYPE_WAR | Dependences::TYPE_WAW |
+                             Dependences::TYPE_TC_RED);
+}
 
 bool pollyufc::canDescribe(Scop &S) {
   for (ScopStmt &Stmt : S)

@@ -11,6 +11,9 @@ class Scop;
 
 namespace pollyufc {
 
+/// A loop may go to threads only if it carries none of these.
+isl::union_map getOrderingDependences(const polly::Dependences &Deps);
+
 /// Whether every access of \p S is one affine element, and a summary can hold it.
 bool canDescribe(polly::Scop &S);
 

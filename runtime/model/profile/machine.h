@@ -10,7 +10,6 @@ enum {
   POLLYUFC_PROFILE_FORMAT = 1,
   POLLYUFC_DRAM = POLLYUFC_MAX_LEVELS, /* DRAM's place in arrays that run over the levels. */
   POLLYUFC_MAX_CONSTANTS = 88,
-  POLLYUFC_PAGE_BYTES = 4096,
   POLLYUFC_CPUID_BYTES = 32,
 };
 

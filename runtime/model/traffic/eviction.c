@@ -3,7 +3,7 @@
  * In a modulo-indexed cache the lines of its own array are counted. Another array starts at an
  * unknown line or, if the two are aligned, on an unknown page. It adds the load of a set drawn at
  * random from those that this allows. In a hashed cache every line falls on a set drawn at random.
- The lines of other threads spread evenly. */
+ * The lines of other threads spread evenly. */
 #include "model/traffic/eviction.h"
 
 #include "model/traffic/sets.h"
@@ -202,7 +202,7 @@ static double modulo_eviction(const struct cache_view *view) {
   const struct window *window = view->window;
   int64_t line = view->pair->line;
   int64_t line_bytes = view->scene->line_bytes;
-  int64_t page_bytes = common_power(PAGE_BYTES, view->set_count * line_bytes);
+  int64_t page_bytes = common_power(POLLYUFC_PAGE_BYTES, view->set_count * line_bytes);
   uint64_t own = UINT64_C(1) << view->pair->array;
   uint64_t aligned = window->arrays & aligned_arrays(view->scene, view->pair->array);
   uint64_t placed = page_bytes == view->set_count * line_bytes ? aligned : own;

@@ -8,7 +8,7 @@
 enum { MAX_AXES = 5 };
 
 /* malloc gives an array of LARGE_ARRAY_BYTES pages of its own. */
-enum { PAGE_BYTES = 4096, LARGE_ARRAY_BYTES = 128 << 10 };
+enum { LARGE_ARRAY_BYTES = 128 << 10 };
 
 /* Coordinates for an array's addresses, in which its footprints are close to boxes. Each stride
  * divides the next, and the first is one byte. */
