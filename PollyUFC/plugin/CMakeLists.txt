@@ -1,12 +1,16 @@
 add_library(PollyUFC MODULE
-  Annotations.cpp
   Driver.cpp
-  Nest.cpp
   Plugin.cpp
-  Refusal.cpp
-  Session.cpp
-  Settings.cpp
-  SizeValues.cpp
+  core/AliasChecks.cpp
+  core/Calls.cpp
+  core/CoreCost.cpp
+  core/Extract.cpp
+  core/Markers.cpp
+  core/Sandbox.cpp
+  core/Tags.cpp
+  core/Timing.cpp
+  core/Trip.cpp
+  core/Versions.cpp
   emit/Calls.cpp
   emit/Site.cpp
   loops/AffineBuilder.cpp
@@ -25,17 +29,24 @@ add_library(PollyUFC MODULE
   output/Printer.cpp
   output/Remarks.cpp
   output/Report.cpp
-  scop/Draft.cpp
-  scop/PhaseMarkers.cpp
-  scop/ScopNest.cpp
-  scop/ScopStage.cpp
-  scop/Simplification.cpp)
+  polly/Ast.cpp
+  polly/Draft.cpp
+  polly/LoopMarks.cpp
+  polly/PhaseMarkers.cpp
+  polly/Problem.cpp
+  polly/Schedule.cpp
+  polly/ScopNest.cpp
+  polly/ScopStage.cpp
+  polly/Simplification.cpp
+  region/Nest.cpp
+  region/Session.cpp
+  region/SizeValues.cpp
+  support/Annotations.cpp
+  support/Refusal.cpp
+  support/Settings.cpp)
 # Polly's isl classes change their layout with NDEBUG, so it must match LLVM's.
 target_compile_options(PollyUFC PRIVATE $<IF:$<BOOL:${LLVM_ENABLE_ASSERTIONS}>,-UNDEBUG,-DNDEBUG>)
 # The time goes to isl and LLVM, and this much optimization halves the build.
 target_compile_options(PollyUFC PRIVATE $<$<CONFIG:Release>:-O1>)
-target_link_libraries(PollyUFC PRIVATE pollyufc_analysis pollyufc_model pollyufc_llvm)
+target_link_libraries(PollyUFC PRIVATE pollyufc_tuning pollyufc_analysis pollyufc_model pollyufc_llvm)
 target_link_options(PollyUFC PRIVATE LINKER:--no-undefined LINKER:--exclude-libs,ALL)
-
-add_subdirectory(schedule)
-add_subdirectory(core)

@@ -1,12 +1,12 @@
 #include "plugin/Driver.h"
 
-#include "plugin/Annotations.h"
 #include "plugin/core/CoreCost.h"
 #include "plugin/emit/Calls.h"
 #include "plugin/emit/Site.h"
 #include "plugin/loops/LoopStage.h"
 #include "plugin/output/Figures.h"
-#include "plugin/scop/ScopStage.h"
+#include "plugin/polly/ScopStage.h"
+#include "plugin/support/Annotations.h"
 
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/InstIterator.h"

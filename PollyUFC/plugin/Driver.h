@@ -2,7 +2,7 @@
 #ifndef POLLYUFC_PLUGIN_DRIVER_H
 #define POLLYUFC_PLUGIN_DRIVER_H
 
-#include "plugin/Session.h"
+#include "plugin/region/Session.h"
 
 #include "llvm/IR/PassManager.h"
 

@@ -1,8 +1,8 @@
 #include "plugin/emit/Calls.h"
 
-#include "plugin/Nest.h"
-#include "plugin/Session.h"
 #include "plugin/emit/Site.h"
+#include "plugin/region/Nest.h"
+#include "plugin/region/Session.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/IR/IRBuilder.h"

@@ -1,7 +1,7 @@
 #include "plugin/emit/Site.h"
 
 #include "client/abi.h"
-#include "plugin/Session.h"
+#include "plugin/region/Session.h"
 
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/Module.h"

@@ -2,8 +2,8 @@
 #ifndef POLLYUFC_PLUGIN_LOOPS_AFFINEBUILDER_H
 #define POLLYUFC_PLUGIN_LOOPS_AFFINEBUILDER_H
 
-#include "plugin/Nest.h"
 #include "plugin/loops/LoopFacts.h"
+#include "plugin/region/Nest.h"
 
 namespace llvm {
 class ICmpInst;

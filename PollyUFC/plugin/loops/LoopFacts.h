@@ -3,10 +3,10 @@
 #ifndef POLLYUFC_PLUGIN_LOOPS_LOOPFACTS_H
 #define POLLYUFC_PLUGIN_LOOPS_LOOPFACTS_H
 
-#include "plugin/Refusal.h"
 #include "plugin/loops/OpenMP.h"
 #include "plugin/loops/Polynomial.h"
 #include "plugin/loops/Reloads.h"
+#include "plugin/support/Refusal.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/IR/DebugLoc.h"

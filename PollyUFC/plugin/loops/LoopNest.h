@@ -2,8 +2,8 @@
 #ifndef POLLYUFC_PLUGIN_LOOPS_LOOPNEST_H
 #define POLLYUFC_PLUGIN_LOOPS_LOOPNEST_H
 
-#include "plugin/Nest.h"
 #include "plugin/loops/LoopFacts.h"
+#include "plugin/region/Nest.h"
 
 namespace pollyufc {
 

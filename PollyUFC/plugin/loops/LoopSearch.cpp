@@ -1,8 +1,8 @@
 #include "plugin/loops/LoopSearch.h"
 
-#include "plugin/Session.h"
 #include "plugin/emit/Calls.h"
 #include "plugin/loops/AffineBuilder.h"
+#include "plugin/region/Session.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/CFG.h"

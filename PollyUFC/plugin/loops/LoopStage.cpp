@@ -1,11 +1,11 @@
 #include "plugin/loops/LoopStage.h"
 
-#include "plugin/Session.h"
 #include "plugin/core/CoreCost.h"
 #include "plugin/emit/Calls.h"
 #include "plugin/loops/LoopNest.h"
 #include "plugin/loops/LoopSearch.h"
 #include "plugin/loops/WorkBound.h"
+#include "plugin/region/Session.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Analysis/DomTreeUpdater.h"

@@ -1,6 +1,6 @@
 #include "plugin/loops/WorkBound.h"
 
-#include "plugin/Nest.h"
+#include "plugin/region/Nest.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Analysis/LoopInfo.h"

@@ -2,7 +2,7 @@
 #ifndef POLLYUFC_PLUGIN_OUTPUT_FIGURES_H
 #define POLLYUFC_PLUGIN_OUTPUT_FIGURES_H
 
-#include "plugin/Session.h"
+#include "plugin/region/Session.h"
 
 namespace pollyufc {
 

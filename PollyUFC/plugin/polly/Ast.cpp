@@ -1,0 +1,139 @@
+#include "plugin/polly/Ast.h"
+
+#include "plugin/polly/ScopNest.h"
+#include "plugin/polly/Tuning.h"
+#include "plugin/support/Settings.h"
+
+#include "polly/ScopInfo.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+using namespace llvm;
+using polly::IslAstInfo;
+
+namespace {
+
+// NOLINTBEGIN(bugprone-throwing-static-initialization): this is how LLVM registers options.
+cl::opt<unsigned long> Quota("pollyufc-ast-quota", cl::init(30000000),
+                             cl::desc("isl operations for generating the loops of a SCoP"));
+// NOLINTEND(bugprone-throwing-static-initialization)
+
+/// Polly would fork at each outermost loop without dependences, however short, and knows nothing of
+/// the buffers that the tuner added. \p User is the name of the iterator to fork at, or null.
+isl_bool chooseForks(isl_ast_node *Node, void *User) {
+  if (isl_ast_node_get_type(Node) == isl_ast_node_mark) {
+    isl::id Mark = isl::manage(isl_ast_node_mark_get_id(Node));
+    if (Mark.get_name() != POLLYUFC_PARALLEL_MARK)
+      return isl_bool_true;
+    std::string Iterator = "c" + std::to_string(pollyufc_parallel_mark_depth(Mark.get()));
+    isl::ast_node Marked = isl::manage(isl_ast_node_mark_get_node(Node));
+    isl_ast_node_foreach_descendant_top_down(Marked.get(), chooseForks, &Iterator);
+    return isl_bool_false;
+  }
+  IslAstInfo::IslAstUserPayload *Payload = IslAstInfo::getNodePayload(isl::manage_copy(Node));
+  if (Payload && isl_ast_node_get_type(Node) == isl_ast_node_for) {
+    isl::ast_expr Iterator = isl::manage(isl_ast_node_for_get_iterator(Node));
+    Payload->IsOutermostParallel = User && *static_cast<std::string *>(User) == Iterator.to_C_str();
+    Payload->IsInnermostParallel = false;
+    Payload->IsReductionParallel = false;
+  }
+  return isl_bool_true;
+}
+
+struct ParallelSearch {
+  const polly::Dependences &Deps;
+  bool MayFork;
+};
+
+/// Polly's own rule: the outermost loops without dependences fork, except under its SIMD mark.
+isl_bool findParallelLoops(isl_ast_node *Node, void *User) {
+  ParallelSearch Inner = *static_cast<ParallelSearch *>(User);
+  isl::ast_node Body;
+  if (isl_ast_node_get_type(Node) == isl_ast_node_mark) {
+    Inner.MayFork &= isl::manage(isl_ast_node_mark_get_id(Node)).get_name() != "SIMD";
+    Body = isl::manage(isl_ast_node_mark_get_node(Node));
+  } else if (isl_ast_node_get_type(Node) == isl_ast_node_for) {
+    Body = isl::manage(isl_ast_node_for_get_body(Node));
+    IslAstInfo::IslAstUserPayload *Payload = IslAstInfo::getNodePayload(isl::manage_copy(Node));
+    if (Payload && (Inner.MayFork || Payload->IsInnermost)) {
+      isl::union_map All = pollyufc::getOrderingDependences(Inner.Deps);
+      Payload->IsParallel =
+          Inner.Deps.isParallel(Payload->Build.get_schedule().get(), All.release());
+      Payload->IsOutermostParallel = Inner.MayFork && Payload->IsParallel;
+      Payload->IsInnermostParallel |= Payload->IsInnermost && Payload->IsParallel;
+      Inner.MayFork &= !Payload->IsParallel;
+    }
+  } else {
+    return isl_bool_true;
+  }
+  isl_ast_node_foreach_descendant_top_down(Body.get(), findParallelLoops, &Inner);
+  return isl_bool_false;
+}
+
+/// Dependences that ran out of quota at once. Given real ones, Polly's generator also finds each
+/// loop's least dependence distance, which it only prints, and which can take many minutes.
+polly::DependenceAnalysis::Result makeUnknownDependences(polly::Scop &S) {
+  auto *Option = pollyufc::findPollyOption<int>("polly-dependences-computeout");
+  SaveAndRestore Operations(Option->getValue(), 1);
+  polly::DependenceAnalysis::Result Unknown = polly::runDependenceAnalysis(S);
+  Unknown.getDependences(polly::Dependences::AL_Statement);
+  return Unknown;
+}
+
+/// Drops the limits of the parameters' types, which simplify no loop but put isl's arithmetic on
+/// numbers of many words.
+isl::set dropTypeLimits(isl::set Context) {
+  isl::set Kept = isl::set::universe(Context.get_space());
+  isl_basic_set *Hull = isl_set_plain_unshifted_simple_hull(Context.release());
+  Hull = isl_basic_set_remove_divs(Hull);
+  auto Keep = [](isl_constraint *Constraint, void *User) {
+    isl::set &Kept = *static_cast<isl::set *>(User);
+    if (std::abs(pollyufc_val_to_double(isl_constraint_get_constant_val(Constraint))) < 0x1p24)
+      Kept = isl::manage(isl_set_add_constraint(Kept.release(), Constraint));
+    else
+      isl_constraint_free(Constraint);
+    return isl_stat_ok;
+  };
+  isl_basic_set_foreach_constraint(Hull, Keep, &Kept);
+  isl_basic_set_free(Hull);
+  return Kept;
+}
+
+/// Has isl alone generate the loops, to see that it comes to an end.
+bool rehearse(polly::Scop &S) {
+  isl::ast_build Build = isl::ast_build::from_context(S.getContext());
+  isl::schedule Schedule = S.getScheduleTree();
+  pollyufc_quota Step = pollyufc_step_begin(S.getIslCtx().get(), Quota);
+  isl_ast_node_free(isl_ast_build_node_from_schedule(Build.get(), Schedule.release()));
+  return pollyufc_step_end(Step);
+}
+
+/// Polly aborts if isl fails while it makes the run-time check, which is far within the default
+/// quota.
+std::unique_ptr<IslAstInfo> buildWithinQuota(polly::Scop &S) {
+  polly::DependenceAnalysis::Result Deps = makeUnknownDependences(S);
+  if (Quota.getNumOccurrences() > 0)
+    return rehearse(S) ? polly::runIslAstGen(S, Deps) : nullptr;
+  pollyufc_quota Step = pollyufc_step_begin(S.getIslCtx().get(), Quota);
+  std::unique_ptr<IslAstInfo> Ast = polly::runIslAstGen(S, Deps);
+  return pollyufc_step_end(Step) ? std::move(Ast) : nullptr;
+}
+
+} // namespace
+
+std::unique_ptr<IslAstInfo>
+pollyufc::buildAst(polly::Scop &S, polly::DependenceAnalysis::Result &Deps, bool FollowsMarks) {
+  // The wider context stays. The loops may run a statement only beyond the old one, and Polly
+  // makes no address for an access that is outside its context.
+  if (FollowsMarks)
+    S.setContext(dropTypeLimits(S.getContext()));
+  std::unique_ptr<IslAstInfo> Ast = buildWithinQuota(S);
+  if (!Ast)
+    return nullptr;
+  if (FollowsMarks)
+    isl_ast_node_foreach_descendant_top_down(Ast->getAst().get(), chooseForks, nullptr);
+  else if (ParallelSearch Search{Deps.getDependences(polly::Dependences::AL_Statement), true};
+           Search.Deps.hasValidDependences())
+    isl_ast_node_foreach_descendant_top_down(Ast->getAst().get(), findParallelLoops, &Search);
+  return Ast;
+}

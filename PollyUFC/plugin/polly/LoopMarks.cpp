@@ -1,0 +1,128 @@
+#include "plugin/polly/LoopMarks.h"
+
+#include "polly/Support/ScopHelper.h"
+#include "llvm/ADT/MapVector.h"
+#include "llvm/Analysis/AssumptionCache.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/ScalarEvolution.h"
+#include "llvm/Analysis/TargetLibraryInfo.h"
+#include "llvm/Analysis/VectorUtils.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/MDBuilder.h"
+#include "llvm/IR/Module.h"
+
+using namespace llvm;
+using namespace pollyufc;
+
+namespace {
+
+constexpr char FactsProperty[] = "pollyufc.facts";
+
+MDNode *makeProperty(LLVMContext &Context, StringRef Name, ArrayRef<unsigned> Numbers = {}) {
+  SmallVector<Metadata *> Parts = {MDString::get(Context, Name)};
+  for (unsigned Number : Numbers)
+    Parts.push_back(ConstantAsMetadata::get(ConstantInt::get(Type::getInt32Ty(Context), Number)));
+  return MDNode::get(Context, Parts);
+}
+
+pollyufc_loop_facts readFacts(const MDNode &Property) {
+  auto Read = [&](unsigned Place) {
+    return unsigned(mdconst::extract<ConstantInt>(Property.getOperand(Place))->getZExtValue());
+  };
+  return {Read(1) != 0, Read(2), Read(3), Read(4), Read(5) != 0};
+}
+
+SmallVector<Instruction *> findAccesses(const Loop &L) {
+  SmallVector<Instruction *> Accesses;
+  for (BasicBlock *Block : L.blocks())
+    for (Instruction &I : *Block)
+      if (isa<LoadInst, StoreInst>(I))
+        Accesses.push_back(&I);
+  return Accesses;
+}
+
+MDNode *declareIndependent(const Loop &L) {
+  LLVMContext &Context = L.getHeader()->getContext();
+  MDNode *Group = MDNode::getDistinct(Context, {});
+  for (Instruction *I : findAccesses(L))
+    I->setMetadata(LLVMContext::MD_access_group,
+                   uniteAccessGroups(I->getMetadata(LLVMContext::MD_access_group), Group));
+  return MDNode::get(Context, {MDString::get(Context, "llvm.loop.parallel_accesses"), Group});
+}
+
+void addScopes(Instruction &I, unsigned Kind, ArrayRef<Metadata *> Scopes) {
+  if (!Scopes.empty())
+    I.setMetadata(Kind,
+                  MDNode::concatenate(I.getMetadata(Kind), MDNode::get(I.getContext(), Scopes)));
+}
+
+/// Gives each stored address an alias scope, for one run of the loop, as if it were a restrict
+/// pointer. Scalar evolution tells which accesses share an address. It might miss that two do, so
+/// nothing is claimed unless it finds exactly the numbers that the tuner did.
+void declareApart(const Loop &L, ScalarEvolution &SE, const pollyufc_loop_facts &Facts) {
+  SmallVector<Instruction *> Accesses = findAccesses(L);
+  auto AddressOf = [&](Instruction *I) { return SE.getSCEV(getLoadStorePointerOperand(I)); };
+  MapVector<const SCEV *, Metadata *> Scopes;
+  for (Instruction *I : make_filter_range(Accesses, IsaPred<StoreInst>))
+    Scopes[AddressOf(I)] = nullptr;
+  auto IsReload = [&](Instruction *I) { return isa<LoadInst>(I) && Scopes.contains(AddressOf(I)); };
+  if (Scopes.size() != Facts.stored_addresses || count_if(Accesses, IsReload) != Facts.reloads ||
+      !L.getLoopPreheader())
+    return;
+
+  IRBuilder<> Builder(L.getLoopPreheader()->getTerminator());
+  MDBuilder Nodes(Builder.getContext());
+  MDNode *Domain = Nodes.createAnonymousAliasScopeDomain("pollyufc");
+  for (Metadata *&Scope : make_second_range(Scopes)) {
+    Scope = Nodes.createAnonymousAliasScope(Domain);
+    Builder.CreateNoAliasScopeDeclaration(MDNode::get(Builder.getContext(), Scope));
+  }
+  for (Instruction *I : Accesses) {
+    SmallVector<Metadata *> Own, Others;
+    for (auto [Address, Scope] : Scopes)
+      (Address == AddressOf(I) ? Own : Others).push_back(Scope);
+    addScopes(*I, LLVMContext::MD_alias_scope, Own);
+    addScopes(*I, LLVMContext::MD_noalias, Others);
+  }
+}
+
+/// No hint here forces a transformation, so none can turn into a warning.
+void apply(Loop &L, ScalarEvolution &SE, const pollyufc_loop_facts &Facts) {
+  LLVMContext &Context = L.getHeader()->getContext();
+  SmallVector<MDNode *> Properties;
+  if (Facts.independent)
+    Properties.push_back(declareIndependent(L));
+  if (Facts.stored_addresses > 0)
+    declareApart(L, SE, Facts);
+  if (Facts.lanes > 0)
+    Properties.push_back(makeProperty(Context, "llvm.loop.vectorize.width", Facts.lanes));
+  if (Facts.lanes > 0 || Facts.is_leftover) {
+    Properties.push_back(makeProperty(Context, "llvm.loop.interleave.count", 1));
+    Properties.push_back(makeProperty(Context, "llvm.loop.unroll.disable"));
+  }
+  L.setLoopID(makePostTransformationMetadata(Context, L.getLoopID(), {FactsProperty}, Properties));
+}
+
+} // namespace
+
+isl::id pollyufc::makeLoopMark(isl::ctx Ctx, Function &F, const pollyufc_loop_facts &Facts) {
+  MDNode *Property = makeProperty(
+      F.getContext(), FactsProperty,
+      {Facts.independent, Facts.stored_addresses, Facts.reloads, Facts.lanes, Facts.is_leftover});
+  auto *Attribute = new polly::BandAttr();
+  Attribute->Metadata = makePostTransformationMetadata(F.getContext(), nullptr, {}, Property);
+  return polly::getIslLoopAttr(Ctx, Attribute);
+}
+
+void pollyufc::applyLoopMarks(Function &F) {
+  DominatorTree DT(F);
+  LoopInfo LI(DT);
+  TargetLibraryInfoImpl Library(F.getParent()->getTargetTriple());
+  TargetLibraryInfo TLI(Library);
+  AssumptionCache Assumptions(F);
+  ScalarEvolution SE(F, TLI, Assumptions, DT, LI);
+  for (Loop *L : LI.getLoopsInPreorder())
+    if (MDNode *Property = findOptionMDForLoop(L, FactsProperty))
+      apply(*L, SE, L->isInnermost() ? readFacts(*Property) : pollyufc_loop_facts{});
+}

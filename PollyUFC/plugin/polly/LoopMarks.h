@@ -1,0 +1,22 @@
+// Carries what the tuner proved about innermost loops through Polly's code generator, to LLVM.
+#ifndef POLLYUFC_PLUGIN_POLLY_LOOPMARKS_H
+#define POLLYUFC_PLUGIN_POLLY_LOOPMARKS_H
+
+#include "plugin/polly/Tuning.h"
+
+namespace llvm {
+class Function;
+}
+
+namespace pollyufc {
+
+/// A mark that puts the facts on each loop that is generated from the band below it.
+isl::id makeLoopMark(isl::ctx Ctx, llvm::Function &F, const pollyufc_loop_facts &Facts);
+
+/// Turns the facts on the loops of \p F into access groups, alias scopes and hints. It changes no
+/// control flow.
+void applyLoopMarks(llvm::Function &F);
+
+} // namespace pollyufc
+
+#endif

@@ -1,0 +1,312 @@
+#include "plugin/polly/Schedule.h"
+
+#include "plugin/polly/LoopMarks.h"
+#include "plugin/polly/Problem.h"
+
+#include "polly/CodeGen/LoopGenerators.h"
+#include "polly/PruneUnprofitable.h"
+#include "polly/ScheduleOptimizer.h"
+#include "polly/ScopInfo.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/TargetTransformInfo.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+using namespace llvm;
+using namespace pollyufc;
+using polly::MemoryAccess;
+using polly::Scop;
+
+namespace {
+
+struct IsolationOption : cl::opt<pollyufc_isolation> {
+  IsolationOption(const char *Name, const char *Description)
+      : opt(StringRef(Name), cl::desc(Description), cl::init(POLLYUFC_ISOLATION_AUTO),
+            cl::values(clEnumValN(POLLYUFC_ISOLATION_AUTO, "auto", "Where it pays"),
+                       clEnumValN(POLLYUFC_ISOLATION_ALWAYS, "always", "Wherever there are tiles"),
+                       clEnumValN(POLLYUFC_ISOLATION_NEVER, "never", "Nowhere"))) {}
+};
+
+struct StrategyOption : cl::opt<pollyufc_strategy> {
+  StrategyOption(const char *Name, const char *Description)
+      : opt(StringRef(Name), cl::desc(Description), cl::init(POLLYUFC_STRATEGY_COUNT)) {
+    getParser().addLiteralOption("auto", POLLYUFC_STRATEGY_COUNT, "");
+    for (int Strategy = 0; Strategy < POLLYUFC_STRATEGY_COUNT; ++Strategy)
+      getParser().addLiteralOption(pollyufc_strategy_name(pollyufc_strategy(Strategy)), Strategy,
+                                   "");
+  }
+};
+
+// NOLINTBEGIN(bugprone-throwing-static-initialization): this is how LLVM registers options.
+IsolationOption FirstLevel("pollyufc-isolate-first-level",
+                           "Separate code for complete outer tiles");
+IsolationOption SecondLevel("pollyufc-isolate-second-level",
+                            "Separate code for complete inner tiles");
+IsolationOption RegisterLevel("pollyufc-isolate-register-level",
+                              "Separate code for complete register tiles");
+StrategyOption Strategy("pollyufc-schedule", "The candidate to take, whatever its predicted time");
+cl::opt<unsigned long> Quota("pollyufc-tuning-quota",
+                             cl::desc("isl operations for each step of the search for a schedule"));
+
+cl::opt<unsigned> BufferBytes("pollyufc-buffer-bytes", cl::init(128 * 1024),
+                              cl::desc("The largest buffer that a schedule may put on the stack"));
+// NOLINTEND(bugprone-throwing-static-initialization)
+
+constexpr unsigned MaxBufferBytes = 1 << 28;
+
+bool callsItself(const Function &F) {
+  return any_of(instructions(F), [&](const Instruction &I) {
+    const auto *Call = dyn_cast<CallBase>(&I);
+    // While a draft of a function is at work, the original has lent it its name.
+    const Function *Callee = Call ? Call->getCalledFunction() : nullptr;
+    return Callee && (Callee == &F || !Callee->hasName());
+  });
+}
+
+/// The team's size is known only when the program runs. Loops are divided so that this many have
+/// work.
+constexpr int AssumedThreads = 4;
+
+/// The loops of a function that LLVM may vectorise get the target's widest preferred vectors.
+pollyufc_target describeTarget(const Function &F, const TargetTransformInfo &TTI) {
+  pollyufc_target Target{};
+  Target.vector_bytes =
+      TTI.getRegisterBitWidth(TargetTransformInfo::RGK_FixedWidthVector).getFixedValue() / 8;
+  Target.registers = TTI.getNumberOfRegisters(TTI.getRegisterClassForType(/*Vector=*/true));
+  Target.has_fma = !F.getParent()->getTargetTriple().isX86() ||
+                   F.getFnAttribute("target-features").getValueAsString().contains("+fma");
+  Target.buffer_bytes = callsItself(F) ? 0 : std::min<unsigned>(BufferBytes, MaxBufferBytes);
+  Target.threads = 1;
+  if (isPollyFlagSet("polly-parallel"))
+    Target.threads = polly::PollyNumThreads > 0 ? polly::PollyNumThreads : AssumedThreads;
+  return Target;
+}
+
+/// Whether the user has said how to transform one of the loops.
+bool hasLoopPragma(Scop &S) {
+  auto IsPragma = [](const MDOperand &Operand) {
+    const auto *Property = dyn_cast<MDNode>(Operand);
+    const auto *Name = Property && Property->getNumOperands() > 0
+                           ? dyn_cast<MDString>(Property->getOperand(0))
+                           : nullptr;
+    // -fno-unroll-loops, which -O1 implies, puts unroll.disable on every loop.
+    return Name && Name->getString().starts_with("llvm.loop.") &&
+           !is_contained({"mustprogress", "unroll.disable"},
+                         Name->getString().drop_front(strlen("llvm.loop.")));
+  };
+  return S.hasDisableHeuristicsHint() ||
+         any_of(S.getLI()->getLoopsInPreorder(), [&](const Loop *L) {
+           return S.contains(L) && L->getLoopID() &&
+                  any_of(drop_begin(L->getLoopID()->operands()), IsPragma);
+         });
+}
+
+/// DeLICM limits its writes to the sizes at which the program is defined, which would put a test
+/// into the innermost loop and cut every dependence in two.
+void dropNeedlessGuards(Scop &S) {
+  isl::set Defined = S.getBestKnownDefinedBehaviorContext();
+  for (polly::ScopStmt &Stmt : S)
+    for (MemoryAccess *Access : Stmt)
+      if (Access->hasNewAccessRelation()) {
+        isl::map Relation = Access->getLatestAccessRelation().gist_params(Defined);
+        Access->setNewAccessRelation(Relation);
+        // An instance whose read has no element lies beyond those sizes too. Polly's code
+        // generator crashes if it gets a loop of its own.
+        if (Access->isRead() && Stmt.getDomain().is_subset(Relation.domain()).is_false())
+          Stmt.restrictDomain(Stmt.getDomain().intersect(Relation.domain()));
+      }
+}
+
+bool canExpand(Scop &S, const polly::ScopArrayInfo &Scalar) {
+  auto *Definition = dyn_cast<Instruction>(Scalar.getBasePtr());
+  return (Scalar.isPHIKind() ||
+          (Scalar.isValueKind() && Definition && !S.isEscaping(Definition))) &&
+         (Scalar.getElementType()->isIntegerTy() || Scalar.getElementType()->isFloatingPointTy());
+}
+
+/// Moves the scalars that the tuner picks into arrays.
+void expandScalars(Scop &S, const Problem &Described) {
+  std::vector<pollyufc_expansion> Expansions(Described.view()->storage_count);
+  pollyufc_plan_expansions(Described.view(), Expansions.data());
+  std::vector<const polly::ScopArrayInfo *> Arrays(Expansions.size());
+  for (polly::ScopStmt &Stmt : S)
+    for (MemoryAccess *Access : Stmt) {
+      const polly::ScopArrayInfo &Scalar = *Access->getLatestScopArrayInfo();
+      unsigned Number = Described.storageOf(Scalar);
+      const pollyufc_expansion &Expansion = Expansions[Number];
+      if (Expansion.length == 0 || !canExpand(S, Scalar))
+        continue;
+      if (!Arrays[Number]) {
+        Arrays[Number] =
+            S.createScopArrayInfo(Scalar.getElementType(),
+                                  "pollyufc_scalar" + std::to_string(Number), {Expansion.length});
+        S.addAssumption(polly::INBOUNDS, isl::manage_copy(Expansion.fits), DebugLoc(),
+                        polly::AS_ASSUMPTION, nullptr);
+      }
+      Access->setNewAccessRelation(
+          isl::map::from_domain_and_range(Access->getLatestAccessRelation().domain(),
+                                          isl::set::universe(Arrays[Number]->getSpace()))
+              .equate(isl::dim::in, Expansion.level, isl::dim::out, 0));
+    }
+  for (pollyufc_expansion &Expansion : Expansions)
+    isl_set_free(Expansion.fits);
+}
+
+/// Makes the buffer and the statement that fills it. Returns the new statement's instances as a
+/// function to those that the tuner's schedules name.
+isl::union_pw_multi_aff addPack(Scop &S, const Problem &Described, const pollyufc_pack &Pack) {
+  MemoryAccess &Access = Described.access(Pack.body, Pack.operand);
+  isl::set Copies = isl::manage_copy(Pack.copies);
+  isl::id Buffer =
+      S.createScopArrayInfo(Access.getElementType(), "pollyufc_" + Copies.get_tuple_name(),
+                            {Pack.lengths, Pack.lengths + Pack.rank})
+          ->getBasePtrId();
+  auto Aligned = [&](isl_map *Relation) {
+    return isl::manage_copy(Relation).align_params(S.getParamSpace());
+  };
+  Access.setNewAccessRelation(Aligned(Pack.elements).set_tuple_id(isl::dim::out, Buffer));
+  polly::ScopStmt *Copy = S.addScopStmt(
+      Aligned(Pack.source), Aligned(Pack.target).set_tuple_id(isl::dim::out, Buffer), Copies);
+  return isl::map::identity(Copies.get_space().map_from_set())
+      .set_tuple_id(isl::dim::in, Copy->getDomainId())
+      .as_pw_multi_aff();
+}
+
+class Chooser {
+public:
+  Chooser(Scop &S, polly::DependenceAnalysis::Result &Deps, TargetTransformInfo &TTI)
+      : S(S), Deps(Deps), TTI(TTI) {}
+
+  Scheduled followPolly() {
+    Scheduled Result;
+    polly::runPruneUnprofitable(S);
+    if (!S.hasFeasibleRuntimeContext())
+      return Result;
+    polly::runIslScheduleOptimizer(S, &TTI, Deps);
+    Result.Choice.Generate = true;
+    Result.Choice.Name = "polly";
+    return Result;
+  }
+
+  Scheduled tune(const Problem &Described) {
+    pollyufc_tuning_options Options = {FirstLevel,
+                                       SecondLevel,
+                                       RegisterLevel,
+                                       Strategy != POLLYUFC_STRATEGY_COUNT,
+                                       Strategy,
+                                       Quota,
+                                       {markLoop, scheduleWithPolly, this}};
+    pollyufc_choice Tuned = pollyufc_tune(Described.view(), &Options);
+    Scheduled Result{explain(Tuned), {}};
+    if (Tuned.schedule)
+      Result.Tuned = adopt(Described, Tuned);
+    pollyufc_choice_clear(&Tuned);
+    return Result;
+  }
+
+private:
+  static isl_id *markLoop(void *Self, const pollyufc_loop_facts *Facts) {
+    Scop &S = static_cast<Chooser *>(Self)->S;
+    return makeLoopMark(S.getIslCtx(), S.getFunction(), *Facts).release();
+  }
+
+  /// Without its patterns, Polly changes nothing but the schedule tree.
+  static isl_schedule *scheduleWithPolly(void *Self) {
+    Chooser &This = *static_cast<Chooser *>(Self);
+    auto *Option = findPollyOption<bool>("polly-pattern-matching-based-opts");
+    if (!Option)
+      return nullptr;
+    SaveAndRestore Patterns(Option->getValue(), false);
+    isl::schedule Original = This.S.getScheduleTree();
+    polly::runIslScheduleOptimizer(This.S, &This.TTI, This.Deps);
+    isl::schedule Found = This.S.getScheduleTree();
+    This.S.setScheduleTree(Original);
+    return Found.get() == Original.get() ? nullptr : Found.release();
+  }
+
+  static ScheduleChoice explain(const pollyufc_choice &Tuned) {
+    ScheduleChoice Choice;
+    std::vector<std::string> Names;
+    for (int Strategy = 0; Strategy < POLLYUFC_STRATEGY_COUNT; ++Strategy) {
+      const char *Name = pollyufc_strategy_name(pollyufc_strategy(Strategy));
+      if ((Tuned.strategies >> Strategy & 1) && Strategy != POLLYUFC_STRATEGY_ORIGINAL)
+        Names.emplace_back(Name);
+      if (Tuned.seconds[Strategy] > 0)
+        Choice.Candidates.push_back({Name, Tuned.seconds[Strategy]});
+    }
+    Choice.Generate = Tuned.schedule;
+    if (!Names.empty())
+      Choice.Name = join(Names, "+");
+    if (Names.size() > 1)
+      Choice.Candidates.push_back({Choice.Name, Tuned.chosen_seconds});
+    std::vector<std::string> Notes;
+    if (Tuned.assumed_length > 0 && !Choice.Candidates.empty())
+      Notes.push_back("compared at run-time sizes of up to " + itostr(Tuned.assumed_length));
+    if (Tuned.note)
+      Notes.emplace_back(Tuned.note);
+    Choice.Note = join(Notes, "; ");
+    return Choice;
+  }
+
+  /// Returns the tree to model.
+  isl::schedule adopt(const Problem &Described, const pollyufc_choice &Tuned) {
+    isl::schedule Schedule = isl::manage_copy(Tuned.schedule),
+                  Modelled = isl::manage_copy(Tuned.modelled);
+    if (Tuned.packs.count > 0) {
+      isl::union_pw_multi_aff Renaming = isl::manage(
+          isl_union_set_identity_union_pw_multi_aff(S.getDomains().universe().release()));
+      for (const pollyufc_pack &Pack : ArrayRef(Tuned.packs.packs, Tuned.packs.count))
+        Renaming = Renaming.union_add(addPack(S, Described, Pack));
+      Schedule = Schedule.pullback(Renaming);
+      Modelled = Modelled.pullback(Renaming);
+    }
+    if (Tuned.worthwhile)
+      S.addAssumption(polly::PROFITABLE, isl::manage_copy(Tuned.worthwhile), DebugLoc(),
+                      polly::AS_ASSUMPTION, nullptr);
+    S.setScheduleTree(Schedule);
+    S.markAsOptimized();
+    return Modelled;
+  }
+
+  Scop &S;
+  polly::DependenceAnalysis::Result &Deps;
+  TargetTransformInfo &TTI;
+};
+
+Scheduled keepBecause(const char *Why) {
+  Scheduled Result;
+  Result.Choice.Note = Why;
+  return Result;
+}
+
+} // namespace
+
+Scheduled pollyufc::chooseSchedule(Scop &S, polly::DependenceAnalysis::Result &Deps,
+                                   TargetTransformInfo &TTI, const Settings &Options) {
+  Chooser Choosing(S, Deps, TTI);
+  bool Tunes = Options.Transform == TransformKind::Tuned;
+  pollyufc_target Target = describeTarget(S.getFunction(), TTI);
+  if (hasLoopPragma(S))
+    return Tunes ? keepBecause("a pragma says how to transform its loops") : Choosing.followPolly();
+  if (Tunes) {
+    dropNeedlessGuards(S);
+    expandScalars(S, Problem(S, nullptr, Target, Options.Machine));
+    Deps.abandonDependences();
+  }
+  const polly::Dependences &Known = Deps.getDependences(polly::Dependences::AL_Statement);
+  if (!Known.hasValidDependences())
+    return keepBecause("its dependences ran out of Polly's quota");
+  Problem Described(S, &Known, Target, Options.Machine);
+  if (Tunes)
+    return Choosing.tune(Described);
+  const char *Stall =
+      pollyufc_predict_stall(Described.view(), isPollyFlagSet("polly-pattern-matching-based-opts"));
+  if (!Stall)
+    return Choosing.followPolly();
+  Scheduled Result = Choosing.tune(Described);
+  Result.Choice.Note += (Result.Choice.Note.empty() ? "" : "; ") + std::string(Stall);
+  return Result;
+}

@@ -1,0 +1,28 @@
+// The choice of a SCoP's schedule, between Polly's simplifications and its code generator.
+#ifndef POLLYUFC_PLUGIN_POLLY_SCHEDULE_H
+#define POLLYUFC_PLUGIN_POLLY_SCHEDULE_H
+
+#include "plugin/region/ScheduleChoice.h"
+#include "plugin/support/Settings.h"
+
+#include "polly/DependenceInfo.h"
+
+namespace llvm {
+class TargetTransformInfo;
+}
+
+namespace pollyufc {
+
+struct Scheduled {
+  ScheduleChoice Choice;
+  /// Set for a schedule of the tuner's, which marks its parallel loops itself: the tree to model.
+  isl::schedule Tuned;
+};
+
+/// Sets the schedule tree of \p S, and says whether code should be generated from it.
+Scheduled chooseSchedule(polly::Scop &S, polly::DependenceAnalysis::Result &Deps,
+                         llvm::TargetTransformInfo &TTI, const Settings &Options);
+
+} // namespace pollyufc
+
+#endif

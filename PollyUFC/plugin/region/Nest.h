@@ -1,0 +1,86 @@
+// A region's description for the analysis, and the IR that its parts stand for.
+#ifndef POLLYUFC_PLUGIN_REGION_NEST_H
+#define POLLYUFC_PLUGIN_REGION_NEST_H
+
+#include "plugin/support/Analysis.h"
+
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/IR/DebugLoc.h"
+#include "isl/isl-noexceptions.h"
+
+#include <deque>
+
+namespace llvm {
+class Instruction;
+class SCEV;
+} // namespace llvm
+
+namespace pollyufc {
+
+class Nest {
+public:
+  struct Access {
+    unsigned Array;
+    unsigned Bytes;
+    bool IsWrite;
+    isl::map Subscripts;
+  };
+
+  struct Statement {
+    isl::id Id;
+    unsigned Flops = 0;
+    unsigned Phase = 0;
+    bool StartsPhase = false;
+    std::vector<Access> Accesses;
+    llvm::DebugLoc Location;
+  };
+
+  struct Array {
+    std::string Name;
+    std::vector<pollyufc_stride> Strides;
+    /// Where it starts, or null if that is not known on entry.
+    const llvm::SCEV *Address = nullptr;
+  };
+
+  struct Size {
+    isl::id Id;
+    const llvm::SCEV *Value;
+  };
+
+  isl::schedule Schedule;
+  std::vector<Size> Sizes;
+  std::vector<Array> Arrays;
+  std::vector<Statement> Statements;
+  /// Where each phase starts in the source.
+  std::vector<llvm::DebugLoc> Phases;
+  bool IsParallel = false;
+  /// Whether code under a test on data was counted as if it always ran.
+  bool IsUpperBound = false;
+
+  /// The number of the size that stands for \p Value, which is added if it is new.
+  unsigned findSize(const llvm::SCEV *Value, isl::ctx Ctx);
+
+  /// Whether it has no more parts than a summary can hold.
+  bool fitsSummary() const;
+
+  /// Valid until this nest changes or the next call.
+  const pollyufc_nest &view() const;
+
+private:
+  struct View {
+    pollyufc_nest Whole;
+    std::vector<isl_id *> Sizes;
+    std::vector<pollyufc_array> Arrays;
+    std::vector<pollyufc_statement> Statements;
+    std::deque<std::vector<pollyufc_access>> Accesses;
+  };
+  mutable View Cached{};
+};
+
+/// Floating-point operations of \p I. A fused multiply-add is two, and a root or a call to libm is
+/// one; comparing, negating and converting are none.
+unsigned countFlops(const llvm::Instruction &I);
+
+} // namespace pollyufc
+
+#endif

@@ -1,0 +1,136 @@
+#include "plugin/region/Session.h"
+
+#include "plugin/region/Nest.h"
+#include "plugin/support/Annotations.h"
+
+#include "llvm/ADT/SmallString.h"
+#include "llvm/Demangle/Demangle.h"
+#include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Support/Path.h"
+
+#include <ctime>
+
+using namespace llvm;
+using namespace pollyufc;
+
+double Stopwatch::now() {
+  timespec Time;
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &Time);
+  return Time.tv_sec + Time.tv_nsec * 1e-9;
+}
+
+/// Without a signature, or the suffix of an outlined or specialised copy.
+static std::string getSourceName(StringRef Symbol) {
+  std::string Name = Symbol.take_until([](char C) { return C == '.'; }).str();
+  ItaniumPartialDemangler Demangler;
+  if (Name.empty() || Demangler.partialDemangle(Name.c_str()) || !Demangler.isFunction())
+    return Name.empty() ? Symbol.str() : Name;
+  return Owned<char>(Demangler.getFunctionName(nullptr, nullptr)).get();
+}
+
+/// Flang gives every module the same name.
+std::string pollyufc::findSourceFile(const Module &M) {
+  if (M.getSourceFileName() != "FIRModule")
+    return M.getSourceFileName();
+  if (auto Units = M.debug_compile_units(); !Units.empty()) {
+    SmallString<256> Path((*Units.begin())->getFilename());
+    sys::path::make_absolute((*Units.begin())->getDirectory(), Path);
+    return Path.str().str();
+  }
+  for (const GlobalValue &Symbol : M.global_values())
+    if (!Symbol.isDeclaration() && Symbol.hasExternalLinkage())
+      return Symbol.getName().str();
+  return M.getSourceFileName();
+}
+
+DebugLoc pollyufc::findUsersLocation(const DebugLoc &Location) {
+  const DILocation *Frame = Location.get();
+  if (!Frame)
+    return {};
+  const DILocation *Outermost = Frame;
+  while (Outermost->getInlinedAt())
+    Outermost = Outermost->getInlinedAt();
+  while (Frame->getFilename() != Outermost->getFilename())
+    Frame = Frame->getInlinedAt();
+  return Frame->getLine() ? DebugLoc(Frame) : DebugLoc();
+}
+
+/// Loops keep the name of a function that was inlined away. Where that function still exists, its
+/// inlined copies are their callers'.
+Place::Place(llvm::Function &F, const DebugLoc &Found)
+    : File(findSourceFile(*F.getParent())), Location(findUsersLocation(Found)), Holder(&F) {
+  StringRef Symbol = F.getName();
+  if (Location) {
+    File = Location->getFilename();
+    const DISubprogram *Source = Location->getScope()->getSubprogram();
+    StringRef Inlined =
+        Source->getLinkageName().empty() ? Source->getName() : Source->getLinkageName();
+    if (Location.getInlinedAt() && !Inlined.empty() && !F.getParent()->getFunction(Inlined))
+      Symbol = Inlined;
+  }
+  Function = getSourceName(Symbol);
+}
+
+static std::string describe(const Nest &Described, const RegionRecord &Region,
+                            const Settings &Options) {
+  std::string Text;
+  raw_string_ostream Out(Text);
+  for (auto [Size, Name] : zip(Described.Sizes, Region.SizeNames))
+    Out << "size " << Size.Id.get_name() << ": " << Name << "\n";
+  isl_printer *Printer = isl_printer_to_str(Described.Schedule.ctx().get());
+  Printer = isl_printer_set_yaml_style(Printer, ISL_YAML_STYLE_BLOCK);
+  Printer = isl_printer_print_schedule(Printer, Described.Schedule.get());
+  Owned<char> Tree(isl_printer_get_str(Printer));
+  isl_printer_free(Printer);
+  Owned<char> Pairs(pollyufc_nest_describe_reuse(
+      &Described.view(), Options.Machine.hierarchy.line_bytes, Options.AnalysisQuota));
+  Out << "schedule tree:\n" << (Tree ? Tree.get() : "");
+  Out << "reuse pairs:\n" << (Pairs ? Pairs.get() : "");
+  return Text;
+}
+
+RegionRecord *Session::addRegion(Function &F, const Nest &Described, SizeValues &Values) {
+  Stopwatch Time;
+  size_t ByteCount;
+  pollyufc_error Cause;
+  Owned<uint8_t> Summary(
+      pollyufc_nest_summarize(&Described.view(), Options.AnalysisQuota, &ByteCount, &Cause));
+  if (!Summary)
+    return nullptr;
+
+  RegionRecord &Region = Regions.emplace_back();
+  Region.Id = Regions.size() - 1;
+  Region.Start = Place(F, Described.Phases.front());
+  Region.Summary.assign(Summary.get(), Summary.get() + ByteCount);
+  for (const DebugLoc &Location : Described.Phases)
+    Region.Phases.push_back(findUsersLocation(Location));
+  for (const Nest::Statement &Statement : Described.Statements)
+    Region.Statements.push_back(findUsersLocation(Statement.Location));
+  for (const Nest::Size &Size : Described.Sizes) {
+    Region.Sizes.push_back(Values.evaluate(Size.Value, Region.Sources));
+    std::string Name = Values.nameOf(Size.Value);
+    if (Name.empty() || is_contained(Region.SizeNames, Name))
+      Name = "derived" + std::to_string(Region.SizeNames.size());
+    Region.SizeNames.push_back(std::move(Name));
+  }
+  Region.FixedCapKHz = getFixedCapKHz(F);
+  Region.IsParallel = Described.IsParallel;
+  Region.IsUpperBound = Described.IsUpperBound;
+  Region.AnalysisSeconds = Time.seconds();
+  if (WantsDescriptions)
+    Region.Description = describe(Described, Region, Options);
+  return &Region;
+}
+
+/// Unswitching, peeling and inlining copy loops, but the user wrote one.
+void Session::addSkipped(Function &F, const DebugLoc &Location, Refusal Cause) {
+  Place Start(F, Location);
+  auto IsSame = [&](const SkippedNest &Known) {
+    return Known.Start.Location && Known.Start.File == Start.File &&
+           Known.Start.Location.getLine() == Start.Location.getLine() &&
+           Known.Start.Location.getCol() == Start.Location.getCol();
+  };
+  if (!Start.Location || none_of(Skipped, IsSame))
+    Skipped.push_back({std::move(Start), std::move(Cause)});
+}

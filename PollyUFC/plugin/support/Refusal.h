@@ -1,0 +1,42 @@
+// Why a loop nest is not modelled.
+#ifndef POLLYUFC_PLUGIN_SUPPORT_REFUSAL_H
+#define POLLYUFC_PLUGIN_SUPPORT_REFUSAL_H
+
+#include "llvm/ADT/StringRef.h"
+
+#include <string>
+
+namespace pollyufc {
+
+enum class Reason {
+  Annotated,
+  NotOptimized,
+  Call,
+  Synchronization,
+  ControlFlow,
+  TripCount,
+  Bound,
+  VaryingBase,
+  Subscript,
+  TooLarge,
+  TooComplex,
+  /// A loop around code that already has its calls. Users are not told.
+  HoldsRegion,
+};
+
+struct Refusal {
+  Reason Why;
+  /// What the message is about, such as the function that is called.
+  std::string Subject = {};
+  /// The loop is a frame around nests that are regions.
+  bool IsFrame = false;
+
+  /// A stable name, for remarks and the report.
+  llvm::StringRef name() const;
+  std::string message() const;
+  llvm::StringRef hint() const;
+};
+
+} // namespace pollyufc
+
+#endif

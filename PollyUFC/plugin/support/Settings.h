@@ -1,0 +1,44 @@
+// The plugin's options, checked.
+#ifndef POLLYUFC_PLUGIN_SUPPORT_SETTINGS_H
+#define POLLYUFC_PLUGIN_SUPPORT_SETTINGS_H
+
+#include "plugin/support/Model.h"
+
+#include "llvm/ADT/StringMap.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/Error.h"
+
+namespace pollyufc {
+
+enum class TransformKind { None, Polly, Tuned };
+
+struct Settings {
+  pollyufc_machine Machine;
+  /// The profile that objects carry; empty unless one was named.
+  std::string MachineText;
+  pollyufc_policy Policy;
+  TransformKind Transform;
+  /// For parallel loops, in the report.
+  unsigned Threads;
+  /// Run-time sizes by source name, for the report only.
+  llvm::StringMap<int64_t> Params;
+  std::string ReportPath;
+  unsigned long AnalysisQuota;
+
+  static llvm::Expected<Settings> read();
+};
+
+/// One of Polly's options, which has the type \p T, or null.
+template <typename T> llvm::cl::opt<T> *findPollyOption(llvm::StringRef Name) {
+  return static_cast<llvm::cl::opt<T> *>(llvm::cl::getRegisteredOptions().lookup(Name));
+}
+
+/// Whether one of Polly's boolean options, such as "polly-parallel", is on.
+bool isPollyFlagSet(llvm::StringRef Name);
+
+/// Stops `-mllvm -polly` from running Polly a second time, after us.
+void disableStockPolly();
+
+} // namespace pollyufc
+
+#endif
