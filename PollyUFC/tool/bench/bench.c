@@ -4,7 +4,7 @@
 #include "tool/bench/runner.h"
 #include "tool/bench/tables.h"
 #include "tool/commands.h"
-#include "tool/report/report.h"
+#include "tool/page/document.h"
 #include "tool/support/cli.h"
 #include "tool/support/interrupt.h"
 #include "tool/support/prefix.h"
@@ -115,8 +115,10 @@ static int results_publish(const struct pollyufc_comparison *comparison, bool as
   g_autofree char *csv = pollyufc_results_path(comparison, "csv");
   g_autofree char *page = pollyufc_results_path(comparison, "html");
   struct pollyufc_error error;
-  if (!pollyufc_results_write_csv(results, csv, &error) ||
-      !pollyufc_report_write((const char *[]){json, NULL}, page, &error))
+  g_autoptr(pollyufc_document) document =
+      pollyufc_document_read((const char *[]){json, NULL}, NULL, &error);
+  if (!document || !pollyufc_results_write_csv(results, csv, &error) ||
+      !pollyufc_document_write_page(document, page, &error))
     return pollyufc_complain("%s", error.message);
   if (!as_json)
     printf("\nWrote %s, .csv and .html\n", json);

@@ -169,8 +169,8 @@ static const double *cell_seconds(const struct pollyufc_cell *cell) {
   return (const void *)cell->seconds->data;
 }
 
-struct pollyufc_estimate pollyufc_comparison_speedup(const struct pollyufc_comparison *comparison,
-                                                     unsigned row, unsigned column) {
+struct pollyufc_statistic pollyufc_comparison_speedup(const struct pollyufc_comparison *comparison,
+                                                      unsigned row, unsigned column) {
   struct pair pair = pair_at(comparison, row, column);
   return pollyufc_paired_ratio(cell_seconds(pair.baseline), cell_seconds(pair.variant),
                                pair.rounds);
@@ -179,7 +179,7 @@ struct pollyufc_estimate pollyufc_comparison_speedup(const struct pollyufc_compa
 struct pollyufc_split pollyufc_comparison_split(const struct pollyufc_comparison *comparison,
                                                 unsigned row, unsigned column) {
   struct pair pair = pair_at(comparison, row, column);
-  struct pollyufc_estimate speedup = pollyufc_comparison_speedup(comparison, row, column);
+  struct pollyufc_statistic speedup = pollyufc_comparison_speedup(comparison, row, column);
   if (column == comparison->baseline_column)
     speedup.value = NAN;
   return pollyufc_split_make(speedup, &pair.baseline->counts, &pair.variant->counts);
@@ -196,8 +196,8 @@ static const char *column_skip_reason(const struct pollyufc_comparison *comparis
   return reason;
 }
 
-static struct pollyufc_estimate pairs_speedup(const struct pair *pairs, unsigned count,
-                                              unsigned rounds) {
+static struct pollyufc_statistic pairs_speedup(const struct pair *pairs, unsigned count,
+                                               unsigned rounds) {
   g_autofree double *means = g_new(double, rounds);
   g_autofree double *ratios = g_new(double, count);
   for (unsigned round = 0; round < rounds; round++) {

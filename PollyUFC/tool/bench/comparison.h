@@ -87,8 +87,8 @@ void pollyufc_cell_drop(struct pollyufc_cell *cell, enum pollyufc_cell_status st
 const char *pollyufc_cell_status_name(enum pollyufc_cell_status status);
 
 /* The baseline's time over the variant's, paired by round. NAN unless both are OK. */
-struct pollyufc_estimate pollyufc_comparison_speedup(const struct pollyufc_comparison *comparison,
-                                                     unsigned row, unsigned column);
+struct pollyufc_statistic pollyufc_comparison_speedup(const struct pollyufc_comparison *comparison,
+                                                      unsigned row, unsigned column);
 
 struct pollyufc_split pollyufc_comparison_split(const struct pollyufc_comparison *comparison,
                                                 unsigned row, unsigned column);
@@ -99,7 +99,7 @@ struct pollyufc_variant_summary {
   const char *skipped; /* The reason, if every kernel was skipped for the same one. */
   unsigned kernel_count;
   /* Each round gives one mean, so the interval shows the noise, not how the kernels differ. */
-  struct pollyufc_estimate speedup;
+  struct pollyufc_statistic speedup;
   double compile_ratio; /* The variant's compile time over the baseline's. */
 };
 

@@ -1,7 +1,7 @@
 /* No shell sees these commands: a word stays one word whatever a path holds. */
 #include "tool/bench/recipe.h"
 
-#include "tool/compile/compiler.h"
+#include "tool/support/compiler.h"
 #include "tool/support/prefix.h"
 
 #include <string.h>

@@ -8,7 +8,7 @@
 
 /* ---- Writing ---- */
 
-static json_t *estimate_json(struct pollyufc_estimate estimate) {
+static json_t *estimate_json(struct pollyufc_statistic estimate) {
   if (isnan(estimate.value))
     return json_null();
   return json_pack("{so so so}", "value", pollyufc_json_figure(estimate.value), "low",

@@ -13,7 +13,7 @@ static double count_ratio(const struct pollyufc_counts *baseline,
 }
 
 /* The factor that goes furthest in the direction of the speed-up. */
-static enum pollyufc_cause cause_find(struct pollyufc_estimate speedup, double instructions,
+static enum pollyufc_cause cause_find(struct pollyufc_statistic speedup, double instructions,
                                       double cpi, double clock) {
   double direction = log(speedup.value);
   if (fabs(direction) < log(least_speedup) || (speedup.low <= 1 && speedup.high >= 1))
@@ -33,7 +33,7 @@ static bool shares_stay(struct pollyufc_topdown a, struct pollyufc_topdown b) {
          fabs(a.backend_bound - b.backend_bound) < least_share_change;
 }
 
-struct pollyufc_split pollyufc_split_make(struct pollyufc_estimate speedup,
+struct pollyufc_split pollyufc_split_make(struct pollyufc_statistic speedup,
                                           const struct pollyufc_counts *baseline,
                                           const struct pollyufc_counts *variant) {
   double instructions = count_ratio(baseline, variant, POLLYUFC_COUNT_INSTRUCTIONS);

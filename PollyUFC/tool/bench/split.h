@@ -29,7 +29,7 @@ struct pollyufc_split {
   bool hidden_from_topdown;
 };
 
-struct pollyufc_split pollyufc_split_make(struct pollyufc_estimate speedup,
+struct pollyufc_split pollyufc_split_make(struct pollyufc_statistic speedup,
                                           const struct pollyufc_counts *baseline,
                                           const struct pollyufc_counts *variant);
 

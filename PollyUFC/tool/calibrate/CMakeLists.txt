@@ -1,14 +1,13 @@
 pkg_check_modules(CALIBRATE_HWLOC REQUIRED IMPORTED_TARGET hwloc)
 pkg_check_modules(CMINPACK REQUIRED IMPORTED_TARGET cminpack)
 
-add_library(pollyufc_calibration STATIC calibration.c capacities.c curves.c fit.c host_rig.c
-  kernels.c shapes.c simulated_rig.c survey.c sweep_file.c topology.c)
-target_link_libraries(pollyufc_calibration PUBLIC pollyufc_table pollyufc_support pollyufc_measure
+add_library(pollyufc_calibration STATIC calibration.c capacities.c curves.c fit.c host_backend.c
+  kernels.c shapes.c simulated_backend.c survey.c topology.c)
+target_link_libraries(pollyufc_calibration PUBLIC pollyufc_formats pollyufc_measure
   PRIVATE PkgConfig::CALIBRATE_HWLOC PkgConfig::CMINPACK)
 # The microbenchmarks must measure the machine in every type of build.
 set_source_files_properties(kernels.c PROPERTIES
   COMPILE_OPTIONS "-O2;-ffp-contract=fast;-fno-sanitize=all")
 
-target_sources(pollyufc PRIVATE calibrate.c findings.c governed_dial.c host.c output.c policy.c
-  sweep.c sweeper.c)
+target_sources(pollyufc PRIVATE calibrate.c findings.c host.c)
 target_link_libraries(pollyufc PRIVATE pollyufc_calibration)

@@ -1,11 +1,11 @@
 /* pollyufc calibrate: writes a profile, from microbenchmarks or from sweeps. */
 #include "tool/calibrate/findings.h"
 #include "tool/calibrate/host.h"
-#include "tool/calibrate/output.h"
-#include "tool/calibrate/policy.h"
 #include "tool/commands.h"
 #include "tool/support/cli.h"
 #include "tool/support/interrupt.h"
+#include "tool/support/output.h"
+#include "tool/support/policy.h"
 
 #include <stdlib.h>
 

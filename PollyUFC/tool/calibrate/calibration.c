@@ -10,23 +10,25 @@
 static const double noise_limit = 0.1, noisy_samples_limit = 0.1;
 
 /* A thread on the same core, as another tenant's, takes half of its width while it runs. It comes
- * and goes, so a short sample follows each probe. */
-static void issue_sample(struct pollyufc_calibration *calibration, double probe_seconds) {
-  struct pollyufc_probe probe = {.kind = POLLYUFC_PROBE_ISSUE, .seconds = probe_seconds / 10};
-  struct pollyufc_rig *rig = calibration->rig;
+ * and goes, so a short sample follows each microbenchmark. */
+static void issue_sample(struct pollyufc_calibration *calibration, double microbench_seconds) {
+  struct pollyufc_microbench microbench = {.kind = POLLYUFC_MICROBENCH_ISSUE,
+                                           .seconds = microbench_seconds / 10};
+  struct pollyufc_microbench_backend *backend = calibration->backend;
   calibration->issued_instructions +=
-      rig->run(rig, probe, calibration->uncore_khz).per_second * probe.seconds;
-  calibration->issue_seconds += probe.seconds;
+      backend->run(backend, microbench, calibration->uncore_khz).per_second * microbench.seconds;
+  calibration->issue_seconds += microbench.seconds;
 }
 
 struct pollyufc_sample pollyufc_calibration_sample(struct pollyufc_calibration *calibration,
-                                                   struct pollyufc_probe probe, double weight) {
+                                                   struct pollyufc_microbench microbench,
+                                                   double weight) {
   if (pollyufc_interrupted())
     return (struct pollyufc_sample){1, NAN, 0};
-  probe.seconds = weight * (calibration->is_quick ? 0.12 : 0.7);
-  struct pollyufc_rig *rig = calibration->rig;
-  struct pollyufc_sample sample = rig->run(rig, probe, calibration->uncore_khz);
-  issue_sample(calibration, probe.seconds);
+  microbench.seconds = weight * (calibration->is_quick ? 0.12 : 0.7);
+  struct pollyufc_microbench_backend *backend = calibration->backend;
+  struct pollyufc_sample sample = backend->run(backend, microbench, calibration->uncore_khz);
+  issue_sample(calibration, microbench.seconds);
   calibration->sample_count++;
   calibration->noisy_count += sample.noise > noise_limit;
   calibration->machine->noisy =
@@ -35,7 +37,7 @@ struct pollyufc_sample pollyufc_calibration_sample(struct pollyufc_calibration *
 }
 
 void pollyufc_calibration_mark(struct pollyufc_calibration *calibration, const void *field) {
-  if (calibration->rig->is_simulated)
+  if (calibration->backend->is_simulated)
     pollyufc_machine_mark(calibration->machine, field, POLLYUFC_BASIS_DERIVED,
                           "calibrated on a simulated device");
   else

@@ -1,20 +1,13 @@
-/* From the samples of a rig to the figures of a profile. */
+/* From the samples of a back end to the figures of a profile. */
 #ifndef POLLYUFC_TOOL_CALIBRATE_CALIBRATION_H
 #define POLLYUFC_TOOL_CALIBRATE_CALIBRATION_H
 
 #include "model/work.h"
-#include "tool/calibrate/rig.h"
-
-/* A way to set the uncore frequency. */
-struct pollyufc_dial {
-  uint32_t min_khz;
-  uint32_t max_khz;
-  bool (*hold)(struct pollyufc_dial *dial, uint32_t khz, uint32_t *applied_khz,
-               struct pollyufc_error *error);
-};
+#include "tool/calibrate/microbench.h"
+#include "tool/measure/uncore.h"
 
 struct pollyufc_calibration {
-  struct pollyufc_rig *rig;
+  struct pollyufc_microbench_backend *backend;
   struct pollyufc_machine *machine; /* Starts as the profile that lends what is not measured. */
   bool is_quick;
   FILE *progress; /* May be NULL. */
@@ -37,18 +30,20 @@ void pollyufc_calibration_survey_capacities(struct pollyufc_calibration *calibra
 struct pollyufc_work pollyufc_work_of_walk(const struct pollyufc_machine *machine, double set_bytes,
                                            double lines, bool is_strided);
 
-/* After the survey, measures the curves over the dial's range. On failure they stay as they were.
+/* After the survey, measures the curves over the uncore's range. On failure they stay as they were.
  */
 bool pollyufc_calibration_sweep(struct pollyufc_calibration *calibration,
-                                struct pollyufc_dial *dial, struct pollyufc_error *error);
+                                struct pollyufc_uncore *uncore, struct pollyufc_error *error);
 
 /* Gives a profile another uncore range, and stretches the shapes of its curves over it. */
 void pollyufc_calibration_set_range(struct pollyufc_machine *machine, uint32_t min_khz,
                                     uint32_t max_khz);
 
-/* Runs a probe for the calibration's usual time, `weight` times over, and notes any noise. */
+/* Runs a microbenchmark for the calibration's usual time, `weight` times over, and notes any noise.
+ */
 struct pollyufc_sample pollyufc_calibration_sample(struct pollyufc_calibration *calibration,
-                                                   struct pollyufc_probe probe, double weight);
+                                                   struct pollyufc_microbench microbench,
+                                                   double weight);
 
 /* Marks a field of the machine as measured or, on a simulated device, as derived from that. */
 void pollyufc_calibration_mark(struct pollyufc_calibration *calibration, const void *field);

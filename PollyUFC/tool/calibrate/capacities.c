@@ -15,15 +15,16 @@ static const double whole_share = 0.7;
 /* A smaller step in the time of a walk is lost in the noise. */
 static const double least_step = 1.3;
 
-static double unit_seconds(struct pollyufc_calibration *calibration, enum pollyufc_probe_kind kind,
-                           double bytes) {
-  struct pollyufc_probe probe = {.kind = kind, .bytes = (size_t)bytes};
-  return 1 / pollyufc_calibration_sample(calibration, probe, 0.7).per_second;
+static double unit_seconds(struct pollyufc_calibration *calibration,
+                           enum pollyufc_microbench_kind kind, double bytes) {
+  struct pollyufc_microbench microbench = {.kind = kind, .bytes = (size_t)bytes};
+  return 1 / pollyufc_calibration_sample(calibration, microbench, 0.7).per_second;
 }
 
-/* The working set between `low` and `high` at which a unit of the probe takes `seconds`. */
-static double knee_find(struct pollyufc_calibration *calibration, enum pollyufc_probe_kind kind,
-                        double low, double high, double seconds) {
+/* The working set between `low` and `high` at which a unit of the microbench takes `seconds`. */
+static double knee_find(struct pollyufc_calibration *calibration,
+                        enum pollyufc_microbench_kind kind, double low, double high,
+                        double seconds) {
   for (unsigned i = 0; i < BISECTIONS; i++) {
     double middle = sqrt(low * high);
     *(unit_seconds(calibration, kind, middle) < seconds ? &low : &high) = middle;
@@ -41,9 +42,9 @@ static void last_cache_survey(struct pollyufc_calibration *calibration) {
   if (last == 0 || miss < least_step * hit)
     return;
   double bytes = (double)machine->hierarchy.levels[last].bytes, halfway = (hit + miss) / 2;
-  if (unit_seconds(calibration, POLLYUFC_PROBE_LOAD, whole_share * bytes) > halfway)
+  if (unit_seconds(calibration, POLLYUFC_MICROBENCH_LOAD, whole_share * bytes) > halfway)
     machine->last_cache_share =
-        knee_find(calibration, POLLYUFC_PROBE_LOAD, bytes / 32, whole_share * bytes, halfway) /
+        knee_find(calibration, POLLYUFC_MICROBENCH_LOAD, bytes / 32, whole_share * bytes, halfway) /
         bytes;
   pollyufc_calibration_mark(calibration, &machine->last_cache_share);
   pollyufc_calibration_tell(calibration, "%s holds a stream of %.0f%% of its size",
@@ -62,7 +63,7 @@ static void tlb_survey(struct pollyufc_calibration *calibration) {
   struct pollyufc_machine *machine = calibration->machine;
   double pitch = POLLYUFC_PAGE_BYTES + machine->hierarchy.line_bytes;
   double hit = untranslated_seconds(machine, MOST_PAGES);
-  double miss = unit_seconds(calibration, POLLYUFC_PROBE_PAGES, MOST_PAGES * pitch);
+  double miss = unit_seconds(calibration, POLLYUFC_MICROBENCH_PAGES, MOST_PAGES * pitch);
   machine->tlb = (struct pollyufc_tlb){0};
   pollyufc_machine_mark(machine, &machine->tlb.entries, POLLYUFC_BASIS_NONE, "");
   pollyufc_machine_mark(machine, &machine->tlb.miss_seconds, POLLYUFC_BASIS_NONE, "");
@@ -70,7 +71,7 @@ static void tlb_survey(struct pollyufc_calibration *calibration) {
     pollyufc_calibration_tell(calibration, "TLB   misses cost nothing that shows");
     return;
   }
-  double bytes = knee_find(calibration, POLLYUFC_PROBE_PAGES, FEWEST_PAGES * pitch,
+  double bytes = knee_find(calibration, POLLYUFC_MICROBENCH_PAGES, FEWEST_PAGES * pitch,
                            MOST_PAGES * pitch, (hit + miss) / 2);
   machine->tlb = (struct pollyufc_tlb){(unsigned)lround(bytes / pitch), miss - hit};
   pollyufc_calibration_mark(calibration, &machine->tlb.entries);

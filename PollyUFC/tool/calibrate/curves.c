@@ -34,19 +34,20 @@ static void point_measure(struct pollyufc_calibration *calibration, struct readi
   struct pollyufc_sample all = {0};
   for (unsigned i = 0; i < SWEPT_LEVELS; i++) {
     struct pollyufc_level_speed *speed = &readings->speeds[i];
-    struct pollyufc_probe probe = {.kind = POLLYUFC_PROBE_CHASE,
-                                   .level = swept_level(calibration->machine, i)};
+    struct pollyufc_microbench microbench = {.kind = POLLYUFC_MICROBENCH_CHASE,
+                                             .level = swept_level(calibration->machine, i)};
     curve_append(&speed->latency_seconds, khz,
-                 pollyufc_calibration_sample(calibration, probe, 1).per_second);
-    probe.kind = POLLYUFC_PROBE_LOAD;
+                 pollyufc_calibration_sample(calibration, microbench, 1).per_second);
+    microbench.kind = POLLYUFC_MICROBENCH_LOAD;
     curve_append(&speed->core_bytes_per_second, khz,
-                 pollyufc_calibration_sample(calibration, probe, 1).per_second);
-    probe.on_all_cores = true;
-    all = pollyufc_calibration_sample(calibration, probe, probe.level == POLLYUFC_DRAM ? 3 : 1);
+                 pollyufc_calibration_sample(calibration, microbench, 1).per_second);
+    microbench.on_all_cores = true;
+    all = pollyufc_calibration_sample(calibration, microbench,
+                                      microbench.level == POLLYUFC_DRAM ? 3 : 1);
     curve_append(&speed->socket_bytes_per_second, khz, all.per_second);
   }
   curve_append(&readings->streaming_watts, khz, all.watts);
-  struct pollyufc_probe flops = {.kind = POLLYUFC_PROBE_FLOPS};
+  struct pollyufc_microbench flops = {.kind = POLLYUFC_MICROBENCH_FLOPS};
   if (calibration->has_power)
     curve_append(&readings->computing_watts, khz,
                  pollyufc_calibration_sample(calibration, flops, 3).watts);
@@ -55,15 +56,15 @@ static void point_measure(struct pollyufc_calibration *calibration, struct readi
       pollyufc_quantity(all.per_second, "B/s").text, pollyufc_quantity(all.watts, "W").text);
 }
 
-static bool readings_take(struct pollyufc_calibration *calibration, struct pollyufc_dial *dial,
+static bool readings_take(struct pollyufc_calibration *calibration, struct pollyufc_uncore *uncore,
                           struct readings *readings, struct pollyufc_error *error) {
   uint32_t step_khz = calibration->machine->uncore_step_khz, previous_khz = 0;
-  unsigned steps = (dial->max_khz - dial->min_khz) / step_khz;
+  unsigned steps = (uncore->max_khz - uncore->min_khz) / step_khz;
   unsigned gaps =
       MIN(steps, (calibration->is_quick ? QUICK_POINTS : POLLYUFC_MAX_CURVE_POINTS) - 1);
   for (unsigned i = 0; i <= gaps && gaps > 0 && !pollyufc_interrupted(); i++) {
-    uint32_t khz = i == gaps ? dial->max_khz : dial->min_khz + steps * i / gaps * step_khz;
-    if (!dial->hold(dial, khz, &calibration->uncore_khz, error))
+    uint32_t khz = i == gaps ? uncore->max_khz : uncore->min_khz + steps * i / gaps * step_khz;
+    if (!uncore->hold(uncore, khz, &calibration->uncore_khz, error))
       return false;
     if (calibration->uncore_khz > previous_khz)
       point_measure(calibration, readings);
@@ -147,9 +148,9 @@ static void power_take(struct pollyufc_calibration *calibration, struct readings
 }
 
 bool pollyufc_calibration_sweep(struct pollyufc_calibration *calibration,
-                                struct pollyufc_dial *dial, struct pollyufc_error *error) {
+                                struct pollyufc_uncore *uncore, struct pollyufc_error *error) {
   struct readings readings = {0};
-  if (!readings_take(calibration, dial, &readings, error))
+  if (!readings_take(calibration, uncore, &readings, error))
     return false;
   if (readings_smooth(&readings) < least_effect)
     return pollyufc_fail(error,

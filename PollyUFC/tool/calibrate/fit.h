@@ -2,7 +2,7 @@
 #ifndef POLLYUFC_TOOL_CALIBRATE_FIT_H
 #define POLLYUFC_TOOL_CALIBRATE_FIT_H
 
-#include "tool/calibrate/sweep_file.h"
+#include "tool/formats/sweep.h"
 
 /* A program's split of compute and transfer is fitted with the curves. */
 struct pollyufc_program_fit {

@@ -1,8 +1,8 @@
 #include "tool/calibrate/host.h"
 
 #include "governor/backend/backend.h"
-#include "tool/calibrate/governed_dial.h"
-#include "tool/compile/compiler.h"
+#include "tool/calibrate/calibration.h"
+#include "tool/support/compiler.h"
 #include "tool/support/process.h"
 
 #include <string.h>
@@ -41,13 +41,13 @@ static void machine_name_after_host(struct pollyufc_machine *machine) {
 }
 
 /* The simulated device, where its true curves are given; else the host. */
-static struct pollyufc_rig *rig_open(enum pollyufc_backend_kind kind,
-                                     struct pollyufc_machine *machine,
-                                     struct pollyufc_error *error) {
+static struct pollyufc_microbench_backend *backend_open(enum pollyufc_backend_kind kind,
+                                                        struct pollyufc_machine *machine,
+                                                        struct pollyufc_error *error) {
   const char *truth_name = g_getenv("POLLYUFC_SIMULATED_MACHINE");
   if (kind != POLLYUFC_BACKEND_SIMULATE || !truth_name || !*truth_name) {
     machine_name_after_host(machine);
-    return pollyufc_rig_open_host(&machine->hierarchy, error);
+    return pollyufc_microbench_open_host(&machine->hierarchy, error);
   }
   struct pollyufc_machine truth;
   if (!pollyufc_machine_load(truth_name, &truth, error))
@@ -57,7 +57,7 @@ static struct pollyufc_rig *rig_open(enum pollyufc_backend_kind kind,
   g_strlcpy(machine->description, "Calibrated on a simulated device", sizeof machine->description);
   g_strlcpy(machine->cpu, truth.cpu, sizeof machine->cpu);
   machine->cpuid[0] = 0;
-  return pollyufc_rig_open_simulated(&truth, simulated_noise);
+  return pollyufc_microbench_open_simulated(&truth, simulated_noise);
 }
 
 /* Anyone may read Intel's limits, so even a user who cannot sweep gets the right range. */
@@ -75,23 +75,23 @@ static struct pollyufc_limits range_read(enum pollyufc_backend_kind kind) {
 }
 
 /* Also gives the profile the uncore's range, where that can be learnt. */
-static struct pollyufc_dial *dial_open(enum pollyufc_backend_kind kind,
-                                       struct pollyufc_calibration *calibration,
-                                       struct pollyufc_error *error) {
+static struct pollyufc_uncore *uncore_open(enum pollyufc_backend_kind kind,
+                                           struct pollyufc_calibration *calibration,
+                                           struct pollyufc_error *error) {
   struct pollyufc_machine *machine = calibration->machine;
-  if (kind == POLLYUFC_BACKEND_SIMULATE && !calibration->rig->is_simulated) {
+  if (kind == POLLYUFC_BACKEND_SIMULATE && !calibration->backend->is_simulated) {
     pollyufc_fail(error, "the simulated device has no curves without POLLYUFC_SIMULATED_MACHINE");
     return NULL;
   }
-  struct pollyufc_dial *dial = pollyufc_dial_open(kind, machine, true, error);
+  struct pollyufc_uncore *uncore = pollyufc_uncore_open(kind, machine, true, error);
   struct pollyufc_limits range =
-      dial ? (struct pollyufc_limits){dial->min_khz, dial->max_khz} : range_read(kind);
+      uncore ? (struct pollyufc_limits){uncore->min_khz, uncore->max_khz} : range_read(kind);
   if (range.min_khz >= POLLYUFC_RATIO_KHZ && range.min_khz < range.max_khz) {
     pollyufc_calibration_set_range(machine, range.min_khz, range.max_khz);
     pollyufc_calibration_mark(calibration, &machine->uncore_min_khz);
     pollyufc_calibration_mark(calibration, &machine->uncore_max_khz);
   }
-  return dial;
+  return uncore;
 }
 
 bool pollyufc_host_calibrate(struct pollyufc_machine *machine, bool is_quick,
@@ -99,25 +99,26 @@ bool pollyufc_host_calibrate(struct pollyufc_machine *machine, bool is_quick,
   enum pollyufc_backend_kind kind;
   if (!pollyufc_backend_kind_parse(g_getenv("POLLYUFC_BACKEND"), &kind, error))
     return false;
-  struct pollyufc_calibration calibration = {.rig = rig_open(kind, machine, error),
+  struct pollyufc_calibration calibration = {.backend = backend_open(kind, machine, error),
                                              .machine = machine,
                                              .is_quick = is_quick,
                                              .progress = stderr};
-  if (!calibration.rig)
+  if (!calibration.backend)
     return false;
-  pollyufc_calibration_tell(&calibration, "Calibrating %u core%s of %s", calibration.rig->cores,
-                            calibration.rig->cores == 1 ? "" : "s",
-                            calibration.rig->is_simulated ? "a simulated device" : "this machine");
+  pollyufc_calibration_tell(&calibration, "Calibrating %u core%s of %s", calibration.backend->cores,
+                            calibration.backend->cores == 1 ? "" : "s",
+                            calibration.backend->is_simulated ? "a simulated device"
+                                                              : "this machine");
   struct pollyufc_error cause;
-  struct pollyufc_dial *dial = dial_open(kind, &calibration, &cause);
+  struct pollyufc_uncore *uncore = uncore_open(kind, &calibration, &cause);
   pollyufc_calibration_survey(&calibration);
-  if (!dial || !pollyufc_calibration_sweep(&calibration, dial, &cause))
+  if (!uncore || !pollyufc_calibration_sweep(&calibration, uncore, &cause))
     pollyufc_calibration_tell(&calibration, "The curves keep assumed shapes: %s", cause.message);
   if (!calibration.has_power)
     pollyufc_calibration_tell(&calibration, "Power stays assumed: %s",
                               machine->cores > 1 ? "energy cannot be read here"
                                                  : "it takes two cores or more to measure");
-  pollyufc_dial_close(dial);
-  calibration.rig->free(calibration.rig);
+  pollyufc_uncore_close(uncore);
+  calibration.backend->free(calibration.backend);
   return true;
 }

@@ -200,25 +200,25 @@ static double pages_run(const struct pollyufc_walk *walk) {
   return (double)done;
 }
 
-double pollyufc_kernel_run(enum pollyufc_probe_kind kind, struct pollyufc_walk *walk) {
+double pollyufc_kernel_run(enum pollyufc_microbench_kind kind, struct pollyufc_walk *walk) {
   switch (kind) {
-  case POLLYUFC_PROBE_CLOCK:
+  case POLLYUFC_MICROBENCH_CLOCK:
     return clock_run();
-  case POLLYUFC_PROBE_ISSUE:
+  case POLLYUFC_MICROBENCH_ISSUE:
     return issue_run();
-  case POLLYUFC_PROBE_GATHER:
+  case POLLYUFC_MICROBENCH_GATHER:
     return gather_run(walk);
-  case POLLYUFC_PROBE_PAGES:
+  case POLLYUFC_MICROBENCH_PAGES:
     return pages_run(walk);
-  case POLLYUFC_PROBE_FLOPS:
+  case POLLYUFC_MICROBENCH_FLOPS:
     return widest_kernels()->flops_run();
-  case POLLYUFC_PROBE_LOAD:
+  case POLLYUFC_MICROBENCH_LOAD:
     return stream_run(widest_kernels()->load_run, walk);
-  case POLLYUFC_PROBE_UPDATE:
+  case POLLYUFC_MICROBENCH_UPDATE:
     return stream_run(widest_kernels()->update_run, walk);
-  case POLLYUFC_PROBE_CHASE:
+  case POLLYUFC_MICROBENCH_CHASE:
     return chase_run(walk);
-  case POLLYUFC_PROBE_STRIDED:
+  case POLLYUFC_MICROBENCH_STRIDED:
     return strided_run(walk);
   default:
     return mixed_run(walk);

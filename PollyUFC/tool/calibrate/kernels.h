@@ -2,7 +2,7 @@
 #ifndef POLLYUFC_TOOL_CALIBRATE_KERNELS_H
 #define POLLYUFC_TOOL_CALIBRATE_KERNELS_H
 
-#include "tool/calibrate/rig.h"
+#include "tool/calibrate/microbench.h"
 
 #include <stddef.h>
 
@@ -21,10 +21,10 @@ struct pollyufc_walk {
   unsigned rounds;
 };
 
-/* Links the lines of a working set into one random cycle, for POLLYUFC_PROBE_CHASE. */
+/* Links the lines of a working set into one random cycle, for POLLYUFC_MICROBENCH_CHASE. */
 void pollyufc_walk_link(struct pollyufc_walk *walk);
 
 /* Runs for about a millisecond at most, and returns the units of work done. */
-double pollyufc_kernel_run(enum pollyufc_probe_kind kind, struct pollyufc_walk *walk);
+double pollyufc_kernel_run(enum pollyufc_microbench_kind kind, struct pollyufc_walk *walk);
 
 #endif

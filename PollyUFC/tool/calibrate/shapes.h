@@ -6,7 +6,7 @@
 #ifndef POLLYUFC_TOOL_CALIBRATE_SHAPES_H
 #define POLLYUFC_TOOL_CALIBRATE_SHAPES_H
 
-#include "tool/calibrate/sweep_file.h"
+#include "tool/formats/sweep.h"
 
 enum pollyufc_shape {
   POLLYUFC_SHAPE_CORE_BANDWIDTH,

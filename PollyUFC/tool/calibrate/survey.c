@@ -6,10 +6,11 @@
 #include <glib.h>
 #include <math.h>
 
-static double rate_measure(struct pollyufc_calibration *calibration, enum pollyufc_probe_kind kind,
-                           unsigned level, bool on_all_cores) {
-  struct pollyufc_probe probe = {.kind = kind, .level = level, .on_all_cores = on_all_cores};
-  return pollyufc_calibration_sample(calibration, probe, 1).per_second;
+static double rate_measure(struct pollyufc_calibration *calibration,
+                           enum pollyufc_microbench_kind kind, unsigned level, bool on_all_cores) {
+  struct pollyufc_microbench microbench = {
+      .kind = kind, .level = level, .on_all_cores = on_all_cores};
+  return pollyufc_calibration_sample(calibration, microbench, 1).per_second;
 }
 
 static void figure_set(struct pollyufc_calibration *calibration, double *field, double value) {
@@ -38,8 +39,8 @@ static void bandwidth_set_top(struct pollyufc_calibration *calibration,
 
 static void topology_take(struct pollyufc_calibration *calibration) {
   struct pollyufc_machine *machine = calibration->machine;
-  machine->cores = calibration->rig->cores;
-  pollyufc_machine_set_hierarchy(machine, &calibration->rig->hierarchy);
+  machine->cores = calibration->backend->cores;
+  pollyufc_machine_set_hierarchy(machine, &calibration->backend->hierarchy);
   pollyufc_calibration_mark(calibration, &machine->cores);
   pollyufc_calibration_mark(calibration, &machine->hierarchy.line_bytes);
   for (unsigned level = 0; level < machine->hierarchy.level_count; level++) {
@@ -58,13 +59,13 @@ static void topology_take(struct pollyufc_calibration *calibration) {
 static void core_survey(struct pollyufc_calibration *calibration) {
   struct pollyufc_machine *machine = calibration->machine;
   figure_set(calibration, &machine->clock_hz,
-             rate_measure(calibration, POLLYUFC_PROBE_CLOCK, 0, false));
+             rate_measure(calibration, POLLYUFC_MICROBENCH_CLOCK, 0, false));
   figure_set(calibration, &machine->core_flops_per_second,
-             rate_measure(calibration, POLLYUFC_PROBE_FLOPS, 0, false));
+             rate_measure(calibration, POLLYUFC_MICROBENCH_FLOPS, 0, false));
   figure_set(calibration, &machine->socket_flops_per_second,
-             machine->cores > 1 ? rate_measure(calibration, POLLYUFC_PROBE_FLOPS, 0, true)
+             machine->cores > 1 ? rate_measure(calibration, POLLYUFC_MICROBENCH_FLOPS, 0, true)
                                 : machine->core_flops_per_second);
-  double gathers = rate_measure(calibration, POLLYUFC_PROBE_GATHER, 0, false);
+  double gathers = rate_measure(calibration, POLLYUFC_MICROBENCH_GATHER, 0, false);
   if (gathers > 0)
     figure_set(calibration, &machine->core_limits.gather_cycles,
                fmin(machine->clock_hz / gathers, 1000));
@@ -80,22 +81,22 @@ static void core_survey(struct pollyufc_calibration *calibration) {
 static void misses_survey(struct pollyufc_calibration *calibration, unsigned level, double latency,
                           double one, double all) {
   struct pollyufc_level_speed *speed = &calibration->machine->speeds[level];
-  double strided = rate_measure(calibration, POLLYUFC_PROBE_STRIDED, level, false);
-  double updated = rate_measure(calibration, POLLYUFC_PROBE_UPDATE, level, false);
+  double strided = rate_measure(calibration, POLLYUFC_MICROBENCH_STRIDED, level, false);
+  double updated = rate_measure(calibration, POLLYUFC_MICROBENCH_UPDATE, level, false);
   figure_set(calibration, &speed->parallel_misses, CLAMP(latency * strided, 0.1, 1000));
   figure_set(calibration, &speed->writeback_cost, CLAMP(one / updated - 1, 0, 10));
   if (calibration->machine->cores > 1)
-    updated = rate_measure(calibration, POLLYUFC_PROBE_UPDATE, level, true);
+    updated = rate_measure(calibration, POLLYUFC_MICROBENCH_UPDATE, level, true);
   figure_set(calibration, &speed->socket_writeback_cost, CLAMP(all / updated - 1, 0, 10));
 }
 
 static void level_survey(struct pollyufc_calibration *calibration, unsigned level) {
   struct pollyufc_machine *machine = calibration->machine;
   struct pollyufc_level_speed *speed = &machine->speeds[level];
-  double one = rate_measure(calibration, POLLYUFC_PROBE_LOAD, level, false);
+  double one = rate_measure(calibration, POLLYUFC_MICROBENCH_LOAD, level, false);
   double all =
-      machine->cores > 1 ? rate_measure(calibration, POLLYUFC_PROBE_LOAD, level, true) : one;
-  double latency = 1 / rate_measure(calibration, POLLYUFC_PROBE_CHASE, level, false);
+      machine->cores > 1 ? rate_measure(calibration, POLLYUFC_MICROBENCH_LOAD, level, true) : one;
+  double latency = 1 / rate_measure(calibration, POLLYUFC_MICROBENCH_CHASE, level, false);
   bandwidth_set_top(calibration, &speed->core_bytes_per_second, one);
   bandwidth_set_top(calibration, &speed->socket_bytes_per_second, fmax(all, one));
   curve_set_top(calibration, &speed->latency_seconds,
@@ -109,9 +110,10 @@ static void level_survey(struct pollyufc_calibration *calibration, unsigned leve
 }
 
 static double seconds_per_byte(struct pollyufc_calibration *calibration,
-                               enum pollyufc_probe_kind kind, unsigned level, unsigned rounds) {
-  struct pollyufc_probe probe = {.kind = kind, .level = level, .rounds = rounds};
-  return 1 / pollyufc_calibration_sample(calibration, probe, 0.2).per_second;
+                               enum pollyufc_microbench_kind kind, unsigned level,
+                               unsigned rounds) {
+  struct pollyufc_microbench microbench = {.kind = kind, .level = level, .rounds = rounds};
+  return 1 / pollyufc_calibration_sample(calibration, microbench, 0.2).per_second;
 }
 
 /* Times a stream from a level with as much arithmetic as takes equally long. The result is a small
@@ -119,13 +121,13 @@ static double seconds_per_byte(struct pollyufc_calibration *calibration,
 static double overlap_measure(struct pollyufc_calibration *calibration, unsigned level) {
   enum { TRIAL_ROUNDS = 4, REPEATS = 7 };
   double round =
-      seconds_per_byte(calibration, POLLYUFC_PROBE_MIXED, 0, TRIAL_ROUNDS) / TRIAL_ROUNDS;
+      seconds_per_byte(calibration, POLLYUFC_MICROBENCH_MIXED, 0, TRIAL_ROUNDS) / TRIAL_ROUNDS;
   double shares[REPEATS];
   for (unsigned i = 0; i < REPEATS; i++) {
-    double transfer = seconds_per_byte(calibration, POLLYUFC_PROBE_LOAD, level, 0);
+    double transfer = seconds_per_byte(calibration, POLLYUFC_MICROBENCH_LOAD, level, 0);
     unsigned rounds = (unsigned)lround(CLAMP(transfer / round, 1, 1000));
-    double both = seconds_per_byte(calibration, POLLYUFC_PROBE_MIXED, level, rounds);
-    double compute = seconds_per_byte(calibration, POLLYUFC_PROBE_MIXED, 0, rounds);
+    double both = seconds_per_byte(calibration, POLLYUFC_MICROBENCH_MIXED, level, rounds);
+    double compute = seconds_per_byte(calibration, POLLYUFC_MICROBENCH_MIXED, 0, rounds);
     shares[i] = (compute + transfer - both) / fmin(compute, transfer);
   }
   double overlap = pollyufc_median(shares, REPEATS);
@@ -154,11 +156,11 @@ static void issue_take(struct pollyufc_calibration *calibration) {
   pollyufc_calibration_tell(calibration, "core  %.1f instructions a cycle", per_cycle);
 }
 
-static double watts_measure(struct pollyufc_calibration *calibration, enum pollyufc_probe_kind kind,
-                            bool on_all_cores) {
-  struct pollyufc_probe probe = {
+static double watts_measure(struct pollyufc_calibration *calibration,
+                            enum pollyufc_microbench_kind kind, bool on_all_cores) {
+  struct pollyufc_microbench microbench = {
       .kind = kind, .level = POLLYUFC_DRAM, .on_all_cores = on_all_cores};
-  return pollyufc_calibration_sample(calibration, probe, 3).watts;
+  return pollyufc_calibration_sample(calibration, microbench, 3).watts;
 }
 
 static void power_assume(struct pollyufc_machine *machine) {
@@ -174,9 +176,9 @@ static void power_assume(struct pollyufc_machine *machine) {
 static void power_survey(struct pollyufc_calibration *calibration) {
   struct pollyufc_machine *machine = calibration->machine;
   struct pollyufc_power *power = &machine->power;
-  double one = watts_measure(calibration, POLLYUFC_PROBE_FLOPS, false);
-  double all = one > 0 ? watts_measure(calibration, POLLYUFC_PROBE_FLOPS, true) : NAN;
-  double streaming = one > 0 ? watts_measure(calibration, POLLYUFC_PROBE_LOAD, true) : NAN;
+  double one = watts_measure(calibration, POLLYUFC_MICROBENCH_FLOPS, false);
+  double all = one > 0 ? watts_measure(calibration, POLLYUFC_MICROBENCH_FLOPS, true) : NAN;
+  double streaming = one > 0 ? watts_measure(calibration, POLLYUFC_MICROBENCH_LOAD, true) : NAN;
   calibration->has_power = machine->cores > 1 && all > 0 && streaming > 0;
   if (!calibration->has_power) {
     power_assume(machine);
@@ -199,7 +201,7 @@ static void power_survey(struct pollyufc_calibration *calibration) {
 void pollyufc_calibration_survey(struct pollyufc_calibration *calibration) {
   struct pollyufc_machine *machine = calibration->machine;
   machine->uncalibrated = false;
-  machine->simulated = calibration->rig->is_simulated;
+  machine->simulated = calibration->backend->is_simulated;
   calibration->uncore_khz = machine->uncore_max_khz;
   topology_take(calibration);
   core_survey(calibration);

@@ -1,8 +1,4 @@
-target_sources(pollyufc PRIVATE compile.c compiler.c line.c response.c)
-
-# Without the plugin no LLVM is known, and the wrappers say that it is not installed.
-set_source_files_properties(compiler.c TARGET_DIRECTORY pollyufc PROPERTIES COMPILE_DEFINITIONS
-  "POLLYUFC_LLVM_MAJOR=\"${POLLYUFC_LLVM_MAJOR}\";POLLYUFC_LLVM_BIN_DIR=\"${LLVM_TOOLS_BINARY_DIR}\"")
+target_sources(pollyufc PRIVATE compile.c line.c response.c)
 
 file(MAKE_DIRECTORY ${POLLYUFC_BIN_DIR} ${PROJECT_BINARY_DIR}/include)
 foreach(wrapper cc c++ fc)

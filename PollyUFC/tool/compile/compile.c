@@ -1,9 +1,9 @@
 /* `pollyufc cc | c++ | fc`: becomes the compiler, with the plugin on lines that optimize and the
  * runtime on lines that link. */
 #include "tool/commands.h"
-#include "tool/compile/compiler.h"
 #include "tool/compile/line.h"
 #include "tool/compile/response.h"
+#include "tool/support/compiler.h"
 #include "tool/support/prefix.h"
 
 #include <errno.h>

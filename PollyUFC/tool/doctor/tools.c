@@ -1,14 +1,14 @@
 #include "tool/doctor/checks.h"
 
 #include "measure/counters.h"
-#include "tool/compile/compiler.h"
-#include "tool/run/meter.h"
+#include "tool/measure/meter.h"
+#include "tool/support/compiler.h"
 #include "tool/support/prefix.h"
 
 #include <string.h>
 
 static void energy_check(json_t *report) {
-  struct pollyufc_meter meter;
+  struct pollyufc_energy_meter meter;
   pollyufc_meter_open(&meter);
   if (meter.source)
     pollyufc_finding_add(report, "energy", true, NULL, "%s",

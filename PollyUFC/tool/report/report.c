@@ -1,17 +1,7 @@
 /* `pollyufc report`. */
-#include "tool/report/report.h"
-
 #include "tool/commands.h"
-#include "tool/report/document.h"
+#include "tool/page/document.h"
 #include "tool/support/cli.h"
-
-bool pollyufc_report_write(const char *const *inputs, const char *page_path,
-                           struct pollyufc_error *error) {
-  struct pollyufc_document *document = pollyufc_document_read(inputs, NULL, error);
-  bool written = document && pollyufc_document_write_page(document, page_path, error);
-  pollyufc_document_free(document);
-  return written;
-}
 
 static int document_show(const struct pollyufc_document *document, const char *page_path,
                          bool as_json) {

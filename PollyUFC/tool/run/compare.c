@@ -1,6 +1,6 @@
 #include "tool/run/compare.h"
 
-#include "tool/run/trial.h"
+#include "tool/measure/trial.h"
 #include "tool/support/cli.h"
 #include "tool/support/interrupt.h"
 #include "tool/support/statistics.h"
@@ -74,7 +74,8 @@ static json_t *samples_json(const double *samples, unsigned count) {
 static json_t *percent_json(double ratio) { return pollyufc_json_figure(100 * (ratio - 1)); }
 
 static json_t *figure_json(double *const *samples, unsigned count) {
-  struct pollyufc_estimate ratio = pollyufc_paired_ratio(samples[CAPPED], samples[UNCAPPED], count);
+  struct pollyufc_statistic ratio =
+      pollyufc_paired_ratio(samples[CAPPED], samples[UNCAPPED], count);
   return json_pack(
       "{s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "uncapped",
       pollyufc_json_figure(pollyufc_geometric_mean(samples[UNCAPPED], count).value), "capped",

@@ -1,6 +1,6 @@
 #include "tool/run/view.h"
 
-#include "tool/run/traces.h"
+#include "tool/formats/trace.h"
 #include "tool/support/units.h"
 
 #include <math.h>

@@ -44,14 +44,14 @@ static struct moments moments_of_logs(const double *above, const double *below, 
   return moments_of(logs, count);
 }
 
-static struct pollyufc_estimate estimate_of(struct moments moments) {
+static struct pollyufc_statistic estimate_of(struct moments moments) {
   double margin = student_quantile(moments.freedom) * sqrt(moments.variance);
-  return (struct pollyufc_estimate){moments.mean, moments.mean - margin, moments.mean + margin};
+  return (struct pollyufc_statistic){moments.mean, moments.mean - margin, moments.mean + margin};
 }
 
-static struct pollyufc_estimate estimate_of_logs(struct moments moments) {
-  struct pollyufc_estimate logs = estimate_of(moments);
-  return (struct pollyufc_estimate){exp(logs.value), exp(logs.low), exp(logs.high)};
+static struct pollyufc_statistic estimate_of_logs(struct moments moments) {
+  struct pollyufc_statistic logs = estimate_of(moments);
+  return (struct pollyufc_statistic){exp(logs.value), exp(logs.low), exp(logs.high)};
 }
 
 static int double_compare(const void *left, const void *right) {
@@ -68,21 +68,21 @@ double pollyufc_median(const double *samples, size_t count) {
   return (sorted[(count - 1) / 2] + sorted[count / 2]) / 2;
 }
 
-struct pollyufc_estimate pollyufc_mean(const double *samples, size_t count) {
+struct pollyufc_statistic pollyufc_mean(const double *samples, size_t count) {
   return estimate_of(moments_of(samples, count));
 }
 
-struct pollyufc_estimate pollyufc_geometric_mean(const double *samples, size_t count) {
+struct pollyufc_statistic pollyufc_geometric_mean(const double *samples, size_t count) {
   return estimate_of_logs(moments_of_logs(samples, NULL, count));
 }
 
-struct pollyufc_estimate pollyufc_paired_ratio(const double *above, const double *below,
-                                               size_t count) {
+struct pollyufc_statistic pollyufc_paired_ratio(const double *above, const double *below,
+                                                size_t count) {
   return estimate_of_logs(moments_of_logs(above, below, count));
 }
 
-struct pollyufc_estimate pollyufc_ratio(const double *above, size_t above_count,
-                                        const double *below, size_t below_count) {
+struct pollyufc_statistic pollyufc_ratio(const double *above, size_t above_count,
+                                         const double *below, size_t below_count) {
   struct moments a = moments_of_logs(above, NULL, above_count);
   struct moments b = moments_of_logs(below, NULL, below_count);
   double variance = a.variance + b.variance;

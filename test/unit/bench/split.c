@@ -22,7 +22,7 @@ static struct pollyufc_counts counts(double instructions, double cycles, double 
 /* Against a baseline of 600 instructions in 1,200 cycles. */
 static struct pollyufc_split split(double speedup, struct pollyufc_counts variant) {
   struct pollyufc_counts baseline = counts(600, 1200, 0.25);
-  return pollyufc_split_make((struct pollyufc_estimate){speedup, speedup * 0.9, speedup * 1.1},
+  return pollyufc_split_make((struct pollyufc_statistic){speedup, speedup * 0.9, speedup * 1.1},
                              &baseline, &variant);
 }
 

@@ -3,27 +3,27 @@
 #include "model/roofline/roofline.h"
 #include "tool/calibrate/calibration.h"
 
-struct test_dial {
-  struct pollyufc_dial dial;
+struct test_uncore {
+  struct pollyufc_uncore uncore;
   unsigned holds_left;
 };
 
-static bool test_hold(struct pollyufc_dial *dial, uint32_t khz, uint32_t *applied_khz,
+static bool test_hold(struct pollyufc_uncore *uncore, uint32_t khz, uint32_t *applied_khz,
                       struct pollyufc_error *error) {
   *applied_khz = khz;
-  return ((struct test_dial *)dial)->holds_left-- > 0 || pollyufc_fail(error, "refused");
+  return ((struct test_uncore *)uncore)->holds_left-- > 0 || pollyufc_fail(error, "refused");
 }
 
 /* Returns whether the sweep was taken. */
 static bool calibrate(const struct pollyufc_machine *truth, double noise, unsigned holds,
                       struct pollyufc_machine *machine, struct pollyufc_error *error) {
-  struct test_dial dial = {{truth->uncore_min_khz, truth->uncore_max_khz, test_hold}, holds};
-  struct pollyufc_calibration calibration = {.rig = pollyufc_rig_open_simulated(truth, noise),
-                                             .machine = machine};
+  struct test_uncore uncore = {{truth->uncore_min_khz, truth->uncore_max_khz, test_hold}, holds};
+  struct pollyufc_calibration calibration = {
+      .backend = pollyufc_microbench_open_simulated(truth, noise), .machine = machine};
   pollyufc_calibration_set_range(machine, truth->uncore_min_khz, truth->uncore_max_khz);
   pollyufc_calibration_survey(&calibration);
-  bool is_swept = pollyufc_calibration_sweep(&calibration, &dial.dial, error);
-  calibration.rig->free(calibration.rig);
+  bool is_swept = pollyufc_calibration_sweep(&calibration, &uncore.uncore, error);
+  calibration.backend->free(calibration.backend);
   return is_swept;
 }
 

@@ -1,6 +1,6 @@
 /* CSV files, through the reader of sweeps. */
 #include "../roofline/check.h"
-#include "tool/calibrate/sweep_file.h"
+#include "tool/formats/sweep.h"
 
 #include <glib/gstdio.h>
 

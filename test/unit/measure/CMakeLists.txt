@@ -1,5 +1,5 @@
 pollyufc_unit_test(energy SOURCES energy.c LIBRARIES pollyufc_measure PkgConfig::GLIB)
-pollyufc_unit_test(support SOURCES support.c LIBRARIES pollyufc_support)
+pollyufc_unit_test(support SOURCES support.c LIBRARIES pollyufc_tool_support)
 
 # The kernel is replaced, and libpfm4 is told which CPU to assume.
 pollyufc_unit_test(counters SOURCES counters.c LIBRARIES pollyufc_measure PkgConfig::GLIB)

@@ -1,0 +1,197 @@
+#include "tool/formats/trace.h"
+
+#include "client/trace.h"
+#include "tool/support/cli.h"
+
+#include <glib/gstdio.h>
+#include <math.h>
+
+json_t *pollyufc_traces_collect(const char *folder) {
+  json_t *events = json_array();
+  g_autoptr(GDir) files = g_dir_open(folder, 0, NULL);
+  for (const char *name; files && (name = g_dir_read_name(files));) {
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    json_auto_t *trace = json_load_file(path, 0, NULL);
+    json_t *own = json_object_get(trace, "traceEvents");
+    double format =
+        pollyufc_json_figure_value(json_object_get(pollyufc_traces_header(own), "format"));
+    if (format > POLLYUFC_TRACE_FORMAT)
+      pollyufc_complain("the program's trace has format %g, and this command reads up to %d",
+                        format, POLLYUFC_TRACE_FORMAT);
+    else
+      json_array_extend(events, own);
+    g_remove(path);
+  }
+  g_rmdir(folder);
+  return events;
+}
+
+static json_t *event_member(const json_t *event, const char *key) {
+  json_t *member = json_object_get(json_object_get(event, "args"), key);
+  return member ? member : json_object_get(event, key);
+}
+
+double pollyufc_event_figure(const json_t *event, const char *key) {
+  return pollyufc_json_figure_value(event_member(event, key));
+}
+
+bool pollyufc_event_is(const json_t *event, const char *kind, const char *name) {
+  return !g_strcmp0(json_string_value(json_object_get(event, "ph")), kind) &&
+         (!name || !g_strcmp0(json_string_value(json_object_get(event, "name")), name));
+}
+
+const json_t *pollyufc_traces_header(const json_t *events) {
+  const json_t *header = NULL;
+  size_t i;
+  const json_t *event;
+  json_array_foreach(events, i, event) {
+    if (pollyufc_event_is(event, "M", "pollyufc") &&
+        !json_is_string(json_object_get(header, "machine")))
+      header = json_object_get(event, "args");
+  }
+  return header;
+}
+
+bool pollyufc_traces_show_cap(const json_t *events) {
+  double max_khz = pollyufc_event_figure(pollyufc_traces_header(events), "uncore_max_khz");
+  size_t i;
+  const json_t *event;
+  json_array_foreach(events, i, event) {
+    if (pollyufc_event_is(event, "C", "cap_khz") &&
+        pollyufc_event_figure(event, "applied") != max_khz)
+      return true;
+  }
+  return false;
+}
+
+/* The members that tell regions apart. */
+static json_t *event_place(const json_t *event) {
+  json_t *function = event_member(event, "function");
+  return json_pack("{s:O?, s:O?, s:O?, s:O?}", "function",
+                   function ? function : event_member(event, "name"), "file",
+                   event_member(event, "file"), "line", event_member(event, "line"), "phase",
+                   event_member(event, "phase"));
+}
+
+char *pollyufc_event_key(const json_t *event) {
+  json_auto_t *place = event_place(event);
+  return json_dumps(place, JSON_COMPACT);
+}
+
+/* A figure that some event lacks is unknown in the total. */
+static void region_add_figure(json_t *region, const char *key, double figure) {
+  json_t *total = json_object_get(region, key);
+  json_object_set_new(
+      region, key, pollyufc_json_figure(figure + (total ? pollyufc_json_figure_value(total) : 0)));
+}
+
+/* A region may run with several sizes and caps; those under which it spent most time are shown. */
+static void region_add_choice(json_t *region, const json_t *event, double seconds) {
+  static const char *const keys[] = {"sizes", "threads", "bound", "cap_khz", "model_cap_khz"};
+  json_t *by_cap = json_object_get(region, "seconds_by_cap_khz");
+  g_autofree char *cap = g_strdup_printf("%.0f", pollyufc_event_figure(event, "cap_khz"));
+  region_add_figure(by_cap, cap, seconds);
+  const char *other;
+  const json_t *other_seconds;
+  json_object_foreach(by_cap, other, other_seconds) {
+    if (json_number_value(other_seconds) > json_number_value(json_object_get(by_cap, cap)))
+      return;
+  }
+  for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
+    json_object_set(region, keys[i], event_member(event, keys[i]));
+}
+
+static void region_add(json_t *region, const json_t *event) {
+  static const char *const sums[] = {"predicted_seconds", "predicted_joules", "flops",
+                                     "dram_bytes"};
+  double seconds = pollyufc_event_figure(event, "dur") * 1e-6;
+  json_t *count = json_object_get(region, "count");
+  json_integer_set(count,
+                   json_integer_value(count) + json_integer_value(event_member(event, "count")));
+  region_add_figure(region, "seconds", seconds);
+  for (size_t i = 0; i < G_N_ELEMENTS(sums); i++)
+    region_add_figure(region, sums[i], pollyufc_event_figure(event, sums[i]));
+  region_add_choice(region, event, seconds);
+}
+
+/* `regions` keeps the result. */
+static json_t *region_get(json_t *regions, const json_t *event) {
+  g_autofree char *key = pollyufc_event_key(event);
+  if (!json_object_get(regions, key)) {
+    json_t *region = event_place(event);
+    json_object_update_new(region, json_pack("{s:i, s:f, s:{}, s:[]}", "count", 0, "seconds", 0.0,
+                                             "seconds_by_cap_khz", "raises"));
+    json_object_set_new(regions, key, region);
+  }
+  return json_object_get(regions, key);
+}
+
+static int region_compare(const void *left, const void *right) {
+  double a = pollyufc_event_figure(*(json_t *const *)left, "seconds");
+  double b = pollyufc_event_figure(*(json_t *const *)right, "seconds");
+  return (a < b) - (a > b);
+}
+
+json_t *pollyufc_traces_regions(const json_t *events) {
+  json_auto_t *regions = json_object();
+  size_t i;
+  json_t *event;
+  json_array_foreach(events, i, event) {
+    if (pollyufc_event_is(event, "X", NULL))
+      region_add(region_get(regions, event), event);
+    else if (pollyufc_event_is(event, "i", "guard"))
+      json_array_append(json_object_get(region_get(regions, event), "raises"),
+                        json_object_get(event, "args"));
+  }
+  g_autoptr(GPtrArray) sorted = g_ptr_array_new();
+  const char *key;
+  json_t *region;
+  json_object_foreach(regions, key, region) g_ptr_array_add(sorted, region);
+  g_ptr_array_sort(sorted, region_compare);
+  json_t *list = json_array();
+  for (i = 0; i < sorted->len; i++)
+    json_array_append(list, sorted->pdata[i]);
+  return list;
+}
+
+/* A thread's time in regions. */
+struct load {
+  double seconds;
+  double simulated_seconds;
+};
+
+static struct load *thread_load(GHashTable *loads, const json_t *event) {
+  void *thread =
+      GINT_TO_POINTER(json_integer_value(event_member(event, "tid")) % POLLYUFC_MERGED_TRACK);
+  if (!g_hash_table_contains(loads, thread))
+    g_hash_table_insert(loads, thread, g_new0(struct load, 1));
+  return g_hash_table_lookup(loads, thread);
+}
+
+/* The run is as much longer as its busiest thread. Power is the socket's, so threads' powers are
+ * averaged, not added. */
+void pollyufc_traces_simulate(const json_t *events, double wall_seconds, double *seconds,
+                              double *joules) {
+  g_autoptr(GHashTable) loads = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+  struct load busiest = {0};
+  double all_seconds = 0;
+  double all_joules = 0;
+  size_t i;
+  const json_t *event;
+  json_array_foreach(events, i, event) {
+    if (!pollyufc_event_is(event, "X", NULL))
+      continue;
+    struct load *load = thread_load(loads, event);
+    load->seconds += pollyufc_event_figure(event, "dur") * 1e-6;
+    load->simulated_seconds += pollyufc_event_figure(event, "simulated_seconds");
+    if (load->simulated_seconds > busiest.simulated_seconds)
+      busiest = *load;
+    all_seconds += pollyufc_event_figure(event, "simulated_seconds");
+    all_joules += pollyufc_event_figure(event, "simulated_joules");
+  }
+  double outside_seconds = fmax(0, wall_seconds - busiest.seconds);
+  *seconds = outside_seconds + busiest.simulated_seconds;
+  *joules = outside_seconds *
+                pollyufc_event_figure(pollyufc_traces_header(events), "simulated_outside_watts") +
+            (all_seconds > 0 ? all_joules / all_seconds * busiest.simulated_seconds : 0);
+}

@@ -1,0 +1,1 @@
+target_sources(pollyufc PRIVATE meter.c trial.c uncore.c)

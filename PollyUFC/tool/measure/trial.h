@@ -1,0 +1,41 @@
+/* One measured run of a program. */
+#ifndef POLLYUFC_TOOL_MEASURE_TRIAL_H
+#define POLLYUFC_TOOL_MEASURE_TRIAL_H
+
+#include "measure/counters.h"
+#include "tool/measure/meter.h"
+#include "tool/support/process.h"
+
+#include <jansson.h>
+
+struct pollyufc_trial_request {
+  const char *const *argv;
+  const char *const *environment; /* As in pollyufc_command. */
+  enum pollyufc_output output;
+  bool traces;     /* Simulated figures come from the trace, so they need this. */
+  unsigned counts; /* The set of hardware counts to take. */
+};
+
+struct pollyufc_trial {
+  struct pollyufc_outcome outcome;
+  bool is_simulated; /* The two figures below are the simulated device's. */
+  double seconds;
+  double joules; /* NAN where unavailable. */
+  struct pollyufc_energy_reading energy;
+  const char *energy_source; /* Of `energy`: "rapl", "governor" or NULL. */
+  struct pollyufc_error energy_lack;
+  struct pollyufc_counts counts;
+  struct pollyufc_error count_lacks[POLLYUFC_COUNT_KINDS]; /* Empty for what was counted. */
+  json_t *events;                                          /* Of all its processes' traces. */
+};
+
+/* Fails only if the program could not be started. Clear the trial afterwards, or declare it as
+ * `g_auto(pollyufc_trial) trial = {0}`. */
+bool pollyufc_trial_run(const struct pollyufc_trial_request *request, struct pollyufc_trial *trial,
+                        struct pollyufc_error *error);
+void pollyufc_trial_clear(struct pollyufc_trial *trial);
+
+typedef struct pollyufc_trial pollyufc_trial;
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(pollyufc_trial, pollyufc_trial_clear)
+
+#endif

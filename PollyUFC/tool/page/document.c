@@ -1,0 +1,176 @@
+/* Finds the input files, tells their kinds apart by their contents, and checks their formats. */
+#include "tool/page/document.h"
+
+#include "tool/page/schema.h"
+#include "tool/support/cli.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { NEWEST_FORMAT = 1 };
+
+#define KINDS "compile report, trace, sweep or benchmark result"
+
+struct walk {
+  struct pollyufc_document *document;
+  GHashTable *seen; /* Real paths: nothing counts twice, and a cycle of links ends. */
+  unsigned files_read;
+};
+
+static bool format_check(const json_t *header, struct pollyufc_error *error) {
+  double format = pollyufc_shape_figure(header, "format");
+  if (format > NEWEST_FORMAT)
+    return pollyufc_fail(error, "has format %g, and pollyufc %s reads up to format %d: upgrade it",
+                         format, POLLYUFC_VERSION, NEWEST_FORMAT);
+  return format == NEWEST_FORMAT || pollyufc_fail(error, "has no valid \"format\"");
+}
+
+static bool json_add(struct pollyufc_document *document, const char *path, const json_t *root,
+                     bool *is_foreign, struct pollyufc_error *error) {
+  const json_t *events = json_is_array(root) ? root : json_object_get(root, "traceEvents");
+  const json_t *header = pollyufc_trace_header(events);
+  if (header)
+    return format_check(header, error) &&
+           pollyufc_document_add_trace(document, path, events, error);
+  const char *kind = pollyufc_shape_text(root, "kind");
+  if (g_str_equal(kind, "bench"))
+    return format_check(root, error) &&
+           pollyufc_document_add_benchmark(document, path, root, error);
+  if (g_str_equal(kind, "report") ||
+      (!*kind && json_object_get(root, "format") && json_object_get(root, "regions")))
+    return format_check(root, error) && pollyufc_document_add_report(document, root, error);
+  *is_foreign = true;
+  return pollyufc_fail(error, "is not a " KINDS " of PolyUFC");
+}
+
+static bool text_add(struct pollyufc_document *document, const char *path, const char *text,
+                     size_t length, bool *is_foreign, struct pollyufc_error *error) {
+  json_error_t cause;
+  json_auto_t *root = json_loadb(text, length, JSON_DECODE_INT_AS_REAL, &cause);
+  if (root)
+    return json_add(document, path, root, is_foreign, error);
+  if (json_error_code(&cause) == json_error_premature_end_of_input)
+    return pollyufc_fail(error, "is truncated: it ends at line %d", cause.line);
+  return pollyufc_fail(error, "line %d: is not valid JSON: %s", cause.line, cause.text);
+}
+
+static bool path_has_extension(const char *path, const char *extension) {
+  const char *dot = strrchr(path, '.');
+  return dot && g_ascii_strcasecmp(dot + 1, extension) == 0;
+}
+
+static bool text_is_wide(const char *text) {
+  return g_str_has_prefix(text, "\xff\xfe") || g_str_has_prefix(text, "\xfe\xff");
+}
+
+/* A table is a sweep if it has a column of uncore frequencies. */
+static bool file_add(struct pollyufc_document *document, const char *path, bool *is_foreign,
+                     struct pollyufc_error *error) {
+  g_autofree char *bytes = NULL;
+  gsize length;
+  GError *cause = NULL;
+  if (!g_file_get_contents(path, &bytes, &length, &cause))
+    return pollyufc_fail_with(error, cause);
+  const char *text = g_str_has_prefix(bytes, "\xef\xbb\xbf") ? bytes + 3 : bytes;
+  length -= text - bytes;
+  char first = text[strspn(text, " \t\r\n")];
+  if (!length)
+    return pollyufc_fail(error, "%s: is empty", path);
+  if (first == '{' || first == '[')
+    return text_add(document, path, text, length, is_foreign, error) ||
+           pollyufc_fail_in(error, "%s", path);
+  if (text_is_wide(text))
+    return pollyufc_fail(error, "%s: is UTF-16; save it as UTF-8", path);
+  if (!path_has_extension(path, "json") &&
+      g_regex_match_simple("uncore.?[kmg]hz", text, G_REGEX_CASELESS | G_REGEX_RAW, 0))
+    return pollyufc_document_add_sweep(document, path, error);
+  *is_foreign = true;
+  return pollyufc_fail(error, "%s: is not a " KINDS " of PolyUFC", path);
+}
+
+static bool walk_path(struct walk *walk, const char *path, bool is_named,
+                      struct pollyufc_error *error);
+
+static int name_compare(const void *a, const void *b) {
+  return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+/* In the order of names, so that the same files give the same page. */
+static bool walk_folder(struct walk *walk, const char *folder, struct pollyufc_error *error) {
+  GError *cause = NULL;
+  g_autoptr(GDir) dir = g_dir_open(folder, 0, &cause);
+  if (!dir)
+    return pollyufc_fail_with(error, cause);
+  g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+  for (const char *name; (name = g_dir_read_name(dir));)
+    if (name[0] != '.')
+      g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
+  g_ptr_array_sort(paths, name_compare);
+  for (unsigned i = 0; i < paths->len; i++)
+    if (!walk_path(walk, paths->pdata[i], false, error))
+      return false;
+  return true;
+}
+
+static bool walk_path(struct walk *walk, const char *path, bool is_named,
+                      struct pollyufc_error *error) {
+  bool is_folder = g_file_test(path, G_FILE_TEST_IS_DIR);
+  bool is_data = (path_has_extension(path, "json") || path_has_extension(path, "csv")) &&
+                 g_file_test(path, G_FILE_TEST_IS_REGULAR);
+  if (!is_named && !is_folder && !is_data)
+    return true;
+  char *real = realpath(path, NULL);
+  if (real && !g_hash_table_add(walk->seen, real))
+    return true;
+  if (is_folder)
+    return walk_folder(walk, path, error);
+  bool is_foreign = false;
+  if (file_add(walk->document, path, &is_foreign, error))
+    walk->files_read++;
+  else if (is_foreign && !is_named)
+    pollyufc_complain("passing over %s, which is not a " KINDS, path);
+  else
+    return false;
+  return true;
+}
+
+static bool walk_inputs(struct walk *walk, const char *const *inputs,
+                        struct pollyufc_error *error) {
+  for (const char *const *input = inputs; *input; input++)
+    if (!walk_path(walk, *input, true, error))
+      return false;
+  return walk->files_read || pollyufc_fail(error, "%s holds no " KINDS, inputs[0]);
+}
+
+struct pollyufc_document *pollyufc_document_read(const char *const *inputs, const char *source_dir,
+                                                 struct pollyufc_error *error) {
+  struct pollyufc_document *document = g_new(struct pollyufc_document, 1);
+  *document = (struct pollyufc_document){
+      .settings = json_array(),
+      .rows = g_string_new(NULL),
+      .details = g_string_new(NULL),
+      .skipped = json_array(),
+      .traces = json_array(),
+      .sweeps = json_array(),
+      .benchmarks = json_array(),
+      .source_dir = source_dir,
+  };
+  g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, free, NULL);
+  if (walk_inputs(&(struct walk){document, seen, 0}, inputs, error))
+    return document;
+  pollyufc_document_free(document);
+  return NULL;
+}
+
+void pollyufc_document_free(struct pollyufc_document *document) {
+  if (!document)
+    return;
+  json_decref(document->settings);
+  g_string_free(document->rows, TRUE);
+  g_string_free(document->details, TRUE);
+  json_decref(document->skipped);
+  json_decref(document->traces);
+  json_decref(document->sweeps);
+  json_decref(document->benchmarks);
+  g_free(document);
+}

@@ -1,0 +1,215 @@
+/* The summary on the terminal, and the same figures as JSON. */
+#include "tool/page/document.h"
+
+#include "tool/page/schema.h"
+#include "tool/support/units.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { NAME_COLUMNS = 36 };
+
+static double figure_or_zero(const json_t *object, const char *key) {
+  return json_number_value(json_object_get(object, key));
+}
+
+void pollyufc_longest_offer(json_t *longest, json_t *region) {
+  double seconds = figure_or_zero(region, "seconds");
+  size_t place = json_array_size(longest);
+  while (place > 0 && figure_or_zero(json_array_get(longest, place - 1), "seconds") < seconds)
+    place--;
+  json_array_insert(longest, place, region);
+  json_array_remove(longest, POLLYUFC_SUMMARY_ROWS);
+}
+
+static json_t *skipped_summary(const json_t *nests) {
+  json_t *counts = json_object(), *nest;
+  size_t index;
+  json_array_foreach(nests, index, nest) {
+    pollyufc_shape_add(counts, pollyufc_shape_text(nest, "reason"), 1);
+  }
+  return counts;
+}
+
+static json_t *trace_summary(json_t *trace) {
+  json_t *summary = json_copy(trace), *longest = json_array(), *region;
+  size_t index;
+  json_array_foreach(json_object_get(trace, "regions"), index, region) {
+    pollyufc_longest_offer(longest, region);
+  }
+  json_object_set_new(summary, "longest", longest);
+  json_object_del(summary, "regions");
+  json_object_del(summary, "spans");
+  json_object_del(summary, "caps");
+  return summary;
+}
+
+static json_t *benchmark_summary(json_t *benchmark) {
+  json_t *summary = json_copy(benchmark);
+  json_object_del(summary, "results");
+  return summary;
+}
+
+static json_t *list_map(const json_t *list, json_t *(*summarise)(json_t *item)) {
+  json_t *summaries = json_array(), *item;
+  size_t index;
+  json_array_foreach(list, index, item) { json_array_append_new(summaries, summarise(item)); }
+  return summaries;
+}
+
+json_t *pollyufc_document_summary(const struct pollyufc_document *document) {
+  return json_pack("{si ss sO so so sO so}", "format", 1, "kind", "summary", "settings",
+                   document->settings, "skipped", skipped_summary(document->skipped), "traces",
+                   list_map(document->traces, trace_summary), "sweeps", document->sweeps,
+                   "benchmarks", list_map(document->benchmarks, benchmark_summary));
+}
+
+/* Prints text from an input, which must not steer the terminal. */
+G_GNUC_PRINTF(1, 2) static void line_print(const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  g_autofree char *line = g_strdup_vprintf(format, arguments);
+  va_end(arguments);
+  for (char *at = line; *at; at++)
+    if (g_ascii_iscntrl(*at))
+      *at = '?';
+  puts(g_strchomp(line));
+}
+
+/* The function, cut short if need be, and its place. The caller frees the result. */
+static char *region_name(const json_t *region) {
+  const char *file = pollyufc_shape_text(region, "file"), *slash = strrchr(file, '/');
+  const char *function = pollyufc_shape_text(region, "function");
+  long kept = MIN(NAME_COLUMNS, g_utf8_strlen(function, -1));
+  GString *name = g_string_new_len(function, g_utf8_offset_to_pointer(function, kept) - function);
+  g_string_append_printf(name, " %s", slash ? slash + 1 : file);
+  if (figure_or_zero(region, "line") > 0)
+    g_string_append_printf(name, ":%.0f", figure_or_zero(region, "line"));
+  return g_string_free(name, FALSE);
+}
+
+static struct pollyufc_label label_of(const json_t *object, const char *key, const char *unit) {
+  return json_object_get(object, key) ? pollyufc_quantity(figure_or_zero(object, key), unit)
+                                      : (struct pollyufc_label){"-"};
+}
+
+G_GNUC_PRINTF(2, 3) static struct pollyufc_label label_if(bool known, const char *format, ...) {
+  struct pollyufc_label label = {"-"};
+  va_list arguments;
+  va_start(arguments, format);
+  if (known)
+    vsnprintf(label.text, sizeof label.text, format, arguments);
+  va_end(arguments);
+  return label;
+}
+
+static struct pollyufc_label change_of(double ratio) {
+  return label_if(isfinite(ratio), "%+.1f%%", 100 * (ratio - 1));
+}
+
+static double ratio_of(const json_t *object, const char *above, const char *below) {
+  return pollyufc_shape_figure(object, above) / pollyufc_shape_figure(object, below);
+}
+
+static void region_print(const json_t *region) {
+  g_autofree char *name = region_name(region);
+  double intensity = pollyufc_shape_figure(region, "intensity");
+  struct pollyufc_label cap = label_if(json_object_get(region, "seconds"), "none");
+  if (json_is_true(json_object_get(region, "capped")))
+    cap = pollyufc_frequency(figure_or_zero(region, "cap_khz"));
+  line_print("  %9s %8s  %-9s %8s %7s %7s  %s", label_of(region, "seconds", "s").text,
+             label_if(isfinite(intensity), "%.3g", intensity).text,
+             pollyufc_shape_text(region, "bound"), cap.text,
+             change_of(ratio_of(region, "capped_seconds", "seconds")).text,
+             change_of(ratio_of(region, "capped_joules", "joules")).text, name);
+}
+
+static void setting_print(const json_t *setting) {
+  const json_t *machine = json_object_get(setting, "machine");
+  const json_t *totals = json_object_get(setting, "totals"), *region;
+  line_print("Regions%s%s%s (predicted)", machine ? " on " : "",
+             pollyufc_shape_text(machine, "name"),
+             json_is_true(json_object_get(machine, "uncalibrated")) ? ", uncalibrated" : "");
+  line_print("  %.0f in all: %.0f compute-bound, %.0f bandwidth-bound, %.0f sized at run time",
+             figure_or_zero(totals, "regions"), figure_or_zero(totals, "compute_bound"),
+             figure_or_zero(totals, "bandwidth_bound"), figure_or_zero(totals, "unsized"));
+  if (figure_or_zero(totals, "capped") > 0)
+    line_print("  %.0f capped; over one execution of each region, time %s and energy %s",
+               figure_or_zero(totals, "capped"),
+               change_of(pollyufc_shape_figure(totals, "time_ratio")).text,
+               change_of(pollyufc_shape_figure(totals, "energy_ratio")).text);
+  if (figure_or_zero(totals, "unsized") > 0)
+    puts("  For figures of those sized at run time, use -mllvm -pollyufc-params or a trace");
+  if (figure_or_zero(totals, "regions") == figure_or_zero(totals, "unsized"))
+    return;
+  line_print("  %9s %8s  %-9s %8s %7s %7s  %s", "uncapped", "flop/B", "bound", "cap", "time",
+             "energy", "longest regions");
+  size_t index;
+  json_array_foreach(json_object_get(setting, "longest"), index, region) { region_print(region); }
+}
+
+static void skipped_print(json_t *counts) {
+  const char *reason;
+  json_t *count;
+  if (json_object_size(counts))
+    puts("Nests left out");
+  json_object_foreach(counts, reason, count)
+      line_print("  %9.0f  %s", json_number_value(count), reason);
+}
+
+static void trace_print(const json_t *trace) {
+  const json_t *region;
+  line_print("Run %s (%s)", pollyufc_shape_text(trace, "path"),
+             json_is_true(json_object_get(trace, "simulated")) ? "measured times, simulated caps"
+                                                               : "measured");
+  line_print("  %9s %9s %9s %10s  %s", "measured", "predicted", "calls", "lowest cap",
+             "longest regions");
+  size_t index;
+  json_array_foreach(json_object_get(trace, "longest"), index, region) {
+    g_autofree char *name = region_name(region);
+    double cap_khz = figure_or_zero(region, "cap_khz");
+    line_print("  %9s %9s %9.0f %10s  %s", label_of(region, "seconds", "s").text,
+               label_of(region, "predicted_seconds", "s").text, figure_or_zero(region, "calls"),
+               label_if(cap_khz > 0, "%s", pollyufc_frequency(cap_khz).text).text, name);
+  }
+}
+
+static void sweep_print(const json_t *sweep) {
+  const json_t *point;
+  line_print("Sweep of %s (%s)", pollyufc_shape_text(sweep, "program"),
+             pollyufc_shape_text(sweep, "source"));
+  line_print("  %9s %9s %9s", "uncore", "time", "energy");
+  size_t index;
+  json_array_foreach(json_object_get(sweep, "points"), index, point) {
+    line_print("  %9s %9s %9s", pollyufc_frequency(figure_or_zero(point, "uncore_khz")).text,
+               label_of(point, "seconds", "s").text, label_of(point, "joules", "J").text);
+  }
+}
+
+static void benchmark_print(const json_t *benchmark) {
+  const json_t *variant;
+  line_print("Speed-ups over %s in %s (measured; geometric mean, 95%% interval)",
+             pollyufc_shape_text(benchmark, "baseline"), pollyufc_shape_text(benchmark, "path"));
+  size_t index;
+  json_array_foreach(json_object_get(benchmark, "variants"), index, variant) {
+    const json_t *speedup = json_object_get(variant, "speedup");
+    double value = pollyufc_shape_figure(speedup, "value");
+    double low = pollyufc_shape_figure(speedup, "low");
+    double high = pollyufc_shape_figure(speedup, "high");
+    line_print("  %-16s %6s  %-16s %s", pollyufc_shape_text(variant, "name"),
+               label_if(isfinite(value), "%.2f", value).text,
+               label_if(isfinite(low + high), "%.2f to %.2f", low, high).text,
+               pollyufc_shape_text(variant, "skipped"));
+  }
+}
+
+void pollyufc_document_print_summary(const struct pollyufc_document *document) {
+  json_auto_t *summary = pollyufc_document_summary(document);
+  const json_t *item;
+  size_t index;
+  json_array_foreach(json_object_get(summary, "settings"), index, item) { setting_print(item); }
+  skipped_print(json_object_get(summary, "skipped"));
+  json_array_foreach(json_object_get(summary, "traces"), index, item) { trace_print(item); }
+  json_array_foreach(json_object_get(summary, "sweeps"), index, item) { sweep_print(item); }
+  json_array_foreach(json_object_get(summary, "benchmarks"), index, item) { benchmark_print(item); }
+}

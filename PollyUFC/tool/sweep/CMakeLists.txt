@@ -1,0 +1,1 @@
+target_sources(pollyufc PRIVATE sweep.c sweeper.c)
