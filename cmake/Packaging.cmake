@@ -8,7 +8,7 @@ set(generated ${PROJECT_BINARY_DIR}/package)
 include(CMakePackageConfigHelpers)
 
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME runtime)
-install(TARGETS pollyufc DESTINATION bin)
+install(TARGETS pollyufc pollyufc-governor DESTINATION bin)
 install(FILES runtime/include/pollyufc.h DESTINATION include)
 install(FILES docs/pollyufc.1 DESTINATION share/man/man1)
 install(FILES runtime/governor/governor.ini DESTINATION share/pollyufc)

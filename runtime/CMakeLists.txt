@@ -1,5 +1,6 @@
 include_directories(. include)
 add_subdirectory(model)
-add_subdirectory(governor)
 add_subdirectory(measure)
+add_subdirectory(protocol)
+add_subdirectory(governor)
 add_subdirectory(client)

@@ -10,11 +10,10 @@ int pollyufc_doctor_main(int argc, char **argv);
 int pollyufc_calibrate_main(int argc, char **argv);
 int pollyufc_run_main(int argc, char **argv);
 int pollyufc_sweep_main(int argc, char **argv);
-int pollyufc_serve_main(int argc, char **argv);
+int pollyufc_governor_main(int argc, char **argv); /* argv[0] is "serve" or "restore". */
 int pollyufc_status_main(int argc, char **argv);
 int pollyufc_pause_main(int argc, char **argv);
 int pollyufc_resume_main(int argc, char **argv);
-int pollyufc_restore_main(int argc, char **argv);
 int pollyufc_report_main(int argc, char **argv);
 int pollyufc_bench_main(int argc, char **argv);
 

@@ -19,11 +19,11 @@ static const struct command {
     {"sweep", pollyufc_sweep_main, "Measure a program at each uncore frequency"},
     {"report", pollyufc_report_main, "Turn reports, traces, sweeps and results into one page"},
     {"bench", pollyufc_bench_main, "Compare optimizers on a suite of kernels"},
-    {"serve", pollyufc_serve_main, "Run the governor"},
+    {"serve", pollyufc_governor_main, "Run the governor"},
     {"status", pollyufc_status_main, "Show the governor's domains and clients"},
     {"pause", pollyufc_pause_main, "Restore the limits and stop capping"},
     {"resume", pollyufc_resume_main, "Cap again after a pause"},
-    {"restore", pollyufc_restore_main, "Put back the limits that a dead governor left"},
+    {"restore", pollyufc_governor_main, "Put back the limits that a dead governor left"},
 };
 enum { COMMAND_COUNT = sizeof commands / sizeof *commands };
 

@@ -1,3 +1,6 @@
+add_library(pollyufc_link STATIC link.c)
+target_link_libraries(pollyufc_link PUBLIC pollyufc_protocol)
+
 # The command checks the variables with the same code.
 add_library(pollyufc_settings STATIC settings.c trace_path.c)
 target_link_libraries(pollyufc_settings PUBLIC pollyufc_link pollyufc_model)
@@ -32,10 +35,11 @@ list(TRANSFORM exported_names PREPEND --keep-global-symbol=)
 add_custom_command(OUTPUT pollyufc.o
   COMMAND ${CMAKE_LINKER} -r --force-group-allocation -o combined.o
     $<TARGET_OBJECTS:pollyufc_client> $<TARGET_FILE:pollyufc_settings>
-    $<TARGET_FILE:pollyufc_link> $<TARGET_FILE:pollyufc_model> ${POLLYUFC_INIH_ARCHIVE}
+    $<TARGET_FILE:pollyufc_link> $<TARGET_FILE:pollyufc_protocol>
+    $<TARGET_FILE:pollyufc_model> ${POLLYUFC_INIH_ARCHIVE}
   COMMAND ${CMAKE_OBJCOPY} ${exported_names} combined.o pollyufc.o
   DEPENDS pollyufc_client $<TARGET_OBJECTS:pollyufc_client> pollyufc_settings pollyufc_link
-    pollyufc_model ${exports}
+    pollyufc_protocol pollyufc_model ${exports}
   BYPRODUCTS combined.o
   COMMAND_EXPAND_LISTS VERBATIM)
 add_library(PollyUFCRuntimeStatic STATIC ${CMAKE_CURRENT_BINARY_DIR}/pollyufc.o)

@@ -3,7 +3,7 @@
 #ifndef POLLYUFC_CLIENT_SETTINGS_H
 #define POLLYUFC_CLIENT_SETTINGS_H
 
-#include "governor/link/link.h"
+#include "client/link.h"
 #include "model/roofline/roofline.h"
 
 struct pollyufc_settings {

@@ -1,8 +1,15 @@
-add_subdirectory(link)
-
 add_library(pollyufc_governor STATIC
-  arbiter.c config.c control.c cpus.c demand.c governor.c journal.c keeper.c log.c member.c
-  message.c process.c report.c server.c session.c status.c text.c
-  backend/backend.c backend/hsmp.c backend/msr.c backend/simulate.c backend/sysfs.c
-  backend/topology.c)
-target_link_libraries(pollyufc_governor PUBLIC pollyufc_link pollyufc_measure pollyufc_model)
+  actuator.c arbiter.c client.c config.c cpus.c demand.c governor.c inspect.c journal.c log.c
+  procfs.c receive.c report.c restore.c server.c session.c text.c
+  backend/backend.c backend/topology.c)
+file(STRINGS ../protocol/backends.def drivers REGEX "^POLLYUFC_BACKEND")
+list(TRANSFORM drivers REPLACE "^[^,]*, *([a-z0-9_]+).*" "backend/\\1.c")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ../protocol/backends.def)
+target_sources(pollyufc_governor PRIVATE ${drivers})
+target_link_libraries(pollyufc_governor PUBLIC pollyufc_protocol pollyufc_measure pollyufc_model)
+
+# Root runs this one, so it loads only libc and libm.
+add_executable(pollyufc-governor main.c)
+set_target_properties(pollyufc-governor PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${POLLYUFC_BIN_DIR})
+target_link_libraries(pollyufc-governor PRIVATE pollyufc_governor)
+target_link_options(pollyufc-governor PRIVATE LINKER:--as-needed)

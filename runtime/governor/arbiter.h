@@ -2,7 +2,7 @@
 #ifndef POLLYUFC_GOVERNOR_ARBITER_H
 #define POLLYUFC_GOVERNOR_ARBITER_H
 
-#include "governor/keeper.h"
+#include "governor/actuator.h"
 
 /* A process's say in each of its domains. */
 struct pollyufc_vote {
@@ -12,17 +12,17 @@ struct pollyufc_vote {
 };
 
 /* The votes in one domain, added up. Starts zeroed. */
-struct pollyufc_tally {
+struct pollyufc_vote_sum {
   uint32_t highest_khz;
   bool has_asker;
   bool has_pin;
 };
 
-void pollyufc_tally_add(struct pollyufc_tally *tally, struct pollyufc_vote vote);
+void pollyufc_vote_sum_add(struct pollyufc_vote_sum *sum, struct pollyufc_vote vote);
 
 /* The highest request, if anyone asks, nobody needs the full frequency and the jobs cover the
- * domain. Otherwise `*wish` is for no cap. */
-enum pollyufc_verdict pollyufc_tally_decide(const struct pollyufc_tally *tally, bool is_covered,
-                                            struct pollyufc_wish *wish);
+ * domain. Otherwise `*request` is for no cap. */
+enum pollyufc_verdict pollyufc_vote_sum_decide(const struct pollyufc_vote_sum *sum, bool is_covered,
+                                               struct pollyufc_limit_request *request);
 
 #endif

@@ -168,6 +168,19 @@ bool pollyufc_config_load(const char *path, struct pollyufc_config *config,
   return is_read;
 }
 
+void pollyufc_config_print(const struct pollyufc_config *config, FILE *out) {
+  fprintf(out,
+          "lowest_cap_khz = %u\nmax_changes_per_second = %u\nhold_ms = %u\nobserve_only = %s\n"
+          "require_cover = %s\n",
+          config->lowest_cap_khz, config->max_changes_per_second, config->hold_ms,
+          config->observe_only ? "yes" : "no", config->require_cover ? "yes" : "no");
+  if (config->is_restricted)
+    fprintf(out, "; users allowed: %u; groups allowed: %u\n", config->users.count,
+            config->groups.count);
+  for (unsigned i = 0; i < config->skipped_count; i++)
+    fprintf(out, "; skips %s\n", config->skipped[i]);
+}
+
 static bool id_is_listed(const struct pollyufc_id_list *list, id_t id) {
   for (unsigned i = 0; i < list->count; i++)
     if (list->ids[i] == id)

@@ -2,7 +2,8 @@
 #ifndef POLLYUFC_GOVERNOR_CONFIG_H
 #define POLLYUFC_GOVERNOR_CONFIG_H
 
-#include "governor/status.h"
+#include "model/error.h"
+#include "protocol/status.h"
 
 #include <stddef.h>
 #include <sys/types.h>
@@ -40,6 +41,8 @@ bool pollyufc_config_parse(const char *text, const char *origin, struct pollyufc
  * may be absent. A file that anyone but root or the governor's user could write is refused. */
 bool pollyufc_config_load(const char *path, struct pollyufc_config *config,
                           struct pollyufc_error *error);
+
+void pollyufc_config_print(const struct pollyufc_config *config, FILE *out);
 
 bool pollyufc_config_admits(const struct pollyufc_config *config, uid_t uid, const gid_t *groups,
                             size_t group_count);

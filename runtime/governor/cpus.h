@@ -17,7 +17,7 @@ void pollyufc_cpus_unite(struct pollyufc_cpus *cpus, const struct pollyufc_cpus 
 bool pollyufc_cpus_meet(const struct pollyufc_cpus *a, const struct pollyufc_cpus *b);
 bool pollyufc_cpus_cover(const struct pollyufc_cpus *cpus, const struct pollyufc_cpus *part);
 
-/* The lowest member, or -1. */
+/* The lowest client, or -1. */
 int pollyufc_cpus_first(const struct pollyufc_cpus *cpus);
 
 /* Reads a list such as "0-3,8". An empty one fails. */

@@ -7,13 +7,13 @@ static uint32_t peek(const _Atomic uint32_t *word) {
   return atomic_load_explicit(word, memory_order_relaxed);
 }
 
-uint32_t pollyufc_board_sample(const struct pollyufc_board *board, struct pollyufc_board_view *view,
-                               int64_t elapsed_ns) {
-  uint32_t slot_count = peek(&board->slot_count);
-  uint32_t highest_khz = peek(&board->slotless_count) ? POLLYUFC_NO_CAP : 0;
+uint32_t pollyufc_request_table_sample(const struct pollyufc_request_table *table,
+                                       struct pollyufc_table_view *view, int64_t elapsed_ns) {
+  uint32_t slot_count = peek(&table->slot_count);
+  uint32_t highest_khz = peek(&table->slotless_count) ? POLLYUFC_NO_CAP : 0;
   view->has_moved = view->has_repeats = false;
-  for (uint32_t i = 0; i < slot_count && i < POLLYUFC_BOARD_SLOTS; i++) {
-    const struct pollyufc_slot *slot = &board->slots[i];
+  for (uint32_t i = 0; i < slot_count && i < POLLYUFC_TABLE_SLOTS; i++) {
+    const struct pollyufc_slot *slot = &table->slots[i];
     uint32_t new_count = peek(&slot->request_count) - view->request_counts[i];
     view->request_counts[i] += new_count;
     view->has_moved |= new_count > 0;

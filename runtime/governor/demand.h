@@ -1,9 +1,9 @@
-/* What one process asks for, judged from samples of its board. Pure: no clock, no I/O. */
+/* What one process asks for, judged from samples of its request table. Pure: no clock, no I/O. */
 #ifndef POLLYUFC_GOVERNOR_DEMAND_H
 #define POLLYUFC_GOVERNOR_DEMAND_H
 
-#include "governor/link/clock.h"
-#include "governor/link/protocol.h"
+#include "protocol/clock.h"
+#include "protocol/message.h"
 
 #define POLLYUFC_SAMPLE_PERIOD_NS (2 * POLLYUFC_MS)
 
@@ -20,18 +20,18 @@ struct pollyufc_demand {
   uint32_t khz;                                 /* The second highest of them, or 0. */
 };
 
-/* What has been seen of a board so far. */
-struct pollyufc_board_view {
-  uint32_t request_counts[POLLYUFC_BOARD_SLOTS];
+/* What has been seen of a request table so far. */
+struct pollyufc_table_view {
+  uint32_t request_counts[POLLYUFC_TABLE_SLOTS];
   bool has_moved;   /* Since the sample before. */
   bool has_repeats; /* Whether regions came back to back since then. */
 };
 
 /* The highest request of the process's threads, or 0 if all are outside regions. Regions that
  * repeat back to back count as one, although a sample falls between two of them. Any bytes at all
- * are a valid board. */
-uint32_t pollyufc_board_sample(const struct pollyufc_board *board, struct pollyufc_board_view *view,
-                               int64_t elapsed_ns);
+ * are a valid request table. */
+uint32_t pollyufc_request_table_sample(const struct pollyufc_request_table *table,
+                                       struct pollyufc_table_view *view, int64_t elapsed_ns);
 
 void pollyufc_demand_observe(struct pollyufc_demand *demand, uint32_t sample_khz,
                              int64_t elapsed_ns, int64_t hold_ns);

@@ -1,4 +1,4 @@
-/* From the members' votes to the limits. */
+/* From the clients' votes to the limits. */
 #include "governor/governor.h"
 
 #include "governor/log.h"
@@ -10,58 +10,59 @@
 #include <unistd.h>
 
 /* How soon a change of a process's CPUs is noticed. */
-#define SURVEY_PERIOD_NS (250 * POLLYUFC_MS)
+#define LOCATE_PERIOD_NS (250 * POLLYUFC_MS)
 
-bool pollyufc_pause_is_set(const struct pollyufc_place *place,
-                           const struct pollyufc_target *target) {
-  struct pollyufc_file_name file = pollyufc_file_name(target->family, "paused");
-  return faccessat(place->folder_fd, file.text, F_OK, 0) == 0;
+bool pollyufc_pause_is_set(const struct pollyufc_state_dir *dir,
+                           const struct pollyufc_endpoint *endpoint) {
+  struct pollyufc_file_name file = pollyufc_file_name(endpoint->family, "paused");
+  return faccessat(dir->folder_fd, file.text, F_OK, 0) == 0;
 }
 
-bool pollyufc_pause_is_stored(const struct pollyufc_target *target) {
+bool pollyufc_pause_is_stored(const struct pollyufc_endpoint *endpoint) {
   bool is_stored = false;
-  for (unsigned i = 0; i < target->folder_count && !is_stored; i++) {
-    struct pollyufc_place place;
+  for (unsigned i = 0; i < endpoint->folder_count && !is_stored; i++) {
+    struct pollyufc_state_dir dir;
     struct pollyufc_error ignored;
-    is_stored = pollyufc_place_open(&place, target, i, false, &ignored) &&
-                pollyufc_pause_is_set(&place, target);
-    pollyufc_place_close(&place);
+    is_stored = pollyufc_state_dir_open(&dir, endpoint, i, false, &ignored) &&
+                pollyufc_pause_is_set(&dir, endpoint);
+    pollyufc_state_dir_close(&dir);
   }
   return is_stored;
 }
 
-bool pollyufc_pause_set(const struct pollyufc_place *place, const struct pollyufc_target *target,
-                        bool is_paused, struct pollyufc_error *error) {
-  struct pollyufc_file_name file = pollyufc_file_name(target->family, "paused");
-  bool is_done =
-      is_paused ? mknodat(place->folder_fd, file.text, S_IFREG | 0644, 0) == 0 || errno == EEXIST
-                : unlinkat(place->folder_fd, file.text, 0) == 0 || errno == ENOENT;
+bool pollyufc_pause_set(const struct pollyufc_state_dir *dir,
+                        const struct pollyufc_endpoint *endpoint, bool is_paused,
+                        struct pollyufc_error *error) {
+  struct pollyufc_file_name file = pollyufc_file_name(endpoint->family, "paused");
+  bool is_done = is_paused
+                     ? mknodat(dir->folder_fd, file.text, S_IFREG | 0644, 0) == 0 || errno == EEXIST
+                     : unlinkat(dir->folder_fd, file.text, 0) == 0 || errno == ENOENT;
   return is_done || pollyufc_fail(error, "cannot %s %.300s/%s: %s", is_paused ? "create" : "remove",
-                                  place->folder, file.text, strerror(errno));
+                                  dir->folder, file.text, strerror(errno));
 }
 
 bool pollyufc_governor_start(struct pollyufc_governor *governor, struct pollyufc_error *error) {
-  const struct pollyufc_target *target = governor->target;
-  pollyufc_keeper_init(&governor->keeper, governor->place, &governor->config);
-  enum pollyufc_repair repair = pollyufc_keeper_repair(&governor->keeper);
+  const struct pollyufc_endpoint *endpoint = governor->endpoint;
+  pollyufc_actuator_init(&governor->actuator, governor->dir, &governor->config);
+  enum pollyufc_repair repair = pollyufc_actuator_repair(&governor->actuator);
   if (repair == POLLYUFC_REPAIR_BARRED) {
     error->message[0] = '\0';
     return false;
   }
   if (repair == POLLYUFC_REPAIR_DONE)
     pollyufc_log("restored the limits that an earlier governor left");
-  governor->is_paused = pollyufc_pause_is_set(governor->place, target);
-  return pollyufc_keeper_discover(&governor->keeper, target->kind, target->root,
-                                  (struct pollyufc_limits){target->min_khz, target->max_khz},
-                                  error);
+  governor->is_paused = pollyufc_pause_is_set(governor->dir, endpoint);
+  return pollyufc_actuator_discover(&governor->actuator, endpoint->kind, endpoint->root,
+                                    (struct pollyufc_limits){endpoint->min_khz, endpoint->max_khz},
+                                    error);
 }
 
 bool pollyufc_governor_stop(struct pollyufc_governor *governor) {
-  bool is_restored = pollyufc_keeper_restore(&governor->keeper);
+  bool is_restored = pollyufc_actuator_restore(&governor->actuator);
   while (governor->session_count > 0) {
     struct pollyufc_session *session = governor->sessions[--governor->session_count];
-    if (session->member)
-      pollyufc_member_publish(session->member, 0);
+    if (session->client)
+      pollyufc_client_publish(session->client, 0);
     pollyufc_session_free(session);
   }
   pollyufc_energy_close(governor->energy);
@@ -69,20 +70,21 @@ bool pollyufc_governor_stop(struct pollyufc_governor *governor) {
   return is_restored;
 }
 
-/* The member behind a session, if it has a say. */
-static struct pollyufc_member *member_at(const struct pollyufc_governor *governor, unsigned index) {
+/* The client behind a session, if it has a say. */
+static struct pollyufc_client *client_at(const struct pollyufc_governor *governor, unsigned index) {
   const struct pollyufc_session *session = governor->sessions[index];
-  return session->has_ended ? NULL : session->member;
+  return session->has_ended ? NULL : session->client;
 }
 
-/* Returns when the next samples are due. A board that has just woken waits a whole period. */
-static int64_t members_sample(struct pollyufc_governor *governor, int64_t now_ns) {
+/* Returns when the next samples are due. A request table that has just woken waits a whole period.
+ */
+static int64_t clients_sample(struct pollyufc_governor *governor, int64_t now_ns) {
   bool is_due = governor->sample_ns != 0 && now_ns >= governor->sample_ns, goes_on = false;
   for (unsigned i = 0; i < governor->session_count; i++) {
-    struct pollyufc_member *member = member_at(governor, i);
-    if (member && is_due)
-      pollyufc_member_sample(member, governor->config.hold_ms * POLLYUFC_MS, now_ns);
-    goes_on |= member && member->attention != POLLYUFC_ATTENTION_NONE;
+    struct pollyufc_client *client = client_at(governor, i);
+    if (client && is_due)
+      pollyufc_client_sample(client, governor->config.hold_ms * POLLYUFC_MS, now_ns);
+    goes_on |= client && client->sampling != POLLYUFC_SAMPLING_OFF;
   }
   if (!goes_on)
     governor->sample_ns = 0;
@@ -91,27 +93,27 @@ static int64_t members_sample(struct pollyufc_governor *governor, int64_t now_ns
   return goes_on ? governor->sample_ns : POLLYUFC_NEVER;
 }
 
-/* Whether any member would like a cap, were it not stopped. */
-static bool members_want_cap(const struct pollyufc_governor *governor) {
+/* Whether any client would like a cap, were it not stopped. */
+static bool clients_want_cap(const struct pollyufc_governor *governor) {
   for (unsigned i = 0; i < governor->session_count; i++) {
-    const struct pollyufc_member *member = member_at(governor, i);
-    if (member &&
-        (!member->board || (member->demand.is_engaged && member->demand.khz != POLLYUFC_NO_CAP)))
+    const struct pollyufc_client *client = client_at(governor, i);
+    if (client &&
+        (!client->table || (client->demand.is_engaged && client->demand.khz != POLLYUFC_NO_CAP)))
       return true;
   }
   return false;
 }
 
 /* Keeps up with what the processes do and where they run. Returns when that is due again. */
-static int64_t members_watch(struct pollyufc_governor *governor, int64_t now_ns) {
-  int64_t next_ns = (now_ns / SURVEY_PERIOD_NS + 1) * SURVEY_PERIOD_NS;
+static int64_t clients_watch(struct pollyufc_governor *governor, int64_t now_ns) {
+  int64_t next_ns = (now_ns / LOCATE_PERIOD_NS + 1) * LOCATE_PERIOD_NS;
   for (unsigned i = 0; i < governor->session_count; i++) {
-    struct pollyufc_member *member = member_at(governor, i);
-    if (!member)
+    struct pollyufc_client *client = client_at(governor, i);
+    if (!client)
       continue;
-    next_ns = pollyufc_clock_earlier(next_ns, pollyufc_member_probe(member, now_ns));
-    if (now_ns / SURVEY_PERIOD_NS > member->surveyed_ns / SURVEY_PERIOD_NS) {
-      pollyufc_member_survey(member, &governor->keeper.backend, now_ns);
+    next_ns = pollyufc_clock_earlier(next_ns, pollyufc_client_poll(client, now_ns));
+    if (now_ns / LOCATE_PERIOD_NS > client->located_ns / LOCATE_PERIOD_NS) {
+      pollyufc_client_locate(client, &governor->actuator.backend, now_ns);
       governor->is_cover_stale = true;
     }
   }
@@ -120,12 +122,12 @@ static int64_t members_watch(struct pollyufc_governor *governor, int64_t now_ns)
 
 /* A blocked process still counts, as its CPUs are its job's. A suspended one has given them up. */
 static void cover_update(struct pollyufc_governor *governor) {
-  const struct pollyufc_backend *backend = &governor->keeper.backend;
+  const struct pollyufc_backend *backend = &governor->actuator.backend;
   struct pollyufc_cpus cpus = {0};
   for (unsigned i = 0; i < governor->session_count; i++) {
-    const struct pollyufc_member *member = member_at(governor, i);
-    if (member && !member->is_suspended)
-      pollyufc_cpus_unite(&cpus, &member->job_cpus);
+    const struct pollyufc_client *client = client_at(governor, i);
+    if (client && !client->is_suspended)
+      pollyufc_cpus_unite(&cpus, &client->job_cpus);
   }
   governor->covered_domains = 0;
   for (unsigned i = 0; i < backend->domain_count; i++) {
@@ -137,21 +139,21 @@ static void cover_update(struct pollyufc_governor *governor) {
   governor->is_cover_stale = false;
 }
 
-static void votes_count(const struct pollyufc_governor *governor, struct pollyufc_tally *tallies) {
+static void votes_count(const struct pollyufc_governor *governor, struct pollyufc_vote_sum *sums) {
   for (unsigned i = 0; i < governor->session_count; i++) {
-    const struct pollyufc_member *member = member_at(governor, i);
-    if (!member)
+    const struct pollyufc_client *client = client_at(governor, i);
+    if (!client)
       continue;
-    struct pollyufc_vote vote = pollyufc_member_vote(member);
-    for (uint64_t rest = member->domains; rest; rest &= rest - 1)
-      pollyufc_tally_add(&tallies[__builtin_ctzll(rest)], vote);
+    struct pollyufc_vote vote = pollyufc_client_vote(client);
+    for (uint64_t rest = client->domains; rest; rest &= rest - 1)
+      pollyufc_vote_sum_add(&sums[__builtin_ctzll(rest)], vote);
   }
 }
 
 /* What the operator has said of a domain, or `verdict` if the requests decide. */
 static enum pollyufc_verdict verdict_overrule(const struct pollyufc_governor *governor,
                                               unsigned domain, enum pollyufc_verdict verdict) {
-  if (pollyufc_config_skips(&governor->config, governor->keeper.backend.domains[domain].name))
+  if (pollyufc_config_skips(&governor->config, governor->actuator.backend.domains[domain].name))
     return POLLYUFC_VERDICT_SKIPPED;
   if (governor->is_paused)
     return POLLYUFC_VERDICT_PAUSED;
@@ -161,28 +163,28 @@ static enum pollyufc_verdict verdict_overrule(const struct pollyufc_governor *go
 }
 
 static int64_t limits_steer(struct pollyufc_governor *governor, int64_t now_ns) {
-  struct pollyufc_tally tallies[POLLYUFC_MAX_DOMAINS] = {0};
-  struct pollyufc_wish wishes[POLLYUFC_MAX_DOMAINS] = {0};
+  struct pollyufc_vote_sum sums[POLLYUFC_MAX_DOMAINS] = {0};
+  struct pollyufc_limit_request requests[POLLYUFC_MAX_DOMAINS] = {0};
   if (governor->is_cover_stale)
     cover_update(governor);
-  votes_count(governor, tallies);
-  for (unsigned i = 0; i < governor->keeper.backend.domain_count; i++) {
+  votes_count(governor, sums);
+  for (unsigned i = 0; i < governor->actuator.backend.domain_count; i++) {
     bool is_covered = !governor->config.require_cover || governor->covered_domains >> i & 1;
     governor->verdicts[i] = verdict_overrule(
-        governor, i, pollyufc_tally_decide(&tallies[i], is_covered, &governor->wanted[i]));
+        governor, i, pollyufc_vote_sum_decide(&sums[i], is_covered, &governor->wanted[i]));
     if (governor->verdicts[i] == POLLYUFC_VERDICT_GRANTED)
-      wishes[i] = governor->wanted[i];
+      requests[i] = governor->wanted[i];
   }
-  return pollyufc_keeper_steer(&governor->keeper, wishes, now_ns);
+  return pollyufc_actuator_steer(&governor->actuator, requests, now_ns);
 }
 
 /* The highest limit among those of `domains` that are lowered, or 0. */
-static uint32_t applied_khz(const struct pollyufc_keeper *keeper, uint64_t domains) {
+static uint32_t applied_khz(const struct pollyufc_actuator *actuator, uint64_t domains) {
   uint32_t highest_khz = 0;
   for (uint64_t rest = domains; rest; rest &= rest - 1) {
-    const struct pollyufc_kept_domain *kept = &keeper->domains[__builtin_ctzll(rest)];
-    if (kept->current.max_khz < kept->found.max_khz && kept->current.max_khz > highest_khz)
-      highest_khz = kept->current.max_khz;
+    const struct pollyufc_domain_state *state = &actuator->domains[__builtin_ctzll(rest)];
+    if (state->current.max_khz < state->found.max_khz && state->current.max_khz > highest_khz)
+      highest_khz = state->current.max_khz;
   }
   return highest_khz;
 }
@@ -191,9 +193,9 @@ static uint32_t applied_khz(const struct pollyufc_keeper *keeper, uint64_t domai
 static int64_t session_conclude(struct pollyufc_governor *governor,
                                 struct pollyufc_session *session, int64_t now_ns) {
   static const struct pollyufc_error silence = {"the client connected and said nothing"};
-  if (session->member)
-    pollyufc_member_publish(session->member,
-                            applied_khz(&governor->keeper, session->member->domains));
+  if (session->client)
+    pollyufc_client_publish(session->client,
+                            applied_khz(&governor->actuator, session->client->domains));
   if (session->has_ended)
     return POLLYUFC_NEVER;
   if (session->awaits_status)
@@ -218,11 +220,11 @@ static int64_t sessions_conclude(struct pollyufc_governor *governor, int64_t now
   return next_ns;
 }
 
-/* With no cap wanted and no board changing, nothing is ever due. */
+/* With no cap wanted and no request table changing, nothing is ever due. */
 int64_t pollyufc_governor_step(struct pollyufc_governor *governor, int64_t now_ns) {
-  int64_t next_ns = members_sample(governor, now_ns);
-  if (members_want_cap(governor))
-    next_ns = pollyufc_clock_earlier(next_ns, members_watch(governor, now_ns));
+  int64_t next_ns = clients_sample(governor, now_ns);
+  if (clients_want_cap(governor))
+    next_ns = pollyufc_clock_earlier(next_ns, clients_watch(governor, now_ns));
   next_ns = pollyufc_clock_earlier(next_ns, limits_steer(governor, now_ns));
   next_ns = pollyufc_clock_earlier(next_ns, sessions_conclude(governor, now_ns));
   return pollyufc_clock_earlier(next_ns, pollyufc_governor_tend_energy(governor, now_ns));

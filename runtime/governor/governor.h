@@ -2,7 +2,7 @@
 #ifndef POLLYUFC_GOVERNOR_GOVERNOR_H
 #define POLLYUFC_GOVERNOR_GOVERNOR_H
 
-#include "governor/member.h"
+#include "governor/client.h"
 #include "measure/energy.h"
 
 /* What one client, or one user, can cost. Root and the governor's own user are its operators: the
@@ -17,7 +17,7 @@ enum {
 };
 
 /* Counts events in windows of a second. */
-struct pollyufc_meter {
+struct pollyufc_rate_limit {
   int64_t start_ns;
   unsigned count;
 };
@@ -25,31 +25,31 @@ struct pollyufc_meter {
 /* A connection. */
 struct pollyufc_session {
   int fd;
-  int process_fd; /* Tells of a member's death although a child holds its socket; or -1. */
+  int process_fd; /* Tells of a client's death although a child holds its socket; or -1. */
   pid_t pid;
   uid_t uid;
   bool has_ended;      /* It has no say now, and is closed once the limits follow. */
   bool awaits_status;  /* It is answered once the limits follow. */
   int64_t greeting_ns; /* By when its first message must come; never, once it has. */
-  struct pollyufc_meter messages;
-  struct pollyufc_member *member; /* Owned; NULL if it only asks questions. */
+  struct pollyufc_rate_limit messages;
+  struct pollyufc_client *client; /* Owned; NULL if it only asks questions. */
 };
 
 struct pollyufc_governor {
   /* Set by the caller. */
-  const struct pollyufc_target *target;
-  const struct pollyufc_place *place;
+  const struct pollyufc_endpoint *endpoint;
+  const struct pollyufc_state_dir *dir;
   struct pollyufc_config config;
   bool is_on_demand;
   int epoll_fd; /* Sessions are added to it, with themselves as the data. */
 
   bool is_paused;
   bool is_dismissed;
-  struct pollyufc_keeper keeper;
+  struct pollyufc_actuator actuator;
 
   unsigned session_count;
   struct pollyufc_session *sessions[POLLYUFC_MAX_SESSIONS];
-  struct pollyufc_meter connections[64]; /* By a hash of the user. */
+  struct pollyufc_rate_limit connections[64]; /* By a hash of the user. */
   uint32_t dropped_count;
   int64_t drop_logged_ns;
 
@@ -57,7 +57,7 @@ struct pollyufc_governor {
   uint64_t covered_domains;
   bool is_cover_stale;
   enum pollyufc_verdict verdicts[POLLYUFC_MAX_DOMAINS];
-  struct pollyufc_wish wanted[POLLYUFC_MAX_DOMAINS];
+  struct pollyufc_limit_request wanted[POLLYUFC_MAX_DOMAINS];
 
   struct pollyufc_energy *energy; /* Opened when first asked for. */
   struct pollyufc_coarse_energy energy_reading;
@@ -70,7 +70,7 @@ bool pollyufc_governor_start(struct pollyufc_governor *governor, struct pollyufc
 /* Restores the limits and ends every session. Returns whether all limits are back. */
 bool pollyufc_governor_stop(struct pollyufc_governor *governor);
 
-/* Looks at the members, sets the limits and answers those who wait for that. Returns when it must
+/* Looks at the clients, sets the limits and answers those who wait for that. Returns when it must
  * run again if nothing arrives. */
 int64_t pollyufc_governor_step(struct pollyufc_governor *governor, int64_t now_ns);
 
@@ -104,11 +104,12 @@ void pollyufc_governor_report(struct pollyufc_governor *governor, struct pollyuf
 void pollyufc_session_free(struct pollyufc_session *session);
 
 /* A pause is a file in the state folder, so that it outlasts a governor. */
-bool pollyufc_pause_is_set(const struct pollyufc_place *place,
-                           const struct pollyufc_target *target);
-/* The same for any of the target's folders. */
-bool pollyufc_pause_is_stored(const struct pollyufc_target *target);
-bool pollyufc_pause_set(const struct pollyufc_place *place, const struct pollyufc_target *target,
-                        bool is_paused, struct pollyufc_error *error);
+bool pollyufc_pause_is_set(const struct pollyufc_state_dir *dir,
+                           const struct pollyufc_endpoint *endpoint);
+/* The same for any of the endpoint's folders. */
+bool pollyufc_pause_is_stored(const struct pollyufc_endpoint *endpoint);
+bool pollyufc_pause_set(const struct pollyufc_state_dir *dir,
+                        const struct pollyufc_endpoint *endpoint, bool is_paused,
+                        struct pollyufc_error *error);
 
 #endif

@@ -93,8 +93,7 @@ static bool backend_scan(const char **text, enum pollyufc_backend_kind *kind) {
   struct pollyufc_error ignored;
   return field_scan(text, "\nbackend ", "\n", name, sizeof name) &&
          pollyufc_backend_kind_parse(name, kind, &ignored) &&
-         (*kind == POLLYUFC_BACKEND_SYSFS || *kind == POLLYUFC_BACKEND_MSR ||
-          *kind == POLLYUFC_BACKEND_HSMP);
+         pollyufc_backend_kind_is_hardware(*kind);
 }
 
 static bool entry_scan(const char **text, struct pollyufc_journal *journal) {
@@ -191,11 +190,11 @@ static bool journal_is_stale(const struct pollyufc_journal *journal) {
          strcmp(journal->boot_id, UNKNOWN_BOOT) != 0;
 }
 
-enum pollyufc_journal_state pollyufc_journal_load(const struct pollyufc_place *place,
+enum pollyufc_journal_state pollyufc_journal_load(const struct pollyufc_state_dir *dir,
                                                   struct pollyufc_journal *journal,
                                                   struct pollyufc_error *error) {
-  struct pollyufc_file_name file = pollyufc_file_name(place->name, "journal");
-  int fd = openat(place->folder_fd, file.text, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+  struct pollyufc_file_name file = pollyufc_file_name(dir->name, "journal");
+  int fd = openat(dir->folder_fd, file.text, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
   if (fd < 0 && errno == ENOENT)
     return POLLYUFC_JOURNAL_ABSENT;
   struct pollyufc_error cause;
@@ -204,19 +203,19 @@ enum pollyufc_journal_state pollyufc_journal_load(const struct pollyufc_place *p
   if (fd >= 0)
     close(fd);
   if (state == POLLYUFC_JOURNAL_SOUND && journal_is_stale(journal)) {
-    unlinkat(place->folder_fd, file.text, 0);
+    unlinkat(dir->folder_fd, file.text, 0);
     return POLLYUFC_JOURNAL_ABSENT;
   }
   if (state == POLLYUFC_JOURNAL_UNUSABLE)
-    pollyufc_fail(error, "cannot use the journal %.250s/%s: %.120s", place->folder, file.text,
+    pollyufc_fail(error, "cannot use the journal %.250s/%s: %.120s", dir->folder, file.text,
                   cause.message);
   if (state == POLLYUFC_JOURNAL_DAMAGED) {
-    struct pollyufc_file_name aside = pollyufc_file_name(place->name, "damaged");
-    renameat(place->folder_fd, file.text, place->folder_fd, aside.text);
+    struct pollyufc_file_name aside = pollyufc_file_name(dir->name, "damaged");
+    renameat(dir->folder_fd, file.text, dir->folder_fd, aside.text);
     pollyufc_fail(error,
                   "the journal in %.250s is damaged: %.60s; it is kept as %s, and the limits are "
                   "left as they are, so check them",
-                  place->folder, cause.message, aside.text);
+                  dir->folder, cause.message, aside.text);
   }
   return state;
 }
@@ -229,19 +228,19 @@ static bool file_replace(int folder_fd, const char *draft, const char *file) {
   return true;
 }
 
-bool pollyufc_journal_save(const struct pollyufc_place *place,
+bool pollyufc_journal_save(const struct pollyufc_state_dir *dir,
                            const struct pollyufc_journal *journal) {
-  struct pollyufc_file_name file = pollyufc_file_name(place->name, "journal");
+  struct pollyufc_file_name file = pollyufc_file_name(dir->name, "journal");
   if (journal->entry_count == 0)
-    return unlinkat(place->folder_fd, file.text, 0) == 0 || errno == ENOENT;
-  struct pollyufc_file_name draft = pollyufc_file_name(place->name, "draft");
-  unlinkat(place->folder_fd, draft.text, 0);
-  int fd = openat(place->folder_fd, draft.text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
+    return unlinkat(dir->folder_fd, file.text, 0) == 0 || errno == ENOENT;
+  struct pollyufc_file_name draft = pollyufc_file_name(dir->name, "draft");
+  unlinkat(dir->folder_fd, draft.text, 0);
+  int fd = openat(dir->folder_fd, draft.text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
   if (fd < 0)
     return false;
   char text[POLLYUFC_JOURNAL_MAX_BYTES];
   ssize_t length = pollyufc_journal_format(journal, text);
   errno = ENOSPC; /* What a short write means. */
   bool is_written = write(fd, text, length) == length;
-  return close(fd) == 0 && is_written && file_replace(place->folder_fd, draft.text, file.text);
+  return close(fd) == 0 && is_written && file_replace(dir->folder_fd, draft.text, file.text);
 }

@@ -2,8 +2,8 @@
 #ifndef POLLYUFC_GOVERNOR_JOURNAL_H
 #define POLLYUFC_GOVERNOR_JOURNAL_H
 
-#include "governor/link/place.h"
-#include "governor/status.h"
+#include "protocol/state_dir.h"
+#include "protocol/status.h"
 
 enum { POLLYUFC_JOURNAL_VERSION = 1, POLLYUFC_JOURNAL_MAX_BYTES = 16384 };
 
@@ -52,12 +52,12 @@ enum pollyufc_journal_state pollyufc_journal_parse(const char *bytes, size_t byt
                                                    struct pollyufc_error *error);
 
 /* Reads NAME.journal. A damaged one becomes NAME.damaged, so that it is reported once. */
-enum pollyufc_journal_state pollyufc_journal_load(const struct pollyufc_place *place,
+enum pollyufc_journal_state pollyufc_journal_load(const struct pollyufc_state_dir *dir,
                                                   struct pollyufc_journal *journal,
                                                   struct pollyufc_error *error);
 
 /* Replaces the file in one step, or removes it if there is no entry. Sets errno on failure. */
-bool pollyufc_journal_save(const struct pollyufc_place *place,
+bool pollyufc_journal_save(const struct pollyufc_state_dir *dir,
                            const struct pollyufc_journal *journal);
 
 #endif

@@ -3,9 +3,9 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-static const struct pollyufc_place *diversion;
+static const struct pollyufc_state_dir *diversion;
 
-void pollyufc_log_divert(const struct pollyufc_place *place) { diversion = place; }
+void pollyufc_log_divert(const struct pollyufc_state_dir *dir) { diversion = dir; }
 
 static void diversion_open(void) {
   struct pollyufc_file_name file = pollyufc_file_name(diversion->name, "log");

@@ -1,24 +1,24 @@
 /* The governor's account of itself. */
 #include "governor/governor.h"
 
-#include "governor/message.h"
+#include "governor/receive.h"
 
 #include <string.h>
 #include <unistd.h>
 
 static void domain_describe(const struct pollyufc_governor *governor, unsigned index,
                             struct pollyufc_domain_status *domain) {
-  const struct pollyufc_keeper *keeper = &governor->keeper;
-  const struct pollyufc_kept_domain *kept = &keeper->domains[index];
-  snprintf(domain->name, sizeof domain->name, "%s", keeper->backend.domains[index].name);
-  snprintf(domain->problem, sizeof domain->problem, "%s", kept->problem);
-  domain->found = kept->found;
-  domain->current = kept->current;
-  domain->floor_khz = pollyufc_keeper_floor_khz(keeper, index);
+  const struct pollyufc_actuator *actuator = &governor->actuator;
+  const struct pollyufc_domain_state *state = &actuator->domains[index];
+  snprintf(domain->name, sizeof domain->name, "%s", actuator->backend.domains[index].name);
+  snprintf(domain->problem, sizeof domain->problem, "%s", state->problem);
+  domain->found = state->found;
+  domain->current = state->current;
+  domain->floor_khz = pollyufc_actuator_floor_khz(actuator, index);
   if (governor->wanted[index].cap_khz)
-    domain->wanted_khz = pollyufc_keeper_grant(keeper, index, governor->wanted[index]).max_khz;
-  domain->verdict = *kept->problem ? POLLYUFC_VERDICT_FAILED : governor->verdicts[index];
-  domain->change_count = kept->change_count;
+    domain->wanted_khz = pollyufc_actuator_grant(actuator, index, governor->wanted[index]).max_khz;
+  domain->verdict = *state->problem ? POLLYUFC_VERDICT_FAILED : governor->verdicts[index];
+  domain->change_count = state->change_count;
 }
 
 /* Users see only their own processes, as /proc may hide the others' from them. */
@@ -28,15 +28,15 @@ static void clients_describe(const struct pollyufc_governor *governor,
   bool sees_all = asker->uid == 0 || asker->uid == geteuid();
   for (unsigned i = 0; i < governor->session_count; i++) {
     const struct pollyufc_session *session = governor->sessions[i];
-    if (!session->member || session->has_ended ||
+    if (!session->client || session->has_ended ||
         status->client_count++ >= POLLYUFC_MAX_LISTED_CLIENTS)
       continue;
-    pollyufc_member_probe(session->member, now_ns);
+    pollyufc_client_poll(session->client, now_ns);
     status->clients[status->client_count - 1] = (struct pollyufc_client_status){
         .pid = sees_all || session->uid == asker->uid ? session->pid : 0,
         .uid = session->uid,
-        .activity = pollyufc_member_activity(session->member),
-        .request_khz = pollyufc_member_vote(session->member).khz};
+        .activity = pollyufc_client_activity(session->client),
+        .request_khz = pollyufc_client_vote(session->client).khz};
   }
 }
 
@@ -46,7 +46,7 @@ void pollyufc_governor_report(struct pollyufc_governor *governor, struct pollyuf
   struct pollyufc_status status;
   memset(&status, 0, sizeof status);
   status.pid = getpid();
-  status.backend = governor->keeper.backend.driver->kind;
+  status.backend = governor->actuator.backend.kind;
   status.is_on_demand = governor->is_on_demand;
   status.is_paused = governor->is_paused;
   status.is_observing = governor->config.observe_only;
@@ -55,10 +55,10 @@ void pollyufc_governor_report(struct pollyufc_governor *governor, struct pollyuf
   status.hold_ms = governor->config.hold_ms;
   status.max_changes_per_second = governor->config.max_changes_per_second;
   status.dropped_count = governor->dropped_count;
-  status.domain_count = governor->keeper.backend.domain_count;
+  status.domain_count = governor->actuator.backend.domain_count;
   for (unsigned i = 0; i < status.domain_count; i++) {
     domain_describe(governor, i, &status.domains[i]);
-    status.domains[i].is_yours = asker->member && asker->member->domains >> i & 1;
+    status.domains[i].is_yours = asker->client && asker->client->domains >> i & 1;
   }
   clients_describe(governor, asker, now_ns, &status);
   asker->awaits_status = false;

@@ -1,9 +1,9 @@
 #include "governor/server.h"
 
-#include "governor/control.h"
 #include "governor/governor.h"
-#include "governor/link/spawn.h"
 #include "governor/log.h"
+#include "protocol/control.h"
+#include "protocol/spawn.h"
 
 #include <errno.h>
 #include <sched.h>
@@ -33,10 +33,10 @@ enum {
 
 /* The addresses of its descriptors stand for them in the epoll set. */
 struct server {
-  const struct pollyufc_target *target;
+  const struct pollyufc_endpoint *endpoint;
   const struct pollyufc_server_options *options;
   struct pollyufc_config config;
-  struct pollyufc_place place;
+  struct pollyufc_state_dir dir;
   bool has_alias;
   int signal_fd;
   int folder_watch_fd;
@@ -97,29 +97,29 @@ static int signals_open(void) {
   return signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC);
 }
 
-static bool place_inherit(struct server *server, struct pollyufc_error *error) {
-  struct pollyufc_place *place = &server->place;
+static bool dir_inherit(struct server *server, struct pollyufc_error *error) {
+  struct pollyufc_state_dir *dir = &server->dir;
   int is_listening = 0;
   socklen_t size = sizeof is_listening;
   getsockopt(POLLYUFC_SPAWN_LISTEN_FD, SOL_SOCKET, SO_ACCEPTCONN, &is_listening, &size);
   if (!is_listening)
     return pollyufc_fail(error, "--on-demand is for the runtime library's own use");
-  *place = (struct pollyufc_place){.folder = server->target->folders[0],
-                                   .folder_fd = POLLYUFC_SPAWN_FOLDER_FD,
-                                   .lock_fd = POLLYUFC_SPAWN_LOCK_FD,
-                                   .listen_fd = POLLYUFC_SPAWN_LISTEN_FD};
-  memcpy(place->name, server->target->name, sizeof place->name);
-  pollyufc_log_divert(place);
+  *dir = (struct pollyufc_state_dir){.folder = server->endpoint->folders[0],
+                                     .folder_fd = POLLYUFC_SPAWN_FOLDER_FD,
+                                     .lock_fd = POLLYUFC_SPAWN_LOCK_FD,
+                                     .listen_fd = POLLYUFC_SPAWN_LISTEN_FD};
+  memcpy(dir->name, server->endpoint->name, sizeof dir->name);
+  pollyufc_log_divert(dir);
   return true;
 }
 
 /* A governor that was started on demand gives way to one that is started by hand. */
-static bool place_lock_or_take_over(struct pollyufc_place *place, struct pollyufc_error *error) {
+static bool dir_lock_or_take_over(struct pollyufc_state_dir *dir, struct pollyufc_error *error) {
   int64_t deadline_ns = pollyufc_clock_now_ns() + TAKEOVER_NS;
-  while (!pollyufc_place_lock(place, error)) {
+  while (!pollyufc_state_dir_lock(dir, error)) {
     if (errno != EWOULDBLOCK || pollyufc_clock_now_ns() > deadline_ns)
       return false;
-    struct pollyufc_control *control = pollyufc_control_open_place(place);
+    struct pollyufc_control *control = pollyufc_control_open_dir(dir);
     bool is_refused = control && !pollyufc_control_dismiss(control, error) &&
                       pollyufc_control_is_connected(control);
     pollyufc_control_close(control);
@@ -134,42 +134,42 @@ static bool place_lock_or_take_over(struct pollyufc_place *place, struct pollyuf
 
 /* The first service in a folder keeps the alias for as long as it answers. */
 static void alias_make(struct server *server) {
-  struct pollyufc_place *place = &server->place;
-  if (!server->target->has_named_folder)
+  struct pollyufc_state_dir *dir = &server->dir;
+  if (!server->endpoint->has_named_folder)
     return;
   struct pollyufc_file_name alias = pollyufc_file_name(POLLYUFC_SERVICE_ALIAS, "sock");
-  int fd = pollyufc_place_connect(place, POLLYUFC_SERVICE_ALIAS);
+  int fd = pollyufc_state_dir_connect(dir, POLLYUFC_SERVICE_ALIAS);
   if (fd >= 0)
     close(fd);
   else
-    unlinkat(place->folder_fd, alias.text, 0);
+    unlinkat(dir->folder_fd, alias.text, 0);
   server->has_alias =
-      symlinkat(pollyufc_file_name(place->name, "sock").text, place->folder_fd, alias.text) == 0;
+      symlinkat(pollyufc_file_name(dir->name, "sock").text, dir->folder_fd, alias.text) == 0;
 }
 
-/* Tries the target's folders in turn, but does not go round a governor that is in the way. */
-static bool place_take(struct server *server, struct pollyufc_error *error) {
-  const struct pollyufc_target *target = server->target;
-  struct pollyufc_place *place = &server->place;
-  for (unsigned i = 0; i < target->folder_count; i++) {
-    if (!pollyufc_place_open(place, target, i, true, error))
+/* Tries the endpoint's folders in turn, but does not go round a governor that is in the way. */
+static bool dir_take(struct server *server, struct pollyufc_error *error) {
+  const struct pollyufc_endpoint *endpoint = server->endpoint;
+  struct pollyufc_state_dir *dir = &server->dir;
+  for (unsigned i = 0; i < endpoint->folder_count; i++) {
+    if (!pollyufc_state_dir_open(dir, endpoint, i, true, error))
       continue;
-    if (target->kind == POLLYUFC_BACKEND_SIMULATE)
-      snprintf(place->name, sizeof place->name, POLLYUFC_SHARED_SIMULATOR_NAME);
-    if (place_lock_or_take_over(place, error))
+    if (endpoint->kind == POLLYUFC_BACKEND_SIMULATE)
+      snprintf(dir->name, sizeof dir->name, POLLYUFC_SHARED_SIMULATOR_NAME);
+    if (dir_lock_or_take_over(dir, error))
       return true;
-    pollyufc_place_close(place);
+    pollyufc_state_dir_close(dir);
     if (errno == EWOULDBLOCK)
       break;
   }
   return false;
 }
 
-static void place_leave(struct server *server) {
-  if (server->has_alias && pollyufc_place_is_held(&server->place))
-    unlinkat(server->place.folder_fd, pollyufc_file_name(POLLYUFC_SERVICE_ALIAS, "sock").text, 0);
+static void dir_leave(struct server *server) {
+  if (server->has_alias && pollyufc_state_dir_is_held(&server->dir))
+    unlinkat(server->dir.folder_fd, pollyufc_file_name(POLLYUFC_SERVICE_ALIAS, "sock").text, 0);
   server->has_alias = false;
-  pollyufc_place_vacate(&server->place);
+  pollyufc_state_dir_vacate(&server->dir);
 }
 
 static bool descriptor_watch(struct server *server, int *fd) {
@@ -178,13 +178,13 @@ static bool descriptor_watch(struct server *server, int *fd) {
 }
 
 static void listener_unwatch(struct server *server) {
-  epoll_ctl(server->governor.epoll_fd, EPOLL_CTL_DEL, server->place.listen_fd, NULL);
+  epoll_ctl(server->governor.epoll_fd, EPOLL_CTL_DEL, server->dir.listen_fd, NULL);
 }
 
 /* Returns how many connections there were. */
 static unsigned connections_accept(struct server *server, unsigned most, int64_t now_ns) {
   for (unsigned count = 0; count < most; count++) {
-    int fd = accept4(server->place.listen_fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+    int fd = accept4(server->dir.listen_fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
     if (fd < 0 && (errno == EMFILE || errno == ENFILE || errno == ENOMEM)) {
       listener_unwatch(server);
       server->accept_ns = now_ns + ACCEPT_REST_NS;
@@ -199,7 +199,7 @@ static unsigned connections_accept(struct server *server, unsigned most, int64_t
 /* A mistyped name would leave its domain capped. It is no error, as nodes may share the file. */
 static void skipped_names_check(const struct server *server) {
   for (unsigned i = 0; i < server->config.skipped_count; i++)
-    if (!pollyufc_backend_has_domain(&server->governor.keeper.backend, server->config.skipped[i]))
+    if (!pollyufc_backend_has_domain(&server->governor.actuator.backend, server->config.skipped[i]))
       pollyufc_log(
           "skip_domains has '%s', which is none of the domains that `pollyufc status` shows",
           server->config.skipped[i]);
@@ -227,13 +227,13 @@ static void signal_handle(struct server *server, int64_t now_ns) {
 static void folder_check(struct server *server) {
   alignas(struct inotify_event) char events[4096];
   (void)!read(server->folder_watch_fd, events, sizeof events);
-  struct pollyufc_file_name socket = pollyufc_file_name(server->place.name, "sock");
-  server->is_displaced = !pollyufc_place_is_held(&server->place) ||
-                         faccessat(server->place.folder_fd, socket.text, F_OK, 0) != 0;
+  struct pollyufc_file_name socket = pollyufc_file_name(server->dir.name, "sock");
+  server->is_displaced = !pollyufc_state_dir_is_held(&server->dir) ||
+                         faccessat(server->dir.folder_fd, socket.text, F_OK, 0) != 0;
 }
 
 static void event_handle(struct server *server, void *source, int64_t now_ns) {
-  if (source == &server->place.listen_fd)
+  if (source == &server->dir.listen_fd)
     connections_accept(server, CONNECTIONS_PER_TURN, now_ns);
   else if (source == &server->signal_fd)
     signal_handle(server, now_ns);
@@ -247,17 +247,17 @@ static void event_handle(struct server *server, void *source, int64_t now_ns) {
 static void idle_leave(struct server *server, int64_t now_ns) {
   struct pollyufc_error error;
   listener_unwatch(server);
-  shutdown(server->place.listen_fd, SHUT_RD);
+  shutdown(server->dir.listen_fd, SHUT_RD);
   server->is_stopping = connections_accept(server, POLLYUFC_MAX_SESSIONS, now_ns) == 0 ||
-                        !pollyufc_place_listen(&server->place, &error) ||
-                        !descriptor_watch(server, &server->place.listen_fd);
+                        !pollyufc_state_dir_listen(&server->dir, &error) ||
+                        !descriptor_watch(server, &server->dir.listen_fd);
   server->leave_ns = POLLYUFC_NEVER;
 }
 
 /* Returns when the server's own timers are due next. */
 static int64_t timers_run(struct server *server, int64_t now_ns) {
   if (now_ns >= server->accept_ns) {
-    descriptor_watch(server, &server->place.listen_fd);
+    descriptor_watch(server, &server->dir.listen_fd);
     server->accept_ns = POLLYUFC_NEVER;
   }
   if (!server->options->is_on_demand || server->governor.session_count > 0) {
@@ -298,39 +298,39 @@ static void events_run(struct server *server) {
 static bool events_open(struct server *server, struct pollyufc_error *error) {
   server->governor.epoll_fd = epoll_create1(EPOLL_CLOEXEC);
   if (!descriptor_watch(server, &server->signal_fd) ||
-      !descriptor_watch(server, &server->place.listen_fd))
+      !descriptor_watch(server, &server->dir.listen_fd))
     return pollyufc_fail(error, "cannot wait for events: %s", strerror(errno));
   server->folder_watch_fd = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
-  inotify_add_watch(server->folder_watch_fd, server->place.folder, IN_DELETE);
+  inotify_add_watch(server->folder_watch_fd, server->dir.folder, IN_DELETE);
   descriptor_watch(server, &server->folder_watch_fd);
   folder_check(server);
   return true;
 }
 
-static bool door_open(struct server *server, struct pollyufc_error *error) {
+static bool socket_open(struct server *server, struct pollyufc_error *error) {
   if (server->options->is_on_demand)
     return true;
-  const struct pollyufc_backend *backend = &server->governor.keeper.backend;
+  const struct pollyufc_backend *backend = &server->governor.actuator.backend;
   if (!server->config.observe_only &&
-      pollyufc_target_probe(server->target, error) != POLLYUFC_ACCESS_WRITABLE)
+      pollyufc_endpoint_access(server->endpoint, error) != POLLYUFC_ACCESS_WRITABLE)
     return false;
   alias_make(server);
-  if (!pollyufc_place_listen(&server->place, error))
+  if (!pollyufc_state_dir_listen(&server->dir, error))
     return false;
   pollyufc_log("%s %u %s domain%s at %s/%s", server->config.observe_only ? "observing" : "serving",
-               backend->domain_count, pollyufc_backend_kind_name(backend->driver->kind),
-               backend->domain_count == 1 ? "" : "s", server->place.folder,
-               pollyufc_file_name(server->place.name, "sock").text);
+               backend->domain_count, pollyufc_backend_kind_name(backend->kind),
+               backend->domain_count == 1 ? "" : "s", server->dir.folder,
+               pollyufc_file_name(server->dir.name, "sock").text);
   return true;
 }
 
-/* One stay in a place that is locked. The repair comes before the settings are read, so that broken
- * ones cannot keep a dead governor's cap in force. */
-static bool server_stay(struct server *server) {
+/* One stay in a state directory that is locked. The repair comes before the settings are read, so
+ * that broken ones cannot keep a dead governor's cap in force. */
+static bool server_serve(struct server *server) {
   struct pollyufc_governor *governor = &server->governor;
   memset(governor, 0, sizeof *governor);
-  governor->target = server->target;
-  governor->place = &server->place;
+  governor->endpoint = server->endpoint;
+  governor->dir = &server->dir;
   governor->config = server->config;
   governor->is_on_demand = server->options->is_on_demand;
   governor->epoll_fd = server->folder_watch_fd = -1;
@@ -338,7 +338,7 @@ static bool server_stay(struct server *server) {
   server->is_displaced = false;
   struct pollyufc_error error;
   bool is_up = pollyufc_governor_start(governor, &error) &&
-               config_read(server, &server->config, &error) && door_open(server, &error) &&
+               config_read(server, &server->config, &error) && socket_open(server, &error) &&
                events_open(server, &error);
   if (is_up) {
     governor->config = server->config;
@@ -348,7 +348,7 @@ static bool server_stay(struct server *server) {
     pollyufc_log("%s", error.message);
   }
   bool is_restored = is_up && pollyufc_governor_stop(governor);
-  place_leave(server);
+  dir_leave(server);
   if (governor->epoll_fd >= 0)
     close(governor->epoll_fd);
   if (server->folder_watch_fd >= 0)
@@ -357,24 +357,24 @@ static bool server_stay(struct server *server) {
 }
 
 /* A service whose folder is deleted starts over, once whoever deletes it has had time to finish. */
-bool pollyufc_server_run(const struct pollyufc_target *target,
+bool pollyufc_server_run(const struct pollyufc_endpoint *endpoint,
                          const struct pollyufc_server_options *options) {
   static struct server server;
-  server.target = target;
+  server.endpoint = endpoint;
   server.options = options;
   server.config = pollyufc_config_default();
   process_prepare(options->is_on_demand);
   server.signal_fd = signals_open();
   for (;;) {
     struct pollyufc_error error;
-    if (!(options->is_on_demand ? place_inherit : place_take)(&server, &error)) {
+    if (!(options->is_on_demand ? dir_inherit : dir_take)(&server, &error)) {
       pollyufc_log("%s", error.message);
       return false;
     }
-    bool is_restored = server_stay(&server);
+    bool is_restored = server_serve(&server);
     if (options->is_on_demand || server.is_stopping || !server.is_displaced)
       return is_restored;
-    pollyufc_log("its files in %s were deleted; starting over", server.place.folder);
+    pollyufc_log("its files in %s were deleted; starting over", server.dir.folder);
     pollyufc_clock_sleep(ACCEPT_REST_NS);
   }
 }

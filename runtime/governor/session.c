@@ -2,7 +2,7 @@
 #include "governor/governor.h"
 
 #include "governor/log.h"
-#include "governor/message.h"
+#include "governor/receive.h"
 
 #include <errno.h>
 #include <math.h>
@@ -20,17 +20,17 @@
 /* So that one client cannot keep the governor from the others. */
 enum { MESSAGES_PER_TURN = 8 };
 
-static bool meter_allows(struct pollyufc_meter *meter, unsigned per_second, int64_t now_ns) {
-  if (now_ns - meter->start_ns >= POLLYUFC_SECOND)
-    *meter = (struct pollyufc_meter){.start_ns = now_ns};
-  return ++meter->count <= per_second;
+static bool rate_allows(struct pollyufc_rate_limit *rate, unsigned per_second, int64_t now_ns) {
+  if (now_ns - rate->start_ns >= POLLYUFC_SECOND)
+    *rate = (struct pollyufc_rate_limit){.start_ns = now_ns};
+  return ++rate->count <= per_second;
 }
 
 static bool user_is_operator(uid_t uid) { return uid == 0 || uid == geteuid(); }
 
 /* Closing the descriptors takes them out of the epoll set. */
 void pollyufc_session_free(struct pollyufc_session *session) {
-  pollyufc_member_free(session->member);
+  pollyufc_client_free(session->client);
   if (session->process_fd >= 0)
     close(session->process_fd);
   close(session->fd);
@@ -39,7 +39,7 @@ void pollyufc_session_free(struct pollyufc_session *session) {
 
 static void session_end(struct pollyufc_governor *governor, struct pollyufc_session *session) {
   session->has_ended = true;
-  governor->is_cover_stale |= session->member != NULL;
+  governor->is_cover_stale |= session->client != NULL;
 }
 
 /* A flood must not fill the log. The status has the count. */
@@ -67,9 +67,9 @@ static bool user_may_connect(struct pollyufc_governor *governor, uid_t uid, int6
     return pollyufc_fail(error, "the governor has its limit of %u connections", room);
   if (is_operator)
     return true;
-  size_t meter_count = sizeof governor->connections / sizeof *governor->connections;
-  if (!meter_allows(&governor->connections[uid % meter_count], POLLYUFC_MAX_CONNECTIONS_PER_SECOND,
-                    now_ns))
+  size_t rate_count = sizeof governor->connections / sizeof *governor->connections;
+  if (!rate_allows(&governor->connections[uid % rate_count], POLLYUFC_MAX_CONNECTIONS_PER_SECOND,
+                   now_ns))
     return pollyufc_fail(error, "the user made more than %d connections in a second",
                          POLLYUFC_MAX_CONNECTIONS_PER_SECOND);
   unsigned count = 0;
@@ -126,57 +126,59 @@ bool pollyufc_governor_lets_ask(const struct pollyufc_governor *governor,
 void pollyufc_governor_configure(struct pollyufc_governor *governor,
                                  const struct pollyufc_config *config, int64_t now_ns) {
   governor->config = *config;
-  pollyufc_keeper_refresh(&governor->keeper);
+  pollyufc_actuator_refresh(&governor->actuator);
   struct pollyufc_error error;
   for (unsigned i = 0; i < governor->session_count; i++)
-    if (governor->sessions[i]->member &&
+    if (governor->sessions[i]->client &&
         !pollyufc_governor_lets_ask(governor, governor->sessions[i], &error))
       pollyufc_governor_drop(governor, governor->sessions[i], &error, now_ns);
 }
 
-static bool governor_has_member(const struct pollyufc_governor *governor) {
+static bool governor_has_client(const struct pollyufc_governor *governor) {
   for (unsigned i = 0; i < governor->session_count; i++)
-    if (governor->sessions[i]->member)
+    if (governor->sessions[i]->client)
       return true;
   return false;
 }
 
-/* The first member finds the domains as they are now. A governor that was started on demand also
- * takes its back end from that member, if it is one who could have started it. A simulated device
+/* The first client finds the domains as they are now. A governor that was started on demand also
+ * takes its back end from that client, if it is one who could have started it. A simulated device
  * and a real one never stand in for each other that way. */
 static bool backend_prepare(struct pollyufc_governor *governor,
                             const struct pollyufc_session *session,
                             const struct pollyufc_message *message, struct pollyufc_error *error) {
-  const struct pollyufc_target *target = governor->target;
-  enum pollyufc_backend_kind kind = target->kind;
-  struct pollyufc_limits range = {target->min_khz, target->max_khz};
+  const struct pollyufc_endpoint *endpoint = governor->endpoint;
+  enum pollyufc_backend_kind kind = endpoint->kind;
+  struct pollyufc_limits range = {endpoint->min_khz, endpoint->max_khz};
   if (governor->is_on_demand && user_is_operator(session->uid) &&
       kind != POLLYUFC_BACKEND_SIMULATE && message->backend != POLLYUFC_BACKEND_SIMULATE) {
     kind = message->backend;
     range = (struct pollyufc_limits){message->min_khz, message->max_khz};
   }
-  if (!governor_has_member(governor) &&
-      !pollyufc_keeper_discover(&governor->keeper, kind, target->root, range, error))
+  if (!governor_has_client(governor) &&
+      !pollyufc_actuator_discover(&governor->actuator, kind, endpoint->root, range, error))
     return false;
-  kind = governor->keeper.backend.driver->kind;
+  kind = governor->actuator.backend.kind;
   return message->backend == POLLYUFC_BACKEND_AUTO || message->backend == kind ||
          pollyufc_fail(error, "the governor uses the back end %s, not %s",
                        pollyufc_backend_kind_name(kind),
                        pollyufc_backend_kind_name(message->backend));
 }
 
-/* Takes over the board, which is NULL for a fixed request. */
+/* Takes over the request table, which is NULL for a fixed request. */
 static bool session_join(struct pollyufc_governor *governor, struct pollyufc_session *session,
-                         const struct pollyufc_message *message, struct pollyufc_board *board,
-                         int64_t now_ns, struct pollyufc_error *error) {
-  if ((session->member && !pollyufc_fail(error, "the client joined twice")) ||
+                         const struct pollyufc_message *message,
+                         struct pollyufc_request_table *table, int64_t now_ns,
+                         struct pollyufc_error *error) {
+  if ((session->client && !pollyufc_fail(error, "the client joined twice")) ||
       !pollyufc_governor_lets_ask(governor, session, error) ||
       !backend_prepare(governor, session, message, error)) {
-    pollyufc_board_unmap(board);
+    pollyufc_request_table_unmap(table);
     return false;
   }
-  session->member = pollyufc_member_create(session->pid, board, &governor->keeper.backend, now_ns);
-  if (!session->member)
+  session->client =
+      pollyufc_client_create(session->pid, table, &governor->actuator.backend, now_ns);
+  if (!session->client)
     return pollyufc_fail(error, "the governor is out of memory");
   governor->is_cover_stale = true;
   session->process_fd = syscall(SYS_pidfd_open, session->pid, 0);
@@ -199,10 +201,10 @@ static bool session_hold(struct pollyufc_governor *governor, struct pollyufc_ses
   bool is_pinned = message->verb == POLLYUFC_VERB_PIN;
   if (is_pinned && !session_is_operator(session, "raise the minimum", error))
     return false;
-  if ((!session->member || session->member->board) &&
+  if ((!session->client || session->client->table) &&
       !session_join(governor, session, message, NULL, now_ns, error))
     return false;
-  session->member->hold = (struct pollyufc_vote){message->hold_khz, true, is_pinned};
+  session->client->hold = (struct pollyufc_vote){message->hold_khz, true, is_pinned};
   return true;
 }
 
@@ -243,7 +245,7 @@ static bool session_pause(struct pollyufc_governor *governor, struct pollyufc_se
   if (!session_is_operator(session, "pause and resume", error))
     return false;
   governor->is_paused = is_paused;
-  return pollyufc_pause_set(governor->place, governor->target, is_paused, error);
+  return pollyufc_pause_set(governor->dir, governor->endpoint, is_paused, error);
 }
 
 static bool session_dismiss(struct pollyufc_governor *governor, struct pollyufc_session *session,
@@ -277,26 +279,27 @@ static bool command_obey(struct pollyufc_governor *governor, struct pollyufc_ses
     session->awaits_status = true;
   }
   if (session->awaits_status)
-    pollyufc_keeper_refresh(&governor->keeper);
+    pollyufc_actuator_refresh(&governor->actuator);
   return session->awaits_status;
 }
 
-/* Takes over the board. Returns false, with the reason, to drop the session. */
+/* Takes over the request table. Returns false, with the reason, to drop the session. */
 static bool message_handle(struct pollyufc_governor *governor, struct pollyufc_session *session,
-                           const struct pollyufc_message *message, struct pollyufc_board *board,
-                           int64_t now_ns, struct pollyufc_error *error) {
+                           const struct pollyufc_message *message,
+                           struct pollyufc_request_table *table, int64_t now_ns,
+                           struct pollyufc_error *error) {
   session->greeting_ns = POLLYUFC_NEVER;
   if (message->verb == POLLYUFC_VERB_JOIN)
-    return session_join(governor, session, message, board, now_ns, error);
-  if (!meter_allows(&session->messages, POLLYUFC_MAX_MESSAGES_PER_SECOND, now_ns))
+    return session_join(governor, session, message, table, now_ns, error);
+  if (!rate_allows(&session->messages, POLLYUFC_MAX_MESSAGES_PER_SECOND, now_ns))
     return pollyufc_fail(error, "the client sent more than %d messages in a second",
                          POLLYUFC_MAX_MESSAGES_PER_SECOND);
   if (message->verb != POLLYUFC_VERB_WAKE)
     return command_obey(governor, session, message, now_ns, error) ||
            pollyufc_refusal_send(session->fd, error);
-  if (!session->member)
+  if (!session->client)
     return pollyufc_fail(error, "the client sent a wake before it joined");
-  pollyufc_member_wake(session->member, now_ns);
+  pollyufc_client_wake(session->client, now_ns);
   return true;
 }
 
@@ -310,15 +313,15 @@ void pollyufc_governor_serve(struct pollyufc_governor *governor, struct pollyufc
   for (unsigned i = 0; i < MESSAGES_PER_TURN && !session->has_ended && !session->awaits_status;
        i++) {
     struct pollyufc_message message;
-    struct pollyufc_board *board;
+    struct pollyufc_request_table *table;
     struct pollyufc_error error;
-    enum pollyufc_receipt receipt = pollyufc_message_receive(session->fd, &message, &board, &error);
+    enum pollyufc_receipt receipt = pollyufc_message_receive(session->fd, &message, &table, &error);
     if (receipt == POLLYUFC_RECEIPT_NONE && (i > 0 || !process_has_ended(session)))
       return;
     if (receipt == POLLYUFC_RECEIPT_NONE || receipt == POLLYUFC_RECEIPT_END)
       session_end(governor, session);
     else if (receipt == POLLYUFC_RECEIPT_MALFORMED ||
-             !message_handle(governor, session, &message, board, now_ns, &error))
+             !message_handle(governor, session, &message, table, now_ns, &error))
       pollyufc_governor_drop(governor, session, &error, now_ns);
   }
 }

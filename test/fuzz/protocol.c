@@ -3,7 +3,7 @@
  * found, and is back once they have gone. Nor may the governor keep any of their descriptors. */
 #include "fuzz.h"
 #include "governor/governor.h"
-#include "governor/link/dial.h"
+#include "protocol/connect.h"
 
 #include <fcntl.h>
 #include <sys/epoll.h>
@@ -13,11 +13,11 @@
 
 enum { MIN_KHZ = 800000, FLOOR_KHZ = 1100000, MAX_KHZ = 2400000, CLIENT_COUNT = 4, MAX_STEPS = 96 };
 
-static const struct pollyufc_target target = {
+static const struct pollyufc_endpoint endpoint = {
     .kind = POLLYUFC_BACKEND_SIMULATE, .min_khz = MIN_KHZ, .max_khz = MAX_KHZ, .root = "/dev/null"};
 
 /* Without a folder, a pause cannot be stored, and holds all the same. */
-static const struct pollyufc_place place = {.folder = "", .folder_fd = -1};
+static const struct pollyufc_state_dir dir = {.folder = "", .folder_fd = -1};
 
 static struct pollyufc_governor governor;
 static int64_t now_ns;
@@ -27,7 +27,7 @@ static int stranger_fd; /* Neither memory nor a socket. */
 static struct client {
   int fd;
   int memory_fd;
-  struct pollyufc_board *board;
+  struct pollyufc_request_table *table;
 } clients[CLIENT_COUNT];
 
 static void client_close(struct client *client) {
@@ -35,12 +35,13 @@ static void client_close(struct client *client) {
     close(client->fd);
   if (client->memory_fd >= 0)
     close(client->memory_fd);
-  if (client->board)
-    munmap(client->board, sizeof *client->board);
+  if (client->table)
+    munmap(client->table, sizeof *client->table);
   *client = (struct client){-1, -1, NULL};
 }
 
-/* The bits of `traits` make it an operator, invisible, and give it a board that is no good. */
+/* The bits of `traits` make it an operator, invisible, and give it a request table that is no good.
+ */
 static void client_connect(struct client *client, uint8_t traits) {
   client_close(client);
   int ends[2];
@@ -51,17 +52,17 @@ static void client_connect(struct client *client, uint8_t traits) {
   has_operator |= traits & 1;
   session->uid += !(traits & 1);
   session->pid = traits & 2 ? 0 : session->pid;
-  client->memory_fd = memfd_create("board", MFD_ALLOW_SEALING);
-  off_t size = traits & 4 ? 4096 : sizeof *client->board;
-  expect(ftruncate(client->memory_fd, size) == 0, "a board");
+  client->memory_fd = memfd_create("request table", MFD_ALLOW_SEALING);
+  off_t size = traits & 4 ? 4096 : sizeof *client->table;
+  expect(ftruncate(client->memory_fd, size) == 0, "a request table");
   fcntl(client->memory_fd, F_ADD_SEALS, traits & 8 ? F_SEAL_GROW : F_SEAL_SHRINK);
   if (!(traits & 4))
-    client->board = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, client->memory_fd, 0);
+    client->table = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, client->memory_fd, 0);
 }
 
 static void client_send_message(const struct client *client, struct input *input) {
   uint8_t verb = input_byte(input), traits = input_byte(input);
-  struct pollyufc_message message = pollyufc_message_make(&target, verb % 16);
+  struct pollyufc_message message = pollyufc_message_make(&endpoint, verb % 16);
   message.backend = traits % 8;
   message.hold_khz = input_word(input);
   int passed_fds[] = {-1, client->memory_fd, client->fd, stranger_fd};
@@ -75,11 +76,11 @@ static void client_send_bytes(const struct client *client, struct input *input) 
   send(client->fd, bytes, count, MSG_NOSIGNAL);
 }
 
-/* Writes a word anywhere in the board's head or its first slots. */
+/* Writes a word anywhere in the request table's head or its first slots. */
 static void client_scribble(const struct client *client, struct input *input) {
   uint8_t where = input_byte(input);
   uint32_t word = input_word(input);
-  char *start = where & 128 ? (char *)client->board->slots : (char *)client->board;
+  char *start = where & 128 ? (char *)client->table->slots : (char *)client->table;
   memcpy(start + sizeof word * (where % 128), &word, sizeof word);
 }
 
@@ -90,7 +91,7 @@ static void governor_turn(int64_t elapsed_ns) {
   for (int i = 0; i < count; i++)
     pollyufc_governor_serve(&governor, events[i].data.ptr, now_ns);
   pollyufc_governor_step(&governor, now_ns);
-  struct pollyufc_limits limits = governor.keeper.backend.domains[0].last_written;
+  struct pollyufc_limits limits = governor.actuator.backend.domains[0].last_written;
   expect(limits.max_khz >= FLOOR_KHZ && limits.max_khz <= MAX_KHZ, "a limit within its bounds");
   expect(limits.min_khz >= MIN_KHZ && limits.min_khz <= limits.max_khz, "a sound minimum");
   expect(has_operator || (limits.min_khz == MIN_KHZ && !governor.is_paused),
@@ -106,7 +107,7 @@ static void step_run(struct input *input) {
     client_send_message(client, input);
   else if (step % 8 == 2)
     client_send_bytes(client, input);
-  else if (step % 8 == 3 && client->board)
+  else if (step % 8 == 3 && client->table)
     client_scribble(client, input);
   else if (step % 8 == 4)
     client_close(client);
@@ -126,19 +127,19 @@ static unsigned descriptor_count(void) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t count) {
-  setenv("POLLYUFC_SYSFS_ROOT", target.root, 1);
+  setenv("POLLYUFC_SYSFS_ROOT", endpoint.root, 1);
   unsigned descriptors_before = descriptor_count();
   memset(&governor, 0, sizeof governor);
-  governor.target = &target;
-  governor.place = &place;
+  governor.endpoint = &endpoint;
+  governor.dir = &dir;
   governor.config = pollyufc_config_default();
   governor.config.lowest_cap_khz = FLOOR_KHZ;
   governor.epoll_fd = epoll_create1(0);
   stranger_fd = open("/dev/null", O_RDONLY);
   struct pollyufc_error error;
-  pollyufc_keeper_init(&governor.keeper, &place, &governor.config);
-  expect(pollyufc_keeper_discover(&governor.keeper, target.kind, target.root,
-                                  (struct pollyufc_limits){MIN_KHZ, MAX_KHZ}, &error),
+  pollyufc_actuator_init(&governor.actuator, &dir, &governor.config);
+  expect(pollyufc_actuator_discover(&governor.actuator, endpoint.kind, endpoint.root,
+                                    (struct pollyufc_limits){MIN_KHZ, MAX_KHZ}, &error),
          "a device");
   now_ns = POLLYUFC_SECOND;
   has_operator = false;
@@ -153,7 +154,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t count) {
   for (unsigned i = 0; i < 2 * MAX_STEPS && governor.session_count > 0; i++)
     governor_turn(POLLYUFC_SAMPLE_PERIOD_NS);
 
-  struct pollyufc_limits limits = governor.keeper.backend.domains[0].last_written;
+  struct pollyufc_limits limits = governor.actuator.backend.domains[0].last_written;
   expect(governor.session_count == 0, "every session to end");
   expect(limits.min_khz == MIN_KHZ && limits.max_khz == MAX_KHZ, "the limits to be back");
   expect(pollyufc_governor_stop(&governor), "an empty journal");

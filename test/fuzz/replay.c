@@ -1,4 +1,4 @@
-/* Stands in for libFuzzer in an ordinary build. Runs the target on each file named, and on some
+/* Stands in for libFuzzer in an ordinary build. Runs the endpoint on each file named, and on some
  * seeded mutations of it. */
 #include "fuzz.h"
 

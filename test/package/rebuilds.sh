@@ -31,7 +31,7 @@ check_deb() {
   done
   if grep -i 'llvm\|clang' pollyufc-runtime.depends; then return 1; fi
   grep -q 'pollyufc-runtime (= .*clang-22.*libllvm22\|libllvm22.*pollyufc-runtime (=' pollyufc.depends
-  grep -qx 'ExecStart=/usr/bin/pollyufc serve' root/usr/lib/systemd/system/pollyufc.service
+  grep -qx 'ExecStart=/usr/bin/pollyufc-governor serve' root/usr/lib/systemd/system/pollyufc.service
   downstream_check -DCMAKE_PREFIX_PATH="$PWD/root/usr"
 }
 

@@ -1,6 +1,7 @@
 #include "tool/calibrate/host.h"
 
 #include "governor/backend/backend.h"
+#include "protocol/endpoint.h"
 #include "tool/calibrate/calibration.h"
 #include "tool/support/compiler.h"
 #include "tool/support/process.h"
@@ -63,12 +64,12 @@ static struct pollyufc_microbench_backend *backend_open(enum pollyufc_backend_ki
 /* Anyone may read Intel's limits, so even a user who cannot sweep gets the right range. */
 static struct pollyufc_limits range_read(enum pollyufc_backend_kind kind) {
   struct pollyufc_limits range = {0};
-  struct pollyufc_target target;
+  struct pollyufc_endpoint endpoint;
   struct pollyufc_error ignored;
   g_autofree struct pollyufc_backend *backend = g_new(struct pollyufc_backend, 1);
   if ((kind == POLLYUFC_BACKEND_AUTO || kind == POLLYUFC_BACKEND_SYSFS) &&
-      pollyufc_target_init(&target, POLLYUFC_BACKEND_SYSFS, 0, 0, &ignored) &&
-      pollyufc_backend_open(backend, POLLYUFC_BACKEND_SYSFS, target.root, range, &ignored) &&
+      pollyufc_endpoint_init(&endpoint, POLLYUFC_BACKEND_SYSFS, 0, 0, &ignored) &&
+      pollyufc_backend_open(backend, POLLYUFC_BACKEND_SYSFS, endpoint.root, range, &ignored) &&
       backend->driver->read(backend, 0, &range))
     return range;
   return (struct pollyufc_limits){0};

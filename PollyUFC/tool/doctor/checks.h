@@ -2,7 +2,7 @@
 #ifndef POLLYUFC_TOOL_DOCTOR_CHECKS_H
 #define POLLYUFC_TOOL_DOCTOR_CHECKS_H
 
-#include "governor/link/link.h"
+#include "protocol/kind.h"
 
 #include <glib.h>
 #include <jansson.h>

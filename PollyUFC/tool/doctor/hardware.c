@@ -1,10 +1,10 @@
 /* The device, the governor, and the room that the limits leave for a cap. */
 #include "tool/doctor/checks.h"
 
-#include "governor/control.h"
 #include "governor/governor.h"
+#include "governor/inspect.h"
 #include "model/profile/machine.h"
-#include "tool/govern/device.h"
+#include "protocol/control.h"
 
 #include <glob.h>
 #include <sched.h>
@@ -32,15 +32,15 @@ static void device_describe(json_t *report, const struct pollyufc_status *status
 
 /* Without a governor. A device that this user may write is read into `status`, as its file alone
  * does not show that the CPU and the firmware can cap. */
-static enum pollyufc_access device_check(json_t *report, const struct pollyufc_target *target,
+static enum pollyufc_access device_check(json_t *report, const struct pollyufc_endpoint *endpoint,
                                          struct pollyufc_status *status) {
   struct pollyufc_error error;
-  enum pollyufc_access access = pollyufc_target_probe(target, &error);
+  enum pollyufc_access access = pollyufc_endpoint_access(endpoint, &error);
   if (access == POLLYUFC_ACCESS_ABSENT) {
     pollyufc_finding_add(report, "device", false, absent_device_step(), "%s", error.message);
   } else if (access == POLLYUFC_ACCESS_DENIED) {
     pollyufc_finding_add(report, "device", true, NULL, "present, but this user %s", error.message);
-  } else if (pollyufc_device_read(target, status, &error)) {
+  } else if (pollyufc_device_read(endpoint, status, &error)) {
     device_describe(report, status, "and this user may write its limits");
   } else {
     pollyufc_finding_add(report, "device", false,
@@ -88,12 +88,12 @@ static void domains_judge(struct pollyufc_status *status, const struct pollyufc_
 }
 
 /* Whether the governor that a program would start would cap. */
-static bool next_governor_check(json_t *report, const struct pollyufc_target *target,
+static bool next_governor_check(json_t *report, const struct pollyufc_endpoint *endpoint,
                                 struct pollyufc_status *status) {
   struct pollyufc_config config;
   struct pollyufc_error error;
   const char *step = NULL;
-  if (!pollyufc_target_check_folder(target, &error))
+  if (!pollyufc_endpoint_check_folder(endpoint, &error))
     step = "Correct or unset that variable.";
   else if (!pollyufc_config_load(NULL, &config, &error))
     step = "Correct its settings.";
@@ -102,7 +102,7 @@ static bool next_governor_check(json_t *report, const struct pollyufc_target *ta
     return false;
   }
   domains_judge(status, &config);
-  bool is_paused = pollyufc_pause_is_stored(target);
+  bool is_paused = pollyufc_pause_is_stored(endpoint);
   if (is_paused)
     pollyufc_finding_add(report, "governor", false, RESUME_STEP, "not running, and starts paused");
   else if (config.observe_only)
@@ -136,14 +136,14 @@ static size_t clusters_count(const char *root, const char *file) {
 }
 
 /* Where a cluster is left out, the back end or the operator has seen to the I/O dies. */
-static void clusters_check(json_t *report, const struct pollyufc_target *target,
+static void clusters_check(json_t *report, const struct pollyufc_endpoint *endpoint,
                            const struct pollyufc_status *status) {
   size_t capped_count = 0;
   for (unsigned i = 0; i < status->domain_count; i++)
     capped_count += status->domains[i].verdict != POLLYUFC_VERDICT_SKIPPED;
   if (status->backend == POLLYUFC_BACKEND_SYSFS &&
-      clusters_count(target->root, "max_freq_khz") == capped_count &&
-      clusters_count(target->root, "agent_types") == 0)
+      clusters_count(endpoint->root, "max_freq_khz") == capped_count &&
+      clusters_count(endpoint->root, "agent_types") == 0)
     pollyufc_finding_add(report, "clusters", true,
                          "Ask the operator to list the I/O dies in skip_domains.",
                          "this kernel does not tell I/O dies apart, so they are capped too");
@@ -161,14 +161,14 @@ static void cpus_check(json_t *report) {
 }
 
 /* Returns whether a program could start a governor that caps. `cause` is why none answers. */
-static bool unattended_check(json_t *report, const struct pollyufc_target *target, bool is_mute,
+static bool unattended_check(json_t *report, const struct pollyufc_endpoint *endpoint, bool is_mute,
                              const struct pollyufc_error *cause, struct pollyufc_status *status) {
-  enum pollyufc_access access = device_check(report, target, status);
-  if (!is_mute && pollyufc_device_has_journal(target))
+  enum pollyufc_access access = device_check(report, endpoint, status);
+  if (!is_mute && pollyufc_device_has_journal(endpoint))
     pollyufc_finding_add(report, "limits", false, "Run 'pollyufc restore', or ask the operator to.",
                          "a governor died with a cap in force");
   if (access == POLLYUFC_ACCESS_WRITABLE && !is_mute)
-    return next_governor_check(report, target, status);
+    return next_governor_check(report, endpoint, status);
   g_autofree char *step =
       g_strconcat(access == POLLYUFC_ACCESS_ABSENT ? "It needs the device."
                                                    : "Ask the operator to run 'systemctl enable "
@@ -181,9 +181,9 @@ static bool unattended_check(json_t *report, const struct pollyufc_target *targe
 
 bool pollyufc_check_hardware(json_t *report, enum pollyufc_backend_kind backend) {
   static struct pollyufc_status status;
-  static struct pollyufc_target target;
+  static struct pollyufc_endpoint endpoint;
   struct pollyufc_error error;
-  if (!pollyufc_target_init(&target, backend, 0, 0, &error)) {
+  if (!pollyufc_endpoint_init(&endpoint, backend, 0, 0, &error)) {
     pollyufc_finding_add(report, "device", false, "Correct or unset that variable.", "%s",
                          error.message);
     return false;
@@ -195,10 +195,10 @@ bool pollyufc_check_hardware(json_t *report, enum pollyufc_backend_kind backend)
   if (answers)
     device_describe(report, &status, "through the governor");
   bool governs = answers ? running_governor_check(report, &status)
-                         : unattended_check(report, &target, is_there, &error, &status);
+                         : unattended_check(report, &endpoint, is_there, &error, &status);
   if (!governs || !room_check(report, &status))
     return false;
-  clusters_check(report, &target, &status);
+  clusters_check(report, &endpoint, &status);
   cpus_check(report);
   return true;
 }

@@ -1,2 +1,3 @@
-target_sources(pollyufc PRIVATE device.c options.c pause.c restore.c serve.c status.c)
+target_sources(pollyufc PRIVATE options.c pause.c serve.c status.c)
 target_link_libraries(pollyufc PRIVATE pollyufc_governor)
+add_dependencies(pollyufc pollyufc-governor)

@@ -3,7 +3,7 @@
 #include "tool/commands.h"
 
 int pollyufc_govern_options_parse(const char *summary, const GOptionEntry *own, int argc,
-                                  char **argv, struct pollyufc_target *target) {
+                                  char **argv, struct pollyufc_endpoint *endpoint) {
   g_autofree char *backend = NULL;
   GOptionEntry common = {
       "backend", 0,
@@ -22,7 +22,7 @@ int pollyufc_govern_options_parse(const char *summary, const GOptionEntry *own, 
   struct pollyufc_error error;
   if (!pollyufc_backend_kind_parse(backend ? backend : g_getenv("POLLYUFC_BACKEND"), &kind, &error))
     return pollyufc_complain_usage("%s", error.message);
-  if (!pollyufc_target_init(target, kind, 0, 0, &error))
+  if (!pollyufc_endpoint_init(endpoint, kind, 0, 0, &error))
     return pollyufc_complain("%s", error.message);
   return 0;
 }

@@ -1,8 +1,8 @@
 /* pollyufc status */
-#include "governor/control.h"
 #include "governor/governor.h"
+#include "governor/inspect.h"
+#include "protocol/control.h"
 #include "tool/commands.h"
-#include "tool/govern/device.h"
 #include "tool/govern/options.h"
 #include "tool/support/units.h"
 
@@ -16,12 +16,12 @@ struct view {
   struct pollyufc_status status;
 };
 
-static void view_read_unattended(struct view *view, const struct pollyufc_target *target) {
-  view->status.is_paused = pollyufc_pause_is_stored(target);
-  view->needs_restore = pollyufc_device_has_journal(target);
-  view->status.backend = target->kind;
-  if (target->kind != POLLYUFC_BACKEND_SIMULATE &&
-      pollyufc_device_read(target, &view->status, &view->absence))
+static void view_read_unattended(struct view *view, const struct pollyufc_endpoint *endpoint) {
+  view->status.is_paused = pollyufc_pause_is_stored(endpoint);
+  view->needs_restore = pollyufc_device_has_journal(endpoint);
+  view->status.backend = endpoint->kind;
+  if (endpoint->kind != POLLYUFC_BACKEND_SIMULATE &&
+      pollyufc_device_read(endpoint, &view->status, &view->absence))
     view->absence.message[0] = '\0';
 }
 
@@ -140,23 +140,23 @@ int pollyufc_status_main(int argc, char **argv) {
   gboolean is_json = FALSE;
   const GOptionEntry options[] = {{"json", 0, 0, G_OPTION_ARG_NONE, &is_json, "Print JSON", NULL},
                                   G_OPTION_ENTRY_NULL};
-  struct pollyufc_target target;
+  struct pollyufc_endpoint endpoint;
   int status = pollyufc_govern_options_parse(
       "Shows the governor's domains and clients, and why each domain has its limit. Exits with 1\n"
       "if the governor does not answer, or died with a cap in force.",
-      options, argc, argv, &target);
+      options, argc, argv, &endpoint);
   if (status != 0)
     return status;
   struct view view = {0};
   struct pollyufc_error error;
-  struct pollyufc_control *control = pollyufc_control_open(target.kind, &error);
+  struct pollyufc_control *control = pollyufc_control_open(endpoint.kind, &error);
   view.is_running = control != NULL;
   bool is_mute = control && !pollyufc_control_status(control, &view.status, &error);
   pollyufc_control_close(control);
   if (is_mute)
     return pollyufc_complain("%s", error.message);
   if (!view.is_running)
-    view_read_unattended(&view, &target);
+    view_read_unattended(&view, &endpoint);
   if (is_json)
     status = pollyufc_json_print(view_json(&view));
   else if (view.is_running)

@@ -1,6 +1,6 @@
 #include "tool/measure/meter.h"
 
-#include "governor/control.h"
+#include "protocol/control.h"
 
 #include <errno.h>
 #include <glib.h>

@@ -1,6 +1,6 @@
 #include "tool/measure/uncore.h"
 
-#include "governor/control.h"
+#include "protocol/control.h"
 
 #include <glib.h>
 

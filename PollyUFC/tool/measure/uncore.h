@@ -2,8 +2,8 @@
 #ifndef POLLYUFC_TOOL_MEASURE_UNCORE_H
 #define POLLYUFC_TOOL_MEASURE_UNCORE_H
 
-#include "governor/link/link.h"
 #include "model/profile/machine.h"
+#include "protocol/kind.h"
 
 /* A way to set the uncore frequency. */
 struct pollyufc_uncore {

@@ -1,7 +1,7 @@
 /* pollyufc run */
 #include "client/settings.h"
 #include "client/trace_path.h"
-#include "governor/control.h"
+#include "protocol/control.h"
 #include "tool/commands.h"
 #include "tool/formats/trace.h"
 #include "tool/measure/trial.h"

@@ -6,37 +6,23 @@
 #include <strings.h>
 #include <unistd.h>
 
-static const struct pollyufc_driver *driver_choose(enum pollyufc_backend_kind kind,
-                                                   const char *root) {
-  char sysfs[PATH_MAX], hsmp[PATH_MAX];
-  switch (kind) {
-  case POLLYUFC_BACKEND_SIMULATE:
-    return &pollyufc_simulated_driver;
-  case POLLYUFC_BACKEND_MSR:
-    return &pollyufc_msr_driver;
-  case POLLYUFC_BACKEND_HSMP:
-    return &pollyufc_hsmp_driver;
-  case POLLYUFC_BACKEND_AUTO:
-    if (pollyufc_path_format(sysfs, "%s/" POLLYUFC_UNCORE_FOLDER, root) &&
-        access(sysfs, F_OK) != 0 && pollyufc_device_path(hsmp, root, "hsmp") &&
-        access(hsmp, F_OK) == 0)
-      return &pollyufc_hsmp_driver;
-    return &pollyufc_sysfs_driver;
-  default:
-    return &pollyufc_sysfs_driver;
-  }
-}
+static const struct pollyufc_driver *const drivers[] = {
+#define POLLYUFC_BACKEND(KIND, NAME, ...) [POLLYUFC_BACKEND_##KIND] = &pollyufc_##NAME##_driver,
+#include "protocol/backends.def"
+};
 
 bool pollyufc_backend_open(struct pollyufc_backend *backend, enum pollyufc_backend_kind kind,
                            const char *root, struct pollyufc_limits range,
                            struct pollyufc_error *error) {
-  backend->driver = driver_choose(kind, root);
   snprintf(backend->root, sizeof backend->root, "%s", root);
   backend->range = range;
   backend->is_explicit = kind != POLLYUFC_BACKEND_AUTO;
   backend->is_blind = false;
   backend->domain_count = 0;
-  if (backend->driver->discover(backend, error))
+  bool is_there = pollyufc_backend_kind_resolve(&kind, root, error) != POLLYUFC_ACCESS_ABSENT;
+  backend->kind = kind;
+  backend->driver = drivers[kind];
+  if (is_there && backend->driver->discover(backend, error))
     return true;
   backend->domain_count = 0;
   return false;
@@ -68,14 +54,9 @@ uint32_t pollyufc_backend_round_to_ratio(const struct pollyufc_backend *backend,
   return khz > UINT32_MAX - missing_khz ? UINT32_MAX : khz + missing_khz;
 }
 
-bool pollyufc_backend_locate_device(const struct pollyufc_backend *backend, unsigned domain,
-                                    char path[PATH_MAX]) {
-  return pollyufc_device_path(path, backend->root, backend->domains[domain].file);
-}
-
 int pollyufc_backend_open_file(const struct pollyufc_backend *backend, unsigned domain, int flags) {
   char path[PATH_MAX];
-  if (!backend->driver->locate(backend, domain, path))
+  if (!pollyufc_device_path(path, backend->root, backend->domains[domain].file))
     return -1;
   return open(path, flags | O_NONBLOCK | O_CLOEXEC);
 }

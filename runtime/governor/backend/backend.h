@@ -3,15 +3,15 @@
 #define POLLYUFC_GOVERNOR_BACKEND_BACKEND_H
 
 #include "governor/cpus.h"
-#include "governor/link/target.h"
-#include "governor/status.h"
+#include "protocol/kind.h"
+#include "protocol/status.h"
 
 /* Intel's limits are multiples of this. */
 enum { POLLYUFC_RATIO_KHZ = 100000 };
 
 struct pollyufc_domain {
   char name[POLLYUFC_DOMAIN_NAME_BYTES];
-  /* The file that takes its writes, from the sysfs root or from /dev. */
+  /* The file that takes its writes, as pollyufc_device_path takes it. */
   char file[96];
   /* Without a topology every CPU belongs to it, and any job covers it. */
   bool is_everywhere;
@@ -21,6 +21,7 @@ struct pollyufc_domain {
 };
 
 struct pollyufc_backend {
+  enum pollyufc_backend_kind kind;
   const struct pollyufc_driver *driver;
   char root[PATH_MAX];
   struct pollyufc_limits range; /* The profile's; 0 if unknown. */
@@ -32,7 +33,6 @@ struct pollyufc_backend {
 
 /* Reads and writes set errno when they fail. */
 struct pollyufc_driver {
-  enum pollyufc_backend_kind kind;
   bool (*discover)(struct pollyufc_backend *backend, struct pollyufc_error *error);
   bool (*read)(const struct pollyufc_backend *backend, unsigned domain,
                struct pollyufc_limits *limits);
@@ -41,15 +41,14 @@ struct pollyufc_driver {
                 struct pollyufc_limits to);
   /* The lowest limit that the device can take and that is not under `khz`. */
   uint32_t (*round_up)(const struct pollyufc_backend *backend, uint32_t khz);
-  /* The whole path of a domain's file. NULL for a device that ends with the governor. */
-  bool (*locate)(const struct pollyufc_backend *backend, unsigned domain, char path[PATH_MAX]);
 };
 
-extern const struct pollyufc_driver pollyufc_sysfs_driver, pollyufc_msr_driver,
-    pollyufc_hsmp_driver, pollyufc_simulated_driver;
+#define POLLYUFC_BACKEND(KIND, NAME, ...)                                                          \
+  extern const struct pollyufc_driver pollyufc_##NAME##_driver;
+#include "protocol/backends.def"
 
-/* Finds the domains, and writes nothing. `auto` is sysfs where its folder exists, else HSMP, and
- * never the MSR. A back end holds no resources. After a failure it has no domain. */
+/* Finds the domains, and writes nothing.  A back end holds no resources. After a failure it has no
+ * domain. */
 bool pollyufc_backend_open(struct pollyufc_backend *backend, enum pollyufc_backend_kind kind,
                            const char *root, struct pollyufc_limits range,
                            struct pollyufc_error *error);
@@ -63,8 +62,6 @@ bool pollyufc_backend_has_domain(const struct pollyufc_backend *backend, const c
 struct pollyufc_domain *pollyufc_backend_add_domain(struct pollyufc_backend *backend,
                                                     const char *name, struct pollyufc_error *error);
 uint32_t pollyufc_backend_round_to_ratio(const struct pollyufc_backend *backend, uint32_t khz);
-bool pollyufc_backend_locate_device(const struct pollyufc_backend *backend, unsigned domain,
-                                    char path[PATH_MAX]);
 
 /* Opens a domain's file. Returns -1 and sets errno on failure. */
 int pollyufc_backend_open_file(const struct pollyufc_backend *backend, unsigned domain, int flags);

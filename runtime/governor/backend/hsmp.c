@@ -89,7 +89,7 @@ static bool socket_add(struct pollyufc_backend *backend, const struct pollyufc_t
   struct pollyufc_domain *domain = pollyufc_backend_add_domain(backend, name, error);
   if (!domain)
     return false;
-  snprintf(domain->file, sizeof domain->file, "hsmp");
+  snprintf(domain->file, sizeof domain->file, "dev/hsmp");
   domain->package = package;
   domain->is_everywhere = topology->die_count == 0;
   domain->cpus = pollyufc_topology_cpus(topology, package, POLLYUFC_ANY_ID);
@@ -131,10 +131,8 @@ static bool hsmp_discover(struct pollyufc_backend *backend, struct pollyufc_erro
 }
 
 const struct pollyufc_driver pollyufc_hsmp_driver = {
-    .kind = POLLYUFC_BACKEND_HSMP,
     .discover = hsmp_discover,
     .read = hsmp_read,
     .write = hsmp_write,
     .round_up = hsmp_round_up,
-    .locate = pollyufc_backend_locate_device,
 };

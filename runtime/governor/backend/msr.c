@@ -50,18 +50,17 @@ static bool device_choose(struct pollyufc_backend *backend, int cpu, struct poll
   unsigned index = backend->domain_count - 1;
   struct pollyufc_domain *domain = &backend->domains[index];
   struct pollyufc_limits limits;
-  snprintf(domain->file, sizeof domain->file, "cpu/%d/msr_safe", cpu);
+  snprintf(domain->file, sizeof domain->file, "dev/cpu/%d/msr_safe", cpu);
   if (msr_read(backend, index, &limits) && limits.max_khz > 0)
     return true;
-  snprintf(domain->file, sizeof domain->file, "cpu/%d/msr", cpu);
+  snprintf(domain->file, sizeof domain->file, "dev/cpu/%d/msr", cpu);
   bool is_read = msr_read(backend, index, &limits);
   if (is_read && limits.max_khz > 0)
     return true;
   if (is_read || errno == EIO)
     return pollyufc_fail(error, "this CPU has no uncore ratio limit (MSR 0x620); Intel's have it "
                                 "from Haswell-EP to Emerald Rapids");
-  return pollyufc_fail(error, "cannot read /dev/%s: %s%s", domain->file, strerror(errno),
-                       errno == ENOENT ? "; load the msr module" : "");
+  return pollyufc_fail(error, "cannot read /%s: %s", domain->file, strerror(errno));
 }
 
 static bool msr_discover(struct pollyufc_backend *backend, struct pollyufc_error *error) {
@@ -85,10 +84,8 @@ static bool msr_discover(struct pollyufc_backend *backend, struct pollyufc_error
 }
 
 const struct pollyufc_driver pollyufc_msr_driver = {
-    .kind = POLLYUFC_BACKEND_MSR,
     .discover = msr_discover,
     .read = msr_read,
     .write = msr_write,
     .round_up = pollyufc_backend_round_to_ratio,
-    .locate = pollyufc_backend_locate_device,
 };

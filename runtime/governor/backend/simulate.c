@@ -31,8 +31,7 @@ static uint32_t simulated_round_up(const struct pollyufc_backend *backend, uint3
   return khz;
 }
 
-const struct pollyufc_driver pollyufc_simulated_driver = {
-    .kind = POLLYUFC_BACKEND_SIMULATE,
+const struct pollyufc_driver pollyufc_simulate_driver = {
     .discover = simulated_discover,
     .read = simulated_read,
     .write = simulated_write,

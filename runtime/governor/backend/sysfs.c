@@ -15,11 +15,6 @@ static bool folder_locate(const struct pollyufc_backend *backend, const char *na
   return pollyufc_path_format(path, "%s/" POLLYUFC_UNCORE_FOLDER "/%s", backend->root, name);
 }
 
-static bool sysfs_locate(const struct pollyufc_backend *backend, unsigned domain,
-                         char path[PATH_MAX]) {
-  return pollyufc_path_format(path, "%s/%s", backend->root, backend->domains[domain].file);
-}
-
 static bool name_is_cluster(const char *name) {
   uint32_t number;
   return pollyufc_text_skip(&name, "uncore") && pollyufc_text_scan_number(&name, &number) && !*name;
@@ -150,10 +145,8 @@ static bool sysfs_write(struct pollyufc_backend *backend, unsigned domain,
 }
 
 const struct pollyufc_driver pollyufc_sysfs_driver = {
-    .kind = POLLYUFC_BACKEND_SYSFS,
     .discover = sysfs_discover,
     .read = sysfs_read,
     .write = sysfs_write,
     .round_up = pollyufc_backend_round_to_ratio,
-    .locate = sysfs_locate,
 };

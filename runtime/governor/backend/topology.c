@@ -1,6 +1,5 @@
 #include "governor/backend/topology.h"
 
-#include "governor/link/target.h"
 #include "governor/text.h"
 
 #include <dirent.h>

@@ -3,7 +3,8 @@
 #define POLLYUFC_GOVERNOR_BACKEND_TOPOLOGY_H
 
 #include "governor/cpus.h"
-#include "governor/status.h"
+#include "protocol/kind.h"
+#include "protocol/status.h"
 
 #define POLLYUFC_ANY_ID UINT32_MAX
 

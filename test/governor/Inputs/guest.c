@@ -1,5 +1,5 @@
 /* Asks for a cap, as a program or as a module. */
-#include "governor/link/link.h"
+#include "client/link.h"
 
 __attribute__((visibility("default"))) bool guest_ask(void) {
   struct pollyufc_error error;

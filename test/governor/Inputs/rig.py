@@ -163,9 +163,10 @@ class Rig:
             raise unittest.SkipTest("only root, with its usual rights, can act as another user")
         if self.program.parent == self.folder:
             return
+        governor = Path(shutil.copy(f"{self.program}-governor", self.folder))
         self.program = Path(shutil.copy(self.program, self.folder))
         self.puppet = Path(shutil.copy(self.puppet, self.folder))
-        for program in [self.program, self.puppet]:
+        for program in [self.program, governor, self.puppet]:
             program.chmod(0o755)
         self.environment["PATH"] = str(self.folder)
 

@@ -2,7 +2,7 @@
 #include "fakes.h"
 
 #include "client/abi.h"
-#include "governor/link/link.h"
+#include "client/link.h"
 #include "pollyufc.h"
 
 #include <pthread.h>

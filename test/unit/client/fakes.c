@@ -1,6 +1,6 @@
 #include "fakes.h"
 
-#include "governor/link/link.h"
+#include "client/link.h"
 #include "model/traffic/traffic.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 /* The back ends on mock trees. HSMP's firmware is played by a wrapper around ioctl. */
+#include "governor/actuator.h"
 #include "governor/backend/hsmp.h"
-#include "governor/keeper.h"
-#include "governor/process.h"
+#include "governor/procfs.h"
 #include "test.h"
 
 #include <errno.h>
@@ -91,6 +91,7 @@ static void sysfs_clusters_get_their_packages_cpus(void **state) {
 }
 
 static void sysfs_io_dies_of_a_known_cpu_need_no_agents(void **state) {
+  scratch_write(*state, POLLYUFC_UNCORE_FOLDER "/uncore00/max_freq_khz", "1");
   scratch_write(*state, POLLYUFC_UNCORE_FOLDER "/uncore00/domain_id", "2\n");
   scratch_write(*state, POLLYUFC_UNCORE_FOLDER "/uncore01/domain_id", "3\n");
   scratch_write(*state, POLLYUFC_UNCORE_FOLDER "/uncore02/domain_id", "4\n");
@@ -120,7 +121,7 @@ static void register_write(const char *root, const char *device, uint64_t value)
 static void msr_takes_a_cpu_of_each_die_and_explains_a_lack(void **state) {
   topology_write(*state);
   assert_false(pollyufc_backend_open(&backend, POLLYUFC_BACKEND_MSR, *state, range, &error));
-  assert_contains(error.message, "load the msr module");
+  assert_contains(error.message, "no uncore control");
   scratch_write(*state, "dev/cpu/0/msr", "");
   assert_false(pollyufc_backend_open(&backend, POLLYUFC_BACKEND_MSR, *state, range, &error));
   assert_contains(error.message, "this CPU has no uncore ratio limit");
@@ -149,25 +150,25 @@ static void hsmp_explains_what_it_cannot_do(void **state) {
   }
 }
 
-/* Caps both sockets, and lets a second keeper repair after the first. */
+/* Caps both sockets, and lets a second actuator repair after the first. */
 static void hsmp_cap_and_repair(const char *root, enum pollyufc_backend_kind kind) {
-  static struct pollyufc_keeper keeper;
+  static struct pollyufc_actuator actuator;
   struct pollyufc_config config = pollyufc_config_default();
-  struct pollyufc_place place = {.folder = root, .name = "test", .folder_fd = open(root, O_PATH)};
+  struct pollyufc_state_dir dir = {.folder = root, .name = "test", .folder_fd = open(root, O_PATH)};
   topology_write(root);
   scratch_write(root, "dev/hsmp", "");
-  pollyufc_keeper_init(&keeper, &place, &config);
-  assert_true(pollyufc_keeper_discover(&keeper, kind, root, range, &error));
-  assert_int_equal(keeper.backend.domain_count, 2);
-  const struct pollyufc_wish wishes[] = {{.cap_khz = 1300000}, {.cap_khz = 1200000}};
-  pollyufc_keeper_steer(&keeper, wishes, 1);
+  pollyufc_actuator_init(&actuator, &dir, &config);
+  assert_true(pollyufc_actuator_discover(&actuator, kind, root, range, &error));
+  assert_int_equal(actuator.backend.domain_count, 2);
+  const struct pollyufc_limit_request requests[] = {{.cap_khz = 1300000}, {.cap_khz = 1200000}};
+  pollyufc_actuator_steer(&actuator, requests, 1);
   assert_int_equal(firmware.ranges[0], 0x0201);
   assert_int_equal(firmware.ranges[1], 0x0202);
-  close(keeper.domains[0].claim_fd);
-  close(keeper.domains[1].claim_fd);
-  pollyufc_keeper_init(&keeper, &place, &config);
-  assert_int_equal(pollyufc_keeper_repair(&keeper), POLLYUFC_REPAIR_DONE);
-  close(place.folder_fd);
+  close(actuator.domains[0].claim_fd);
+  close(actuator.domains[1].claim_fd);
+  pollyufc_actuator_init(&actuator, &dir, &config);
+  assert_int_equal(pollyufc_actuator_repair(&actuator), POLLYUFC_REPAIR_DONE);
+  close(dir.folder_fd);
 }
 
 static void hsmp_restores_the_range_that_it_found(void **state) {

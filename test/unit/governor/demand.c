@@ -64,30 +64,30 @@ static void rise_takes_two_samples_and_fall_eleven(void **state) {
   assert_int_equal(demand.khz, LOW);
 }
 
-static void board_gives_the_highest_thread(void **state) {
+static void table_gives_the_highest_thread(void **state) {
   (void)state;
-  static struct pollyufc_board board;
-  static struct pollyufc_board_view view;
-  board.slot_count = UINT32_MAX;
-  board.slots[0].cap_khz = LOW;
-  board.slots[POLLYUFC_BOARD_SLOTS - 1].last_khz = HIGH;
-  board.slots[POLLYUFC_BOARD_SLOTS - 1].request_count = 3;
-  assert_int_equal(pollyufc_board_sample(&board, &view, 2 * POLLYUFC_MS), LOW);
-  board.slots[POLLYUFC_BOARD_SLOTS - 1].request_count = 7;
-  assert_int_equal(pollyufc_board_sample(&board, &view, 2 * POLLYUFC_MS), HIGH);
+  static struct pollyufc_request_table table;
+  static struct pollyufc_table_view view;
+  table.slot_count = UINT32_MAX;
+  table.slots[0].cap_khz = LOW;
+  table.slots[POLLYUFC_TABLE_SLOTS - 1].last_khz = HIGH;
+  table.slots[POLLYUFC_TABLE_SLOTS - 1].request_count = 3;
+  assert_int_equal(pollyufc_request_table_sample(&table, &view, 2 * POLLYUFC_MS), LOW);
+  table.slots[POLLYUFC_TABLE_SLOTS - 1].request_count = 7;
+  assert_int_equal(pollyufc_request_table_sample(&table, &view, 2 * POLLYUFC_MS), HIGH);
   assert_true(view.has_moved);
-  assert_int_equal(pollyufc_board_sample(&board, &view, 2 * POLLYUFC_MS), LOW);
+  assert_int_equal(pollyufc_request_table_sample(&table, &view, 2 * POLLYUFC_MS), LOW);
   assert_false(view.has_moved);
 }
 
 static enum pollyufc_verdict decide(struct pollyufc_vote a, struct pollyufc_vote b, bool is_covered,
                                     uint32_t expected_khz) {
-  struct pollyufc_tally tally = {0};
-  struct pollyufc_wish wish;
-  pollyufc_tally_add(&tally, a);
-  pollyufc_tally_add(&tally, b);
-  enum pollyufc_verdict verdict = pollyufc_tally_decide(&tally, is_covered, &wish);
-  assert_int_equal(wish.cap_khz, expected_khz);
+  struct pollyufc_vote_sum sum = {0};
+  struct pollyufc_limit_request request;
+  pollyufc_vote_sum_add(&sum, a);
+  pollyufc_vote_sum_add(&sum, b);
+  enum pollyufc_verdict verdict = pollyufc_vote_sum_decide(&sum, is_covered, &request);
+  assert_int_equal(request.cap_khz, expected_khz);
   return verdict;
 }
 
@@ -108,7 +108,7 @@ int main(void) {
       cmocka_unit_test(regions_must_fill_most_of_the_time),
       cmocka_unit_test(one_late_sample_gains_no_cap),
       cmocka_unit_test(rise_takes_two_samples_and_fall_eleven),
-      cmocka_unit_test(board_gives_the_highest_thread),
+      cmocka_unit_test(table_gives_the_highest_thread),
       cmocka_unit_test(votes_add_up),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,0 +1,184 @@
+#include "governor/client.h"
+
+#include "governor/procfs.h"
+#include "governor/receive.h"
+
+#include <stdlib.h>
+
+#define POLL_PERIOD_NS (10 * POLLYUFC_MS)
+
+/* A job that is suspended inside a region should not slow the one that takes its state directory.
+ */
+#define SUSPENSION_NS (2 * POLLYUFC_SECOND)
+
+struct pollyufc_client *pollyufc_client_create(pid_t pid, struct pollyufc_request_table *table,
+                                               const struct pollyufc_backend *backend,
+                                               int64_t now_ns) {
+  struct pollyufc_client *client = calloc(1, sizeof *client);
+  if (!client) {
+    pollyufc_request_table_unmap(table);
+    return NULL;
+  }
+  client->pid = pid;
+  client->table = table;
+  client->sampling = POLLYUFC_SAMPLING_OFF;
+  client->is_running = true;
+  if (table) {
+    table->backend = backend->kind;
+    table->applied_khz = 0;
+    client->change_count = table->change_count;
+    pollyufc_request_table_sample(table, &client->view, 0);
+    pollyufc_client_wake(client, now_ns);
+  }
+  pollyufc_client_locate(client, backend, now_ns);
+  return client;
+}
+
+void pollyufc_client_free(struct pollyufc_client *client) {
+  if (client && client->table) {
+    client->table->wants_wake = 1;
+    pollyufc_request_table_unmap(client->table);
+  }
+  free(client);
+}
+
+void pollyufc_client_wake(struct pollyufc_client *client, int64_t now_ns) {
+  if (!client->table)
+    return;
+  if (client->sampling == POLLYUFC_SAMPLING_OFF)
+    client->sampled_ns = now_ns;
+  client->sampling = POLLYUFC_SAMPLING_ON;
+  client->stopped_ns = 0;
+  client->is_suspended = false;
+}
+
+static void sampling_update(struct pollyufc_client *client, bool is_quiet) {
+  if (!is_quiet) {
+    client->sampling = POLLYUFC_SAMPLING_ON;
+  } else if (client->sampling == POLLYUFC_SAMPLING_ON) {
+    client->table->wants_wake = 1;
+    client->sampling = POLLYUFC_SAMPLING_LAST;
+  } else {
+    client->sampling = POLLYUFC_SAMPLING_OFF;
+  }
+}
+
+/* The time that a sample stands for. A process that loses its CPU between two regions of a series
+ * has not left the series, so until it blocks, only the time that it ran counts against it. */
+static int64_t sample_weight_ns(struct pollyufc_client *client, uint32_t khz, int64_t elapsed_ns) {
+  int64_t before_ns = client->sampled_cpu_ns;
+  bool is_in_gap = khz == 0 && before_ns > 0 && client->demand.credit_ns > 0;
+  client->sampled_cpu_ns =
+      is_in_gap || client->view.has_repeats ? pollyufc_procfs_cpu_ns(client->pid) : 0;
+  if (is_in_gap && client->sampled_cpu_ns >= before_ns && pollyufc_procfs_is_runnable(client->pid))
+    return client->sampled_cpu_ns - before_ns;
+  return elapsed_ns;
+}
+
+void pollyufc_client_sample(struct pollyufc_client *client, int64_t hold_ns, int64_t now_ns) {
+  if (client->sampling == POLLYUFC_SAMPLING_OFF)
+    return;
+  int64_t elapsed_ns = now_ns - client->sampled_ns;
+  uint32_t khz = pollyufc_request_table_sample(client->table, &client->view, elapsed_ns);
+  bool is_same = khz == client->sample_khz && !client->view.has_moved;
+  bool was_engaged = client->demand.is_engaged;
+  client->sample_khz = khz;
+  client->sampled_ns = now_ns;
+  pollyufc_demand_observe(&client->demand, khz, sample_weight_ns(client, khz, elapsed_ns), hold_ns);
+  if (client->demand.is_engaged && !was_engaged) {
+    client->polled_ns = 0;
+    client->located_ns = 0; /* Its threads may have been started and pinned since. */
+    client->table->was_counted = 1;
+    if (client->table->is_leaving)
+      client->demand = (struct pollyufc_demand){0};
+  }
+  sampling_update(client, is_same && pollyufc_demand_is_settled(&client->demand, khz, hold_ns));
+}
+
+/* CPU time is cheap to read, and shows that a process has started to run. It cannot tell one that
+ * is blocked from one that waits for a CPU, so the threads' states decide when it has stopped. */
+static bool client_is_running(const struct pollyufc_client *client, int64_t cpu_ns,
+                              int64_t now_ns) {
+  int64_t elapsed_ns = now_ns - client->polled_ns;
+  if (cpu_ns < 0 || client->polled_ns == 0 || elapsed_ns > 10 * POLL_PERIOD_NS)
+    return pollyufc_procfs_is_runnable(client->pid);
+  if (10 * (cpu_ns - client->polled_cpu_ns) > elapsed_ns)
+    return true;
+  return client->is_running && pollyufc_procfs_is_runnable(client->pid);
+}
+
+/* Probes fall on multiples of their period, so that those of all clients share one wake-up. */
+int64_t pollyufc_client_poll(struct pollyufc_client *client, int64_t now_ns) {
+  if (!client->table || client->demand.is_engaged || client->sample_khz != 0)
+    return POLLYUFC_NEVER;
+  if (now_ns / POLL_PERIOD_NS > client->polled_ns / POLL_PERIOD_NS) {
+    int64_t cpu_ns = pollyufc_procfs_cpu_ns(client->pid);
+    client->is_running = client_is_running(client, cpu_ns, now_ns);
+    client->polled_ns = now_ns;
+    client->polled_cpu_ns = cpu_ns;
+  }
+  return (now_ns / POLL_PERIOD_NS + 1) * POLL_PERIOD_NS;
+}
+
+static void suspension_update(struct pollyufc_client *client, const char *sysfs_root,
+                              int64_t now_ns) {
+  if (!pollyufc_procfs_is_stopped(client->pid, sysfs_root))
+    client->stopped_ns = 0;
+  else if (client->stopped_ns == 0)
+    client->stopped_ns = now_ns;
+  client->is_suspended = client->stopped_ns && now_ns - client->stopped_ns >= SUSPENSION_NS;
+}
+
+/* A process that cannot be seen may run anywhere, and covers nothing. One without a cpuset of its
+ * own is taken to own the CPUs that it may run on. A fixed request keeps the CPUs that it started
+ * with, so that a benchmark can pin itself. */
+void pollyufc_client_locate(struct pollyufc_client *client, const struct pollyufc_backend *backend,
+                            int64_t now_ns) {
+  suspension_update(client, backend->root, now_ns);
+  bool is_fixed = !client->table && client->located_ns != 0;
+  client->located_ns = now_ns;
+  if (is_fixed)
+    return;
+  struct pollyufc_cpus cpus;
+  bool is_seen = pollyufc_procfs_cpus(client->pid, &cpus);
+  client->domains = 0;
+  for (unsigned i = 0; i < backend->domain_count; i++)
+    if (!is_seen || backend->domains[i].is_everywhere ||
+        pollyufc_cpus_meet(&cpus, &backend->domains[i].cpus))
+      client->domains |= UINT64_C(1) << i;
+  if (!pollyufc_procfs_cpuset(client->pid, backend->root, &client->job_cpus))
+    client->job_cpus = cpus;
+}
+
+/* A blocked process that has just entered a region accepts that region's cap, and no lower one. */
+struct pollyufc_vote pollyufc_client_vote(const struct pollyufc_client *client) {
+  if (client->is_suspended)
+    return (struct pollyufc_vote){0};
+  if (!client->table)
+    return client->hold;
+  if (client->demand.is_engaged)
+    return (struct pollyufc_vote){.khz = client->demand.khz, .is_asking = true};
+  return (struct pollyufc_vote){.khz = client->is_running ? POLLYUFC_NO_CAP : client->demand.khz};
+}
+
+enum pollyufc_activity pollyufc_client_activity(const struct pollyufc_client *client) {
+  if (client->is_suspended)
+    return POLLYUFC_ACTIVITY_STOPPED;
+  if (!client->table)
+    return POLLYUFC_ACTIVITY_HOLDING;
+  if (client->demand.is_engaged || client->sample_khz != 0)
+    return POLLYUFC_ACTIVITY_IN_REGION;
+  return client->is_running ? POLLYUFC_ACTIVITY_RUNNING : POLLYUFC_ACTIVITY_BLOCKED;
+}
+
+void pollyufc_client_publish(struct pollyufc_client *client, uint32_t applied_khz) {
+  struct pollyufc_request_table *table = client->table;
+  if (!table || applied_khz == client->applied_khz)
+    return;
+  client->applied_khz = applied_khz;
+  unsigned index = client->change_count++ % POLLYUFC_TABLE_CHANGES;
+  table->changes[index].time_ns = pollyufc_clock_now_ns();
+  table->changes[index].applied_khz = applied_khz;
+  table->change_count = client->change_count;
+  table->applied_khz = applied_khz;
+}

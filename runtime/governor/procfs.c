@@ -1,0 +1,123 @@
+#include "governor/procfs.h"
+
+#include "governor/text.h"
+#include "protocol/clock.h"
+
+#include <dirent.h>
+#include <limits.h>
+#include <sched.h>
+#include <stdio.h>
+#include <string.h>
+
+/* These bound the time that one client can cost. A thread's state is ten times as dear to read as
+ * its CPUs, and a later thread that runs still shows in the process's CPU time. */
+enum { MAX_THREADS = 4096, MAX_THREAD_STATES = 128 };
+
+/* Returns false to end the walk. */
+typedef bool thread_visitor(pid_t pid, pid_t thread, void *user);
+
+/* Returns whether every thread was visited. */
+static bool threads_walk(pid_t pid, thread_visitor *visit, void *user) {
+  char path[32];
+  snprintf(path, sizeof path, "/proc/%d/task", pid);
+  DIR *folder = pid > 0 ? opendir(path) : NULL;
+  if (!folder)
+    return false;
+  bool goes_on = true;
+  unsigned count = 0;
+  for (struct dirent *entry; goes_on && (entry = readdir(folder));) {
+    const char *name = entry->d_name;
+    uint32_t thread;
+    if (pollyufc_text_scan_number(&name, &thread))
+      goes_on = count++ < MAX_THREADS && visit(pid, thread, user);
+  }
+  closedir(folder);
+  return goes_on;
+}
+
+static bool affinity_add(pid_t pid, pid_t thread, void *cpus) {
+  (void)pid;
+  struct pollyufc_cpus own = {0};
+  if (sched_getaffinity(thread, sizeof own, (cpu_set_t *)&own) == 0)
+    pollyufc_cpus_unite(cpus, &own);
+  return true;
+}
+
+bool pollyufc_procfs_cpus(pid_t pid, struct pollyufc_cpus *cpus) {
+  *cpus = (struct pollyufc_cpus){0};
+  return threads_walk(pid, affinity_add, cpus) && pollyufc_cpus_first(cpus) >= 0;
+}
+
+/* The root cpuset confines nobody. One outside the governor's namespace starts with "/..". */
+bool pollyufc_cpuset_read(const char *sysfs_root, const char *name, struct pollyufc_cpus *cpus) {
+  if (strcmp(name, "/") == 0 || strstr(name, "/.."))
+    return false;
+  char list[4 * POLLYUFC_MAX_CPUS];
+  return (pollyufc_text_read(list, sizeof list, "%s/fs/cgroup%s/cpuset.cpus.effective", sysfs_root,
+                             name) ||
+          pollyufc_text_read(list, sizeof list, "%s/fs/cgroup/cpuset%s/cpuset.effective_cpus",
+                             sysfs_root, name)) &&
+         pollyufc_cpus_parse(list, cpus);
+}
+
+bool pollyufc_procfs_cpuset(pid_t pid, const char *sysfs_root, struct pollyufc_cpus *cpus) {
+  char name[PATH_MAX];
+  return pollyufc_text_read(name, sizeof name, "/proc/%d/cpuset", pid) &&
+         pollyufc_cpuset_read(sysfs_root, name, cpus);
+}
+
+int64_t pollyufc_procfs_cpu_ns(pid_t pid) {
+  clockid_t clock;
+  return pid > 0 && clock_getcpuclockid(pid, &clock) == 0 ? pollyufc_clock_read_ns(clock) : -1;
+}
+
+/* The letter after the thread's name, which may itself hold brackets; 0 if the thread is gone. */
+static char thread_state(pid_t pid, pid_t thread) {
+  char text[128];
+  if (!pollyufc_text_read(text, sizeof text, "/proc/%d/task/%d/stat", pid, thread))
+    return 0;
+  const char *end = strrchr(text, ')');
+  return end && end[1] ? end[2] : 0;
+}
+
+static bool thread_is_waiting(pid_t pid, pid_t thread, void *waiting_count) {
+  return thread_state(pid, thread) != 'R' && ++*(unsigned *)waiting_count < MAX_THREAD_STATES;
+}
+
+bool pollyufc_procfs_is_runnable(pid_t pid) {
+  unsigned waiting_count = 0;
+  return !threads_walk(pid, thread_is_waiting, &waiting_count) && waiting_count < MAX_THREAD_STATES;
+}
+
+/* A line is ID:CONTROLLERS:PATH, and version 2 names no controllers. */
+static bool group_is_frozen(const char *sysfs_root, const char *line) {
+  const char *path = strchr(line, ':');
+  char state[128];
+  if (!path || strstr(path, "/.."))
+    return false;
+  if (pollyufc_text_skip(&path, "::"))
+    return pollyufc_text_read(state, sizeof state, "%s/fs/cgroup%s/cgroup.events", sysfs_root,
+                              path) &&
+           strstr(state, "frozen 1");
+  return pollyufc_text_skip(&path, ":freezer:") &&
+         pollyufc_text_read(state, sizeof state, "%s/fs/cgroup/freezer%s/freezer.state", sysfs_root,
+                            path) &&
+         strcmp(state, "FROZEN") == 0;
+}
+
+bool pollyufc_groups_are_frozen(const char *sysfs_root, char *lines) {
+  for (const char *line; (line = strsep(&lines, "\n"));)
+    if (group_is_frozen(sysfs_root, line))
+      return true;
+  return false;
+}
+
+/* A frozen process looks like one that sleeps, so only its control group can tell. */
+bool pollyufc_procfs_is_stopped(pid_t pid, const char *sysfs_root) {
+  char state = thread_state(pid, pid);
+  if (state == 'T' || state == 't')
+    return true;
+  char lines[PATH_MAX];
+  return state != 'R' && pollyufc_text_read(lines, sizeof lines, "/proc/%d/cgroup", pid) &&
+         pollyufc_groups_are_frozen(sysfs_root, lines);
+}
