@@ -16,11 +16,9 @@ install(DIRECTORY runtime/machines DESTINATION share/pollyufc FILES_MATCHING PAT
 install(DIRECTORY docs/ DESTINATION share/doc/pollyufc PATTERN *.1 EXCLUDE)
 install(FILES LICENSE DESTINATION share/doc/pollyufc-runtime RENAME copyright)
 
-# inih and Chart.js are built in, so their notices go along.
-foreach(package libinih-dev libjs-chart.js)
-  install(FILES /usr/share/doc/${package}/copyright DESTINATION share/doc/pollyufc-runtime
-    RENAME copyright.${package} OPTIONAL)
-endforeach()
+# Chart.js is built in, so its notice goes along.
+install(FILES /usr/share/doc/libjs-chart.js/copyright DESTINATION share/doc/pollyufc-runtime
+  RENAME copyright.libjs-chart.js OPTIONAL)
 
 # systemd wants an absolute path, and the prefix is known only when installing.
 install(CODE "set(unit_template [[${PROJECT_SOURCE_DIR}/runtime/governor/pollyufc.service.in]])")

@@ -1,4 +1,5 @@
 include_directories(. include)
+add_subdirectory(support)
 add_subdirectory(model)
 add_subdirectory(measure)
 add_subdirectory(protocol)

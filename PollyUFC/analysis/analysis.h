@@ -3,7 +3,7 @@
 #define POLLYUFC_ANALYSIS_ANALYSIS_H
 
 #include "analysis/nest.h"
-#include "model/error.h"
+#include "support/error.h"
 
 #include <stddef.h>
 

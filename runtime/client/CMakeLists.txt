@@ -25,8 +25,7 @@ else()
   target_link_options(PollyUFCRuntime PRIVATE LINKER:-z,defs)
 endif()
 
-# The archive holds one object, in which all but the exported names are local. A program may then
-# have an inih of its own.
+# The archive holds one object, in which all but the exported names are local.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${exports})
 file(READ ${exports} exported_names)
 string(REGEX MATCHALL "pollyufc_[a-z_]+" exported_names "${exported_names}")
@@ -36,10 +35,10 @@ add_custom_command(OUTPUT pollyufc.o
   COMMAND ${CMAKE_LINKER} -r --force-group-allocation -o combined.o
     $<TARGET_OBJECTS:pollyufc_client> $<TARGET_FILE:pollyufc_settings>
     $<TARGET_FILE:pollyufc_link> $<TARGET_FILE:pollyufc_protocol>
-    $<TARGET_FILE:pollyufc_model> ${POLLYUFC_INIH_ARCHIVE}
+    $<TARGET_FILE:pollyufc_model> $<TARGET_FILE:pollyufc_support>
   COMMAND ${CMAKE_OBJCOPY} ${exported_names} combined.o pollyufc.o
   DEPENDS pollyufc_client $<TARGET_OBJECTS:pollyufc_client> pollyufc_settings pollyufc_link
-    pollyufc_protocol pollyufc_model ${exports}
+    pollyufc_protocol pollyufc_model pollyufc_support ${exports}
   BYPRODUCTS combined.o
   COMMAND_EXPAND_LISTS VERBATIM)
 add_library(PollyUFCRuntimeStatic STATIC ${CMAKE_CURRENT_BINARY_DIR}/pollyufc.o)

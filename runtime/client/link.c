@@ -3,9 +3,9 @@
  * or to itself. */
 #include "client/link.h"
 
-#include "protocol/clock.h"
 #include "protocol/connect.h"
 #include "protocol/spawn.h"
+#include "support/clock.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -3,7 +3,7 @@
 #ifndef POLLYUFC_CLIENT_TRACE_FILE_H
 #define POLLYUFC_CLIENT_TRACE_FILE_H
 
-#include "model/error.h"
+#include "support/error.h"
 
 #include <stddef.h>
 

@@ -2,7 +2,7 @@
 #ifndef POLLYUFC_CLIENT_TRACE_PATH_H
 #define POLLYUFC_CLIENT_TRACE_PATH_H
 
-#include "model/error.h"
+#include "support/error.h"
 
 /* Replaces %h by the host, %r by the rank, %p by the process id and %% by a percent sign. The
  * caller frees the result. */

@@ -1,6 +1,6 @@
 add_library(pollyufc_governor STATIC
-  actuator.c arbiter.c client.c config.c cpus.c demand.c governor.c inspect.c journal.c log.c
-  procfs.c receive.c report.c restore.c server.c session.c text.c
+  actuator.c arbiter.c client.c config.c demand.c governor.c inspect.c journal.c log.c
+  procfs.c receive.c report.c restore.c server.c session.c
   backend/backend.c backend/topology.c)
 file(STRINGS ../protocol/backends.def drivers REGEX "^POLLYUFC_BACKEND")
 list(TRANSFORM drivers REPLACE "^[^,]*, *([a-z0-9_]+).*" "backend/\\1.c")

@@ -1,7 +1,7 @@
 #include "governor/actuator.h"
 
 #include "governor/log.h"
-#include "protocol/clock.h"
+#include "support/clock.h"
 
 #include <errno.h>
 #include <fcntl.h>

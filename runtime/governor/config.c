@@ -1,7 +1,8 @@
 #include "governor/config.h"
 
-#include "governor/text.h"
-#include "model/profile/ini.h"
+#include "support/file.h"
+#include "support/ini.h"
+#include "support/text.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -103,24 +104,24 @@ static bool entry_handle(void *user, const struct pollyufc_ini_entry *entry,
                          struct pollyufc_error *error) {
   struct pollyufc_config *config = user;
   const char *key = entry->key, *value = entry->value;
-  if (*entry->section && !pollyufc_ini_name_is(entry->section, "governor"))
+  if (*entry->section && !pollyufc_name_is(entry->section, "governor"))
     return pollyufc_fail(error, "unknown section [%s]; the only one is [governor]", entry->section);
-  if (pollyufc_ini_name_is(key, "format"))
+  if (pollyufc_name_is(key, "format"))
     return pollyufc_ini_check_format(value, POLLYUFC_CONFIG_VERSION, error);
-  if (pollyufc_ini_name_is(key, "lowest_cap_khz"))
+  if (pollyufc_name_is(key, "lowest_cap_khz"))
     return floor_parse(entry, &config->lowest_cap_khz, error);
-  if (pollyufc_ini_name_is(key, "max_changes_per_second"))
+  if (pollyufc_name_is(key, "max_changes_per_second"))
     return whole_parse(entry, 2, 1000, &config->max_changes_per_second, error);
-  if (pollyufc_ini_name_is(key, "hold_ms"))
+  if (pollyufc_name_is(key, "hold_ms"))
     return whole_parse(entry, 4, 1000, &config->hold_ms, error);
-  if (pollyufc_ini_name_is(key, "observe_only"))
+  if (pollyufc_name_is(key, "observe_only"))
     return pollyufc_ini_parse_flag(key, value, &config->observe_only, error);
-  if (pollyufc_ini_name_is(key, "require_cover"))
+  if (pollyufc_name_is(key, "require_cover"))
     return pollyufc_ini_parse_flag(key, value, &config->require_cover, error);
-  if (pollyufc_ini_name_is(key, "skip_domains"))
+  if (pollyufc_name_is(key, "skip_domains"))
     return list_parse(value, skipped_add, config, error);
-  bool is_users = pollyufc_ini_name_is(key, "allow_users");
-  if (is_users || pollyufc_ini_name_is(key, "allow_groups")) {
+  bool is_users = pollyufc_name_is(key, "allow_users");
+  if (is_users || pollyufc_name_is(key, "allow_groups")) {
     config->is_restricted = true;
     return list_parse(value, is_users ? user_add : group_add, config, error);
   }
@@ -162,10 +163,9 @@ bool pollyufc_config_load(const char *path, struct pollyufc_config *config,
            pollyufc_fail(error, "cannot read %s: %s", path, strerror(errno));
   if (!file_is_trusted(path, &status, error))
     return false;
-  char *text = pollyufc_ini_read_file(path, error);
-  bool is_read = text && pollyufc_config_parse(text, path, config, error);
-  free(text);
-  return is_read;
+  POLLYUFC_AUTO_FILE file = {0};
+  return pollyufc_file_read(path, POLLYUFC_INI_MAX_BYTES, &file, error) &&
+         pollyufc_config_parse(file.text, path, config, error);
 }
 
 void pollyufc_config_print(const struct pollyufc_config *config, FILE *out) {

@@ -2,8 +2,8 @@
 #ifndef POLLYUFC_GOVERNOR_CONFIG_H
 #define POLLYUFC_GOVERNOR_CONFIG_H
 
-#include "model/error.h"
 #include "protocol/status.h"
+#include "support/error.h"
 
 #include <stddef.h>
 #include <sys/types.h>

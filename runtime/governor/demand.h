@@ -2,8 +2,8 @@
 #ifndef POLLYUFC_GOVERNOR_DEMAND_H
 #define POLLYUFC_GOVERNOR_DEMAND_H
 
-#include "protocol/clock.h"
 #include "protocol/message.h"
+#include "support/clock.h"
 
 #define POLLYUFC_SAMPLE_PERIOD_NS (2 * POLLYUFC_MS)
 

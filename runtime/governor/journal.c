@@ -11,7 +11,8 @@
  * It need not outlive a power cut, which resets the limits too, so nothing is synced. */
 #include "governor/journal.h"
 
-#include "governor/text.h"
+#include "support/sysfs.h"
+#include "support/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -27,7 +28,7 @@
 enum { SEAL_BYTES = sizeof "end 0123456789abcdef\n" - 1 };
 
 static void boot_id_read(char *id, size_t capacity) {
-  if (!pollyufc_text_read(id, capacity, "/proc/sys/kernel/random/boot_id") || !*id)
+  if (!pollyufc_sysfs_read(id, capacity, "/proc/sys/kernel/random/boot_id") || !*id)
     snprintf(id, capacity, UNKNOWN_BOOT);
 }
 

@@ -4,7 +4,7 @@
 #include "governor/log.h"
 #include "governor/restore.h"
 #include "governor/server.h"
-#include "governor/text.h"
+#include "support/text.h"
 
 #include <getopt.h>
 #include <stdlib.h>

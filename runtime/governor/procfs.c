@@ -1,7 +1,8 @@
 #include "governor/procfs.h"
 
-#include "governor/text.h"
-#include "protocol/clock.h"
+#include "support/clock.h"
+#include "support/sysfs.h"
+#include "support/text.h"
 
 #include <dirent.h>
 #include <limits.h>
@@ -53,16 +54,16 @@ bool pollyufc_cpuset_read(const char *sysfs_root, const char *name, struct polly
   if (strcmp(name, "/") == 0 || strstr(name, "/.."))
     return false;
   char list[4 * POLLYUFC_MAX_CPUS];
-  return (pollyufc_text_read(list, sizeof list, "%s/fs/cgroup%s/cpuset.cpus.effective", sysfs_root,
-                             name) ||
-          pollyufc_text_read(list, sizeof list, "%s/fs/cgroup/cpuset%s/cpuset.effective_cpus",
-                             sysfs_root, name)) &&
+  return (pollyufc_sysfs_read(list, sizeof list, "%s/fs/cgroup%s/cpuset.cpus.effective", sysfs_root,
+                              name) ||
+          pollyufc_sysfs_read(list, sizeof list, "%s/fs/cgroup/cpuset%s/cpuset.effective_cpus",
+                              sysfs_root, name)) &&
          pollyufc_cpus_parse(list, cpus);
 }
 
 bool pollyufc_procfs_cpuset(pid_t pid, const char *sysfs_root, struct pollyufc_cpus *cpus) {
   char name[PATH_MAX];
-  return pollyufc_text_read(name, sizeof name, "/proc/%d/cpuset", pid) &&
+  return pollyufc_sysfs_read(name, sizeof name, "/proc/%d/cpuset", pid) &&
          pollyufc_cpuset_read(sysfs_root, name, cpus);
 }
 
@@ -74,7 +75,7 @@ int64_t pollyufc_procfs_cpu_ns(pid_t pid) {
 /* The letter after the thread's name, which may itself hold brackets; 0 if the thread is gone. */
 static char thread_state(pid_t pid, pid_t thread) {
   char text[128];
-  if (!pollyufc_text_read(text, sizeof text, "/proc/%d/task/%d/stat", pid, thread))
+  if (!pollyufc_sysfs_read(text, sizeof text, "/proc/%d/task/%d/stat", pid, thread))
     return 0;
   const char *end = strrchr(text, ')');
   return end && end[1] ? end[2] : 0;
@@ -96,12 +97,12 @@ static bool group_is_frozen(const char *sysfs_root, const char *line) {
   if (!path || strstr(path, "/.."))
     return false;
   if (pollyufc_text_skip(&path, "::"))
-    return pollyufc_text_read(state, sizeof state, "%s/fs/cgroup%s/cgroup.events", sysfs_root,
-                              path) &&
+    return pollyufc_sysfs_read(state, sizeof state, "%s/fs/cgroup%s/cgroup.events", sysfs_root,
+                               path) &&
            strstr(state, "frozen 1");
   return pollyufc_text_skip(&path, ":freezer:") &&
-         pollyufc_text_read(state, sizeof state, "%s/fs/cgroup/freezer%s/freezer.state", sysfs_root,
-                            path) &&
+         pollyufc_sysfs_read(state, sizeof state, "%s/fs/cgroup/freezer%s/freezer.state",
+                             sysfs_root, path) &&
          strcmp(state, "FROZEN") == 0;
 }
 
@@ -118,6 +119,6 @@ bool pollyufc_procfs_is_stopped(pid_t pid, const char *sysfs_root) {
   if (state == 'T' || state == 't')
     return true;
   char lines[PATH_MAX];
-  return state != 'R' && pollyufc_text_read(lines, sizeof lines, "/proc/%d/cgroup", pid) &&
+  return state != 'R' && pollyufc_sysfs_read(lines, sizeof lines, "/proc/%d/cgroup", pid) &&
          pollyufc_groups_are_frozen(sysfs_root, lines);
 }

@@ -2,7 +2,7 @@
 #ifndef POLLYUFC_GOVERNOR_PROCFS_H
 #define POLLYUFC_GOVERNOR_PROCFS_H
 
-#include "governor/cpus.h"
+#include "support/cpus.h"
 
 #include <sys/types.h>
 

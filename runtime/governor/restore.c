@@ -2,8 +2,8 @@
 
 #include "governor/actuator.h"
 #include "governor/log.h"
-#include "protocol/clock.h"
 #include "protocol/control.h"
+#include "support/clock.h"
 
 #include <dirent.h>
 #include <errno.h>

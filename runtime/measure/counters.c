@@ -3,11 +3,14 @@
 #include "measure/counters.h"
 
 #include "measure/recipes.h"
-#include "measure/sysfs.h"
+#include "support/cpus.h"
+#include "support/sysfs.h"
 
 #include <errno.h>
 #include <math.h>
 #include <perfmon/pfmlib_perf_event.h>
+#include <stdlib.h>
+#include <string.h>
 
 enum { MAX_EVENTS = 512 };
 
@@ -92,17 +95,14 @@ static bool event_open(struct pollyufc_counters *counters, struct event event,
 static bool event_open_on_sockets(struct pollyufc_counters *counters, struct event event,
                                   struct perf_event_attr attributes) {
   char list[256];
-  if (!sysfs_read_line(sysfs_root(), "bus/event_source/devices/uncore_imc_0/cpumask", list,
-                       sizeof list))
+  struct pollyufc_cpus cpus;
+  if (!pollyufc_sysfs_read(list, sizeof list, "%s/bus/event_source/devices/uncore_imc_0/cpumask",
+                           pollyufc_sysfs_root()) ||
+      !pollyufc_cpus_parse(list, &cpus))
     return pollyufc_fail(&counters->lacks[event.count], "the kernel offers no uncore_imc counters");
-  char *rest = list;
-  for (char *range; (range = strsep(&rest, ","));) {
-    long first = strtol(range, &range, 10);
-    long last = *range == '-' ? strtol(range + 1, NULL, 10) : first;
-    for (long cpu = first; cpu <= last; cpu++)
-      if (!event_open(counters, event, attributes, cpu))
-        return false;
-  }
+  for (int cpu = -1; (cpu = pollyufc_cpus_next(&cpus, cpu)) >= 0;)
+    if (!event_open(counters, event, attributes, cpu))
+      return false;
   return true;
 }
 

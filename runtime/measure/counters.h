@@ -2,7 +2,7 @@
 #ifndef POLLYUFC_MEASURE_COUNTERS_H
 #define POLLYUFC_MEASURE_COUNTERS_H
 
-#include "model/error.h"
+#include "support/error.h"
 
 enum pollyufc_count {
   POLLYUFC_COUNT_FLOPS,

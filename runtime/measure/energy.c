@@ -3,12 +3,15 @@
  * package 0. A folder's number is not its package's; only the name tells. */
 #include "measure/energy.h"
 
-#include "measure/sysfs.h"
+#include "support/sysfs.h"
 
 #include <errno.h>
 #include <glob.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
 struct zone {
   const char *folder;
@@ -25,32 +28,22 @@ struct pollyufc_energy {
   struct zone *zones;
 };
 
-static bool number_read(const char *folder, const char *name, uint64_t *number) {
-  char line[32];
-  if (!sysfs_read_line(folder, name, line, sizeof line))
-    return false;
-  char *end;
-  *number = strtoull(line, &end, 10);
-  errno = EINVAL;
-  return end != line;
-}
-
 /* On some AMD parts each die shows the socket's counter. Two zones are taken to be one if a
  * reading of the second lies between two readings of the first. */
 static bool zone_repeats(const struct zone *zone, const struct zone *other) {
   uint64_t before, reading, after;
   return zone->is_dram == other->is_dram && zone->package == other->package &&
-         number_read(other->folder, "energy_uj", &before) &&
-         number_read(zone->folder, "energy_uj", &reading) &&
-         number_read(other->folder, "energy_uj", &after) && reading != 0 && before <= reading &&
-         reading <= after;
+         pollyufc_sysfs_read_number64(other->folder, "energy_uj", &before) &&
+         pollyufc_sysfs_read_number64(zone->folder, "energy_uj", &reading) &&
+         pollyufc_sysfs_read_number64(other->folder, "energy_uj", &after) && reading != 0 &&
+         before <= reading && reading <= after;
 }
 
 /* Whether the folder is a package's, or a die's. */
 static bool package_identify(const char *folder, unsigned long *package) {
   static const char prefix[] = "package-";
   char name[64];
-  if (!sysfs_read_line(folder, "name", name, sizeof name) ||
+  if (!pollyufc_sysfs_read(name, sizeof name, "%s/name", folder) ||
       strncmp(name, prefix, strlen(prefix)) != 0)
     return false;
   *package = strtoul(name + strlen(prefix), NULL, 10);
@@ -62,7 +55,7 @@ static bool zone_identify(struct zone *zone) {
   if (package_identify(zone->folder, &zone->package))
     return true;
   char name[64];
-  if (!sysfs_read_line(zone->folder, "name", name, sizeof name) || strcmp(name, "dram") != 0)
+  if (!pollyufc_sysfs_read(name, sizeof name, "%s/name", zone->folder) || strcmp(name, "dram") != 0)
     return false;
   char *parent = strndup(zone->folder, strrchr(zone->folder, ':') - zone->folder);
   zone->is_dram = parent && package_identify(parent, &zone->package);
@@ -75,9 +68,9 @@ static bool zone_add(struct pollyufc_energy *energy, const char *folder) {
   struct zone zone = {.folder = folder};
   if (!zone_identify(&zone))
     return true;
-  if (!number_read(folder, "energy_uj", &zone.last_uj))
+  if (!pollyufc_sysfs_read_number64(folder, "energy_uj", &zone.last_uj))
     return false;
-  number_read(folder, "max_energy_range_uj", &zone.range_uj);
+  pollyufc_sysfs_read_number64(folder, "max_energy_range_uj", &zone.range_uj);
   for (unsigned i = 0; i < energy->zone_count; i++)
     if (zone_repeats(&zone, &energy->zones[i]))
       return true;
@@ -88,7 +81,7 @@ static bool zone_add(struct pollyufc_energy *energy, const char *folder) {
 /* Returns 0 or an errno. */
 static int zones_find(struct pollyufc_energy *energy, struct pollyufc_error *error) {
   char pattern[PATH_MAX];
-  snprintf(pattern, sizeof pattern, "%s/class/powercap/intel-rapl:*", sysfs_root());
+  snprintf(pattern, sizeof pattern, "%s/class/powercap/intel-rapl:*", pollyufc_sysfs_root());
   if (glob(pattern, 0, NULL, &energy->folders) == 0)
     energy->zones = calloc(energy->folders.gl_pathc, sizeof *energy->zones);
   for (size_t i = 0; energy->zones && i < energy->folders.gl_pathc; i++) {
@@ -101,7 +94,7 @@ static int zones_find(struct pollyufc_energy *energy, struct pollyufc_error *err
   }
   if (energy->zone_count)
     return 0;
-  pollyufc_fail(error, "no RAPL package zone in %s/class/powercap", sysfs_root());
+  pollyufc_fail(error, "no RAPL package zone in %s/class/powercap", pollyufc_sysfs_root());
   return ENOENT;
 }
 
@@ -130,7 +123,7 @@ void pollyufc_energy_close(struct pollyufc_energy *energy) {
 /* The zone's joules so far. A failed reading is NAN, but the next good one catches up. */
 static double zone_read(struct zone *zone) {
   uint64_t now_uj;
-  if (!number_read(zone->folder, "energy_uj", &now_uj))
+  if (!pollyufc_sysfs_read_number64(zone->folder, "energy_uj", &now_uj))
     return NAN;
   double step_uj = (double)now_uj - (double)zone->last_uj;
   if (step_uj < 0)

@@ -2,7 +2,7 @@
 #ifndef POLLYUFC_MEASURE_ENERGY_H
 #define POLLYUFC_MEASURE_ENERGY_H
 
-#include "model/error.h"
+#include "support/error.h"
 
 struct pollyufc_energy;
 

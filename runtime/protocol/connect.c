@@ -1,7 +1,7 @@
 #include "protocol/connect.h"
 
-#include "protocol/clock.h"
 #include "protocol/spawn.h"
+#include "support/clock.h"
 
 #include <errno.h>
 #include <poll.h>

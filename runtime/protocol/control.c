@@ -1,8 +1,8 @@
 #include "protocol/control.h"
 
-#include "protocol/clock.h"
 #include "protocol/connect.h"
 #include "protocol/spawn.h"
+#include "support/clock.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -2,7 +2,7 @@
 #ifndef POLLYUFC_PROTOCOL_KIND_H
 #define POLLYUFC_PROTOCOL_KIND_H
 
-#include "model/error.h"
+#include "support/error.h"
 
 #include <limits.h>
 

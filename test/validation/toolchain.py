@@ -103,7 +103,8 @@ class Toolchain:
 
     def link(self, runtime):
         run([self.clang, self.object, self.folder / "harness.o", self.folder / f"{runtime}.o",
-             self.build / "runtime/model/libpollyufc_model.a", "-linih", "-lm",
+             self.build / "runtime/model/libpollyufc_model.a",
+             self.build / "runtime/support/libpollyufc_support.a", "-lm",
              "-o", self.program])
 
     def count_misses(self, arguments, key):

@@ -3,6 +3,7 @@
 #include "plugin/region/Nest.h"
 #include "plugin/support/Annotations.h"
 
+#include "support/clock.h"
 #include "llvm/ADT/SmallString.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/DebugInfoMetadata.h"
@@ -14,11 +15,7 @@
 using namespace llvm;
 using namespace pollyufc;
 
-double Stopwatch::now() {
-  timespec Time;
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &Time);
-  return Time.tv_sec + Time.tv_nsec * 1e-9;
-}
+double Stopwatch::now() { return pollyufc_clock_read_seconds(CLOCK_THREAD_CPUTIME_ID); }
 
 /// Without a signature, or the suffix of an outlined or specialised copy.
 static std::string getSourceName(StringRef Symbol) {

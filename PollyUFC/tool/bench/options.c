@@ -1,6 +1,6 @@
 #include "tool/bench/options.h"
 
-#include "model/profile/ini.h"
+#include "support/ini.h"
 #include "tool/support/cli.h"
 
 #include <math.h>
@@ -103,7 +103,7 @@ static bool timeout_choose(struct choice choice, double *seconds, struct pollyuf
 static bool size_choose(struct choice choice, const char **size, struct pollyufc_error *error) {
   static const char *const sizes[] = {"MINI", "SMALL", "MEDIUM", "LARGE"};
   for (size_t i = 0; i < G_N_ELEMENTS(sizes); i++)
-    if (g_ascii_strcasecmp(choice.text, sizes[i]) == 0) {
+    if (pollyufc_name_is(choice.text, sizes[i])) {
       *size = sizes[i];
       return true;
     }
@@ -112,8 +112,8 @@ static bool size_choose(struct choice choice, const char **size, struct pollyufc
 }
 
 static bool clock_choose(const char *text, bool *cpu_clock, struct pollyufc_error *error) {
-  *cpu_clock = text && g_ascii_strcasecmp(text, "cpu") == 0;
-  return !text || *cpu_clock || g_ascii_strcasecmp(text, "wall") == 0 ||
+  *cpu_clock = text && pollyufc_name_is(text, "cpu");
+  return !text || *cpu_clock || pollyufc_name_is(text, "wall") ||
          pollyufc_fail(error, "--clock is '%s', but must be wall or cpu", text);
 }
 

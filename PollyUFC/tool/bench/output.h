@@ -2,7 +2,7 @@
 #ifndef POLLYUFC_TOOL_BENCH_OUTPUT_H
 #define POLLYUFC_TOOL_BENCH_OUTPUT_H
 
-#include "model/error.h"
+#include "support/error.h"
 
 /* Whether two texts have the same words, with numbers equal within a tolerance. That is relative to
  * the expected number or, if greater, to the mean magnitude of the unbroken run of numbers that it

@@ -1,6 +1,7 @@
 /* No shell sees these commands: a word stays one word whatever a path holds. */
 #include "tool/bench/recipe.h"
 
+#include "support/text.h"
 #include "tool/support/compiler.h"
 #include "tool/support/prefix.h"
 
@@ -279,7 +280,7 @@ bool pollyufc_bench_recipe_make(struct pollyufc_bench_recipe *recipe,
   if (!kernel)
     return steps_make(&scope, "prepare");
   const char *sizes = pollyufc_section_word(variant, "sizes");
-  if (basis->runtime_sizes && sizes && g_ascii_strcasecmp(sizes, "constant") == 0)
+  if (basis->runtime_sizes && sizes && pollyufc_name_is(sizes, "constant"))
     recipe->lack = g_strdup("it takes constant sizes only");
   return program_commands_make(&scope);
 }

@@ -1,6 +1,7 @@
 #include "tool/bench/suite.h"
 
-#include "model/profile/ini.h"
+#include "support/file.h"
+#include "support/ini.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -76,7 +77,7 @@ const struct pollyufc_setting *pollyufc_section_get(const struct pollyufc_sectio
                                                     const char *key) {
   for (unsigned i = section ? section->settings->len : 0; i-- > 0;) {
     const struct pollyufc_setting *setting = section->settings->pdata[i];
-    if (pollyufc_ini_name_is(setting->key, key))
+    if (pollyufc_name_is(setting->key, key))
       return setting;
   }
   return NULL;
@@ -111,10 +112,10 @@ static bool section_matches(const struct pollyufc_section *section, const char *
       return true;
   } else {
     for (char **group = groups->words; *group; group++)
-      if (g_ascii_strcasecmp(item, *group) == 0)
+      if (pollyufc_name_is(item, *group))
         return true;
   }
-  return g_ascii_strcasecmp(item, "all") == 0 || name_matches(item, section->name);
+  return pollyufc_name_is(item, "all") || name_matches(item, section->name);
 }
 
 /* Returns whether the item names any section. */
@@ -165,7 +166,7 @@ static const struct key *key_find(const char *name, unsigned place) {
   if (g_ascii_strncasecmp(name, "source.", strlen("source.")) == 0)
     name = "source";
   for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
-    if ((keys[i].places & place) && pollyufc_ini_name_is(name, keys[i].name))
+    if ((keys[i].places & place) && pollyufc_name_is(name, keys[i].name))
       return &keys[i];
   return NULL;
 }
@@ -179,7 +180,7 @@ static bool word_check(const char *key, const char *word, enum value_kind kind,
   case VALUE_TOLERANCE:
     return pollyufc_ini_parse_number(key, word, 0, 1, &number, error);
   case VALUE_SIZES:
-    return g_ascii_strcasecmp(word, "constant") == 0 || g_ascii_strcasecmp(word, "any") == 0 ||
+    return pollyufc_name_is(word, "constant") || pollyufc_name_is(word, "any") ||
            pollyufc_fail(error, "%s is '%s', but must be constant or any", key, word);
   default:
     return *word || pollyufc_fail(error, "%s has no value", key);
@@ -266,11 +267,11 @@ static bool entry_add(void *user, const struct pollyufc_ini_entry *entry,
     return named_setting_add(reader, suite->kernels, kernel, entry, IN_KERNEL, error);
   if (variant)
     return named_setting_add(reader, suite->variants, variant, entry, IN_VARIANT, error);
-  if (pollyufc_ini_name_is(entry->section, "suite"))
+  if (pollyufc_name_is(entry->section, "suite"))
     return known_setting_add(reader, suite->common, entry, IN_SUITE, error);
-  if (pollyufc_ini_name_is(entry->section, "tools"))
+  if (pollyufc_name_is(entry->section, "tools"))
     return setting_add(reader, suite->tools, entry, VALUE_WORD, error);
-  if (pollyufc_ini_name_is(entry->section, "variables"))
+  if (pollyufc_name_is(entry->section, "variables"))
     return setting_add(reader, suite->variables, entry, VALUE_WORDS, error);
   return pollyufc_fail(error,
                        "'%s' stands in [%s], but a suite's sections are [suite], [tools], "
@@ -282,7 +283,7 @@ static bool entry_add(void *user, const struct pollyufc_ini_entry *entry,
 static bool entry_check_format(void *user, const struct pollyufc_ini_entry *entry,
                                struct pollyufc_error *error) {
   (void)user;
-  if (!pollyufc_ini_name_is(entry->section, "suite") || !pollyufc_ini_name_is(entry->key, "format"))
+  if (!pollyufc_name_is(entry->section, "suite") || !pollyufc_name_is(entry->key, "format"))
     return true;
   g_auto(GStrv) words = value_parse(entry, VALUE_FORMAT, error);
   return words != NULL;
@@ -292,11 +293,10 @@ static bool file_add(struct pollyufc_suite *suite, const char *path, struct poll
   g_autofree char *absolute = g_canonicalize_filename(path, NULL);
   g_autofree char *folder = g_path_get_dirname(absolute);
   struct reader reader = {suite, path, folder};
-  char *text = pollyufc_ini_read_file(path, error);
-  bool added = text && pollyufc_ini_parse(text, path, entry_check_format, NULL, error) &&
-               pollyufc_ini_parse(text, path, entry_add, &reader, error);
-  free(text);
-  return added;
+  POLLYUFC_AUTO_FILE file = {0};
+  return pollyufc_file_read(path, POLLYUFC_INI_MAX_BYTES, &file, error) &&
+         pollyufc_ini_parse(file.text, path, entry_check_format, NULL, error) &&
+         pollyufc_ini_parse(file.text, path, entry_add, &reader, error);
 }
 
 struct pollyufc_suite *pollyufc_suite_read(const char *const *paths, struct pollyufc_error *error) {

@@ -2,7 +2,7 @@
 #ifndef POLLYUFC_TOOL_BENCH_SUITE_H
 #define POLLYUFC_TOOL_BENCH_SUITE_H
 
-#include "model/error.h"
+#include "support/error.h"
 
 #include <glib.h>
 

@@ -2,7 +2,7 @@
 #ifndef POLLYUFC_TOOL_BENCH_TABLES_H
 #define POLLYUFC_TOOL_BENCH_TABLES_H
 
-#include "model/error.h"
+#include "support/error.h"
 
 #include <jansson.h>
 

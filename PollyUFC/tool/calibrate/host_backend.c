@@ -1,5 +1,6 @@
 /* Runs microbenchmarks on this host, with one thread on each core. */
 #include "measure/energy.h"
+#include "support/clock.h"
 #include "tool/calibrate/kernels.h"
 #include "tool/calibrate/topology.h"
 #include "tool/support/statistics.h"
@@ -41,12 +42,6 @@ struct worker {
   double per_second[WINDOWS];
   double running_share;
 };
-
-static double clock_seconds(clockid_t clock) {
-  struct timespec now;
-  clock_gettime(clock, &now);
-  return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
 
 /* One thread's working set for a level: well above the level before, and well within its share of
  * this one, of which other machines' work may take much. For DRAM it is several times its share of
@@ -104,12 +99,13 @@ static void walk_warm(struct pollyufc_walk walk) {
 static double window_run(const struct pollyufc_microbench *microbench, struct pollyufc_walk *walk) {
   if (microbench->kind == POLLYUFC_MICROBENCH_CHASE && microbench->level != POLLYUFC_DRAM)
     walk_warm(*walk);
-  double units = 0, end = clock_seconds(CLOCK_MONOTONIC) + microbench->seconds / WINDOWS;
-  double start = clock_seconds(CLOCK_THREAD_CPUTIME_ID);
+  double units = 0,
+         end = pollyufc_clock_read_seconds(CLOCK_MONOTONIC) + microbench->seconds / WINDOWS;
+  double start = pollyufc_clock_read_seconds(CLOCK_THREAD_CPUTIME_ID);
   do
     units += pollyufc_kernel_run(microbench->kind, walk);
-  while (clock_seconds(CLOCK_MONOTONIC) < end);
-  return units / (clock_seconds(CLOCK_THREAD_CPUTIME_ID) - start);
+  while (pollyufc_clock_read_seconds(CLOCK_MONOTONIC) < end);
+  return units / (pollyufc_clock_read_seconds(CLOCK_THREAD_CPUTIME_ID) - start);
 }
 
 static void *worker_run(void *data) {
@@ -121,11 +117,12 @@ static void *worker_run(void *data) {
     walk_warm(walk);
   window_run(&team->microbench, &walk);
   pthread_barrier_wait(&team->barrier);
-  double wall = clock_seconds(CLOCK_MONOTONIC), running = clock_seconds(CLOCK_THREAD_CPUTIME_ID);
+  double wall = pollyufc_clock_read_seconds(CLOCK_MONOTONIC),
+         running = pollyufc_clock_read_seconds(CLOCK_THREAD_CPUTIME_ID);
   for (unsigned window = 0; window < WINDOWS; window++)
     worker->per_second[window] = window_run(&team->microbench, &walk);
-  worker->running_share =
-      (clock_seconds(CLOCK_THREAD_CPUTIME_ID) - running) / (clock_seconds(CLOCK_MONOTONIC) - wall);
+  worker->running_share = (pollyufc_clock_read_seconds(CLOCK_THREAD_CPUTIME_ID) - running) /
+                          (pollyufc_clock_read_seconds(CLOCK_MONOTONIC) - wall);
   return NULL;
 }
 
@@ -157,12 +154,12 @@ static struct pollyufc_sample host_run(struct pollyufc_microbench_backend *backe
   }
   pthread_barrier_wait(&team.barrier);
   struct pollyufc_energy_reading before = pollyufc_energy_read(team.host->energy);
-  double start = clock_seconds(CLOCK_MONOTONIC);
+  double start = pollyufc_clock_read_seconds(CLOCK_MONOTONIC);
   for (unsigned i = 0; i < count; i++)
     g_thread_join(workers[i].thread);
   double joules = pollyufc_energy_total_joules(
       pollyufc_energy_between(before, pollyufc_energy_read(team.host->energy)));
-  double seconds = clock_seconds(CLOCK_MONOTONIC) - start;
+  double seconds = pollyufc_clock_read_seconds(CLOCK_MONOTONIC) - start;
   pthread_barrier_destroy(&team.barrier);
   struct pollyufc_sample sample = workers_summarise(workers, count);
   sample.watts = joules / seconds;

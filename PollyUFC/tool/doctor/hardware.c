@@ -5,6 +5,7 @@
 #include "governor/inspect.h"
 #include "model/profile/machine.h"
 #include "protocol/control.h"
+#include "support/cpus.h"
 
 #include <glob.h>
 #include <sched.h>
@@ -151,13 +152,14 @@ static void clusters_check(json_t *report, const struct pollyufc_endpoint *endpo
 
 /* Not a lack by itself: the job's other ranks may have the other CPUs. */
 static void cpus_check(json_t *report) {
-  cpu_set_t allowed;
+  struct pollyufc_cpus allowed;
   long online = sysconf(_SC_NPROCESSORS_ONLN);
-  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0 && CPU_COUNT(&allowed) < online)
+  if (sched_getaffinity(0, sizeof allowed, allowed.sets) == 0 &&
+      pollyufc_cpus_count(&allowed) < online)
     pollyufc_finding_add(
         report, "cpus", true,
         "By default only a die that the job covers is capped: ask for whole sockets.",
-        "this process may use %d of %ld", CPU_COUNT(&allowed), online);
+        "this process may use %u of %ld", pollyufc_cpus_count(&allowed), online);
 }
 
 /* Returns whether a program could start a governor that caps. `cause` is why none answers. */

@@ -1,6 +1,6 @@
 #include "tool/formats/sweep.h"
 
-#include "model/profile/ini.h"
+#include "support/ini.h"
 #include "tool/support/statistics.h"
 #include "tool/table/table.h"
 
@@ -101,9 +101,9 @@ static bool sweep_describe(const struct pollyufc_table *table, const struct colu
   if (khz_is_plausible(chosen_khz))
     sweep->chosen_khz = (uint32_t)chosen_khz;
   const char *source = pollyufc_table_text(table, row, columns->source);
-  bool is_simulated = pollyufc_ini_name_is(source, "simulated");
+  bool is_simulated = pollyufc_name_is(source, "simulated");
   sweep->is_simulated |= is_simulated;
-  return is_simulated || !source[0] || pollyufc_ini_name_is(source, "measured") ||
+  return is_simulated || !source[0] || pollyufc_name_is(source, "measured") ||
          pollyufc_table_fail(table, row, error,
                              "unknown source '%.60s'; choose from measured, simulated", source);
 }

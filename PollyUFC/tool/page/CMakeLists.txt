@@ -12,18 +12,9 @@ add_library(pollyufc_page STATIC
 target_link_libraries(pollyufc_page PUBLIC pollyufc_formats)
 target_link_libraries(pollyufc PRIVATE pollyufc_page)
 
-# pollyufc_page_embed(NAME FILE...) defines the string pollyufc_page_NAME.
-function(pollyufc_page_embed name)
-  list(TRANSFORM ARGN PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/web/ REGEX "^[^/]")
-  add_custom_command(OUTPUT ${name}.c
-    COMMAND ${CMAKE_COMMAND} -DOUTPUT=${name}.c -DSYMBOL=pollyufc_page_${name} "-DINPUTS=${ARGN}"
-      -P ${CMAKE_CURRENT_SOURCE_DIR}/embed.cmake
-    DEPENDS embed.cmake ${ARGN} VERBATIM)
-  target_sources(pollyufc_page PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${name}.c)
-endfunction()
-
-pollyufc_page_embed(markup page.html)
-pollyufc_page_embed(style page.css)
-pollyufc_page_embed(library ${library})
-pollyufc_page_embed(script format.js table.js charts.js roofline.js detail.js regions.js traces.js
-  sweeps.js benchmarks.js main.js)
+pollyufc_embed(pollyufc_page pollyufc_page_markup web/page.html)
+pollyufc_embed(pollyufc_page pollyufc_page_style web/page.css)
+pollyufc_embed(pollyufc_page pollyufc_page_library ${library})
+pollyufc_embed(pollyufc_page pollyufc_page_script web/format.js web/table.js web/charts.js
+  web/roofline.js web/detail.js web/regions.js web/traces.js web/sweeps.js web/benchmarks.js
+  web/main.js)

@@ -1,9 +1,12 @@
 /* Finds the input files, tells their kinds apart by their contents, and checks their formats. */
 #include "tool/page/document.h"
 
+#include "support/file.h"
 #include "tool/page/schema.h"
 #include "tool/support/cli.h"
 
+#include <errno.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -59,28 +62,23 @@ static bool path_has_extension(const char *path, const char *extension) {
   return dot && g_ascii_strcasecmp(dot + 1, extension) == 0;
 }
 
-static bool text_is_wide(const char *text) {
-  return g_str_has_prefix(text, "\xff\xfe") || g_str_has_prefix(text, "\xfe\xff");
-}
-
 /* A table is a sweep if it has a column of uncore frequencies. */
 static bool file_add(struct pollyufc_document *document, const char *path, bool *is_foreign,
                      struct pollyufc_error *error) {
-  g_autofree char *bytes = NULL;
-  gsize length;
-  GError *cause = NULL;
-  if (!g_file_get_contents(path, &bytes, &length, &cause))
-    return pollyufc_fail_with(error, cause);
-  const char *text = g_str_has_prefix(bytes, "\xef\xbb\xbf") ? bytes + 3 : bytes;
-  length -= text - bytes;
+  POLLYUFC_AUTO_FILE file = {0};
+  if (!pollyufc_file_read(path, SIZE_MAX, &file, error)) {
+    *is_foreign =
+        errno == EILSEQ && !path_has_extension(path, "json") && !path_has_extension(path, "csv");
+    return false;
+  }
+  const char *text = file.text;
+  size_t length = file.length;
   char first = text[strspn(text, " \t\r\n")];
   if (!length)
     return pollyufc_fail(error, "%s: is empty", path);
   if (first == '{' || first == '[')
     return text_add(document, path, text, length, is_foreign, error) ||
            pollyufc_fail_in(error, "%s", path);
-  if (text_is_wide(text))
-    return pollyufc_fail(error, "%s: is UTF-16; save it as UTF-8", path);
   if (!path_has_extension(path, "json") &&
       g_regex_match_simple("uncore.?[kmg]hz", text, G_REGEX_CASELESS | G_REGEX_RAW, 0))
     return pollyufc_document_add_sweep(document, path, error);

@@ -2,7 +2,7 @@
 #ifndef POLLYUFC_TOOL_PAGE_DOCUMENT_H
 #define POLLYUFC_TOOL_PAGE_DOCUMENT_H
 
-#include "model/error.h"
+#include "support/error.h"
 
 #include <glib.h>
 #include <jansson.h>

@@ -3,7 +3,7 @@
 #ifndef POLLYUFC_TOOL_PAGE_SCHEMA_H
 #define POLLYUFC_TOOL_PAGE_SCHEMA_H
 
-#include "model/error.h"
+#include "support/error.h"
 
 #include <jansson.h>
 

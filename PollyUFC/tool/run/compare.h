@@ -2,7 +2,7 @@
 #ifndef POLLYUFC_TOOL_RUN_COMPARE_H
 #define POLLYUFC_TOOL_RUN_COMPARE_H
 
-#include "model/error.h"
+#include "support/error.h"
 
 #include <jansson.h>
 

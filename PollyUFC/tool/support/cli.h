@@ -2,7 +2,7 @@
 #ifndef POLLYUFC_TOOL_SUPPORT_CLI_H
 #define POLLYUFC_TOOL_SUPPORT_CLI_H
 
-#include "model/error.h"
+#include "support/error.h"
 
 #include <glib.h>
 #include <jansson.h>

@@ -2,7 +2,7 @@
 #ifndef POLLYUFC_TOOL_SUPPORT_COMPILER_H
 #define POLLYUFC_TOOL_SUPPORT_COMPILER_H
 
-#include "model/error.h"
+#include "support/error.h"
 
 struct pollyufc_compiler {
   const char *command;  /* "cc" */

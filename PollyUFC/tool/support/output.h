@@ -2,7 +2,7 @@
 #ifndef POLLYUFC_TOOL_SUPPORT_OUTPUT_H
 #define POLLYUFC_TOOL_SUPPORT_OUTPUT_H
 
-#include "model/error.h"
+#include "support/error.h"
 
 /* Fails before any time is spent if the file could not be written. Creates nothing. */
 bool pollyufc_output_check(const char *path, struct pollyufc_error *error);

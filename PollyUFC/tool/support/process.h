@@ -2,7 +2,7 @@
 #ifndef POLLYUFC_TOOL_SUPPORT_PROCESS_H
 #define POLLYUFC_TOOL_SUPPORT_PROCESS_H
 
-#include "model/error.h"
+#include "support/error.h"
 
 #include <glib.h>
 

@@ -1,5 +1,5 @@
 /* Numbers as spreadsheets in any country write them. */
-#include "model/profile/ini.h"
+#include "support/text.h"
 #include "tool/table/cells.h"
 
 #include <math.h>
@@ -22,7 +22,7 @@ static bool number_read(const char *cell, char decimal_mark, double *number) {
       return false;
     is_grouped = true;
   }
-  const char *rest = pollyufc_ini_scan_number(plain->str, number);
+  const char *rest = pollyufc_text_scan_decimal(plain->str, number);
   return rest && !*rest;
 }
 
@@ -36,7 +36,7 @@ static bool cell_is_blank(const char *cell) {
   static const char *const words[] = {"",    "n/a",  "#n/a", "na",
                                       "nan", "null", "none", "unavailable"};
   for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
-    if (pollyufc_ini_name_is(cell, words[i]))
+    if (pollyufc_name_is(cell, words[i]))
       return true;
   return false;
 }

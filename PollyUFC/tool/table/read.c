@@ -1,5 +1,6 @@
 /* From a file to rows of cells. */
-#include "model/profile/ini.h"
+#include "support/file.h"
+#include "support/text.h"
 #include "tool/table/cells.h"
 
 #include <csv.h>
@@ -13,30 +14,17 @@ struct splitter {
   GPtrArray *cells; /* Of the row being read. */
 };
 
-/* The file as UTF-8 without a byte-order mark, which the caller frees. */
+/* The caller frees the text. */
 static char *text_read(const char *path, struct pollyufc_error *error) {
-  g_autofree char *bytes = g_malloc(POLLYUFC_TABLE_MAX_BYTES + 1);
-  FILE *file = fopen(path, "re");
-  size_t length = file ? fread(bytes, 1, POLLYUFC_TABLE_MAX_BYTES + 1, file) : 0;
-  bool is_read = file && !ferror(file);
-  if (!is_read)
-    pollyufc_fail(error, "%s: %s", path, g_strerror(errno));
-  else if (length > POLLYUFC_TABLE_MAX_BYTES)
-    is_read = pollyufc_fail(error, "%s: larger than the limit of %d MiB", path,
-                            POLLYUFC_TABLE_MAX_BYTES >> 20);
-  else if (memchr(bytes, 0, length))
-    is_read = pollyufc_fail(error, "%s: not UTF-8 text; save it as 'CSV UTF-8'", path);
-  if (file)
-    fclose(file);
-  if (!is_read)
-    return NULL;
-  size_t mark = length >= 3 && memcmp(bytes, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
-  return g_utf8_make_valid(bytes + mark, (gssize)(length - mark));
+  POLLYUFC_AUTO_FILE file = {0};
+  return pollyufc_file_read(path, POLLYUFC_TABLE_MAX_BYTES, &file, error)
+             ? g_utf8_make_valid(file.text, -1)
+             : NULL;
 }
 
 static int cells_find(const GPtrArray *cells, const char *name) {
   for (unsigned i = 0; i < cells->len; i++)
-    if (pollyufc_ini_name_is(cells->pdata[i], name))
+    if (pollyufc_name_is(cells->pdata[i], name))
       return (int)i;
   return POLLYUFC_TABLE_NO_COLUMN;
 }

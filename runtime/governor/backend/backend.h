@@ -2,9 +2,9 @@
 #ifndef POLLYUFC_GOVERNOR_BACKEND_BACKEND_H
 #define POLLYUFC_GOVERNOR_BACKEND_BACKEND_H
 
-#include "governor/cpus.h"
 #include "protocol/kind.h"
 #include "protocol/status.h"
+#include "support/cpus.h"
 
 /* Intel's limits are multiples of this. */
 enum { POLLYUFC_RATIO_KHZ = 100000 };

@@ -64,12 +64,12 @@ static bool device_choose(struct pollyufc_backend *backend, int cpu, struct poll
 }
 
 static bool msr_discover(struct pollyufc_backend *backend, struct pollyufc_error *error) {
-  struct pollyufc_topology topology;
+  struct pollyufc_topology topology = {0};
   if (!pollyufc_topology_read(&topology, backend->root, error))
     return false;
   bool is_everywhere = topology.die_count == 0;
   if (is_everywhere)
-    topology.dies[topology.die_count++] = (struct pollyufc_die){.cpus.words = {1}};
+    pollyufc_cpus_add(&topology.dies[topology.die_count++].cpus, 0);
   for (unsigned i = 0; i < topology.die_count; i++) {
     const struct pollyufc_die *die = &topology.dies[i];
     char name[POLLYUFC_DOMAIN_NAME_BYTES];

@@ -1,7 +1,8 @@
 /* Linux's intel_uncore_frequency: a folder for each die or, with TPMI, for each cluster. */
+#include "support/sysfs.h"
 #include "governor/backend/backend.h"
 #include "governor/backend/topology.h"
-#include "governor/text.h"
+#include "support/text.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -33,7 +34,7 @@ static int entry_is_domain(const struct dirent *entry) {
 
 static bool cpu_is_granite_rapids_or_sierra_forest(const char *root) {
   char alias[64];
-  return pollyufc_text_read(alias, sizeof alias, "%s/devices/system/cpu/modalias", root) &&
+  return pollyufc_sysfs_read(alias, sizeof alias, "%s/devices/system/cpu/modalias", root) &&
          (strstr(alias, "ven0000fam0006mod00AD") || strstr(alias, "ven0000fam0006mod00AF"));
 }
 
@@ -43,9 +44,9 @@ static bool cluster_is_io(const char *root, const char *folder) {
   enum { FIRST_IO_DOMAIN = 3 };
   char agents[64];
   uint32_t domain;
-  if (pollyufc_text_read(agents, sizeof agents, "%s/agent_types", folder))
+  if (pollyufc_sysfs_read(agents, sizeof agents, "%s/agent_types", folder))
     return strcmp(agents, "io") == 0;
-  return pollyufc_text_read_number(folder, "domain_id", &domain) && domain >= FIRST_IO_DOMAIN &&
+  return pollyufc_sysfs_read_number(folder, "domain_id", &domain) && domain >= FIRST_IO_DOMAIN &&
          cpu_is_granite_rapids_or_sierra_forest(root);
 }
 
@@ -56,7 +57,7 @@ static struct pollyufc_cpus folder_cpus(const struct pollyufc_topology *topology
                                         const char *folder, const char *name) {
   uint32_t package, die = POLLYUFC_ANY_ID;
   if (!name_parse_die(name, &package, &die) &&
-      !pollyufc_text_read_number(folder, "package_id", &package))
+      !pollyufc_sysfs_read_number(folder, "package_id", &package))
     package = POLLYUFC_ANY_ID;
   struct pollyufc_cpus cpus = pollyufc_topology_cpus(topology, package, die);
   if (pollyufc_cpus_first(&cpus) >= 0)
@@ -109,8 +110,8 @@ static bool sysfs_read(const struct pollyufc_backend *backend, unsigned domain,
   char folder[PATH_MAX];
   limits->min_khz = 0;
   return folder_locate(backend, backend->domains[domain].name, folder) &&
-         pollyufc_text_read_number(folder, "max_freq_khz", &limits->max_khz) &&
-         (pollyufc_text_read_number(folder, "min_freq_khz", &limits->min_khz) || errno == ENOENT);
+         pollyufc_sysfs_read_number(folder, "max_freq_khz", &limits->max_khz) &&
+         (pollyufc_sysfs_read_number(folder, "min_freq_khz", &limits->min_khz) || errno == ENOENT);
 }
 
 /* The file is cut after the write, and not before, so that in a mock tree neither a reader nor a

@@ -1,6 +1,7 @@
 #include "governor/backend/topology.h"
 
-#include "governor/text.h"
+#include "support/sysfs.h"
+#include "support/text.h"
 
 #include <dirent.h>
 #include <stdlib.h>
@@ -23,9 +24,9 @@ static bool topology_add(struct pollyufc_topology *topology, const char *parent,
   uint32_t cpu, package, die;
   if (!pollyufc_text_skip(&rest, "cpu") || !pollyufc_text_scan_number(&rest, &cpu) ||
       !pollyufc_path_format(folder, "%s/%s/topology", parent, name) ||
-      !pollyufc_text_read_number(folder, "physical_package_id", &package))
+      !pollyufc_sysfs_read_number(folder, "physical_package_id", &package))
     return true;
-  if (!pollyufc_text_read_number(folder, "die_id", &die))
+  if (!pollyufc_sysfs_read_number(folder, "die_id", &die))
     die = 0;
   struct pollyufc_die *found = die_find_or_add(topology, package, die);
   if (found)

@@ -2,9 +2,9 @@
 #ifndef POLLYUFC_GOVERNOR_BACKEND_TOPOLOGY_H
 #define POLLYUFC_GOVERNOR_BACKEND_TOPOLOGY_H
 
-#include "governor/cpus.h"
 #include "protocol/kind.h"
 #include "protocol/status.h"
+#include "support/cpus.h"
 
 #define POLLYUFC_ANY_ID UINT32_MAX
 

@@ -1,6 +1,6 @@
 #include "model/core/family.h"
 
-#include <strings.h>
+#include "support/text.h"
 
 enum { MAX_MEMBERS = 10 };
 
@@ -24,7 +24,7 @@ static const char *const members[POLLYUFC_CORE_FAMILIES][MAX_MEMBERS] = {
 int pollyufc_core_family_find(const char *cpu) {
   for (int family = 0; cpu && family < POLLYUFC_CORE_FAMILIES; family++)
     for (int i = 0; i < MAX_MEMBERS && members[family][i]; i++)
-      if (strcasecmp(cpu, members[family][i]) == 0)
+      if (pollyufc_name_is(cpu, members[family][i]))
         return family;
   return -1;
 }

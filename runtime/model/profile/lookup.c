@@ -1,6 +1,6 @@
 /* Finds the profile that a name, a path or a host stands for. */
-#include "model/profile/ini.h"
 #include "model/profile/machine.h"
+#include "support/ini.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -17,8 +17,11 @@ struct built_in {
   const char *text;
 };
 
-/* Defines `generic_text`, and `built_ins` from runtime/machines. */
+extern const char pollyufc_profile_generic[];
+
+/* Defines `built_ins`, from runtime/machines. */
 #include "built_ins.inc"
+#include "support/file.h"
 
 enum { BUILT_IN_COUNT = sizeof built_ins / sizeof *built_ins };
 
@@ -34,17 +37,27 @@ static void name_refuse(const char *name, struct pollyufc_error *error) {
                 name, names);
 }
 
-char *pollyufc_machine_read_text(const char *name_or_path, struct pollyufc_error *error) {
+static bool text_find(const char *name_or_path, struct pollyufc_file *file,
+                      struct pollyufc_error *error) {
   for (unsigned i = 0; i < BUILT_IN_COUNT; i++)
-    if (pollyufc_ini_name_is(name_or_path, built_ins[i].name)) {
-      char *text = strdup(built_ins[i].text);
-      if (!text)
-        pollyufc_fail(error, "out of memory");
-      return text;
+    if (pollyufc_name_is(name_or_path, built_ins[i].name)) {
+      file->text = built_ins[i].text;
+      return true;
     }
-  char *text = pollyufc_ini_read_file(name_or_path, error);
-  if (!text && errno == ENOENT)
+  if (pollyufc_file_read(name_or_path, POLLYUFC_INI_MAX_BYTES, file, error))
+    return true;
+  if (errno == ENOENT)
     name_refuse(name_or_path, error);
+  return false;
+}
+
+char *pollyufc_machine_read_text(const char *name_or_path, struct pollyufc_error *error) {
+  POLLYUFC_AUTO_FILE file = {0};
+  if (!text_find(name_or_path, &file, error))
+    return NULL;
+  char *text = strdup(file.text);
+  if (!text)
+    pollyufc_fail(error, "out of memory");
   return text;
 }
 
@@ -86,14 +99,6 @@ static bool list_has_cpuid(const char *list, const char *cpuid) {
   return false;
 }
 
-/* Parses a text and frees it. */
-static bool text_take(char *text, const char *origin, struct pollyufc_machine *machine,
-                      struct pollyufc_error *error) {
-  bool parsed = text && pollyufc_machine_parse(text, origin, machine, error);
-  free(text);
-  return parsed;
-}
-
 enum search { SEARCH_ON, SEARCH_FOUND, SEARCH_FAILED };
 
 static enum search folder_search(const char *folder, const char *cpuid,
@@ -104,7 +109,9 @@ static enum search folder_search(const char *folder, const char *cpuid,
     snprintf(path, sizeof path, "%s/%s.ini", folder, stems[i]);
     if (access(path, F_OK) != 0)
       continue;
-    if (!text_take(pollyufc_ini_read_file(path, error), path, machine, error))
+    POLLYUFC_AUTO_FILE file = {0};
+    if (!pollyufc_file_read(path, POLLYUFC_INI_MAX_BYTES, &file, error) ||
+        !pollyufc_machine_parse(file.text, path, machine, error))
       return SEARCH_FAILED;
     if (!machine->cpuid[0] || list_has_cpuid(machine->cpuid, cpuid))
       return SEARCH_FOUND;
@@ -136,8 +143,9 @@ static enum search source_search(enum pollyufc_machine_source source,
   case POLLYUFC_MACHINE_BUILT_IN:
     return built_ins_search(host->cpuid, machine, error);
   default:
-    return pollyufc_machine_parse(generic_text, "generic", machine, error) ? SEARCH_FOUND
-                                                                           : SEARCH_FAILED;
+    return pollyufc_machine_parse(pollyufc_profile_generic, "generic", machine, error)
+               ? SEARCH_FOUND
+               : SEARCH_FAILED;
   }
 }
 
@@ -153,8 +161,10 @@ bool pollyufc_machine_find(const struct pollyufc_host *host, struct pollyufc_mac
 
 bool pollyufc_machine_load(const char *name_or_path, struct pollyufc_machine *machine,
                            struct pollyufc_error *error) {
+  POLLYUFC_AUTO_FILE file = {0};
   if (name_or_path && *name_or_path)
-    return text_take(pollyufc_machine_read_text(name_or_path, error), name_or_path, machine, error);
+    return text_find(name_or_path, &file, error) &&
+           pollyufc_machine_parse(file.text, name_or_path, machine, error);
   struct pollyufc_host host = pollyufc_host_get();
   return pollyufc_machine_find(&host, machine, error);
 }

@@ -1,6 +1,6 @@
 /* From the text of a profile to a machine. */
-#include "model/profile/ini.h"
 #include "model/profile/keys.h"
+#include "support/ini.h"
 
 #include <math.h>
 #include <string.h>
@@ -22,7 +22,7 @@ static bool key_refuse(const struct pollyufc_ini_entry *entry, struct pollyufc_e
     struct pollyufc_key key = pollyufc_key_get(i);
     if (i == 0 || strcmp(key.section, pollyufc_key_get(i - 1).section) != 0)
       list_append(sections, sizeof sections, key.section);
-    if (pollyufc_ini_name_is(entry->section, key.section))
+    if (pollyufc_name_is(entry->section, key.section))
       list_append(keys, sizeof keys, key.name);
   }
   if (keys[0])
@@ -32,11 +32,6 @@ static bool key_refuse(const struct pollyufc_ini_entry *entry, struct pollyufc_e
     return pollyufc_fail(error, "'%s' stands before any section; the sections are %s", entry->key,
                          sections);
   return pollyufc_fail(error, "unknown section [%s]; choose from %s", entry->section, sections);
-}
-
-static void text_trim_end(char *text) {
-  for (size_t end = strlen(text); end && strchr(" \t", text[end - 1]); end--)
-    text[end - 1] = 0;
 }
 
 /* Cuts "(basis: source)" off a value. A constant without it counts as assumed. */
@@ -50,14 +45,14 @@ static bool provenance_parse(char *value, struct pollyufc_provenance *provenance
   if (*last != ')')
     return pollyufc_fail(error, "the note '%.60s' lacks its ')'", word);
   *word++ = *last = 0;
-  text_trim_end(value);
+  pollyufc_text_trim(value);
   char *colon = strchr(word, ':');
   if (colon) {
     *colon++ = 0;
-    snprintf(provenance->source, sizeof provenance->source, "%s", colon + strspn(colon, " \t"));
+    pollyufc_text_copy(provenance->source, sizeof provenance->source, pollyufc_text_trim(colon));
   }
   for (; provenance->basis <= POLLYUFC_BASIS_MEASURED; provenance->basis++)
-    if (pollyufc_ini_name_is(word, pollyufc_basis_name(provenance->basis)))
+    if (pollyufc_name_is(word, pollyufc_basis_name(provenance->basis)))
       return true;
   return pollyufc_fail(
       error, "unknown basis '%.60s'; choose from assumed, derived, published, measured", word);
@@ -77,11 +72,11 @@ static bool bytes_parse(const struct pollyufc_key *key, const char *text, uint64
   static const char *const units[][3] = {
       {"", "B", "bytes"}, {"K", "KB", "KiB"}, {"M", "MB", "MiB"}, {"G", "GB", "GiB"}};
   double number;
-  const char *unit = pollyufc_ini_scan_number(text, &number);
+  const char *unit = pollyufc_text_scan_decimal(text, &number);
   for (int power = 0; unit && power < 4; power++)
     for (unsigned spelling = 0; spelling < 3; spelling++) {
       double scaled = ldexp(number, 10 * power);
-      if (pollyufc_ini_name_is(unit, units[power][spelling]) && scaled >= key->lowest &&
+      if (pollyufc_name_is(unit, units[power][spelling]) && scaled >= key->lowest &&
           scaled <= key->highest) {
         *bytes = (uint64_t)scaled;
         return true;
@@ -95,7 +90,7 @@ static bool bytes_parse(const struct pollyufc_key *key, const char *text, uint64
 static bool point_parse(const struct pollyufc_key *key, const char *text,
                         struct pollyufc_curve *curve, struct pollyufc_error *error) {
   double ghz;
-  const char *rest = pollyufc_ini_scan_number(text, &ghz);
+  const char *rest = pollyufc_text_scan_decimal(text, &ghz);
   if (!rest || *rest != ':' || ghz < 0.1 || ghz > 12.7)
     return pollyufc_fail(error, "%s has '%.60s' where a point such as 2.4:100 belongs (GHz:value)",
                          key->name, text + strspn(text, " \t"));
@@ -125,8 +120,8 @@ static bool curve_parse(const struct pollyufc_key *key, char *text, struct polly
 static bool choice_parse(const struct pollyufc_key *key, const char *text, void *field,
                          struct pollyufc_error *error) {
   const char *const *choices = pollyufc_key_choices(key);
-  bool is_second = pollyufc_ini_name_is(text, choices[1]);
-  if (!is_second && !pollyufc_ini_name_is(text, choices[0]))
+  bool is_second = pollyufc_name_is(text, choices[1]);
+  if (!is_second && !pollyufc_name_is(text, choices[0]))
     return pollyufc_fail(error, "%s is '%.60s'; choose from %s, %s", key->name, text, choices[0],
                          choices[1]);
   if (key->type == POLLYUFC_KEY_INDEXING)
@@ -151,7 +146,7 @@ static bool value_parse(const struct pollyufc_key *key, char *text, void *field,
                         struct pollyufc_error *error) {
   switch (key->type) {
   case POLLYUFC_KEY_TEXT:
-    return snprintf(field, (size_t)key->highest, "%s", text) < key->highest ||
+    return pollyufc_text_copy(field, (size_t)key->highest, text) ||
            pollyufc_fail(error, "%s is longer than the limit of %d bytes", key->name,
                          (int)key->highest - 1);
   case POLLYUFC_KEY_FLAG:
@@ -187,7 +182,7 @@ static bool key_read(struct reader *reader, unsigned index, const struct pollyuf
   if (!pollyufc_key_applies(&key, machine))
     machine->hierarchy.level_count = (unsigned)key.level + 1;
   char copy[POLLYUFC_INI_MAX_LINE_BYTES + 1];
-  snprintf(copy, sizeof copy, "%s", entry->value);
+  pollyufc_text_copy(copy, sizeof copy, entry->value);
   char *value = text_unquote(copy);
   bool is_constant = key.type != POLLYUFC_KEY_TEXT && key.type != POLLYUFC_KEY_FLAG;
   return (!is_constant || provenance_parse(value, &machine->provenance[index], error)) &&
@@ -195,16 +190,14 @@ static bool key_read(struct reader *reader, unsigned index, const struct pollyuf
 }
 
 static bool entry_is_format(const struct pollyufc_ini_entry *entry) {
-  return pollyufc_ini_name_is(entry->section, "machine") &&
-         pollyufc_ini_name_is(entry->key, "format");
+  return pollyufc_name_is(entry->section, "machine") && pollyufc_name_is(entry->key, "format");
 }
 
 static bool entry_read(void *user, const struct pollyufc_ini_entry *entry,
                        struct pollyufc_error *error) {
   for (unsigned i = 0; i < pollyufc_key_count(); i++) {
     struct pollyufc_key key = pollyufc_key_get(i);
-    if (pollyufc_ini_name_is(entry->key, key.name) &&
-        pollyufc_ini_name_is(entry->section, key.section))
+    if (pollyufc_name_is(entry->key, key.name) && pollyufc_name_is(entry->section, key.section))
       return key_read(user, i, entry, error);
   }
   return entry_is_format(entry) || key_refuse(entry, error);
@@ -215,7 +208,7 @@ static bool format_read(void *user, const struct pollyufc_ini_entry *entry,
                         struct pollyufc_error *error) {
   (void)user;
   char copy[32];
-  snprintf(copy, sizeof copy, "%s", entry->value);
+  pollyufc_text_copy(copy, sizeof copy, entry->value);
   return !entry_is_format(entry) ||
          pollyufc_ini_check_format(text_unquote(copy), POLLYUFC_PROFILE_FORMAT, error);
 }
@@ -270,7 +263,7 @@ static void machine_set_defaults(struct pollyufc_machine *machine) {
 bool pollyufc_machine_parse(const char *text, const char *origin, struct pollyufc_machine *machine,
                             struct pollyufc_error *error) {
   machine_set_defaults(machine);
-  snprintf(machine->origin, sizeof machine->origin, "%s", origin);
+  pollyufc_text_copy(machine->origin, sizeof machine->origin, origin);
   struct reader reader = {.machine = machine};
   return pollyufc_ini_parse(text, origin, format_read, NULL, error) &&
          pollyufc_ini_parse(text, origin, entry_read, &reader, error) &&

@@ -1,6 +1,6 @@
 /* The user's policy, and the search for the cap that serves it best. */
-#include "model/profile/ini.h"
 #include "model/roofline/roofline.h"
+#include "support/text.h"
 
 #include <math.h>
 #include <string.h>
@@ -22,7 +22,7 @@ const char *pollyufc_objective_name(enum pollyufc_objective objective) {
 bool pollyufc_policy_parse_objective(const char *text, struct pollyufc_policy *policy,
                                      struct pollyufc_error *error) {
   for (unsigned i = 0; i < OBJECTIVE_COUNT; i++)
-    if (pollyufc_ini_name_is(text, objective_names[i])) {
+    if (pollyufc_name_is(text, objective_names[i])) {
       policy->objective = (enum pollyufc_objective)i;
       return true;
     }
@@ -33,7 +33,7 @@ bool pollyufc_policy_parse_objective(const char *text, struct pollyufc_policy *p
 bool pollyufc_policy_parse_max_slowdown(const char *text, struct pollyufc_policy *policy,
                                         struct pollyufc_error *error) {
   double percent;
-  const char *rest = pollyufc_ini_scan_number(text, &percent);
+  const char *rest = pollyufc_text_scan_decimal(text, &percent);
   if (!rest || (*rest && strcmp(rest, "%") != 0) || percent < 0)
     return pollyufc_fail(
         error, "the slowdown limit is '%.60s', but must be a percentage of 0 or more, such as 2.5",

@@ -2,8 +2,8 @@
 #ifndef POLLYUFC_MODEL_TRAFFIC_HIERARCHY_H
 #define POLLYUFC_MODEL_TRAFFIC_HIERARCHY_H
 
-#include "model/error.h"
 #include "model/work.h"
+#include "support/error.h"
 
 #include <stdint.h>
 

@@ -3,7 +3,7 @@
 #ifndef POLLYUFC_MODEL_TRAFFIC_SUMMARY_H
 #define POLLYUFC_MODEL_TRAFFIC_SUMMARY_H
 
-#include "model/error.h"
+#include "support/error.h"
 
 #include <stddef.h>
 #include <stdint.h>

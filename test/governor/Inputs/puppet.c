@@ -1,9 +1,9 @@
 /* A client of the governor that does what its standard input says, one command a line, and answers
  * each with a line when it is done. It exits normally at the end of its input. */
 #include "client/link.h"
-#include "protocol/clock.h"
 #include "protocol/connect.h"
 #include "protocol/control.h"
+#include "support/clock.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 /* The actuator and its journal, on a mock tree whose writes can be made to fail or to be the last.
  */
 #include "governor/actuator.h"
-#include "protocol/clock.h"
+#include "support/clock.h"
 #include "test.h"
 
 #include <errno.h>

@@ -61,7 +61,7 @@ static void topology_write(const char *root) {
 
 static void assert_domain(unsigned index, const char *name, uint64_t cpus) {
   assert_string_equal(backend.domains[index].name, name);
-  assert_int_equal(backend.domains[index].cpus.words[0], cpus);
+  assert_int_equal(backend.domains[index].cpus.sets[0].__bits[0], cpus);
   assert_false(backend.domains[index].is_everywhere);
 }
 
@@ -191,10 +191,10 @@ static void cpusets_are_read_under_both_versions(void **state) {
   scratch_write(*state, "fs/cgroup/job_7/cpuset.cpus.effective", "0-1,4,64-65\n");
   scratch_write(*state, "fs/cgroup/cpuset/slurm/job_8/cpuset.effective_cpus", "3\n");
   assert_true(pollyufc_cpuset_read(*state, "/job_7", &cpus));
-  assert_int_equal(cpus.words[0], 0x13);
-  assert_int_equal(cpus.words[1], 0x03);
+  assert_int_equal(cpus.sets[0].__bits[0], 0x13);
+  assert_int_equal(cpus.sets[0].__bits[1], 0x03);
   assert_true(pollyufc_cpuset_read(*state, "/slurm/job_8", &cpus));
-  assert_int_equal(cpus.words[0], 0x08);
+  assert_int_equal(cpus.sets[0].__bits[0], 0x08);
   assert_false(pollyufc_cpuset_read(*state, "/", &cpus));
   assert_false(pollyufc_cpuset_read(*state, "/job_7/..", &cpus));
   static const char *const bad[] = {"", "1,", "3-1", "0-99999", "1 2", "-1"};

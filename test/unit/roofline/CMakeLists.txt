@@ -1,3 +1,3 @@
-foreach(part ini lookup profile roofline spans)
+foreach(part lookup profile roofline spans)
   pollyufc_unit_test(${part} SOURCES ${part}_test.c LIBRARIES pollyufc_model)
 endforeach()

@@ -1,5 +1,6 @@
-#include "check.h"
-#include "model/profile/ini.h"
+#include "support/ini.h"
+#include "../roofline/check.h"
+#include "support/file.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -65,16 +66,18 @@ static void unreadable_files_name_the_cause(void **state) {
   (void)state;
   struct pollyufc_error error;
   char path[] = "/tmp/pollyufc-ini-XXXXXX";
+  struct pollyufc_file text;
   int file = mkstemp(path);
   assert_int_equal(write(file, "\xFF\xFE[\0s\0]\0", 8), 8);
-  assert_null(pollyufc_ini_read_file(path, &error));
+  assert_false(pollyufc_file_read(path, POLLYUFC_INI_MAX_BYTES, &text, &error));
   assert_mentions(&error, "save it as UTF-8");
-  assert_int_equal(ftruncate(file, POLLYUFC_INI_MAX_BYTES + 1), 0);
-  assert_null(pollyufc_ini_read_file(path, &error));
+  assert_int_equal(lseek(file, 0, SEEK_SET), 0);
+  assert_true(dprintf(file, "%*d", POLLYUFC_INI_MAX_BYTES + 1, 0) > 0);
+  assert_false(pollyufc_file_read(path, POLLYUFC_INI_MAX_BYTES, &text, &error));
   assert_mentions(&error, "larger than the limit of 256 KiB");
   close(file);
   unlink(path);
-  assert_null(pollyufc_ini_read_file(path, &error));
+  assert_false(pollyufc_file_read(path, POLLYUFC_INI_MAX_BYTES, &text, &error));
   assert_int_equal(errno, ENOENT);
 }
 

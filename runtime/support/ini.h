@@ -1,16 +1,18 @@
-/* INI files as people save them. Profiles, the governor's settings and benchmark suites are all
- * read through this layer over inih.
+/* INI files as people save them: profiles, the governor's settings and benchmark suites.
  *
  * A byte-order mark, any line ending, indentation and empty lines change nothing. Comments start
- * with ';' or '#', at the start of a line or after a space. A key may stand once in a section. */
-#ifndef POLLYUFC_MODEL_PROFILE_INI_H
-#define POLLYUFC_MODEL_PROFILE_INI_H
+ * with ';' or '#', at the start of a line or after a space. A key may stand once in a section, and
+ * the first one on the heading's line. Parsing allocates nothing, and takes 12 KiB of stack. */
+#ifndef POLLYUFC_SUPPORT_INI_H
+#define POLLYUFC_SUPPORT_INI_H
 
-#include "model/error.h"
+#include "support/error.h"
+#include "support/text.h"
 
 enum {
   POLLYUFC_INI_MAX_BYTES = 256 * 1024,
   POLLYUFC_INI_MAX_LINE_BYTES = 4000,
+  POLLYUFC_INI_MAX_HEADING_BYTES = 127,
   POLLYUFC_INI_MAX_ENTRIES = 4096,
 };
 
@@ -26,19 +28,14 @@ struct pollyufc_ini_entry {
 typedef bool pollyufc_ini_handler(void *user, const struct pollyufc_ini_entry *entry,
                                   struct pollyufc_error *error);
 
-/* The text of a file, which the caller frees. On failure errno is ENOENT if there is no file. */
-char *pollyufc_ini_read_file(const char *path, struct pollyufc_error *error);
-
-/* Calls the handler for each entry, under the C locale, and stops at the first fault. */
+/* Calls the handler for each entry, and stops at the first fault. */
 bool pollyufc_ini_parse(const char *text, const char *origin, pollyufc_ini_handler *handler,
                         void *user, struct pollyufc_error *error);
 
-/* Whether two names are the same but for letter case, spaces, '-' and '_'. */
-bool pollyufc_ini_name_is(const char *text, const char *name);
-
-/* Reads the finite decimal number at the start of `text`, whatever the host's locale. Returns what
- * follows it and its trailing spaces, or NULL if there is no such number. */
-const char *pollyufc_ini_scan_number(const char *text, double *number);
+/* The same for each heading, with an empty key and value: a section may have no entries. */
+bool pollyufc_ini_parse_headings(const char *text, const char *origin,
+                                 pollyufc_ini_handler *handler, void *user,
+                                 struct pollyufc_error *error);
 
 /* Each reads a whole value, and names `key` when it fails. */
 bool pollyufc_ini_parse_number(const char *key, const char *text, double lowest, double highest,

@@ -1,6 +1,6 @@
 /* Times are nanoseconds on the monotonic clock. */
-#ifndef POLLYUFC_PROTOCOL_CLOCK_H
-#define POLLYUFC_PROTOCOL_CLOCK_H
+#ifndef POLLYUFC_SUPPORT_CLOCK_H
+#define POLLYUFC_SUPPORT_CLOCK_H
 
 #include <stdint.h>
 #include <time.h>
@@ -17,6 +17,10 @@ static inline int64_t pollyufc_clock_read_ns(clockid_t clock) {
 
 static inline int64_t pollyufc_clock_now_ns(void) {
   return pollyufc_clock_read_ns(CLOCK_MONOTONIC);
+}
+
+static inline double pollyufc_clock_read_seconds(clockid_t clock) {
+  return (double)pollyufc_clock_read_ns(clock) * 1e-9;
 }
 
 static inline int64_t pollyufc_clock_earlier(int64_t a_ns, int64_t b_ns) {

@@ -1,7 +1,7 @@
 /* The one error convention: a function that can fail returns false or NULL, and says why in an
  * error that its caller owns. */
-#ifndef POLLYUFC_MODEL_ERROR_H
-#define POLLYUFC_MODEL_ERROR_H
+#ifndef POLLYUFC_SUPPORT_ERROR_H
+#define POLLYUFC_SUPPORT_ERROR_H
 
 #include <stdarg.h>
 #include <stdbool.h>

@@ -1,0 +1,3 @@
+foreach(part ini)
+  pollyufc_unit_test(${part} SOURCES ${part}.c LIBRARIES pollyufc_support)
+endforeach()
