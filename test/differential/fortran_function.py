@@ -1,0 +1,199 @@
+"""Writes a function in Fortran, and the entry through which the driver calls it."""
+
+import math
+from dataclasses import dataclass
+
+from c_arrays import Cell
+from c_function import indent
+from nest import Function, Integer
+
+INTEGERS = {f"integer{size}": (1, Integer(f"integer({size})", 8 * size, True))
+            for size in (1, 2, 4, 8)}
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How a dummy array is declared."""
+    attributes: str = ""
+    extent: str = None  # In place of each explicit one.
+    has_constant_rows: bool = False
+
+
+class FortranFunction(Function):
+    SUFFIX, COMPILER = ".F90", "flang"
+    INTEGERS = INTEGERS
+    USUAL_INTEGERS = {"integer4": (3, INTEGERS["integer4"][1]), "integer8": INTEGERS["integer8"]}
+    LAYOUTS = {
+        "explicit-shape": (10, Layout()),
+        "constant-shape": (5, Layout(has_constant_rows=True)),
+        "assumed-shape": (1, Layout("", "0:")),
+        "contiguous": (2, Layout(", contiguous", "0:")),
+        "pointer": (1, Layout(", pointer", ":")),
+    }
+    TESTS = {
+        "test-of-limit": (4, ["{i} < {limit}", "{limit} < 0 .or. {i} < {limit}", "{i} /= {limit}"]),
+        "test-of-flag": (1, ["btest({limit}, {top_bit})", "{limit} > 16"]),
+        "test-of-counters": (3, ["{i} <= {j}", "{i} /= {j}", "{i} > 2", "{i} + 3 < {n}"]),
+        "test-of-remainder": (1, ["mod(int({i}), 3) == 0"]),
+        "test-of-data": (2, ["{value} > 0"]),
+    }
+
+    def __init__(self, name, dice, settings):
+        super().__init__(name, dice, settings)
+        self.may_overlap = self.layout.extent == ":"
+        self.calls_libm = self.element.type.startswith("real") and dice.takes(
+            "libm", settings.libm_share)
+        self.locals, self.temporaries, self.result = [], [], "0"
+
+    @staticmethod
+    def prologue(settings):
+        return ""
+
+    @staticmethod
+    def elements():
+        return {
+            "real8": (10, Cell("real(8)", 8, 8, "d", 8)),
+            "real4": (8, Cell("real(4)", 4, 4, "f", 4)),
+            "complex8": (1, Cell("complex(8)", 16, 8, "d", 8)),
+            "bits4": (2, Cell("integer(4)", 4, 4, "u", 8)),
+        }
+
+    def draw_cell(self):
+        return self.element
+
+    @staticmethod
+    def bytes_of(array, values):
+        return math.prod(array.extents(values)) * array.cell.bytes
+
+    # Expressions
+
+    @staticmethod
+    def widen(index):
+        return f"int({index})"
+
+    @staticmethod
+    def remainder(index, divisor):
+        return f"mod(int({index}), {divisor})"
+
+    @staticmethod
+    def low_byte(index):
+        return f"iand(int({index}), 255)"
+
+    @staticmethod
+    def minimum(index, most):
+        return f"min(int({index}), {most})"
+
+    @staticmethod
+    def capped(bound, limit, kind):
+        return f"max(min(int({bound}, 8), int({limit}, 8)), 0_8)"
+
+    @staticmethod
+    def write_access(array, indices):
+        return f"{array.name}({', '.join(map(str, reversed(indices)))})"
+
+    @staticmethod
+    def as_number(place):
+        return f"real({place})"
+
+    def combine(self, operands):
+        values = list(operands)
+        if self.element.kind == "u":
+            return values[0] if len(values) == 1 else f"ieor({values[0]}, ishft({values[1]}, 1))"
+        if self.calls_libm:
+            name = self.dice.choice(["sqrt", "exp", "log", "sin", "cos", "tanh"])
+            values[0] = f"{name}({values[0]} * 0.4 + 0.5)"
+        if len(values) == 1:
+            return self.dice.choice(["{}", "{} * 0.7", "{} + 1"]).format(*values)
+        return self.dice.choice(["{} * {}"] * 4 + ["({} + {}) * 0.45", "{} * 0.6 - {} * 0.3",
+                                                   "{} * {} + 0.3"]).format(*values)
+
+    # Statements
+
+    def temporary(self, is_result=False):
+        name = f"t{len(self.temporaries)}"
+        self.temporaries.append(name)
+        self.locals.append(f"{self.element.type} :: {name}")
+        if is_result or self.dice.takes("live-out", 0.08):
+            self.result = name
+        return name
+
+    @staticmethod
+    def clear(temporary):
+        return [f"{temporary} = 0"]
+
+    @staticmethod
+    def write_copy(target, source):
+        return [f"{target} = {source}"]
+
+    def write_assignment(self, target, operands):
+        return self.write_copy(target, self.combine(operands))
+
+    def write_update(self, target, operands):
+        forms = (["ieor(ishftc({0}, 1), {1})"] if self.element.kind == "u"
+                 else ["{0} + {1}"] * 3 + ["{0} - {1}", "{0} * 0.75 + {1}"])
+        return self.write_copy(target, self.dice.choice(forms).format(target,
+                                                                      self.combine(operands)))
+
+    @staticmethod
+    def write_if(test, lines):
+        return [f"if ({test}) then", *indent(lines), "end if"]
+
+    def write_loop(self, form, kind, name, low, high, step, base, lines):
+        self.locals.append(f"{kind.name} :: {name}")
+        if base:
+            self.locals.append(f"{kind.name} :: {name}_")
+            head = f"{name}_ = {base} + ({low} + 1), {base} + ({high})"
+            lines = [f"{name} = {name}_ - {base} - 1", *lines]
+        elif form == "downward":
+            head = f"{name} = {high} - 1, {low}, -1"
+        else:
+            head = f"{name} = {low}, {high} - 1, {step}"
+        return [f"do {head}", *indent(lines), "end do"]
+
+    # The whole
+
+    def declare(self, array):
+        extents = [f"0:{row} - 1" for row in reversed(array.rows)] + ["0:*"]
+        if self.layout.extent:
+            extents = [self.layout.extent] * array.rank
+        return f"{self.element.type}{self.layout.attributes} :: {array.name}({', '.join(extents)})"
+
+    def write_entry(self, passed, calls):
+        declarations, statements = [], []
+        for number, scalar in enumerate(self.scalars.values(), 1):
+            declarations.append(f"{scalar.type.name} :: {scalar.name}")
+            statements.append(f"{scalar.name} = values({number})")
+        for number, array in enumerate(self.arrays.values(), 1):
+            name, most_rows = array.name, max(array.needs(call)[0] for call in calls)
+            bounds = [f"0:{row} - 1" for row in [*reversed(array.rows), most_rows]]
+            cells = " * ".join(f"int({row}, 8)" for row in [*array.rows, most_rows])
+            declarations += [f"{self.element.type}, pointer, contiguous :: {name}_(:)",
+                             f"{self.element.type}, pointer"
+                             f"{', contiguous' * (self.layout.extent != ':')} :: "
+                             f"{name}({', '.join(':' * array.rank)})"]
+            statements += [f"call c_f_pointer(arrays({number}), {name}_, [{cells}])",
+                           f"{name}({', '.join(bounds)}) => {name}_"]
+        return [f"subroutine enter_{self.name}(values, arrays, result) bind(c)",
+                *indent(["use iso_c_binding, only: c_ptr, c_f_pointer", "integer(8) :: values(*)",
+                         "type(c_ptr) :: arrays(*)", "real(8) :: result", *declarations,
+                         *statements, "!dir$ noinline",
+                         f"call {self.name}({', '.join([*passed, *self.arrays])}, result)"]),
+                "end subroutine"]
+
+    def write(self, body, calls):
+        passed, declarations, guards = [], [], []
+        for name, scalar in self.scalars.items():
+            if self.is_constant and scalar.values is None:
+                declarations.append(f"{scalar.type.name}, parameter :: {name} = {calls[0][name]}")
+                continue
+            passed.append(name)
+            declarations.append(f"{scalar.type.name} :: {name}")
+            if self.dice.takes("guard", 0.1):
+                guards.append(f"if ({name} {self.dice.choice(['< 13', '< 64', '> 100'])}) return")
+        return "\n".join([
+            f"module {self.name}_module", "contains",
+            f"subroutine {self.name}({', '.join([*passed, *self.arrays])}, result)",
+            *indent([*declarations, *map(self.declare, self.arrays.values()), "real(8) :: result",
+                     *self.locals, *(f"{name} = 0" for name in self.temporaries), *guards, *body,
+                     f"result = {self.result}"]),
+            "end subroutine", *self.write_entry(passed, calls), "end module\n"])

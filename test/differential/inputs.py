@@ -1,0 +1,129 @@
+"""The calls of a generated function: the values of its arguments, and where its arrays lie."""
+
+import math
+
+from nest import Scalar
+
+MAX_ITERATIONS = 3_000_000
+MAX_ARRAY_BYTES = 6 << 20
+SMALL_STACK_KIB = 64
+# The rescheduled version runs only from a dozen iterations on.
+SMALL, MEDIUM = (13, 24), (25, 75)
+BYTE_EDGES = [127, 128, 129, 200, 254, 255, 256, 257]
+SHORT_EDGES = [32767, 32768, 40000, 65535, 65536]
+
+
+def sizes_of(f):
+    return [scalar for scalar in f.scalars.values() if scalar.values is None]
+
+
+def draw_sizes(f, usual, special=None, value=None):
+    """Sizes in the range `usual`, but `value` for the size `special`, as far as each allows."""
+    wanted = {size.name: value if size is special else f.dice.randint(*usual)
+              for size in sizes_of(f)}
+    return {size.name: min(max(wanted[size.name], size.low), size.high) for size in sizes_of(f)}
+
+
+def is_affordable(f, sizes):
+    return (all(math.prod(max(i.top(sizes), 1) for i in nest) <= MAX_ITERATIONS
+                for nest in f.iterations)
+            and all(math.prod(array.needs(sizes)) * array.cell.bytes <= MAX_ARRAY_BYTES
+                    for array in f.arrays.values()))
+
+
+def draw_constant_sizes(f):
+    for usual in [f.dice.choice([(40, 130), (100, 320), (64, 64), (256, 256)]), (60, 130), MEDIUM]:
+        sizes = draw_sizes(f, usual)
+        if is_affordable(f, sizes):
+            break
+    return [sizes] * (2 if len(sizes) == len(f.scalars) else 5)
+
+
+def draw_run_time_sizes(f):
+    dice, sizes = f.dice, sizes_of(f)
+    wanted = [draw_sizes(f, MEDIUM), draw_sizes(f, (76, 140))]
+    for size in sizes:
+        edges = [edge for edge in BYTE_EDGES if edge <= size.high] or [size.high]
+        wanted.append(draw_sizes(f, SMALL, size, size.high if size.high < 256
+                                 else dice.choice(edges)))
+        if size.high < 256:
+            wanted.append(draw_sizes(f, SMALL, size, dice.choice(edges)))
+        elif not f.layout.has_constant_rows and dice.random() < (0.8 if size.high < 65536 else 0.03):
+            edge = dice.choice([size.high, dice.choice(SHORT_EDGES)])
+            wanted.append(draw_sizes(f, (13, 14), size, edge))
+    wanted.append(draw_sizes(f, SMALL, dice.choice(sizes), dice.randint(1, 12)))
+    if dice.takes("empty-loops", 0.4):
+        wanted.append(draw_sizes(f, SMALL, dice.choice(sizes), dice.choice([0, 0, -1, -9])))
+    return [draw_sizes(f, SMALL)] + [sizes for sizes in wanted if is_affordable(f, sizes)]
+
+
+def choose_rows(f, calls):
+    """Gives each array its row lengths: constants, sizes that are long enough, or arguments."""
+    padding = f.dice.choice([0, 0, 0, 1, 3, 8])
+    is_constant = f.layout.has_constant_rows or f.is_constant
+    may_share = max(max(sizes.values()) for sizes in calls) < 400 and f.dice.random() < 0.6
+    candidates = sizes_of(f)
+    for array in f.arrays.values():
+        array.rows, array.most_rows = [], max(array.needs(sizes)[0] for sizes in calls)
+        for axis in range(1, array.rank):
+            needs = [array.needs(sizes)[axis] for sizes in calls]
+            fitting = [size.name for size in candidates
+                       if all(need <= sizes[size.name] <= 2 * need + 9
+                              for need, sizes in zip(needs, calls))]
+            if is_constant:
+                array.rows.append(max(needs) + padding)
+            elif fitting and not padding:
+                array.rows.append(fitting[0])
+            else:
+                name = "ld" if may_share and array.rank == 2 else f"ld{array.name}{axis}"
+                f.scalars.setdefault(name, Scalar(name, f.integer, values=[]))
+                for need, sizes in zip(needs, calls):
+                    sizes[name] = max(sizes.get(name, 0), need + padding)
+                array.rows.append(name)
+
+
+def draw_values(f):
+    """For each call, the value of every scalar argument."""
+    calls = draw_constant_sizes(f) if f.is_constant else draw_run_time_sizes(f)
+    calls = [dict(sizes) for sizes in calls]
+    choose_rows(f, calls)
+    for scalar in f.scalars.values():
+        if scalar.values:
+            values = f.dice.sample(scalar.values, len(scalar.values))
+            for number, call in enumerate(calls):
+                call[scalar.name] = values[number % len(values)]
+    return calls
+
+
+def place_arrays(f, values, overlaps):
+    """The driver's description of each array. With `overlaps`, one lies in another's memory."""
+    arrays = list(f.arrays.values())
+    hosts = list(range(len(arrays)))
+    offsets = [array.cell.alignment * f.dice.choice([0, 0, 1, 2, 3, 5]) for array in arrays]
+    pairs = [(host, guest) for guest in hosts for host in range(guest)
+             if arrays[host].cell == arrays[guest].cell]
+    lengths = [f.bytes_of(array, values) for array in arrays]
+    if overlaps and pairs:
+        host, guest = f.dice.choice(pairs)
+        cell_bytes, row = arrays[host].cell.bytes, arrays[host].extents(values)[-1]
+        cells = f.dice.choice([0, 1, 2, row, row + 1, lengths[host] // cell_bytes - 1])
+        hosts[guest], offsets[guest] = host, offsets[host] + cells * cell_bytes
+    words = []
+    for number, array in enumerate(arrays):
+        end = max(offsets[other] + lengths[other] for other, host in enumerate(hosts)
+                  if host == hosts[number])
+        cell = array.cell
+        words += [cell.kind, -(-end // 64) * 64, (offsets[number] + cell.first) % cell.stride,
+                  cell.stride, hosts[number], offsets[number]]
+    return words
+
+
+def write_calls(f, calls):
+    """The driver's input. One call is repeated on overlapping arrays, and one on a small stack."""
+    plans = [(values, False, 0) for values in calls] + [(calls[0], False, SMALL_STACK_KIB)]
+    if f.may_overlap and len(f.arrays) > 1:
+        plans += [(values, True, 0) for values in calls[:2]]
+    return [" ".join(map(str, [f"enter_{f.name}", stack_kib, len(f.scalars),
+                               *(values[name] for name in f.scalars), len(f.arrays),
+                               *place_arrays(f, values, overlaps)]))
+            for values, overlaps, stack_kib in plans]
