@@ -18,7 +18,8 @@ static void put_signed(FILE *out, int64_t number) {
   put(out, number < 0 ? 2 * ~(uint64_t)number + 1 : 2 * (uint64_t)number);
 }
 
-static void put_row(FILE *out, const struct pollyufc_draft *draft, const struct pollyufc_row *row) {
+static void put_row(FILE *out, const struct pollyufc_matrix *matrix,
+                    const struct pollyufc_row *row) {
   unsigned count = 0;
   for (unsigned i = 0; i < CONSTANT_COLUMN; i++)
     count += row->at[i] != 0;
@@ -26,7 +27,7 @@ static void put_row(FILE *out, const struct pollyufc_draft *draft, const struct 
   for (unsigned i = 0; i < CONSTANT_COLUMN; i++) {
     if (row->at[i] == 0)
       continue;
-    put(out, i < FIRST_SIZE_COLUMN ? i : i - FIRST_SIZE_COLUMN + draft->variable_count);
+    put(out, i < FIRST_SIZE_COLUMN ? i : i - FIRST_SIZE_COLUMN + matrix->variable_count);
     put_signed(out, row->at[i]);
   }
   put_signed(out, row->at[CONSTANT_COLUMN]);
@@ -60,70 +61,70 @@ void pollyufc_encode_header(FILE *out, const struct pollyufc_nest *nest, bool is
 }
 
 /* Fills a row for each loop, and returns their number. */
-static unsigned read_loops(struct pollyufc_draft *draft, const struct pollyufc_piece *piece,
+static unsigned read_loops(struct pollyufc_matrix *matrix, const struct pollyufc_piece *piece,
                            struct pollyufc_row *rows) {
   uint32_t covered = 0;
   for (unsigned i = 0; i < piece->depth; i++) {
     if (piece->loops[i].value)
-      rows[i] = pollyufc_draft_read(draft, piece->loops[i].value);
-    else if (draft->iterator_count + i < draft->domain_variable_count)
-      rows[i].at[draft->iterator_count + i] = 1;
-    for (unsigned k = 0; k < draft->iterator_count; k++)
+      rows[i] = pollyufc_matrix_read(matrix, piece->loops[i].value);
+    else if (matrix->iterator_count + i < matrix->domain_variable_count)
+      rows[i].at[matrix->iterator_count + i] = 1;
+    for (unsigned k = 0; k < matrix->iterator_count; k++)
       covered |= (uint32_t)(rows[i].at[k] != 0) << k;
   }
   unsigned depth = piece->depth;
-  for (unsigned k = 0; k < draft->iterator_count; k++) {
+  for (unsigned k = 0; k < matrix->iterator_count; k++) {
     if (covered >> k & 1)
       continue;
-    if (depth == POLLYUFC_MAX_DEPTH)
-      draft->failed = true;
+    if (depth == POLLYUFC_MAX_LOOPS)
+      matrix->failed = true;
     else
       rows[depth++].at[k] = 1;
   }
   return depth;
 }
 
-static unsigned rank_of(const struct pollyufc_draft *draft,
+static unsigned rank_of(const struct pollyufc_matrix *matrix,
                         const struct pollyufc_piece_access *access) {
-  return draft->nest->arrays[access->access->array].rank;
+  return matrix->nest->arrays[access->access->array].rank;
 }
 
-static void read_subscripts(struct pollyufc_draft *draft, const struct pollyufc_piece *piece,
+static void read_subscripts(struct pollyufc_matrix *matrix, const struct pollyufc_piece *piece,
                             struct pollyufc_row *rows) {
   for (unsigned i = 0; i < piece->access_count; i++)
-    for (unsigned k = 0; k < rank_of(draft, &piece->accesses[i]); k++) {
+    for (unsigned k = 0; k < rank_of(matrix, &piece->accesses[i]); k++) {
       isl_aff *subscript = isl_multi_aff_get_at(piece->accesses[i].subscripts, (int)k);
-      *rows++ = pollyufc_draft_read_subscript(draft, subscript);
+      *rows++ = pollyufc_matrix_read_subscript(matrix, subscript);
       isl_aff_free(subscript);
     }
 }
 
-static void put_piece(FILE *out, const struct pollyufc_draft *draft,
+static void put_piece(FILE *out, const struct pollyufc_matrix *matrix,
                       const struct pollyufc_piece *piece, unsigned depth,
                       const struct pollyufc_row *rows) {
   put(out, 1);
   put(out, piece->statement);
   put(out, piece->counts_instances);
-  put(out, draft->variable_count);
-  put(out, draft->domain_variable_count);
-  put(out, draft->constraint_count);
-  put(out, draft->domain_constraint_count);
-  for (unsigned i = 0; i < draft->constraint_count; i++)
-    put_row(out, draft, &draft->constraints[i]);
+  put(out, matrix->variable_count);
+  put(out, matrix->domain_variable_count);
+  put(out, matrix->constraint_count);
+  put(out, matrix->domain_constraint_count);
+  for (unsigned i = 0; i < matrix->constraint_count; i++)
+    put_row(out, matrix, &matrix->constraints[i]);
   put(out, piece->shared_depth);
   put(out, depth);
   for (unsigned i = 0; i < depth; i++) {
     uint32_t moved = 0;
     int64_t pitch = 0;
-    pollyufc_draft_motion(draft, rows, &moved, &pitch);
+    pollyufc_matrix_motion(matrix, rows, &moved, &pitch);
     /* Quotients and remainders move with the iterators that they are made from. */
-    for (unsigned k = draft->iterator_count; k < draft->variable_count; k++)
-      if (draft->variables[k].denominator != 0 && (draft->variables[k].moved & moved))
+    for (unsigned k = matrix->iterator_count; k < matrix->variable_count; k++)
+      if (matrix->variables[k].denominator != 0 && (matrix->variables[k].moved & moved))
         moved |= UINT32_C(1) << k;
     put(out, i < piece->depth ? piece->loops[i].flags : 0);
     put(out, moved);
     put(out, pitch);
-    put_row(out, draft, rows++);
+    put_row(out, matrix, rows++);
   }
   put(out, piece->access_count);
   for (unsigned i = 0; i < piece->access_count; i++) {
@@ -131,30 +132,30 @@ static void put_piece(FILE *out, const struct pollyufc_draft *draft,
     put(out, access->array);
     put(out, max64(1, min64(access->bytes, POLLYUFC_MAX_ACCESS_BYTES)));
     put(out, access->is_write);
-    for (unsigned k = 0; k < rank_of(draft, &piece->accesses[i]); k++)
-      put_row(out, draft, rows++);
+    for (unsigned k = 0; k < rank_of(matrix, &piece->accesses[i]); k++)
+      put_row(out, matrix, rows++);
   }
 }
 
-bool pollyufc_encode_piece(FILE *out, struct pollyufc_draft *draft,
+bool pollyufc_encode_piece(FILE *out, struct pollyufc_matrix *matrix,
                            const struct pollyufc_piece *piece) {
-  pollyufc_draft_start(draft, piece->domain, piece->extension);
-  size_t row_count = piece->depth + draft->iterator_count + 1;
+  pollyufc_matrix_start(matrix, piece->domain, piece->extension);
+  size_t row_count = piece->depth + matrix->iterator_count + 1;
   for (unsigned i = 0; i < piece->access_count; i++)
-    row_count += rank_of(draft, &piece->accesses[i]);
+    row_count += rank_of(matrix, &piece->accesses[i]);
   struct pollyufc_row *rows = calloc(row_count, sizeof *rows);
   if (!rows)
     return false;
-  unsigned depth = read_loops(draft, piece, rows);
-  read_subscripts(draft, piece, rows + depth);
-  if (!draft->failed)
-    put_piece(out, draft, piece, depth, rows);
+  unsigned depth = read_loops(matrix, piece, rows);
+  read_subscripts(matrix, piece, rows + depth);
+  if (!matrix->failed)
+    put_piece(out, matrix, piece, depth, rows);
   free(rows);
-  return !draft->failed;
+  return !matrix->failed;
 }
 
 void pollyufc_encode_unknown(FILE *out, unsigned statement) {
-  static const struct pollyufc_draft empty;
+  static const struct pollyufc_matrix empty;
   put_piece(out, &empty, &(struct pollyufc_piece){.statement = statement, .counts_instances = true},
             0, NULL);
 }

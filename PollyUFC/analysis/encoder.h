@@ -2,7 +2,7 @@
 #ifndef POLLYUFC_ANALYSIS_ENCODER_H
 #define POLLYUFC_ANALYSIS_ENCODER_H
 
-#include "analysis/draft.h"
+#include "analysis/matrix.h"
 
 #include <stdio.h>
 
@@ -33,7 +33,7 @@ void pollyufc_encode_header(FILE *out, const struct pollyufc_nest *nest, bool is
 
 /* Iterators that no loop runs over get loops of their own, inside the others. Writes nothing when
  * it fails. */
-bool pollyufc_encode_piece(FILE *out, struct pollyufc_draft *draft,
+bool pollyufc_encode_piece(FILE *out, struct pollyufc_matrix *matrix,
                            const struct pollyufc_piece *piece);
 
 /* A piece for a statement of which nothing is known: one instance, without accesses. */

@@ -3,6 +3,7 @@
 #include "analysis/encoder.h"
 #include "analysis/quota.h"
 #include "analysis/walk.h"
+#include "model/traffic/summary.h"
 
 #include <stdlib.h>
 

@@ -17,14 +17,14 @@ struct walk {
   unsigned depth;
   unsigned shared_depth; /* The least depth since the last piece. */
   bool is_next_parallel;
-  isl_pw_aff_list *members[POLLYUFC_MAX_DEPTH]; /* A function for each statement. */
+  isl_pw_aff_list *members[POLLYUFC_MAX_LOOPS]; /* A function for each statement. */
   isl_map *extensions[POLLYUFC_MAX_STATEMENTS];
 
   /* Of the statement at hand. */
   unsigned statement;
-  struct pollyufc_piece_loop loops[POLLYUFC_MAX_DEPTH];
+  struct pollyufc_piece_loop loops[POLLYUFC_MAX_LOOPS];
   struct pollyufc_piece_access accesses[POLLYUFC_MAX_ACCESSES];
-  struct pollyufc_draft draft;
+  struct pollyufc_matrix matrix;
 };
 
 /* The statement with this id, or the number of statements. */
@@ -49,7 +49,7 @@ static __isl_give isl_basic_set_list *convex_parts(__isl_take isl_set *set) {
 static bool write_piece(struct walk *walk, struct pollyufc_piece *piece) {
   piece->shared_depth = walk->shared_depth;
   if (walk->piece_count >= walk->piece_limit ||
-      !pollyufc_encode_piece(walk->out, &walk->draft, piece))
+      !pollyufc_encode_piece(walk->out, &walk->matrix, piece))
     return false;
   walk->piece_count++;
   walk->shared_depth = walk->depth;
@@ -239,7 +239,7 @@ static bool walk_children(struct walk *walk, __isl_keep isl_schedule_node *node,
 
 static bool push_loop(struct walk *walk, __isl_keep isl_schedule_node *band,
                       __isl_keep isl_multi_union_pw_aff *schedule, int position) {
-  if (walk->depth == POLLYUFC_MAX_DEPTH)
+  if (walk->depth == POLLYUFC_MAX_LOOPS)
     return false;
   bool is_unrolled =
       isl_schedule_node_band_member_get_ast_loop_type(band, position) == isl_ast_loop_unroll ||
@@ -331,7 +331,7 @@ static struct walk *walk_create(FILE *out, const struct pollyufc_nest *nest) {
   struct walk *walk = calloc(1, sizeof *walk);
   if (walk) {
     walk->out = out;
-    walk->nest = walk->draft.nest = nest;
+    walk->nest = walk->matrix.nest = nest;
     walk->piece_limit = POLLYUFC_MAX_PIECES;
   }
   return walk;

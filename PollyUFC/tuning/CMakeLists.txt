@@ -1,23 +1,23 @@
 add_library(pollyufc_tuning STATIC
   band.c
+  baseline.c
   candidate.c
   choose.c
   cycles.c
+  distribution.c
   expand.c
-  given.c
   isolate.c
   kernel.c
-  layout.c
   legality.c
   overlap.c
   pack.c
-  pivot.c
   price.c
+  profitability.c
   rows.c
+  scop.c
   sizes.c
+  split.c
   stall.c
-  study.c
   tiles.c
-  tree.c
-  worthwhile.c)
+  tree.c)
 target_link_libraries(pollyufc_tuning PUBLIC pollyufc_model pollyufc_isl m pollyufc_analysis)

@@ -1,7 +1,7 @@
 #include "tuning/band.h"
 
-#include "tuning/pivot.h"
 #include "tuning/sizes.h"
+#include "tuning/split.h"
 
 #include <isl/ilp.h>
 #include <isl/local_space.h>
@@ -14,57 +14,57 @@ enum {
   MAX_SHIFT = 16,
   MAX_SKEW = 4,
   MAX_SEARCHED_STATEMENTS = 16,
-  MAX_TRIALS = 256, /* Placements of one statement in one row, over the whole search. */
+  MAX_TRIALS = 256, /* Placements of one statement in one member, over the whole search. */
 };
 
-static __isl_give isl_aff *zero_on(const struct pollyufc_subject *subject) {
-  return isl_aff_zero_on_domain(
-      isl_local_space_from_space(isl_set_get_space(subject->body->domain)));
+static __isl_give isl_aff *zero_on(const struct pollyufc_stmt *stmt) {
+  return isl_aff_zero_on_domain(isl_local_space_from_space(isl_set_get_space(stmt->body->domain)));
 }
 
-__isl_give isl_aff *pollyufc_band_row(const struct pollyufc_study *study,
-                                      const struct pollyufc_band *band, unsigned statement,
-                                      unsigned row) {
-  const struct pollyufc_subject *subject = &study->subjects[statement];
-  int pick = row < band->level ? (int)row : band->picks[statement][row];
-  isl_aff *value = pick < 0 ? zero_on(subject) : pollyufc_subject_coordinate(subject, pick);
-  for (unsigned q = band->level; q < row; q++) {
-    if (!band->skews[row][q])
+__isl_give isl_aff *pollyufc_band_member(const struct pollyufc_scop *scop,
+                                         const struct pollyufc_band *band, unsigned statement,
+                                         unsigned member) {
+  const struct pollyufc_stmt *stmt = &scop->stmts[statement];
+  int coordinate = member < band->level ? (int)member : band->permutation[statement][member];
+  isl_aff *value = coordinate < 0 ? zero_on(stmt) : pollyufc_stmt_coordinate(stmt, coordinate);
+  for (unsigned q = band->level; q < member; q++) {
+    if (!band->skews[member][q])
       continue;
-    isl_aff *earlier = pollyufc_band_row(study, band, statement, q);
-    earlier = isl_aff_scale_val(earlier, isl_val_int_from_si(study->ctx, band->skews[row][q]));
+    isl_aff *earlier = pollyufc_band_member(scop, band, statement, q);
+    earlier = isl_aff_scale_val(earlier, isl_val_int_from_si(scop->ctx, band->skews[member][q]));
     value = isl_aff_add(value, earlier);
   }
-  return isl_aff_add_constant_si(value, band->shifts[statement][row]);
+  return isl_aff_add_constant_si(value, band->shifts[statement][member]);
 }
 
-__isl_give isl_multi_aff *pollyufc_band_rows(const struct pollyufc_study *study,
-                                             const struct pollyufc_band *band, unsigned statement) {
-  isl_space *space = isl_set_get_space(study->subjects[statement].body->domain);
-  isl_multi_aff *rows = isl_multi_aff_zero(isl_space_add_unnamed_tuple_ui(space, band->depth));
+__isl_give isl_multi_aff *pollyufc_band_members(const struct pollyufc_scop *scop,
+                                                const struct pollyufc_band *band,
+                                                unsigned statement) {
+  isl_space *space = isl_set_get_space(scop->stmts[statement].body->domain);
+  isl_multi_aff *members = isl_multi_aff_zero(isl_space_add_unnamed_tuple_ui(space, band->depth));
   for (unsigned r = 0; r < band->depth; r++)
-    rows = isl_multi_aff_set_at(rows, r, pollyufc_band_row(study, band, statement, r));
-  return rows;
+    members = isl_multi_aff_set_at(members, r, pollyufc_band_member(scop, band, statement, r));
+  return members;
 }
 
-void pollyufc_band_step(const struct pollyufc_band *band, unsigned row, int step[MAX_DEPTH]) {
+void pollyufc_band_step(const struct pollyufc_band *band, unsigned member, int step[MAX_DEPTH]) {
   for (unsigned d = 0; d < MAX_DEPTH; d++)
-    step[d] = d == row ? 1 : -band->skews[d][row];
+    step[d] = d == member ? 1 : -band->skews[d][member];
 }
 
-/* The search for one row after another. */
-struct search {
-  const struct pollyufc_study *study;
+/* The search for one member after another. */
+struct band_search {
+  const struct pollyufc_scop *scop;
   struct pollyufc_band *band;
-  unsigned row;
+  unsigned member;
   unsigned trials;
   double *gaps; /* For each edge between placed statements, its lowest distance before shifts. */
 };
 
-static double lowest_distance(const struct search *search, const struct pollyufc_edge *edge) {
+static double lowest_distance(const struct band_search *search, const struct pollyufc_edge *edge) {
   isl_map *pairs = edge->pairs[search->band->level];
-  isl_aff *from = pollyufc_band_row(search->study, search->band, edge->source, search->row);
-  isl_aff *to = pollyufc_band_row(search->study, search->band, edge->target, search->row);
+  isl_aff *from = pollyufc_band_member(search->scop, search->band, edge->source, search->member);
+  isl_aff *to = pollyufc_band_member(search->scop, search->band, edge->target, search->member);
   from = isl_aff_pullback_multi_aff(from, isl_multi_aff_domain_map(isl_map_get_space(pairs)));
   to = isl_aff_pullback_multi_aff(to, isl_multi_aff_range_map(isl_map_get_space(pairs)));
   isl_aff *distance = isl_aff_sub(to, from);
@@ -76,14 +76,14 @@ static double lowest_distance(const struct search *search, const struct pollyufc
 }
 
 /* The least shifts that close all gaps between placed statements: longest paths, by relaxation. */
-static bool find_shifts(const struct search *search, pollyufc_group placed,
+static bool find_shifts(const struct band_search *search, pollyufc_stmt_set placed,
                         int shifts[MAX_STATEMENTS]) {
-  const struct pollyufc_study *study = search->study;
+  const struct pollyufc_scop *scop = search->scop;
   memset(shifts, 0, MAX_STATEMENTS * sizeof *shifts);
   for (bool changed = true; changed;) {
     changed = false;
-    for (unsigned e = 0; e < study->edge_count; e++) {
-      const struct pollyufc_edge *edge = &study->edges[e];
+    for (unsigned e = 0; e < scop->edge_count; e++) {
+      const struct pollyufc_edge *edge = &scop->edges[e];
       if (!pollyufc_edge_within(edge, placed, search->band->level))
         continue;
       double needed = shifts[edge->source] - search->gaps[e];
@@ -97,9 +97,9 @@ static bool find_shifts(const struct search *search, pollyufc_group placed,
 }
 
 /* Measures the gaps between `statement` and the placed ones, itself among them. */
-static bool measure_gaps(struct search *search, pollyufc_group placed, unsigned statement) {
-  for (unsigned e = 0; e < search->study->edge_count; e++) {
-    const struct pollyufc_edge *edge = &search->study->edges[e];
+static bool measure_gaps(struct band_search *search, pollyufc_stmt_set placed, unsigned statement) {
+  for (unsigned e = 0; e < search->scop->edge_count; e++) {
+    const struct pollyufc_edge *edge = &search->scop->edges[e];
     if (!pollyufc_edge_within(edge, placed, search->band->level) ||
         (edge->source != statement && edge->target != statement))
       continue;
@@ -110,66 +110,67 @@ static bool measure_gaps(struct search *search, pollyufc_group placed, unsigned 
   return true;
 }
 
-/* Lists what a statement may have in this row: its next coordinate, then, if there are rows to
- * spare, one that it has used, or nothing. */
-static unsigned list_picks(const struct search *search, unsigned statement,
-                           int picks[MAX_DEPTH + 1]) {
+/* Lists what a statement may have in this member: its next coordinate, then, if there are members
+ * to spare, one that it has used, or nothing. */
+static unsigned list_coordinates(const struct band_search *search, unsigned statement,
+                                 int choices[MAX_DEPTH + 1]) {
   const struct pollyufc_band *band = search->band;
-  int depth = search->study->subjects[statement].depth, next = band->level;
-  for (unsigned r = band->level; r < search->row; r++)
-    next = fmax(next, band->picks[statement][r] + 1);
+  int depth = search->scop->stmts[statement].depth, next = band->level;
+  for (unsigned r = band->level; r < search->member; r++)
+    next = fmax(next, band->permutation[statement][r] + 1);
   unsigned count = 0;
   if (next < depth)
-    picks[count++] = next;
-  if (depth - next >= (int)(band->depth - search->row))
+    choices[count++] = next;
+  if (depth - next >= (int)(band->depth - search->member))
     return count;
   for (int used = next - 1; used >= (int)band->level; used--)
-    picks[count++] = used;
-  picks[count++] = -1;
+    choices[count++] = used;
+  choices[count++] = -1;
   return count;
 }
 
-/* Places the remaining statements in the current row, deepest first, with backtracking. */
-static bool place(struct search *search, pollyufc_group placed) {
-  const struct pollyufc_study *study = search->study;
+/* Places the remaining statements in the current member, deepest first, with backtracking. */
+static bool place(struct band_search *search, pollyufc_stmt_set placed) {
+  const struct pollyufc_scop *scop = search->scop;
   struct pollyufc_band *band = search->band;
-  int shifts[MAX_STATEMENTS], picks[MAX_DEPTH + 1];
+  int shifts[MAX_STATEMENTS], choices[MAX_DEPTH + 1];
   if (!find_shifts(search, placed, shifts))
     return false;
-  if (placed == band->group) {
-    for (unsigned s = 0; s < study->subject_count; s++)
-      band->shifts[s][search->row] = shifts[s];
+  if (placed == band->set) {
+    for (unsigned s = 0; s < scop->stmt_count; s++)
+      band->shifts[s][search->member] = shifts[s];
     return true;
   }
-  unsigned statement = pollyufc_group_leader(study, band->group & ~placed) - study->subjects;
-  placed |= pollyufc_group_of(statement);
-  unsigned count = list_picks(search, statement, picks);
+  unsigned statement = pollyufc_stmts_dominant(scop, band->set & ~placed) - scop->stmts;
+  placed |= pollyufc_stmts_of(statement);
+  unsigned count = list_coordinates(search, statement, choices);
   for (unsigned p = 0; p < count && ++search->trials < MAX_TRIALS; p++) {
-    band->picks[statement][search->row] = picks[p];
+    band->permutation[statement][search->member] = choices[p];
     if (measure_gaps(search, placed, statement) && place(search, placed))
       return true;
   }
   return false;
 }
 
-/* Tries each way to skew the current row by rows from `first` on with factors that sum to `total`.
+/* Tries each way to skew the current member by members from `first` on with factors that sum to
+ * `total`.
  */
-static bool place_skewed(struct search *search, unsigned first, int total) {
-  if (first == search->row)
+static bool place_skewed(struct band_search *search, unsigned first, int total) {
+  if (first == search->member)
     return total == 0 && place(search, 0);
   for (int factor = total; factor >= 0; factor--) {
-    search->band->skews[search->row][first] = factor;
+    search->band->skews[search->member][first] = factor;
     if (place_skewed(search, first + 1, total - factor))
       return true;
   }
   return false;
 }
 
-static bool place_rows(const struct pollyufc_study *study, struct pollyufc_band *band,
-                       int max_skew) {
-  struct search search = {study, band, .gaps = calloc(study->edge_count + 1, sizeof(double))};
-  bool found = search.gaps && __builtin_popcountll(band->group) <= MAX_SEARCHED_STATEMENTS;
-  for (search.row = band->level; found && search.row < band->depth; search.row++) {
+static bool place_members(const struct pollyufc_scop *scop, struct pollyufc_band *band,
+                          int max_skew) {
+  struct band_search search = {scop, band, .gaps = calloc(scop->edge_count + 1, sizeof(double))};
+  bool found = search.gaps && __builtin_popcountll(band->set) <= MAX_SEARCHED_STATEMENTS;
+  for (search.member = band->level; found && search.member < band->depth; search.member++) {
     int total = 0;
     while (total <= max_skew && !place_skewed(&search, band->level, total))
       total++;
@@ -185,10 +186,10 @@ static int sign_or(double value, int unknown) {
   return isnan(value) ? unknown : (value > 0) - (value < 0);
 }
 
-static void add_distances(const struct pollyufc_study *study, struct pollyufc_band *band,
+static void add_distances(const struct pollyufc_scop *scop, struct pollyufc_band *band,
                           const struct pollyufc_edge *edge) {
-  isl_map *from = isl_map_from_multi_aff(pollyufc_band_rows(study, band, edge->source));
-  isl_map *to = isl_map_from_multi_aff(pollyufc_band_rows(study, band, edge->target));
+  isl_map *from = isl_map_from_multi_aff(pollyufc_band_members(scop, band, edge->source));
+  isl_map *to = isl_map_from_multi_aff(pollyufc_band_members(scop, band, edge->target));
   isl_map *pairs = isl_map_apply_domain(isl_map_copy(edge->pairs[band->level]), from);
   isl_set *deltas = isl_map_deltas(isl_map_apply_range(pairs, to));
   deltas = isl_set_remove_divs(isl_set_project_out_all_params(deltas));
@@ -210,52 +211,52 @@ static void add_distances(const struct pollyufc_study *study, struct pollyufc_ba
 }
 
 /* Whether the statements that meet at one point of the band can run there in source order. */
-static bool keeps_source_order(const struct pollyufc_study *study, const struct pollyufc_band *band,
+static bool keeps_source_order(const struct pollyufc_scop *scop, const struct pollyufc_band *band,
                                const struct pollyufc_edge *edge) {
   if (edge->source < edge->target)
     return true;
-  isl_map *from = isl_map_from_multi_aff(pollyufc_band_rows(study, band, edge->source));
-  isl_map *to = isl_map_from_multi_aff(pollyufc_band_rows(study, band, edge->target));
+  isl_map *from = isl_map_from_multi_aff(pollyufc_band_members(scop, band, edge->source));
+  isl_map *to = isl_map_from_multi_aff(pollyufc_band_members(scop, band, edge->target));
   isl_map *meeting = isl_map_apply_range(from, isl_map_reverse(to));
   isl_bool apart = isl_map_is_disjoint(meeting, edge->pairs[band->level]);
   isl_map_free(meeting);
   return apart == isl_bool_true;
 }
 
-static bool has_pivot(const struct pollyufc_study *study, const struct pollyufc_band *band) {
+static bool is_splittable(const struct pollyufc_scop *scop, const struct pollyufc_band *band) {
   struct pollyufc_loops loops = {0};
-  for (unsigned row = band->level; row < band->depth; row++)
-    pollyufc_loops_add(&loops, row, 1);
-  if (!pollyufc_band_carries(band, &loops, loops.count - 1, band->group))
+  for (unsigned member = band->level; member < band->depth; member++)
+    pollyufc_loops_add(&loops, member, 1);
+  if (!pollyufc_band_carries(band, &loops, loops.count - 1, band->set))
     return false;
-  isl_union_set_list *parts = pollyufc_split_at_pivot(study, band->group);
+  isl_union_set_list *parts = pollyufc_split_index_set(scop, band->set);
   bool found = parts;
   isl_union_set_list_free(parts);
   return found;
 }
 
-struct pollyufc_band *pollyufc_band_find(const struct pollyufc_study *study, pollyufc_group group,
+struct pollyufc_band *pollyufc_band_find(const struct pollyufc_scop *scop, pollyufc_stmt_set set,
                                          unsigned level, enum pollyufc_band_kind kind) {
   struct pollyufc_band *band =
-      calloc(1, sizeof *band + study->edge_count * MAX_DEPTH * sizeof *band->distances);
+      calloc(1, sizeof *band + scop->edge_count * MAX_DEPTH * sizeof *band->distances);
   if (!band)
     return NULL;
-  band->group = group;
+  band->set = set;
   band->level = level;
-  band->depth = pollyufc_group_leader(study, group)->depth;
-  for (unsigned s = 0; s < study->subject_count; s++)
+  band->depth = pollyufc_stmts_dominant(scop, set)->depth;
+  for (unsigned s = 0; s < scop->stmt_count; s++)
     for (unsigned r = 0; r < band->depth; r++)
-      band->picks[s][r] = r;
+      band->permutation[s][r] = r;
   bool found = kind == POLLYUFC_BAND_SOURCE ||
-               (place_rows(study, band, kind == POLLYUFC_BAND_SKEWED ? MAX_SKEW : 0) &&
+               (place_members(scop, band, kind == POLLYUFC_BAND_SKEWED ? MAX_SKEW : 0) &&
                 band->is_skewed == (kind == POLLYUFC_BAND_SKEWED));
-  for (unsigned e = 0; found && e < study->edge_count; e++) {
-    if (!pollyufc_edge_within(&study->edges[e], group, level))
+  for (unsigned e = 0; found && e < scop->edge_count; e++) {
+    if (!pollyufc_edge_within(&scop->edges[e], set, level))
       continue;
-    add_distances(study, band, &study->edges[e]);
-    found = kind != POLLYUFC_BAND_SHIFTED || keeps_source_order(study, band, &study->edges[e]);
+    add_distances(scop, band, &scop->edges[e]);
+    found = kind != POLLYUFC_BAND_SHIFTED || keeps_source_order(scop, band, &scop->edges[e]);
   }
-  band->has_pivot = kind == POLLYUFC_BAND_SOURCE && has_pivot(study, band);
+  band->is_splittable = kind == POLLYUFC_BAND_SOURCE && is_splittable(scop, band);
   if (found)
     return band;
   free(band);
@@ -268,7 +269,7 @@ static unsigned deciding_loop(const struct pollyufc_distance *distance,
                               const struct pollyufc_loops *loops) {
   unsigned position = 0;
   for (; position < loops->count; position++) {
-    int lowest = distance->lowest[loops->loops[position].row];
+    int lowest = distance->lowest[loops->loops[position].member];
     if (lowest < 0 || (lowest > 0 && loops->loops[position].size == 1))
       break;
   }
@@ -278,19 +279,19 @@ static unsigned deciding_loop(const struct pollyufc_distance *distance,
 bool pollyufc_band_permits(const struct pollyufc_band *band, const struct pollyufc_loops *loops) {
   for (unsigned d = 0; d < band->distance_count; d++) {
     unsigned position = deciding_loop(&band->distances[d], loops);
-    if (position < loops->count && band->distances[d].lowest[loops->loops[position].row] < 0)
+    if (position < loops->count && band->distances[d].lowest[loops->loops[position].member] < 0)
       return false;
   }
   return true;
 }
 
 bool pollyufc_band_carries(const struct pollyufc_band *band, const struct pollyufc_loops *loops,
-                           unsigned position, pollyufc_group among) {
+                           unsigned position, pollyufc_stmt_set among) {
   for (unsigned d = 0; d < band->distance_count; d++) {
     const struct pollyufc_distance *distance = &band->distances[d];
-    if (pollyufc_group_has(among, distance->source) &&
-        pollyufc_group_has(among, distance->target) && deciding_loop(distance, loops) >= position &&
-        distance->highest[loops->loops[position].row] > 0)
+    if (pollyufc_stmts_has(among, distance->source) &&
+        pollyufc_stmts_has(among, distance->target) && deciding_loop(distance, loops) >= position &&
+        distance->highest[loops->loops[position].member] > 0)
       return true;
   }
   return false;

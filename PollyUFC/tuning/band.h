@@ -1,13 +1,13 @@
-/* Places the statements of a group in one common space of loops, without isl's scheduler, and sums
+/* Places the statements of a set in one common space of loops, without isl's scheduler, and sums
  * up their dependences there as distance vectors. Questions about loop orders are then answered
  * with plain integers. */
 #ifndef POLLYUFC_TUNING_BAND_H
 #define POLLYUFC_TUNING_BAND_H
 
-#include "tuning/study.h"
+#include "tuning/scop.h"
 
-/* Bounds on the distances of the dependences between two statements that one row carries. They are
- * clamped to -1, 0 and 1, as only their signs matter. */
+/* Bounds on the distances of the dependences between two statements that one member carries. They
+ * are clamped to -1, 0 and 1, as only their signs matter. */
 struct pollyufc_distance {
   unsigned source;
   unsigned target;
@@ -15,16 +15,16 @@ struct pollyufc_distance {
   int highest[MAX_DEPTH];
 };
 
-/* Rows are numbered from `level` up to `depth`; the loops outside keep their order. Row r of
- * statement s is its coordinate picks[s][r] (or 0 for a pick of -1), plus shifts[s][r], plus
- * skews[r][q] times each earlier row q. The deepest statements have coordinate r in row r. */
+/* Members are numbered from `level` up to `depth`; the loops outside keep their order. Member r of
+ * statement s is its coordinate permutation[s][r] (or 0 where that is -1), plus shifts[s][r], plus
+ * skews[r][q] times each earlier member q. The deepest statements have coordinate r in member r. */
 struct pollyufc_band {
-  pollyufc_group group;
+  pollyufc_stmt_set set;
   unsigned level;
   unsigned depth;
   bool is_skewed;
-  bool has_pivot; /* The last row carries dependences, but only through one iteration. */
-  int picks[MAX_STATEMENTS][MAX_DEPTH];
+  bool is_splittable; /* The last member carries dependences, but only through one iteration. */
+  int permutation[MAX_STATEMENTS][MAX_DEPTH];
   int shifts[MAX_STATEMENTS][MAX_DEPTH];
   int skews[MAX_DEPTH][MAX_DEPTH];
   unsigned distance_count;
@@ -33,29 +33,31 @@ struct pollyufc_band {
 
 enum pollyufc_band_kind {
   POLLYUFC_BAND_SOURCE,  /* The loops of a perfect nest, as they are. */
-  POLLYUFC_BAND_SHIFTED, /* Rows in which no dependence runs backwards. */
+  POLLYUFC_BAND_SHIFTED, /* Members in which no dependence runs backwards. */
   POLLYUFC_BAND_SKEWED,  /* The same, where that takes skewing. */
 };
 
 /* NULL if there is no such band. The caller frees the result with free(). */
-struct pollyufc_band *pollyufc_band_find(const struct pollyufc_study *study, pollyufc_group group,
+struct pollyufc_band *pollyufc_band_find(const struct pollyufc_scop *scop, pollyufc_stmt_set set,
                                          unsigned level, enum pollyufc_band_kind kind);
 
-/* A row of one statement, as a function of its iterators. Rows outside the band are coordinates. */
-__isl_give isl_aff *pollyufc_band_row(const struct pollyufc_study *study,
-                                      const struct pollyufc_band *band, unsigned statement,
-                                      unsigned row);
+/* A member of one statement, as a function of its iterators. Members outside the band are
+ * coordinates. */
+__isl_give isl_aff *pollyufc_band_member(const struct pollyufc_scop *scop,
+                                         const struct pollyufc_band *band, unsigned statement,
+                                         unsigned member);
 
-/* All rows of one statement, from row 0. */
-__isl_give isl_multi_aff *pollyufc_band_rows(const struct pollyufc_study *study,
-                                             const struct pollyufc_band *band, unsigned statement);
+/* All members of one statement, from member 0. */
+__isl_give isl_multi_aff *pollyufc_band_members(const struct pollyufc_scop *scop,
+                                                const struct pollyufc_band *band,
+                                                unsigned statement);
 
-/* How the coordinates of the deepest statements change when only this row advances by one. */
-void pollyufc_band_step(const struct pollyufc_band *band, unsigned row, int step[MAX_DEPTH]);
+/* How the coordinates of the deepest statements change when only this member advances by one. */
+void pollyufc_band_step(const struct pollyufc_band *band, unsigned member, int step[MAX_DEPTH]);
 
-/* A loop over the values of a row, or over blocks of `size` values. */
+/* A loop over the values of a member, or over blocks of `size` values. */
 struct pollyufc_loop {
-  unsigned row;
+  unsigned member;
   unsigned size;
 };
 
@@ -64,8 +66,9 @@ struct pollyufc_loops {
   struct pollyufc_loop loops[4 * MAX_DEPTH];
 };
 
-static inline void pollyufc_loops_add(struct pollyufc_loops *loops, unsigned row, unsigned size) {
-  loops->loops[loops->count++] = (struct pollyufc_loop){row, size};
+static inline void pollyufc_loops_add(struct pollyufc_loops *loops, unsigned member,
+                                      unsigned size) {
+  loops->loops[loops->count++] = (struct pollyufc_loop){member, size};
 }
 
 /* Whether nesting the loops in this order runs no dependence backwards. */
@@ -73,6 +76,6 @@ bool pollyufc_band_permits(const struct pollyufc_band *band, const struct pollyu
 
 /* Whether the loop at `position` may carry a dependence between statements of `among`. */
 bool pollyufc_band_carries(const struct pollyufc_band *band, const struct pollyufc_loops *loops,
-                           unsigned position, pollyufc_group among);
+                           unsigned position, pollyufc_stmt_set among);
 
 #endif

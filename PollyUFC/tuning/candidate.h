@@ -6,25 +6,26 @@
 
 struct pollyufc_candidate {
   enum pollyufc_strategy strategy;
-  struct pollyufc_recipe
-      recipe;          /* Without a layout, the candidate is the nest's part of `given`. */
-  isl_schedule *given; /* Not owned. */
+  struct pollyufc_transformation
+      transformation; /* Without a distribution, the candidate is the nest's part of `baseline`. */
+  isl_schedule *baseline; /* Not owned. */
 };
 
-/* Fills in the recipe for one of the tuner's own strategies. Returns false if the strategy does not
- * apply to the nest, or would only repeat a simpler one. */
-bool pollyufc_candidate_plan(const struct pollyufc_study *study, struct pollyufc_arranger *arranger,
+/* Fills in the transformation for one of the tuner's own strategies. Returns false if the strategy
+ * does not apply to the nest, or would only repeat a simpler one. */
+bool pollyufc_candidate_plan(const struct pollyufc_scop *scop,
+                             struct pollyufc_distributor *distributor,
                              struct pollyufc_candidate *candidate);
 
-/* As pollyufc_recipe_build, for any candidate. */
-__isl_give isl_schedule *pollyufc_candidate_build(const struct pollyufc_study *study,
+/* As pollyufc_transformation_build, for any candidate. */
+__isl_give isl_schedule *pollyufc_candidate_build(const struct pollyufc_scop *scop,
                                                   const struct pollyufc_candidate *candidate,
                                                   const struct pollyufc_tuning_options *options,
                                                   unsigned first_pack,
                                                   struct pollyufc_packs *packs);
 
 /* The cycles in the core for an instance of each statement, given the tree to model. */
-void pollyufc_candidate_cycles(const struct pollyufc_study *study,
+void pollyufc_candidate_cycles(const struct pollyufc_scop *scop,
                                const struct pollyufc_candidate *candidate,
                                __isl_keep isl_schedule *modelled, double cycles[MAX_STATEMENTS]);
 

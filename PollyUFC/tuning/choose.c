@@ -4,10 +4,10 @@
 #include "tuning/legality.h"
 #include "tuning/pack.h"
 #include "tuning/price.h"
+#include "tuning/profitability.h"
 #include "tuning/rows.h"
 #include "tuning/sizes.h"
 #include "tuning/step.h"
-#include "tuning/worthwhile.h"
 
 #include <math.h>
 
@@ -28,9 +28,9 @@ static const char MODEL_NOTE[] =
     "its traffic could not be modelled, so only core time was compared";
 
 struct tuner {
-  const struct pollyufc_study *study;
+  const struct pollyufc_scop *scop;
   const struct pollyufc_tuning_options *options;
-  struct pollyufc_arranger *arranger;
+  struct pollyufc_distributor *distributor;
   bool has_asked_polly;
   isl_schedule *polly;
   double longest_gain_seconds;
@@ -40,15 +40,15 @@ struct tuner {
 };
 
 /* The candidates of one nest. */
-struct contest {
-  pollyufc_group nest;
+struct candidates {
+  pollyufc_stmt_set nest;
   bool ignores_traffic;
-  struct pollyufc_candidate candidates[POLLYUFC_STRATEGY_COUNT];
+  struct pollyufc_candidate list[POLLYUFC_STRATEGY_COUNT];
   double seconds[POLLYUFC_STRATEGY_COUNT]; /* Infinite for those that are out. */
 };
 
 static struct pollyufc_quota begin_step(const struct tuner *tuner) {
-  return pollyufc_step_begin(tuner->study->ctx, tuner->options->quota);
+  return pollyufc_step_begin(tuner->scop->ctx, tuner->options->quota);
 }
 
 static bool end_step(struct tuner *tuner, struct pollyufc_quota step) {
@@ -58,38 +58,38 @@ static bool end_step(struct tuner *tuner, struct pollyufc_quota step) {
   return finished;
 }
 
-static double price(const struct tuner *tuner, const struct contest *contest,
+static double price(const struct tuner *tuner, const struct candidates *candidates,
                     __isl_keep isl_schedule *modelled, const struct pollyufc_packs *packs,
                     const double cycles[MAX_STATEMENTS]) {
-  if (contest->ignores_traffic)
-    return modelled ? pollyufc_price_core_seconds(tuner->study, contest->nest, cycles) : INFINITY;
-  return pollyufc_price_seconds(tuner->study, contest->nest, modelled, packs, cycles);
+  if (candidates->ignores_traffic)
+    return modelled ? pollyufc_price_core_seconds(tuner->scop, candidates->nest, cycles) : INFINITY;
+  return pollyufc_price_seconds(tuner->scop, candidates->nest, modelled, packs, cycles);
 }
 
 /* Plans and prices one candidate. Returns false if that ran out of the quota. */
-static bool enter(struct tuner *tuner, struct contest *contest, enum pollyufc_strategy strategy,
-                  __isl_keep isl_schedule *given) {
-  struct pollyufc_candidate *candidate = &contest->candidates[strategy];
-  *candidate = (struct pollyufc_candidate){strategy, {.nest = contest->nest}, given};
+static bool enter(struct tuner *tuner, struct candidates *candidates,
+                  enum pollyufc_strategy strategy, __isl_keep isl_schedule *baseline) {
+  struct pollyufc_candidate *candidate = &candidates->list[strategy];
+  *candidate = (struct pollyufc_candidate){strategy, {.nest = candidates->nest}, baseline};
   struct pollyufc_packs packs = {0};
   double cycles[MAX_STATEMENTS] = {0};
   isl_schedule *modelled = NULL;
   struct pollyufc_quota step = begin_step(tuner);
-  if (given || pollyufc_candidate_plan(tuner->study, tuner->arranger, candidate))
-    modelled = pollyufc_candidate_build(tuner->study, candidate, NULL, 0, &packs);
+  if (baseline || pollyufc_candidate_plan(tuner->scop, tuner->distributor, candidate))
+    modelled = pollyufc_candidate_build(tuner->scop, candidate, NULL, 0, &packs);
   if (modelled)
-    pollyufc_candidate_cycles(tuner->study, candidate, modelled, cycles);
+    pollyufc_candidate_cycles(tuner->scop, candidate, modelled, cycles);
   bool finished = end_step(tuner, step);
-  contest->seconds[strategy] =
-      finished ? price(tuner, contest, modelled, &packs, cycles) : INFINITY;
+  candidates->seconds[strategy] =
+      finished ? price(tuner, candidates, modelled, &packs, cycles) : INFINITY;
   isl_schedule_free(modelled);
   pollyufc_packs_clear(&packs);
   return finished;
 }
 
 static enum pollyufc_strategy find_winner(const struct tuner *tuner,
-                                          const struct contest *contest) {
-  const double *seconds = contest->seconds;
+                                          const struct candidates *candidates) {
+  const double *seconds = candidates->seconds;
   enum pollyufc_strategy winner = POLLYUFC_STRATEGY_ORIGINAL;
   if (tuner->options->forces_strategy)
     return isfinite(seconds[tuner->options->strategy]) ? tuner->options->strategy : winner;
@@ -103,52 +103,54 @@ static enum pollyufc_strategy find_winner(const struct tuner *tuner,
   return winner;
 }
 
-static const struct pollyufc_kernel *leading_kernel(const struct tuner *tuner,
-                                                    const struct pollyufc_candidate *candidate) {
-  const struct pollyufc_subject *leader =
-      pollyufc_group_leader(tuner->study, candidate->recipe.nest);
-  return pollyufc_layout_kernel(candidate->recipe.layout, leader - tuner->study->subjects);
+static const struct pollyufc_kernel *dominant_kernel(const struct tuner *tuner,
+                                                     const struct pollyufc_candidate *candidate) {
+  const struct pollyufc_stmt *dominant =
+      pollyufc_stmts_dominant(tuner->scop, candidate->transformation.nest);
+  return pollyufc_parts_kernel(candidate->transformation.distribution,
+                               dominant - tuner->scop->stmts);
 }
 
 /* Polly's scheduler takes most of a compile. It is worth asking where the busiest statement is left
  * in a scalar loop that is neither jammed nor free of the loops around it. */
-static bool needs_polly(const struct tuner *tuner, const struct contest *contest) {
+static bool needs_polly(const struct tuner *tuner, const struct candidates *candidates) {
   if (tuner->options->forces_strategy)
     return tuner->options->strategy == POLLYUFC_STRATEGY_POLLY;
   const struct pollyufc_kernel *kernel =
-      leading_kernel(tuner, &contest->candidates[POLLYUFC_STRATEGY_JAMMED]);
+      dominant_kernel(tuner, &candidates->list[POLLYUFC_STRATEGY_JAMMED]);
   return !kernel ||
          (kernel->band->level > 0 && kernel->lanes == 1 && !pollyufc_kernel_is_jammed(kernel));
 }
 
-static void enter_polly(struct tuner *tuner, struct contest *contest) {
+static void enter_polly(struct tuner *tuner, struct candidates *candidates) {
   const struct pollyufc_tuning_hooks *hooks = &tuner->options->hooks;
   if (!tuner->has_asked_polly && hooks->schedule_with_polly &&
-      !pollyufc_predict_stall(tuner->study->problem, false))
+      !pollyufc_predict_stall(tuner->scop->problem, false))
     tuner->polly = hooks->schedule_with_polly(hooks->user);
   tuner->has_asked_polly = true;
   if (tuner->polly)
-    enter(tuner, contest, POLLYUFC_STRATEGY_POLLY, tuner->polly);
+    enter(tuner, candidates, POLLYUFC_STRATEGY_POLLY, tuner->polly);
 }
 
-static void hold_contest(struct tuner *tuner, struct contest *contest) {
-  const struct pollyufc_subject *leader = pollyufc_group_leader(tuner->study, contest->nest);
-  isl_schedule *original = tuner->study->problem->original;
+static void enter_candidates(struct tuner *tuner, struct candidates *candidates) {
+  const struct pollyufc_stmt *dominant = pollyufc_stmts_dominant(tuner->scop, candidates->nest);
+  isl_schedule *original = tuner->scop->problem->original;
   for (unsigned s = 0; s < POLLYUFC_STRATEGY_COUNT; s++)
-    contest->seconds[s] = INFINITY;
-  contest->ignores_traffic = leader->depth == 0;
-  bool in_time = enter(tuner, contest, POLLYUFC_STRATEGY_ORIGINAL, original);
-  if (in_time && !isfinite(contest->seconds[POLLYUFC_STRATEGY_ORIGINAL])) {
-    contest->ignores_traffic = true;
+    candidates->seconds[s] = INFINITY;
+  candidates->ignores_traffic = dominant->depth == 0;
+  bool in_time = enter(tuner, candidates, POLLYUFC_STRATEGY_ORIGINAL, original);
+  if (in_time && !isfinite(candidates->seconds[POLLYUFC_STRATEGY_ORIGINAL])) {
+    candidates->ignores_traffic = true;
     tuner->choice.note = MODEL_NOTE;
-    in_time = enter(tuner, contest, POLLYUFC_STRATEGY_ORIGINAL, original);
+    in_time = enter(tuner, candidates, POLLYUFC_STRATEGY_ORIGINAL, original);
   }
-  if (leader->depth < 2 || (leader->instances < MIN_INSTANCES && !tuner->options->forces_strategy))
+  if (dominant->depth < 2 ||
+      (dominant->instances < MIN_INSTANCES && !tuner->options->forces_strategy))
     return;
   for (unsigned s = POLLYUFC_STRATEGY_INTERCHANGED; in_time && s < POLLYUFC_STRATEGY_POLLY; s++)
-    in_time = enter(tuner, contest, s, NULL);
-  if (in_time && needs_polly(tuner, contest))
-    enter_polly(tuner, contest);
+    in_time = enter(tuner, candidates, s, NULL);
+  if (in_time && needs_polly(tuner, candidates))
+    enter_polly(tuner, candidates);
 }
 
 static __isl_give isl_schedule *append(__isl_take isl_schedule *earlier,
@@ -158,16 +160,16 @@ static __isl_give isl_schedule *append(__isl_take isl_schedule *earlier,
 
 /* Adds a candidate to the SCoP's schedule, unless it fails the check against the dependences. */
 static bool adopt(struct tuner *tuner, const struct pollyufc_candidate *candidate) {
-  const struct pollyufc_study *study = tuner->study;
+  const struct pollyufc_scop *scop = tuner->scop;
   struct pollyufc_choice *choice = &tuner->choice;
   struct pollyufc_packs packs = {0}, same_packs = {0};
   struct pollyufc_quota step = begin_step(tuner);
   isl_schedule *schedule =
-      pollyufc_candidate_build(study, candidate, tuner->options, choice->packs.count, &packs);
+      pollyufc_candidate_build(scop, candidate, tuner->options, choice->packs.count, &packs);
   isl_schedule *modelled =
-      pollyufc_candidate_build(study, candidate, NULL, choice->packs.count, &same_packs);
+      pollyufc_candidate_build(scop, candidate, NULL, choice->packs.count, &same_packs);
   bool legal = modelled && (candidate->strategy == POLLYUFC_STRATEGY_ORIGINAL ||
-                            pollyufc_schedule_is_legal(schedule, study->problem->dependences));
+                            pollyufc_schedule_is_legal(schedule, scop->problem->dependences));
   pollyufc_packs_clear(&same_packs);
   if (!end_step(tuner, step) || !legal) {
     isl_schedule_free(schedule);
@@ -183,54 +185,54 @@ static bool adopt(struct tuner *tuner, const struct pollyufc_candidate *candidat
 }
 
 /* The nest that gains the most decides at which sizes the new code runs. */
-static void record(struct tuner *tuner, const struct contest *contest,
+static void record(struct tuner *tuner, const struct candidates *candidates,
                    enum pollyufc_strategy winner) {
   struct pollyufc_choice *choice = &tuner->choice;
-  double seconds = isfinite(contest->seconds[winner]) ? contest->seconds[winner] : 0;
+  double seconds = isfinite(candidates->seconds[winner]) ? candidates->seconds[winner] : 0;
   choice->strategies |= 1u << winner;
   choice->chosen_seconds += seconds;
   for (unsigned s = 0; s < POLLYUFC_STRATEGY_COUNT; s++)
-    if (isfinite(contest->seconds[s])) {
+    if (isfinite(candidates->seconds[s])) {
       tuner->tried |= 1u << s;
-      tuner->changes_seconds[s] += contest->seconds[s] - seconds;
+      tuner->changes_seconds[s] += candidates->seconds[s] - seconds;
     }
-  double gain = contest->seconds[POLLYUFC_STRATEGY_ORIGINAL] - seconds;
-  const struct pollyufc_kernel *kernel = leading_kernel(tuner, &contest->candidates[winner]);
+  double gain = candidates->seconds[POLLYUFC_STRATEGY_ORIGINAL] - seconds;
+  const struct pollyufc_kernel *kernel = dominant_kernel(tuner, &candidates->list[winner]);
   if (!kernel || gain <= tuner->longest_gain_seconds || tuner->options->forces_strategy)
     return;
   tuner->longest_gain_seconds = gain;
-  isl_set_free(choice->worthwhile);
-  choice->worthwhile =
-      pollyufc_worthwhile_sizes(tuner->study, &contest->candidates[winner].recipe, kernel);
+  isl_set_free(choice->profitable);
+  choice->profitable =
+      pollyufc_profitable_sizes(tuner->scop, &candidates->list[winner].transformation, kernel);
 }
 
-static bool tune_nest(struct tuner *tuner, pollyufc_group nest) {
-  struct contest contest = {.nest = nest};
-  hold_contest(tuner, &contest);
+static bool tune_nest(struct tuner *tuner, pollyufc_stmt_set nest) {
+  struct candidates candidates = {.nest = nest};
+  enter_candidates(tuner, &candidates);
   enum pollyufc_strategy winner;
-  while (!adopt(tuner, &contest.candidates[winner = find_winner(tuner, &contest)])) {
+  while (!adopt(tuner, &candidates.list[winner = find_winner(tuner, &candidates)])) {
     if (winner == POLLYUFC_STRATEGY_ORIGINAL)
       return false;
-    contest.seconds[winner] = INFINITY;
+    candidates.seconds[winner] = INFINITY;
   }
-  record(tuner, &contest, winner);
+  record(tuner, &candidates, winner);
   return true;
 }
 
 static void keep_original(struct pollyufc_choice *choice) {
   choice->schedule = isl_schedule_free(choice->schedule);
   choice->modelled = isl_schedule_free(choice->modelled);
-  choice->worthwhile = isl_set_free(choice->worthwhile);
+  choice->profitable = isl_set_free(choice->profitable);
   pollyufc_packs_clear(&choice->packs);
   choice->strategies = 1u << POLLYUFC_STRATEGY_ORIGINAL;
 }
 
 static void tune_nests(struct tuner *tuner) {
-  const struct pollyufc_study *study = tuner->study;
+  const struct pollyufc_scop *scop = tuner->scop;
   struct pollyufc_choice *choice = &tuner->choice;
-  pollyufc_group rest = UINT64_MAX >> (MAX_STATEMENTS - study->subject_count);
+  pollyufc_stmt_set rest = UINT64_MAX >> (MAX_STATEMENTS - scop->stmt_count);
   while (rest) {
-    pollyufc_group nest = pollyufc_group_in_loop(study, rest, pollyufc_group_first(rest), 0);
+    pollyufc_stmt_set nest = pollyufc_stmts_in_loop(scop, rest, pollyufc_stmts_first(rest), 0);
     if (!tune_nest(tuner, nest))
       break;
     rest &= ~nest;
@@ -248,18 +250,18 @@ static struct pollyufc_choice tune(const struct pollyufc_problem *problem,
                                  .note = LIMIT_NOTE};
   struct pollyufc_quota step =
       pollyufc_step_begin(isl_schedule_get_ctx(problem->original), options->quota);
-  struct pollyufc_study *study = pollyufc_study_make(problem);
-  struct tuner tuner = {study, options, .arranger = pollyufc_arranger_make(study)};
+  struct pollyufc_scop *scop = pollyufc_scop_make(problem);
+  struct tuner tuner = {scop, options, .distributor = pollyufc_distributor_make(scop)};
   if (!pollyufc_step_end(step))
     kept.note = QUOTA_NOTE;
-  else if (study && tuner.arranger) {
+  else if (scop && tuner.distributor) {
     tune_nests(&tuner);
     kept = tuner.choice;
     kept.assumed_length = pollyufc_assumed_length(problem);
   }
   isl_schedule_free(tuner.polly);
-  pollyufc_arranger_free(tuner.arranger);
-  pollyufc_study_free(study);
+  pollyufc_distributor_free(tuner.distributor);
+  pollyufc_scop_free(scop);
   return kept;
 }
 
@@ -274,7 +276,7 @@ static struct pollyufc_choice tune_within(struct pollyufc_problem problem,
   struct pollyufc_choice choice = tune(&problem, &options);
   isl_set_free(problem.context);
   isl_union_map_free(problem.dependences);
-  choice.worthwhile = choice.worthwhile ? isl_set_intersect(choice.worthwhile, sizes) : sizes;
+  choice.profitable = choice.profitable ? isl_set_intersect(choice.profitable, sizes) : sizes;
   return choice;
 }
 

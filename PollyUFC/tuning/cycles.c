@@ -77,17 +77,17 @@ static struct use make_use(const struct pollyufc_inner_loop *loop,
 
 /* Lists the accesses of all copies in the order of execution. Returns more than MAX_USES if they
  * do not fit. */
-static unsigned list_uses(const struct pollyufc_study *study,
-                          const struct pollyufc_inner_loop *loop, struct use uses[MAX_USES]) {
+static unsigned list_uses(const struct pollyufc_scop *scop, const struct pollyufc_inner_loop *loop,
+                          struct use uses[MAX_USES]) {
   unsigned count = 0;
-  for (pollyufc_group rest = loop->group; rest; rest = pollyufc_group_rest(rest)) {
-    const struct pollyufc_subject *subject = &study->subjects[pollyufc_group_first(rest)];
-    if (count + subject->body->operand_count > MAX_USES)
+  for (pollyufc_stmt_set rest = loop->set; rest; rest = pollyufc_stmts_rest(rest)) {
+    const struct pollyufc_stmt *stmt = &scop->stmts[pollyufc_stmts_first(rest)];
+    if (count + stmt->body->operand_count > MAX_USES)
       return MAX_USES + 1;
-    for (unsigned o = 0; o < subject->body->operand_count; o++, count++) {
-      uses[count] = make_use(loop, &subject->references[o], uses, count);
+    for (unsigned o = 0; o < stmt->body->operand_count; o++, count++) {
+      uses[count] = make_use(loop, &stmt->references[o], uses, count);
       if (o < 32 && (loop->packed_operands >> o & 1))
-        uses[count].step = subject->references[o].bytes;
+        uses[count].step = stmt->references[o].bytes;
     }
   }
   if (count * count_copies(loop) > MAX_USES)
@@ -157,43 +157,43 @@ static double path_latency(const struct pollyufc_operations *path) {
          path->divides * DIVIDE_LATENCY + path->calls * 2 * CALL_CYCLES;
 }
 
-static struct arithmetic sum_arithmetic(const struct pollyufc_study *study,
+static struct arithmetic sum_arithmetic(const struct pollyufc_scop *scop,
                                         const struct pollyufc_inner_loop *loop) {
   struct arithmetic sum = {.widest_bytes = 1, .is_free_sum = true};
-  for (pollyufc_group rest = loop->group; rest; rest = pollyufc_group_rest(rest)) {
-    const struct pollyufc_subject *subject = &study->subjects[pollyufc_group_first(rest)];
-    const struct pollyufc_operations *operations = &subject->body->operations;
+  for (pollyufc_stmt_set rest = loop->set; rest; rest = pollyufc_stmts_rest(rest)) {
+    const struct pollyufc_stmt *stmt = &scop->stmts[pollyufc_stmts_first(rest)];
+    const struct pollyufc_operations *operations = &stmt->body->operations;
     sum.instructions += operations->integer + operations->floating +
-                        operations->fused * (study->problem->target.has_fma ? 1 : 2);
+                        operations->fused * (scop->problem->target.has_fma ? 1 : 2);
     sum.divides += operations->divides;
     sum.calls += operations->calls;
-    sum.branches |= subject->body->branches;
-    for (unsigned o = 0; o < subject->body->operand_count; o++) {
-      const struct pollyufc_reference *reference = &subject->references[o];
+    sum.branches |= stmt->body->branches;
+    for (unsigned o = 0; o < stmt->body->operand_count; o++) {
+      const struct pollyufc_reference *reference = &stmt->references[o];
       bool moves = pollyufc_reference_step(reference, loop->step) != 0;
       if (moves)
         sum.widest_bytes = fmax(sum.widest_bytes, reference->bytes);
-      if (!pollyufc_group_writes(study, loop->group, reference->operand->storage))
+      if (!pollyufc_stmts_writes(scop, loop->set, reference->operand->storage))
         continue;
       sum.latency = fmax(sum.latency, path_latency(&reference->operand->path));
-      sum.is_free_sum &= subject->body->may_reassociate && !(moves && reference->operand->is_write);
+      sum.is_free_sum &= stmt->body->may_reassociate && !(moves && reference->operand->is_write);
     }
   }
   return sum;
 }
 
 /* Values that stay put but find no register. A few registers go to the values that stream by. */
-static double count_spills(const struct pollyufc_study *study, const struct tally *tally) {
+static double count_spills(const struct pollyufc_scop *scop, const struct tally *tally) {
   double streams = tally->loads + tally->strided_loads + tally->window_loads;
-  double temporaries = fmin(streams / 2, 4) + (study->problem->target.has_fma ? 1 : 2);
-  return fmax(tally->still + temporaries - study->problem->target.registers, 0);
+  double temporaries = fmin(streams / 2, 4) + (scop->problem->target.has_fma ? 1 : 2);
+  return fmax(tally->still + temporaries - scop->problem->target.registers, 0);
 }
 
 /* One iteration of the unrolled body, with each value `lanes` wide. */
-static double iteration_cycles(const struct pollyufc_study *study,
+static double iteration_cycles(const struct pollyufc_scop *scop,
                                const struct pollyufc_inner_loop *loop, const struct tally *tally,
                                const struct arithmetic *body, unsigned lanes) {
-  double copies = count_copies(loop), spills = count_spills(study, tally);
+  double copies = count_copies(loop), spills = count_spills(scop, tally);
   double spilt_sums = fmax(spills - (tally->still - tally->accumulators), 0);
   double shuffles = (lanes - 1) * (tally->strided_loads + tally->strided_stores) +
                     (lanes > 1) * 2 * tally->window_loads;
@@ -212,35 +212,35 @@ static double iteration_cycles(const struct pollyufc_study *study,
   cycles = fmax(cycles, fmax(chain, copies * body->divides * DIVIDE_CYCLES));
   double read_streams = fmax(tally->loads - tally->stores, 0) + tally->window_loads;
   double streaming = read_streams * READ_STREAM_CYCLES + tally->stores * WRITE_STREAM_CYCLES;
-  double vector_bytes = fmax(study->problem->target.vector_bytes, body->widest_bytes);
+  double vector_bytes = fmax(scop->problem->target.vector_bytes, body->widest_bytes);
   return cycles + copies * lanes * body->calls * CALL_CYCLES +
          streaming * lanes * body->widest_bytes / vector_bytes +
          lanes * (tally->strided_lines * STRIDED_LINE_CYCLES + tally->far_cycles);
 }
 
 /* One run of the loop. The trips that fill no vector run one by one. */
-static double run_cycles(const struct pollyufc_study *study, const struct pollyufc_inner_loop *loop,
+static double run_cycles(const struct pollyufc_scop *scop, const struct pollyufc_inner_loop *loop,
                          const struct tally *tally, const struct arithmetic *body, unsigned lanes) {
   double left = loop->has_fixed_trips ? fmod(loop->trips, lanes) : (lanes - 1) / 2.0;
   left = fmin(left, loop->trips);
   return LOOP_ENTRY_CYCLES + tally->still + tally->accumulators * (lanes > 1 ? 8 : 1) +
-         (loop->trips - left) / lanes * iteration_cycles(study, loop, tally, body, lanes) +
-         left * iteration_cycles(study, loop, tally, body, 1);
+         (loop->trips - left) / lanes * iteration_cycles(scop, loop, tally, body, lanes) +
+         left * iteration_cycles(scop, loop, tally, body, 1);
 }
 
-struct pollyufc_estimate pollyufc_inner_loop_estimate(const struct pollyufc_study *study,
+struct pollyufc_estimate pollyufc_inner_loop_estimate(const struct pollyufc_scop *scop,
                                                       const struct pollyufc_inner_loop *loop) {
   struct use uses[MAX_USES];
-  unsigned count = list_uses(study, loop, uses);
+  unsigned count = list_uses(scop, loop, uses);
   if (count > MAX_USES)
     return (struct pollyufc_estimate){INFINITY, 1};
-  struct tally tally = tally_uses(uses, count, study->problem->machine->hierarchy.line_bytes);
-  struct arithmetic body = sum_arithmetic(study, loop);
-  struct pollyufc_estimate best = {run_cycles(study, loop, &tally, &body, 1), 1};
+  struct tally tally = tally_uses(uses, count, scop->problem->machine->hierarchy.line_bytes);
+  struct arithmetic body = sum_arithmetic(scop, loop);
+  struct pollyufc_estimate best = {run_cycles(scop, loop, &tally, &body, 1), 1};
   bool vectorises = (!loop->carries || body.is_free_sum) && body.calls == 0;
-  unsigned widest = vectorises ? study->problem->target.vector_bytes / body.widest_bytes : 1;
+  unsigned widest = vectorises ? scop->problem->target.vector_bytes / body.widest_bytes : 1;
   for (unsigned lanes = widest; lanes > 1 && lanes * 4 > widest; lanes /= 2) {
-    double cycles = run_cycles(study, loop, &tally, &body, lanes) * (body.branches ? 2 : 1);
+    double cycles = run_cycles(scop, loop, &tally, &body, lanes) * (body.branches ? 2 : 1);
     if (cycles < best.cycles)
       best = (struct pollyufc_estimate){cycles, lanes};
   }

@@ -3,7 +3,7 @@
 #ifndef POLLYUFC_TUNING_CYCLES_H
 #define POLLYUFC_TUNING_CYCLES_H
 
-#include "tuning/study.h"
+#include "tuning/scop.h"
 
 /* Unrolled copies of a loop's body, each one step from the last. */
 struct pollyufc_jam {
@@ -12,14 +12,14 @@ struct pollyufc_jam {
 };
 
 struct pollyufc_inner_loop {
-  pollyufc_group group; /* Statements of one depth, in whose coordinates the steps are given. */
+  pollyufc_stmt_set set; /* Statements of one depth, in whose coordinates the steps are given. */
   int step[MAX_DEPTH];
   double trips;
   bool has_fixed_trips;
   bool carries; /* An iteration depends on an earlier one. */
   unsigned jam_count;
   struct pollyufc_jam jams[MAX_DEPTH]; /* Outermost first. */
-  /* Bit o is set if operand o of the group's only statement is read from a packed copy. */
+  /* Bit o is set if operand o of the set's only statement is read from a packed copy. */
   uint32_t packed_operands;
 };
 
@@ -28,7 +28,7 @@ struct pollyufc_estimate {
   unsigned lanes;
 };
 
-struct pollyufc_estimate pollyufc_inner_loop_estimate(const struct pollyufc_study *study,
+struct pollyufc_estimate pollyufc_inner_loop_estimate(const struct pollyufc_scop *scop,
                                                       const struct pollyufc_inner_loop *loop);
 
 #endif

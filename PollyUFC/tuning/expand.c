@@ -1,8 +1,8 @@
 #include "tuning/expand.h"
 
+#include "tuning/scop.h"
 #include "tuning/sizes.h"
 #include "tuning/step.h"
-#include "tuning/study.h"
 
 #include <isl/flow.h>
 #include <math.h>
@@ -10,35 +10,35 @@
 /* The arrays together take no more than this many of the largest buffers. */
 enum { BUFFERS_IN_ALL = 4 };
 
-static pollyufc_group find_users(const struct pollyufc_study *study, unsigned storage) {
-  pollyufc_group users = 0;
-  for (unsigned s = 0; s < study->subject_count; s++)
-    for (unsigned o = 0; o < study->subjects[s].body->operand_count; o++)
-      if (study->subjects[s].body->operands[o].storage == storage)
-        users |= pollyufc_group_of(s);
+static pollyufc_stmt_set find_users(const struct pollyufc_scop *scop, unsigned storage) {
+  pollyufc_stmt_set users = 0;
+  for (unsigned s = 0; s < scop->stmt_count; s++)
+    for (unsigned o = 0; o < scop->stmts[s].body->operand_count; o++)
+      if (scop->stmts[s].body->operands[o].storage == storage)
+        users |= pollyufc_stmts_of(s);
   return users;
 }
 
-static __isl_give isl_union_map *find_accesses(const struct pollyufc_study *study, unsigned storage,
+static __isl_give isl_union_map *find_accesses(const struct pollyufc_scop *scop, unsigned storage,
                                                bool is_write) {
-  isl_union_map *accesses = isl_union_map_empty_ctx(study->ctx);
-  for (unsigned s = 0; s < study->subject_count; s++) {
-    const struct pollyufc_body *body = study->subjects[s].body;
+  isl_union_map *accesses = isl_union_map_empty_ctx(scop->ctx);
+  for (unsigned s = 0; s < scop->stmt_count; s++) {
+    const struct pollyufc_body *body = scop->stmts[s].body;
     for (unsigned o = 0; o < body->operand_count; o++)
       if (body->operands[o].storage == storage && body->operands[o].is_write == is_write)
         accesses = isl_union_map_add_map(
             accesses, isl_map_intersect_domain(isl_map_copy(body->operands[o].elements),
                                                isl_set_copy(body->domain)));
   }
-  return isl_union_map_intersect_params(accesses, isl_set_copy(study->problem->context));
+  return isl_union_map_intersect_params(accesses, isl_set_copy(scop->problem->context));
 }
 
 /* From each write of the scalar to the reads that see it; NULL if one sees an earlier value. */
-static __isl_give isl_union_map *find_flow(const struct pollyufc_study *study, unsigned storage) {
+static __isl_give isl_union_map *find_flow(const struct pollyufc_scop *scop, unsigned storage) {
   isl_union_access_info *info =
-      isl_union_access_info_from_sink(find_accesses(study, storage, false));
-  info = isl_union_access_info_set_must_source(info, find_accesses(study, storage, true));
-  info = isl_union_access_info_set_schedule(info, isl_schedule_copy(study->problem->original));
+      isl_union_access_info_from_sink(find_accesses(scop, storage, false));
+  info = isl_union_access_info_set_must_source(info, find_accesses(scop, storage, true));
+  info = isl_union_access_info_set_schedule(info, isl_schedule_copy(scop->problem->original));
   isl_union_flow *flow = isl_union_access_info_compute_flow(info);
   isl_union_map *unset = isl_union_flow_get_may_no_source(flow), *pairs = NULL;
   if (isl_union_map_is_empty(unset) == isl_bool_true)
@@ -59,14 +59,14 @@ static isl_bool stays_in_iteration(__isl_keep isl_map *pairs, void *user) {
 
 /* The innermost loop that holds all the users and some inner loop, and whose iterations each set
  * the scalar before they read it; -1 if there is none. */
-static int find_level(const struct pollyufc_study *study, pollyufc_group users, unsigned storage) {
-  const struct pollyufc_subject *leader = pollyufc_group_leader(study, users);
-  isl_union_map *flow = find_flow(study, storage);
-  int level = flow ? (int)leader->depth - 1 : -1;
+static int find_level(const struct pollyufc_scop *scop, pollyufc_stmt_set users, unsigned storage) {
+  const struct pollyufc_stmt *dominant = pollyufc_stmts_dominant(scop, users);
+  isl_union_map *flow = find_flow(scop, storage);
+  int level = flow ? (int)dominant->depth - 1 : -1;
   for (; level >= 0; level--) {
-    pollyufc_group inside =
-        pollyufc_group_in_loop(study, UINT64_MAX, leader - study->subjects, level);
-    if ((users & ~inside) == 0 && (int)pollyufc_group_leader(study, inside)->depth > level + 1 &&
+    pollyufc_stmt_set inside =
+        pollyufc_stmts_in_loop(scop, UINT64_MAX, dominant - scop->stmts, level);
+    if ((users & ~inside) == 0 && (int)pollyufc_stmts_dominant(scop, inside)->depth > level + 1 &&
         isl_union_map_every_map(flow, stays_in_iteration, &level) == isl_bool_true)
       break;
   }
@@ -74,43 +74,43 @@ static int find_level(const struct pollyufc_study *study, pollyufc_group users, 
   return level;
 }
 
-static bool any_branches(const struct pollyufc_study *study, pollyufc_group group) {
-  while (group && !study->subjects[pollyufc_group_first(group)].body->branches)
-    group = pollyufc_group_rest(group);
-  return group != 0;
+static bool any_branches(const struct pollyufc_scop *scop, pollyufc_stmt_set set) {
+  while (set && !scop->stmts[pollyufc_stmts_first(set)].body->branches)
+    set = pollyufc_stmts_rest(set);
+  return set != 0;
 }
 
-static int find_expansion_level(const struct pollyufc_study *study, unsigned storage) {
-  pollyufc_group users = find_users(study, storage);
-  bool is_candidate = study->problem->storages[storage].rank == 0 &&
-                      pollyufc_group_writes(study, users, storage) && !any_branches(study, users);
-  return is_candidate ? find_level(study, users, storage) : -1;
+static int find_expansion_level(const struct pollyufc_scop *scop, unsigned storage) {
+  pollyufc_stmt_set users = find_users(scop, storage);
+  bool is_candidate = scop->problem->storages[storage].rank == 0 &&
+                      pollyufc_stmts_writes(scop, users, storage) && !any_branches(scop, users);
+  return is_candidate ? find_level(scop, users, storage) : -1;
 }
 
 /* A loop that is longer at the assumed sizes gets no array. */
-static void size_array(const struct pollyufc_study *study, unsigned storage, int max_length,
+static void size_array(const struct pollyufc_scop *scop, unsigned storage, int max_length,
                        struct pollyufc_expansion *expansion) {
-  isl_set *too_long = isl_set_empty(isl_set_get_space(study->problem->context));
+  isl_set *too_long = isl_set_empty(isl_set_get_space(scop->problem->context));
   double length = 1;
-  for (pollyufc_group rest = find_users(study, storage); rest; rest = pollyufc_group_rest(rest)) {
-    isl_set *domain = study->subjects[pollyufc_group_first(rest)].body->domain;
+  for (pollyufc_stmt_set rest = find_users(scop, storage); rest; rest = pollyufc_stmts_rest(rest)) {
+    isl_set *domain = scop->stmts[pollyufc_stmts_first(rest)].body->domain;
     length = fmax(length, fmin(pollyufc_set_highest(domain, expansion->level) + 1, max_length));
     isl_set *late =
         isl_set_lower_bound_si(isl_set_copy(domain), isl_dim_set, expansion->level, max_length);
     too_long = isl_set_union(too_long, isl_set_params(late));
   }
   isl_set *fits = isl_set_coalesce(isl_set_complement(too_long));
-  bool is_enough = isl_set_is_subset(study->sizes, fits) == isl_bool_true &&
-                   isl_ctx_last_error(study->ctx) == isl_error_none;
+  bool is_enough = isl_set_is_subset(scop->sizes, fits) == isl_bool_true &&
+                   isl_ctx_last_error(scop->ctx) == isl_error_none;
   expansion->length = is_enough ? length : 0;
   expansion->fits = is_enough ? fits : isl_set_free(fits);
 }
 
-static void plan(const struct pollyufc_study *study, struct pollyufc_expansion *expansions) {
-  const struct pollyufc_problem *problem = study->problem;
+static void plan(const struct pollyufc_scop *scop, struct pollyufc_expansion *expansions) {
+  const struct pollyufc_problem *problem = scop->problem;
   unsigned count = 0;
   for (unsigned s = 0; s < problem->storage_count; s++) {
-    int level = find_expansion_level(study, s);
+    int level = find_expansion_level(scop, s);
     if (level >= 0)
       expansions[s] = (struct pollyufc_expansion){.length = 1, .level = level};
     count += level >= 0;
@@ -118,7 +118,7 @@ static void plan(const struct pollyufc_study *study, struct pollyufc_expansion *
   double bytes_each = problem->target.buffer_bytes * BUFFERS_IN_ALL / fmax(count, BUFFERS_IN_ALL);
   for (unsigned s = 0; s < problem->storage_count; s++)
     if (expansions[s].length > 0)
-      size_array(study, s, bytes_each / problem->storages[s].element_bytes, &expansions[s]);
+      size_array(scop, s, bytes_each / problem->storages[s].element_bytes, &expansions[s]);
 }
 
 static bool writes_scalars(const struct pollyufc_problem *problem) {
@@ -137,9 +137,9 @@ void pollyufc_plan_expansions(const struct pollyufc_problem *problem,
   if (!writes_scalars(problem))
     return;
   struct pollyufc_quota step = pollyufc_step_begin(isl_schedule_get_ctx(problem->original), 0);
-  struct pollyufc_study *study = pollyufc_study_make(problem);
-  if (study)
-    plan(study, expansions);
-  pollyufc_study_free(study);
+  struct pollyufc_scop *scop = pollyufc_scop_make(problem);
+  if (scop)
+    plan(scop, expansions);
+  pollyufc_scop_free(scop);
   pollyufc_step_end(step);
 }

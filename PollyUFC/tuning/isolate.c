@@ -44,57 +44,60 @@ __isl_give isl_schedule_node *pollyufc_isolate_tiles(__isl_take isl_schedule_nod
   return node;
 }
 
-__isl_give isl_multi_aff *pollyufc_kernel_blocks(const struct pollyufc_study *study,
+__isl_give isl_multi_aff *pollyufc_kernel_blocks(const struct pollyufc_scop *scop,
                                                  const struct pollyufc_kernel *kernel,
                                                  unsigned statement) {
-  isl_multi_aff *blocks = pollyufc_band_rows(study, kernel->band, statement);
-  for (unsigned row = 0; row < kernel->band->depth; row++) {
-    isl_aff *block = isl_aff_scale_down_ui(isl_multi_aff_get_at(blocks, row), kernel->factors[row]);
-    blocks = isl_multi_aff_set_at(blocks, row, isl_aff_floor(block));
+  isl_multi_aff *blocks = pollyufc_band_members(scop, kernel->band, statement);
+  for (unsigned member = 0; member < kernel->band->depth; member++) {
+    isl_aff *block =
+        isl_aff_scale_down_ui(isl_multi_aff_get_at(blocks, member), kernel->factors[member]);
+    blocks = isl_multi_aff_set_at(blocks, member, isl_aff_floor(block));
   }
   return blocks;
 }
 
-static __isl_give isl_map *block_map(const struct pollyufc_study *study,
+static __isl_give isl_map *block_map(const struct pollyufc_scop *scop,
                                      const struct pollyufc_kernel *kernel, unsigned statement) {
-  return isl_map_from_multi_aff(pollyufc_kernel_blocks(study, kernel, statement));
+  return isl_map_from_multi_aff(pollyufc_kernel_blocks(scop, kernel, statement));
 }
 
-/* The blocks that the core fills, and in which no other statement has an instance. */
-static __isl_give isl_set *complete_blocks(const struct pollyufc_study *study,
+/* The blocks that the loop body fills, and in which no other statement has an instance. */
+static __isl_give isl_set *complete_blocks(const struct pollyufc_scop *scop,
                                            const struct pollyufc_kernel *kernel,
-                                           pollyufc_group core) {
-  unsigned first = pollyufc_group_first(core);
-  isl_set *complete = pollyufc_complete_tiles(isl_set_copy(study->subjects[first].body->domain),
-                                              block_map(study, kernel, first));
-  for (pollyufc_group rest = kernel->band->group & ~core; rest; rest = pollyufc_group_rest(rest)) {
-    unsigned other = pollyufc_group_first(rest);
-    isl_set *touched = isl_set_apply(isl_set_copy(study->subjects[other].body->domain),
-                                     block_map(study, kernel, other));
+                                           pollyufc_stmt_set loop_body) {
+  unsigned first = pollyufc_stmts_first(loop_body);
+  isl_set *complete = pollyufc_complete_tiles(isl_set_copy(scop->stmts[first].body->domain),
+                                              block_map(scop, kernel, first));
+  for (pollyufc_stmt_set rest = kernel->band->set & ~loop_body; rest;
+       rest = pollyufc_stmts_rest(rest)) {
+    unsigned other = pollyufc_stmts_first(rest);
+    isl_set *touched = isl_set_apply(isl_set_copy(scop->stmts[other].body->domain),
+                                     block_map(scop, kernel, other));
     complete = isl_set_subtract(complete, isl_set_remove_divs(touched));
   }
   return isl_set_coalesce(complete);
 }
 
 /* The blocks that come no later in the innermost loop than one of `blocks`. */
-static __isl_give isl_set *up_to(__isl_take isl_set *blocks, unsigned inner_row) {
+static __isl_give isl_set *up_to(__isl_take isl_set *blocks, unsigned inner_member) {
   isl_map *earlier = isl_map_universe(isl_space_map_from_set(isl_set_get_space(blocks)));
-  for (int row = 0; row < isl_set_dim(blocks, isl_dim_set); row++)
-    earlier = row == (int)inner_row ? isl_map_order_ge(earlier, isl_dim_in, row, isl_dim_out, row)
-                                    : isl_map_equate(earlier, isl_dim_in, row, isl_dim_out, row);
+  for (int member = 0; member < isl_set_dim(blocks, isl_dim_set); member++)
+    earlier = member == (int)inner_member
+                  ? isl_map_order_ge(earlier, isl_dim_in, member, isl_dim_out, member)
+                  : isl_map_equate(earlier, isl_dim_in, member, isl_dim_out, member);
   return isl_set_coalesce(isl_set_apply(blocks, earlier));
 }
 
-static void add_piece(const struct pollyufc_study *study, const struct pollyufc_kernel *kernel,
-                      __isl_take isl_set *blocks, pollyufc_group core,
-                      struct pollyufc_pieces *pieces) {
-  isl_union_set *instances = isl_union_set_empty_ctx(study->ctx);
-  for (pollyufc_group rest = core ? core : kernel->band->group; rest;
-       rest = pollyufc_group_rest(rest)) {
-    unsigned s = pollyufc_group_first(rest);
-    isl_set *domain = study->subjects[s].body->domain;
+static void add_range(const struct pollyufc_scop *scop, const struct pollyufc_kernel *kernel,
+                      __isl_take isl_set *blocks, pollyufc_stmt_set loop_body,
+                      struct pollyufc_ranges *ranges) {
+  isl_union_set *instances = isl_union_set_empty_ctx(scop->ctx);
+  for (pollyufc_stmt_set rest = loop_body ? loop_body : kernel->band->set; rest;
+       rest = pollyufc_stmts_rest(rest)) {
+    unsigned s = pollyufc_stmts_first(rest);
+    isl_set *domain = scop->stmts[s].body->domain;
     isl_set *own =
-        isl_set_preimage_multi_aff(isl_set_copy(blocks), pollyufc_kernel_blocks(study, kernel, s));
+        isl_set_preimage_multi_aff(isl_set_copy(blocks), pollyufc_kernel_blocks(scop, kernel, s));
     own = isl_set_coalesce(isl_set_intersect(own, isl_set_copy(domain)));
     if (isl_set_is_empty(own) == isl_bool_true)
       isl_set_free(own);
@@ -106,27 +109,28 @@ static void add_piece(const struct pollyufc_study *study, const struct pollyufc_
     isl_union_set_free(instances);
     return;
   }
-  pieces->cores[pieces->count] = core;
-  pieces->instances[pieces->count++] = instances;
+  ranges->loop_bodies[ranges->count] = loop_body;
+  ranges->instances[ranges->count++] = instances;
 }
 
-struct pollyufc_pieces pollyufc_kernel_split(const struct pollyufc_study *study,
-                                             const struct pollyufc_kernel *kernel) {
+struct pollyufc_ranges pollyufc_kernel_isolate(const struct pollyufc_scop *scop,
+                                               const struct pollyufc_kernel *kernel) {
   const struct pollyufc_band *band = kernel->band;
-  struct pollyufc_pieces pieces = {0};
-  isl_set *left = isl_set_universe(isl_space_set_alloc(study->ctx, 0, band->depth));
-  pollyufc_group rest = band->group, core;
-  for (; pieces.count + 3 <= POLLYUFC_MAX_PIECES &&
-         (core = pollyufc_band_next_core(study, band, rest));
-       rest &= ~core) {
-    isl_set *complete = isl_set_intersect(complete_blocks(study, kernel, core), isl_set_copy(left));
+  struct pollyufc_ranges ranges = {0};
+  isl_set *left = isl_set_universe(isl_space_set_alloc(scop->ctx, 0, band->depth));
+  pollyufc_stmt_set rest = band->set, loop_body;
+  for (; ranges.count + 3 <= POLLYUFC_MAX_RANGES &&
+         (loop_body = pollyufc_band_next_loop_body(scop, band, rest));
+       rest &= ~loop_body) {
+    isl_set *complete =
+        isl_set_intersect(complete_blocks(scop, kernel, loop_body), isl_set_copy(left));
     complete = isl_set_coalesce(complete);
-    isl_set *done = up_to(isl_set_copy(complete), kernel->loops.loops[kernel->inner].row);
+    isl_set *done = up_to(isl_set_copy(complete), kernel->loops.loops[kernel->inner].member);
     isl_set *before = isl_set_subtract(isl_set_copy(done), isl_set_copy(complete));
-    add_piece(study, kernel, isl_set_intersect(before, isl_set_copy(left)), 0, &pieces);
-    add_piece(study, kernel, complete, core, &pieces);
+    add_range(scop, kernel, isl_set_intersect(before, isl_set_copy(left)), 0, &ranges);
+    add_range(scop, kernel, complete, loop_body, &ranges);
     left = isl_set_coalesce(isl_set_subtract(left, done));
   }
-  add_piece(study, kernel, left, 0, &pieces);
-  return pieces;
+  add_range(scop, kernel, left, 0, &ranges);
+  return ranges;
 }

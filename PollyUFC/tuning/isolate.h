@@ -15,22 +15,23 @@ __isl_give isl_set *pollyufc_complete_tiles(__isl_take isl_set *domain, __isl_ta
 __isl_give isl_schedule_node *pollyufc_isolate_tiles(__isl_take isl_schedule_node *node,
                                                      __isl_take isl_set *domain);
 
-enum { POLLYUFC_MAX_PIECES = 9 };
+enum { POLLYUFC_MAX_RANGES = 9 };
 
-/* Instances that run one after the other within each block of a jammed kernel. Each piece is a
+/* Instances that run one after the other within each block of a jammed kernel. Each range is a
  * range of the innermost loop, so they keep the order that the whole loop would have. */
-struct pollyufc_pieces {
+struct pollyufc_ranges {
   unsigned count;
-  isl_union_set *instances[POLLYUFC_MAX_PIECES];
-  pollyufc_group cores[POLLYUFC_MAX_PIECES]; /* Whose complete blocks these are; 0 for leftovers. */
+  isl_union_set *instances[POLLYUFC_MAX_RANGES];
+  pollyufc_stmt_set
+      loop_bodies[POLLYUFC_MAX_RANGES]; /* Whose complete blocks these are; 0 for leftovers. */
 };
 
 /* The caller frees the instances. */
-struct pollyufc_pieces pollyufc_kernel_split(const struct pollyufc_study *study,
-                                             const struct pollyufc_kernel *kernel);
+struct pollyufc_ranges pollyufc_kernel_isolate(const struct pollyufc_scop *scop,
+                                               const struct pollyufc_kernel *kernel);
 
-/* From a statement's instances to its rows, with each unrolled row replaced by its block. */
-__isl_give isl_multi_aff *pollyufc_kernel_blocks(const struct pollyufc_study *study,
+/* From a statement's instances to its members, with each unrolled member replaced by its block. */
+__isl_give isl_multi_aff *pollyufc_kernel_blocks(const struct pollyufc_scop *scop,
                                                  const struct pollyufc_kernel *kernel,
                                                  unsigned statement);
 

@@ -5,63 +5,66 @@
 #include <isl/union_set.h>
 
 struct proof {
-  const struct pollyufc_study *study;
+  const struct pollyufc_scop *scop;
   const struct pollyufc_kernel *kernel;
   isl_union_set *instances;
 };
 
-/* An operand of one of the core's statements. */
-struct place {
+/* An operand of one of the loop body's statements. */
+struct access_index {
   unsigned statement;
   unsigned operand;
 };
 
 static const struct pollyufc_reference *reference_at(const struct proof *proof,
-                                                     struct place place) {
-  return &proof->study->subjects[place.statement].references[place.operand];
+                                                     struct access_index place) {
+  return &proof->scop->stmts[place.statement].references[place.operand];
 }
 
 static __isl_give isl_set *instances_of(const struct proof *proof, unsigned statement) {
-  isl_space *space = isl_set_get_space(proof->study->subjects[statement].body->domain);
+  isl_space *space = isl_set_get_space(proof->scop->stmts[statement].body->domain);
   return isl_union_set_extract_set(proof->instances, space);
 }
 
-static __isl_give isl_map *rows_of(const struct proof *proof, unsigned statement) {
-  return isl_map_from_multi_aff(pollyufc_band_rows(proof->study, proof->kernel->band, statement));
+static __isl_give isl_map *members_of(const struct proof *proof, unsigned statement) {
+  return isl_map_from_multi_aff(pollyufc_band_members(proof->scop, proof->kernel->band, statement));
 }
 
-/* From the rows of the statement's instances in complete blocks to the operand's elements. */
-static __isl_give isl_map *elements_by_rows(const struct proof *proof, struct place place) {
+/* From the members of the statement's instances in complete blocks to the operand's elements. */
+static __isl_give isl_map *elements_by_members(const struct proof *proof,
+                                               struct access_index place) {
   isl_map *elements = isl_map_copy(reference_at(proof, place)->operand->elements);
   elements = isl_map_intersect_domain(elements, instances_of(proof, place.statement));
-  return isl_map_apply_domain(elements, rows_of(proof, place.statement));
+  return isl_map_apply_domain(elements, members_of(proof, place.statement));
 }
 
-/* Pairs of points, in rows, that lie in one run of the innermost loop. */
+/* Pairs of points, in members, that lie in one run of the innermost loop. */
 static __isl_give isl_map *same_run(const struct proof *proof, unsigned statement) {
   isl_map *blocks =
-      isl_map_from_multi_aff(pollyufc_kernel_blocks(proof->study, proof->kernel, statement));
-  blocks = isl_map_apply_domain(blocks, rows_of(proof, statement));
+      isl_map_from_multi_aff(pollyufc_kernel_blocks(proof->scop, proof->kernel, statement));
+  blocks = isl_map_apply_domain(blocks, members_of(proof, statement));
   blocks = isl_map_project_out(blocks, isl_dim_out,
-                               proof->kernel->loops.loops[proof->kernel->inner].row, 1);
+                               proof->kernel->loops.loops[proof->kernel->inner].member, 1);
   isl_map *points = isl_map_reverse(isl_map_copy(blocks));
   return isl_map_apply_range(blocks, points);
 }
 
-/* Whether the copies along an unrolled row write to different addresses. */
-static bool spreads(const struct proof *proof, struct place write, unsigned row) {
-  return proof->kernel->factors[row] > 1 &&
-         pollyufc_band_step_bytes(proof->kernel->band, reference_at(proof, write), row) != 0;
+/* Whether the copies along an unrolled member write to different addresses. */
+static bool spreads(const struct proof *proof, struct access_index write, unsigned member) {
+  return proof->kernel->factors[member] > 1 &&
+         pollyufc_band_step_bytes(proof->kernel->band, reference_at(proof, write), member) != 0;
 }
 
 enum relation { RELATION_APART, RELATION_SAME, RELATION_UNKNOWN };
 
 /* SAME means that the operand is always the element that its own copy writes, and never one that
  * a copy with another address writes. */
-static enum relation relate(const struct proof *proof, struct place write, struct place other) {
+static enum relation relate(const struct proof *proof, struct access_index write,
+                            struct access_index other) {
   if (reference_at(proof, write)->operand->storage != reference_at(proof, other)->operand->storage)
     return RELATION_APART;
-  isl_map *written = elements_by_rows(proof, write), *touched = elements_by_rows(proof, other);
+  isl_map *written = elements_by_members(proof, write),
+          *touched = elements_by_members(proof, other);
   bool same =
       pollyufc_reference_is_parallel(reference_at(proof, write), reference_at(proof, other)) &&
       isl_map_is_equal(written, touched) == isl_bool_true;
@@ -69,9 +72,9 @@ static enum relation relate(const struct proof *proof, struct place write, struc
   meetings = isl_map_intersect(meetings, same_run(proof, write.statement));
   isl_map *allowed = same ? isl_map_universe(isl_map_get_space(meetings))
                           : isl_map_empty(isl_map_get_space(meetings));
-  for (unsigned row = 0; row < proof->kernel->band->depth; row++)
-    if (spreads(proof, write, row))
-      allowed = isl_map_equate(allowed, isl_dim_in, row, isl_dim_out, row);
+  for (unsigned member = 0; member < proof->kernel->band->depth; member++)
+    if (spreads(proof, write, member))
+      allowed = isl_map_equate(allowed, isl_dim_in, member, isl_dim_out, member);
   bool proved = isl_map_is_subset(meetings, allowed) == isl_bool_true;
   isl_map_free(meetings);
   isl_map_free(allowed);
@@ -79,7 +82,7 @@ static enum relation relate(const struct proof *proof, struct place write, struc
 }
 
 /* Whether every instance in the loop performs the write. */
-static bool is_total(const struct proof *proof, struct place write) {
+static bool is_total(const struct proof *proof, struct access_index write) {
   isl_set *writing = isl_map_domain(isl_map_copy(reference_at(proof, write)->operand->elements));
   isl_set *instances = instances_of(proof, write.statement);
   bool total = isl_set_is_subset(instances, writing) == isl_bool_true;
@@ -89,14 +92,14 @@ static bool is_total(const struct proof *proof, struct place write) {
 }
 
 /* Adds a write's addresses and their reloads, unless an earlier write has the same ones. */
-static bool count_write(const struct proof *proof, pollyufc_group core, struct place write,
-                        struct pollyufc_loop_facts *facts) {
+static bool count_write(const struct proof *proof, pollyufc_stmt_set loop_body,
+                        struct access_index write, struct pollyufc_loop_facts *facts) {
   unsigned addresses = 1, reloads = 0;
-  for (unsigned row = 0; row < proof->kernel->band->depth; row++)
-    addresses *= spreads(proof, write, row) ? proof->kernel->factors[row] : 1;
-  for (; core; core = pollyufc_group_rest(core)) {
-    struct place other = {pollyufc_group_first(core), 0};
-    const struct pollyufc_body *body = proof->study->subjects[other.statement].body;
+  for (unsigned member = 0; member < proof->kernel->band->depth; member++)
+    addresses *= spreads(proof, write, member) ? proof->kernel->factors[member] : 1;
+  for (; loop_body; loop_body = pollyufc_stmts_rest(loop_body)) {
+    struct access_index other = {pollyufc_stmts_first(loop_body), 0};
+    const struct pollyufc_body *body = proof->scop->stmts[other.statement].body;
     for (; other.operand < body->operand_count; other.operand++) {
       enum relation relation = relate(proof, write, other);
       bool is_earlier = other.statement < write.statement ||
@@ -113,18 +116,18 @@ static bool count_write(const struct proof *proof, pollyufc_group core, struct p
   return true;
 }
 
-void pollyufc_prove_no_overlap(const struct pollyufc_study *study,
-                               const struct pollyufc_kernel *kernel, pollyufc_group core,
+void pollyufc_prove_no_overlap(const struct pollyufc_scop *scop,
+                               const struct pollyufc_kernel *kernel, pollyufc_stmt_set loop_body,
                                __isl_keep isl_union_set *instances,
                                struct pollyufc_loop_facts *facts) {
-  struct proof proof = {study, kernel, instances};
+  struct proof proof = {scop, kernel, instances};
   struct pollyufc_loop_facts found = *facts;
-  for (pollyufc_group rest = core; rest; rest = pollyufc_group_rest(rest)) {
-    struct place write = {pollyufc_group_first(rest), 0};
-    const struct pollyufc_body *body = study->subjects[write.statement].body;
+  for (pollyufc_stmt_set rest = loop_body; rest; rest = pollyufc_stmts_rest(rest)) {
+    struct access_index write = {pollyufc_stmts_first(rest), 0};
+    const struct pollyufc_body *body = scop->stmts[write.statement].body;
     for (; write.operand < body->operand_count; write.operand++)
       if (body->operands[write.operand].is_write &&
-          !(is_total(&proof, write) && count_write(&proof, core, write, &found)))
+          !(is_total(&proof, write) && count_write(&proof, loop_body, write, &found)))
         return;
   }
   *facts = found;

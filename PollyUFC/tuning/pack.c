@@ -4,47 +4,48 @@
 #include <isl/val.h>
 #include <stdio.h>
 
-static unsigned tile_size(const struct pollyufc_tiling *tiling, unsigned row) {
+static unsigned tile_size(const struct pollyufc_tiling *tiling, unsigned member) {
   for (unsigned p = tiling->first; p < tiling->points; p++)
-    if (tiling->loops.loops[p].row == row)
+    if (tiling->loops.loops[p].member == member)
       return tiling->loops.loops[p].size;
   return 0;
 }
 
-/* From rows to the buffer, whose dimensions are the loops within the reusing one. A row without a
- * tile loop has a constant length. */
-static __isl_give isl_map *lay_out_buffer(const struct pollyufc_study *study,
+/* From members to the buffer, whose dimensions are the loops within the reusing one. A member
+ * without a tile loop has a constant length. */
+static __isl_give isl_map *lay_out_buffer(const struct pollyufc_scop *scop,
                                           const struct pollyufc_kernel *kernel,
                                           const struct pollyufc_tiling *tiling,
                                           struct pollyufc_pack *pack) {
-  const struct pollyufc_subject *subject = pollyufc_group_leader(study, kernel->band->group);
-  isl_space *rows = isl_space_set_alloc(study->ctx, 0, subject->depth);
+  const struct pollyufc_stmt *stmt = pollyufc_stmts_dominant(scop, kernel->band->set);
+  isl_space *members = isl_space_set_alloc(scop->ctx, 0, stmt->depth);
   pack->rank = tiling->inner - tiling->points;
   isl_multi_aff *place =
-      isl_multi_aff_zero(isl_space_add_unnamed_tuple_ui(isl_space_copy(rows), pack->rank));
+      isl_multi_aff_zero(isl_space_add_unnamed_tuple_ui(isl_space_copy(members), pack->rank));
   for (unsigned d = 0; d < pack->rank; d++) {
-    unsigned row = tiling->loops.loops[tiling->points + 1 + d].row, size = tile_size(tiling, row);
-    isl_aff *index =
-        isl_aff_var_on_domain(isl_local_space_from_space(isl_space_copy(rows)), isl_dim_set, row);
+    unsigned member = tiling->loops.loops[tiling->points + 1 + d].member,
+             size = tile_size(tiling, member);
+    isl_aff *index = isl_aff_var_on_domain(isl_local_space_from_space(isl_space_copy(members)),
+                                           isl_dim_set, member);
     if (size)
-      index = isl_aff_mod_val(index, isl_val_int_from_ui(study->ctx, size));
-    pack->lengths[d] = size ? size : (unsigned)subject->extents[row];
+      index = isl_aff_mod_val(index, isl_val_int_from_ui(scop->ctx, size));
+    pack->lengths[d] = size ? size : (unsigned)stmt->extents[member];
     place = isl_multi_aff_set_at(place, d, index);
   }
-  isl_space_free(rows);
+  isl_space_free(members);
   return isl_map_from_multi_aff(place);
 }
 
-/* Takes a relation from rows to one from copies. */
-static __isl_give isl_map *for_copies(__isl_take isl_map *by_rows, unsigned reusing_row,
+/* Takes a relation from members to one from copies. */
+static __isl_give isl_map *for_copies(__isl_take isl_map *by_members, unsigned reusing_member,
                                       __isl_keep isl_id *name) {
-  by_rows = isl_map_eliminate(by_rows, isl_dim_in, reusing_row, 1);
-  by_rows = isl_map_fix_si(by_rows, isl_dim_in, reusing_row, 0);
-  return isl_map_set_tuple_id(isl_map_coalesce(by_rows), isl_dim_in, isl_id_copy(name));
+  by_members = isl_map_eliminate(by_members, isl_dim_in, reusing_member, 1);
+  by_members = isl_map_fix_si(by_members, isl_dim_in, reusing_member, 0);
+  return isl_map_set_tuple_id(isl_map_coalesce(by_members), isl_dim_in, isl_id_copy(name));
 }
 
-static bool fits_stack(const struct pollyufc_study *study, const struct pollyufc_pack *pack) {
-  const struct pollyufc_problem *problem = study->problem;
+static bool fits_stack(const struct pollyufc_scop *scop, const struct pollyufc_pack *pack) {
+  const struct pollyufc_problem *problem = scop->problem;
   unsigned storage = problem->bodies[pack->body].operands[pack->operand].storage;
   double bytes = problem->storages[storage].element_bytes;
   for (unsigned d = 0; d < pack->rank; d++)
@@ -52,29 +53,31 @@ static bool fits_stack(const struct pollyufc_study *study, const struct pollyufc
   return bytes <= problem->target.buffer_bytes;
 }
 
-struct pollyufc_pack pollyufc_pack_make(const struct pollyufc_study *study,
+struct pollyufc_pack pollyufc_pack_make(const struct pollyufc_scop *scop,
                                         const struct pollyufc_kernel *kernel,
                                         const struct pollyufc_tiling *tiling, unsigned operand,
                                         unsigned number) {
-  unsigned statement = pollyufc_group_first(kernel->band->group);
-  unsigned reusing_row = tiling->loops.loops[tiling->points].row;
-  const struct pollyufc_body *body = study->subjects[statement].body;
-  struct pollyufc_pack pack = {.body = body - study->problem->bodies, .operand = operand};
+  unsigned statement = pollyufc_stmts_first(kernel->band->set);
+  unsigned reusing_member = tiling->loops.loops[tiling->points].member;
+  const struct pollyufc_body *body = scop->stmts[statement].body;
+  struct pollyufc_pack pack = {.body = body - scop->problem->bodies, .operand = operand};
   char text[32];
   snprintf(text, sizeof text, "Pack%u", number);
-  isl_id *name = isl_id_alloc(study->ctx, text, NULL);
+  isl_id *name = isl_id_alloc(scop->ctx, text, NULL);
 
-  isl_map *rows = isl_map_from_multi_aff(pollyufc_band_rows(study, kernel->band, statement));
-  isl_map *buffer = lay_out_buffer(study, kernel, tiling, &pack);
+  isl_map *members = isl_map_from_multi_aff(pollyufc_band_members(scop, kernel->band, statement));
+  isl_map *buffer = lay_out_buffer(scop, kernel, tiling, &pack);
   isl_map *source = isl_map_copy(body->operands[operand].elements);
   source = isl_map_intersect_domain(source, isl_set_copy(body->domain));
-  pack.source = for_copies(isl_map_apply_domain(source, isl_map_copy(rows)), reusing_row, name);
+  pack.source =
+      for_copies(isl_map_apply_domain(source, isl_map_copy(members)), reusing_member, name);
   pack.copies = isl_map_domain(isl_map_copy(pack.source));
-  pack.target = for_copies(isl_map_copy(buffer), reusing_row, name);
-  pack.elements = isl_map_apply_range(rows, buffer);
+  pack.target = for_copies(isl_map_copy(buffer), reusing_member, name);
+  pack.elements = isl_map_apply_range(members, buffer);
   isl_id_free(name);
-  /* The steps that found the operand still along the reusing row hold at the assumed sizes only. */
-  if (isl_map_is_single_valued(pack.source) != isl_bool_true || !fits_stack(study, &pack))
+  /* The steps that found the operand still along the reusing member hold at the assumed sizes only.
+   */
+  if (isl_map_is_single_valued(pack.source) != isl_bool_true || !fits_stack(scop, &pack))
     pack.copies = isl_set_free(pack.copies);
   return pack;
 }

@@ -6,9 +6,9 @@
 #include "tuning/tiles.h"
 #include "tuning/tuning.h"
 
-/* The copies have the statement's rows as their dimensions, with 0 for the reusing row, and run
- * just inside the tile loops. `number` tells the packs of a SCoP apart. */
-struct pollyufc_pack pollyufc_pack_make(const struct pollyufc_study *study,
+/* The copies have the statement's members as their dimensions, with 0 for the reusing member, and
+ * run just inside the tile loops. `number` tells the packs of a SCoP apart. */
+struct pollyufc_pack pollyufc_pack_make(const struct pollyufc_scop *scop,
                                         const struct pollyufc_kernel *kernel,
                                         const struct pollyufc_tiling *tiling, unsigned operand,
                                         unsigned number);

@@ -12,7 +12,7 @@ enum { MAX_PRICED = MAX_STATEMENTS + POLLYUFC_TUNING_MAX_PACKS, MAX_ACCESSES = 1
 
 /* A nest for the analysis, and all that it points to. Strides are those at the assumed sizes. */
 struct view {
-  const struct pollyufc_study *study;
+  const struct pollyufc_scop *scop;
   struct pollyufc_nest nest;
   isl_id *sizes[POLLYUFC_MAX_SIZES];
   int64_t values[POLLYUFC_MAX_SIZES];
@@ -26,7 +26,7 @@ struct view {
 };
 
 static void add_sizes(struct view *view) {
-  isl_set *sizes = view->study->sizes;
+  isl_set *sizes = view->scop->sizes;
   int count = isl_set_dim(sizes, isl_dim_param);
   view->overflows |= count > POLLYUFC_MAX_SIZES;
   for (int p = 0; p < count && !view->overflows; p++) {
@@ -36,11 +36,10 @@ static void add_sizes(struct view *view) {
   }
 }
 
-static struct pollyufc_array describe_storage(const struct pollyufc_study *study,
-                                              unsigned storage) {
-  struct pollyufc_array array = {.name = "", .rank = study->problem->storages[storage].rank};
+static struct pollyufc_array describe_storage(const struct pollyufc_scop *scop, unsigned storage) {
+  struct pollyufc_array array = {.name = "", .rank = scop->problem->storages[storage].rank};
   for (unsigned d = 0; d < array.rank; d++)
-    array.strides[d].bytes = fmin(pollyufc_study_stride_bytes(study, storage, d), 0x1p48);
+    array.strides[d].bytes = fmin(pollyufc_scop_stride_bytes(scop, storage, d), 0x1p48);
   return array;
 }
 
@@ -77,7 +76,7 @@ static void add_statement(struct view *view, __isl_keep isl_set *domain, unsigne
 
 static void add_body(struct view *view, const struct pollyufc_body *body,
                      const struct pollyufc_packs *packs, double cycles) {
-  const struct pollyufc_problem *problem = view->study->problem;
+  const struct pollyufc_problem *problem = view->scop->problem;
   const struct pollyufc_operations *operations = &body->operations;
   add_statement(view, body->domain,
                 operations->floating + 2 * operations->fused + operations->divides, cycles);
@@ -95,26 +94,26 @@ static void add_body(struct view *view, const struct pollyufc_body *body,
       add_access(view, problem->storage_count + p, describe_buffer(&packs->packs[p], access.bytes),
                  access);
     } else if (storage->rank > 0) {
-      add_access(view, operand->storage, describe_storage(view->study, operand->storage), access);
+      add_access(view, operand->storage, describe_storage(view->scop, operand->storage), access);
     }
   }
 }
 
 /* The cycles of a copy are already among those of the statement that it serves. */
 static void add_copy(struct view *view, const struct pollyufc_packs *packs, unsigned p) {
-  const struct pollyufc_problem *problem = view->study->problem;
+  const struct pollyufc_problem *problem = view->scop->problem;
   const struct pollyufc_pack *pack = &packs->packs[p];
   unsigned storage = problem->bodies[pack->body].operands[pack->operand].storage;
   unsigned bytes = problem->storages[storage].element_bytes;
   add_statement(view, pack->copies, 0, 0.5);
-  add_access(view, storage, describe_storage(view->study, storage),
+  add_access(view, storage, describe_storage(view->scop, storage),
              (struct pollyufc_access){0, bytes, false, pack->source});
   add_access(view, problem->storage_count + p, describe_buffer(pack, bytes),
              (struct pollyufc_access){0, bytes, true, pack->target});
 }
 
 static double predict(const struct view *view, const struct pollyufc_summary *summary) {
-  const struct pollyufc_problem *problem = view->study->problem;
+  const struct pollyufc_problem *problem = view->scop->problem;
   struct pollyufc_execution execution = {.sizes = view->values, .threads = problem->target.threads};
   struct pollyufc_work works[MAX_PRICED] = {0};
   struct pollyufc_hierarchy caches = pollyufc_machine_usable_caches(problem->machine);
@@ -141,22 +140,22 @@ static double price_view(const struct view *view) {
   return seconds;
 }
 
-double pollyufc_price_seconds(const struct pollyufc_study *study, pollyufc_group nest,
+double pollyufc_price_seconds(const struct pollyufc_scop *scop, pollyufc_stmt_set nest,
                               __isl_keep isl_schedule *schedule, const struct pollyufc_packs *packs,
                               const double cycles[MAX_STATEMENTS]) {
   struct view *view = schedule ? calloc(1, sizeof *view) : NULL;
   if (!view)
     return INFINITY;
-  view->study = study;
+  view->scop = scop;
   view->nest = (struct pollyufc_nest){.schedule = schedule,
                                       .sizes = view->sizes,
                                       .arrays = view->arrays,
                                       .statements = view->statements,
                                       .phase_count = 1};
   add_sizes(view);
-  for (; nest; nest = pollyufc_group_rest(nest))
-    add_body(view, study->subjects[pollyufc_group_first(nest)].body, packs,
-             cycles[pollyufc_group_first(nest)]);
+  for (; nest; nest = pollyufc_stmts_rest(nest))
+    add_body(view, scop->stmts[pollyufc_stmts_first(nest)].body, packs,
+             cycles[pollyufc_stmts_first(nest)]);
   for (unsigned p = 0; p < packs->count; p++)
     add_copy(view, packs, p);
   double seconds = view->overflows ? INFINITY : price_view(view);
@@ -168,14 +167,14 @@ double pollyufc_price_seconds(const struct pollyufc_study *study, pollyufc_group
   return seconds;
 }
 
-double pollyufc_price_core_seconds(const struct pollyufc_study *study, pollyufc_group nest,
+double pollyufc_price_core_seconds(const struct pollyufc_scop *scop, pollyufc_stmt_set nest,
                                    const double cycles[MAX_STATEMENTS]) {
-  const struct pollyufc_machine *machine = study->problem->machine;
+  const struct pollyufc_machine *machine = scop->problem->machine;
   struct pollyufc_work work = {.threads = 1};
-  for (; nest; nest = pollyufc_group_rest(nest)) {
-    unsigned s = pollyufc_group_first(nest);
-    work.instances += study->subjects[s].instances;
-    work.core_cycles += study->subjects[s].instances * cycles[s];
+  for (; nest; nest = pollyufc_stmts_rest(nest)) {
+    unsigned s = pollyufc_stmts_first(nest);
+    work.instances += scop->stmts[s].instances;
+    work.core_cycles += scop->stmts[s].instances * cycles[s];
   }
   return pollyufc_predict(machine, &work, 1, machine->uncore_max_khz).seconds;
 }

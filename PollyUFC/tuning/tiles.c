@@ -16,70 +16,71 @@ enum {
 static const double PACK_SHARE = 0.85;
 
 /* Half of a cache, which leaves room for what streams through it. */
-static double budget_bytes(const struct pollyufc_study *study, unsigned level) {
-  const struct pollyufc_hierarchy *caches = &study->problem->machine->hierarchy;
+static double budget_bytes(const struct pollyufc_scop *scop, unsigned level) {
+  const struct pollyufc_hierarchy *caches = &scop->problem->machine->hierarchy;
   return caches->levels[level < caches->level_count ? level : caches->level_count - 1].bytes / 2.0;
 }
 
-static double reference_footprint(const struct pollyufc_study *study,
+static double reference_footprint(const struct pollyufc_scop *scop,
                                   const struct pollyufc_band *band,
                                   const struct pollyufc_reference *reference, const double *sizes) {
-  double line_bytes = study->problem->machine->hierarchy.line_bytes;
+  double line_bytes = scop->problem->machine->hierarchy.line_bytes;
   double elements = 1, nearest_bytes = line_bytes;
-  for (unsigned row = band->level; row < band->depth; row++) {
-    if (reference->steps[row] == 0 || sizes[row] <= 1)
+  for (unsigned member = band->level; member < band->depth; member++) {
+    if (reference->steps[member] == 0 || sizes[member] <= 1)
       continue;
-    elements *= sizes[row];
-    nearest_bytes = fmin(nearest_bytes, fabs(reference->steps[row]));
+    elements *= sizes[member];
+    nearest_bytes = fmin(nearest_bytes, fabs(reference->steps[member]));
   }
   return elements * nearest_bytes;
 }
 
 /* The bytes that a box of these sizes touches. Each array counts once, with its largest part. */
-static double footprint_bytes(const struct pollyufc_study *study, const struct pollyufc_band *band,
+static double footprint_bytes(const struct pollyufc_scop *scop, const struct pollyufc_band *band,
                               const double *sizes) {
   double total = 0;
-  for (unsigned storage = 0; storage < study->problem->storage_count; storage++) {
+  for (unsigned storage = 0; storage < scop->problem->storage_count; storage++) {
     double largest = 0;
-    for (pollyufc_group rest = band->group; rest; rest = pollyufc_group_rest(rest)) {
-      const struct pollyufc_subject *subject = &study->subjects[pollyufc_group_first(rest)];
-      for (unsigned o = 0; subject->depth == band->depth && o < subject->body->operand_count; o++)
-        if (subject->body->operands[o].storage == storage)
-          largest = fmax(largest, reference_footprint(study, band, &subject->references[o], sizes));
+    for (pollyufc_stmt_set rest = band->set; rest; rest = pollyufc_stmts_rest(rest)) {
+      const struct pollyufc_stmt *stmt = &scop->stmts[pollyufc_stmts_first(rest)];
+      for (unsigned o = 0; stmt->depth == band->depth && o < stmt->body->operand_count; o++)
+        if (stmt->body->operands[o].storage == storage)
+          largest = fmax(largest, reference_footprint(scop, band, &stmt->references[o], sizes));
     }
     total += largest;
   }
   return total;
 }
 
-static unsigned widest_bytes(const struct pollyufc_subject *subject) {
+static unsigned widest_bytes(const struct pollyufc_stmt *stmt) {
   unsigned widest = 1;
-  for (unsigned o = 0; o < subject->body->operand_count; o++)
-    if (!subject->references[o].is_scalar)
-      widest = fmax(widest, subject->references[o].bytes);
+  for (unsigned o = 0; o < stmt->body->operand_count; o++)
+    if (!stmt->references[o].is_scalar)
+      widest = fmax(widest, stmt->references[o].bytes);
   return widest;
 }
 
 /* The search for the sizes of one level of tiles. */
-struct box {
+struct tile_box {
   double sizes[MAX_DEPTH];
   double limits[MAX_DEPTH];
-  unsigned grown_rows; /* A bit for each row whose size is to be found. */
+  unsigned grown_members; /* A bit for each member whose size is to be found. */
 };
 
-/* Grows the rows in turn, by a half or a third, while the box stays within the budget. */
-static void grow(const struct pollyufc_study *study, const struct pollyufc_band *band,
-                 struct box *box, double budget) {
-  for (unsigned growing = box->grown_rows; growing;)
-    for (unsigned row = band->depth; row-- > band->level;) {
-      double size = box->sizes[row];
-      if (!(growing >> row & 1))
+/* Grows the members in turn, by a half or a third, while the box stays within the budget. */
+static void grow(const struct pollyufc_scop *scop, const struct pollyufc_band *band,
+                 struct tile_box *box, double budget) {
+  for (unsigned growing = box->grown_members; growing;)
+    for (unsigned member = band->depth; member-- > band->level;) {
+      double size = box->sizes[member];
+      if (!(growing >> member & 1))
         continue;
-      box->sizes[row] = fmin(fmod(size, 3) == 0 ? size / 3 * 4 : size * 1.5, box->limits[row]);
-      if (box->sizes[row] > size && footprint_bytes(study, band, box->sizes) <= budget)
+      box->sizes[member] =
+          fmin(fmod(size, 3) == 0 ? size / 3 * 4 : size * 1.5, box->limits[member]);
+      if (box->sizes[member] > size && footprint_bytes(scop, band, box->sizes) <= budget)
         continue;
-      box->sizes[row] = size;
-      growing &= ~(1u << row);
+      box->sizes[member] = size;
+      growing &= ~(1u << member);
     }
 }
 
@@ -91,47 +92,47 @@ static unsigned balance(double size, double extent, bool is_fixed, unsigned mult
 }
 
 struct tiler {
-  const struct pollyufc_study *study;
+  const struct pollyufc_scop *scop;
   const struct pollyufc_kernel *kernel;
-  const struct pollyufc_subject *leader;
+  const struct pollyufc_stmt *dominant;
   unsigned reuse;
 };
 
 /* What must stay in the cache is all that one iteration of the reusing loop touches. */
-static struct box fit_box(const struct tiler *tiler, const double *limits, unsigned inner_bytes,
-                          double budget) {
+static struct tile_box fit_box(const struct tiler *tiler, const double *limits,
+                               unsigned inner_bytes, double budget) {
   const struct pollyufc_kernel *kernel = tiler->kernel;
-  struct box box = {0};
-  for (unsigned row = 0; row < MAX_DEPTH; row++) {
-    box.sizes[row] = kernel->factors[row];
-    box.limits[row] = limits[row];
+  struct tile_box box = {0};
+  for (unsigned member = 0; member < MAX_DEPTH; member++) {
+    box.sizes[member] = kernel->factors[member];
+    box.limits[member] = limits[member];
   }
   for (unsigned p = tiler->reuse + 1; p < kernel->inner; p++) {
-    unsigned row = kernel->loops.loops[p].row;
-    box.sizes[row] = fmin(MIN_TILE, limits[row]);
-    box.grown_rows |= 1u << row;
+    unsigned member = kernel->loops.loops[p].member;
+    box.sizes[member] = fmin(MIN_TILE, limits[member]);
+    box.grown_members |= 1u << member;
   }
-  unsigned inner_row = kernel->loops.loops[kernel->inner].row;
-  double length = (double)inner_bytes / widest_bytes(tiler->leader);
-  box.sizes[inner_row] = limits[inner_row] <= 1.5 * length ? limits[inner_row] : length;
-  if (!box.grown_rows)
-    box.grown_rows = 1u << inner_row;
-  grow(tiler->study, kernel->band, &box, budget);
+  unsigned inner_member = kernel->loops.loops[kernel->inner].member;
+  double length = (double)inner_bytes / widest_bytes(tiler->dominant);
+  box.sizes[inner_member] = limits[inner_member] <= 1.5 * length ? limits[inner_member] : length;
+  if (!box.grown_members)
+    box.grown_members = 1u << inner_member;
+  grow(tiler->scop, kernel->band, &box, budget);
   return box;
 }
 
-/* Adds a tile loop for each row that the box cuts, and leaves the tiles' sizes in `limits`. */
-static void add_level(const struct tiler *tiler, const struct box *box, double *limits,
+/* Adds a tile loop for each member that the box cuts, and leaves the tiles' sizes in `limits`. */
+static void add_level(const struct tiler *tiler, const struct tile_box *box, double *limits,
                       struct pollyufc_loops *loops) {
   const struct pollyufc_kernel *kernel = tiler->kernel;
   for (unsigned p = tiler->reuse + 1; p <= kernel->inner; p++) {
-    unsigned row = kernel->loops.loops[p].row;
-    bool is_fixed = tiler->leader->is_fixed[row];
-    if (box->sizes[row] >= limits[row] && (is_fixed || !kernel->packed_operands))
+    unsigned member = kernel->loops.loops[p].member;
+    bool is_fixed = tiler->dominant->is_fixed[member];
+    if (box->sizes[member] >= limits[member] && (is_fixed || !kernel->packed_operands))
       continue;
-    unsigned multiple = p == kernel->inner ? INNER_TILE_MULTIPLE : kernel->factors[row];
-    limits[row] = balance(box->sizes[row], limits[row], is_fixed, multiple);
-    pollyufc_loops_add(loops, row, limits[row]);
+    unsigned multiple = p == kernel->inner ? INNER_TILE_MULTIPLE : kernel->factors[member];
+    limits[member] = balance(box->sizes[member], limits[member], is_fixed, multiple);
+    pollyufc_loops_add(loops, member, limits[member]);
   }
 }
 
@@ -139,29 +140,30 @@ static void add_level(const struct tiler *tiler, const struct box *box, double *
 static void add_second_level(const struct tiler *tiler, double *limits,
                              struct pollyufc_tiling *tiling) {
   struct pollyufc_loop reusing = tiler->kernel->loops.loops[tiler->reuse];
-  unsigned run = balance(16 * MIN_TILE, limits[reusing.row], false, reusing.size);
-  if (run < limits[reusing.row])
-    pollyufc_loops_add(&tiling->loops, reusing.row, run);
+  unsigned run = balance(16 * MIN_TILE, limits[reusing.member], false, reusing.size);
+  if (run < limits[reusing.member])
+    pollyufc_loops_add(&tiling->loops, reusing.member, run);
   tiling->second = tiling->loops.count;
-  struct box box = fit_box(tiler, limits, SHORT_INNER_TILE_BYTES, budget_bytes(tiler->study, 0));
+  struct tile_box box =
+      fit_box(tiler, limits, SHORT_INNER_TILE_BYTES, budget_bytes(tiler->scop, 0));
   add_level(tiler, &box, limits, &tiling->loops);
 }
 
-struct pollyufc_tiling pollyufc_kernel_tile(const struct pollyufc_study *study,
+struct pollyufc_tiling pollyufc_kernel_tile(const struct pollyufc_scop *scop,
                                             const struct pollyufc_kernel *kernel, unsigned levels) {
-  struct tiler tiler = {study, kernel, pollyufc_group_leader(study, kernel->band->group),
-                        pollyufc_kernel_reuse_position(study, kernel)};
+  struct tiler tiler = {scop, kernel, pollyufc_stmts_dominant(scop, kernel->band->set),
+                        pollyufc_kernel_reuse_position(scop, kernel)};
   struct pollyufc_tiling untiled = {.loops = kernel->loops, .inner = kernel->inner};
   if (levels == 0 || tiler.reuse == kernel->inner)
     return untiled;
-  double limits[MAX_DEPTH], budget = budget_bytes(study, 1);
-  for (unsigned row = 0; row < MAX_DEPTH; row++)
-    limits[row] = tiler.leader->extents[row];
+  double limits[MAX_DEPTH], budget = budget_bytes(scop, 1);
+  for (unsigned member = 0; member < MAX_DEPTH; member++)
+    limits[member] = tiler.dominant->extents[member];
   if (kernel->packed_operands)
-    budget = fmin(budget, PACK_SHARE * study->problem->target.buffer_bytes);
+    budget = fmin(budget, PACK_SHARE * scop->problem->target.buffer_bytes);
   struct pollyufc_tiling tiling = {.loops = kernel->loops, .first = tiler.reuse, .is_tiled = true};
   tiling.loops.count = tiler.reuse;
-  struct box box = fit_box(&tiler, limits, INNER_TILE_BYTES, budget);
+  struct tile_box box = fit_box(&tiler, limits, INNER_TILE_BYTES, budget);
   add_level(&tiler, &box, limits, &tiling.loops);
   tiling.second = tiling.loops.count;
   if (levels > 1 && !kernel->packed_operands)
@@ -173,24 +175,24 @@ struct pollyufc_tiling pollyufc_kernel_tile(const struct pollyufc_study *study,
   return pollyufc_band_permits(kernel->band, &tiling.loops) ? tiling : untiled;
 }
 
-struct pollyufc_loops pollyufc_band_tile_time(const struct pollyufc_study *study,
+struct pollyufc_loops pollyufc_band_tile_time(const struct pollyufc_scop *scop,
                                               const struct pollyufc_band *band) {
-  const struct pollyufc_subject *leader = pollyufc_group_leader(study, band->group);
+  const struct pollyufc_stmt *dominant = pollyufc_stmts_dominant(scop, band->set);
   struct pollyufc_loops loops = {0};
-  struct box box = {.sizes = {1}, .limits = {1}};
+  struct tile_box box = {.sizes = {1}, .limits = {1}};
   unsigned last = band->depth - 1;
-  for (unsigned row = 1; row <= last; row++) {
-    box.limits[row] = leader->extents[row];
-    box.sizes[row] = fmin(MIN_TILE, box.limits[row]);
-    box.grown_rows |= (row < last || last == 1) << row;
+  for (unsigned member = 1; member <= last; member++) {
+    box.limits[member] = dominant->extents[member];
+    box.sizes[member] = fmin(MIN_TILE, box.limits[member]);
+    box.grown_members |= (member < last || last == 1) << member;
   }
-  if (footprint_bytes(study, band, box.limits) <= 2 * budget_bytes(study, 1))
+  if (footprint_bytes(scop, band, box.limits) <= 2 * budget_bytes(scop, 1))
     return loops;
-  box.sizes[last] = fmin((double)TIME_INNER_TILE_BYTES / widest_bytes(leader), box.limits[last]);
-  grow(study, band, &box, budget_bytes(study, 1));
+  box.sizes[last] = fmin((double)TIME_INNER_TILE_BYTES / widest_bytes(dominant), box.limits[last]);
+  grow(scop, band, &box, budget_bytes(scop, 1));
   pollyufc_loops_add(&loops, 0, TIME_TILE);
-  for (unsigned row = 1; row <= last; row++)
-    if (box.sizes[row] < box.limits[row])
-      pollyufc_loops_add(&loops, row, box.sizes[row]);
+  for (unsigned member = 1; member <= last; member++)
+    if (box.sizes[member] < box.limits[member])
+      pollyufc_loops_add(&loops, member, box.sizes[member]);
   return loops;
 }

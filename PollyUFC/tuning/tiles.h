@@ -16,13 +16,14 @@ struct pollyufc_tiling {
 };
 
 /* Tiles a kernel 0, 1 or 2 times: for L2, and within that for L1. It gets no tile loops where its
- * data fit, or where the dependences forbid them. A packed kernel has one level, in all its rows.
+ * data fit, or where the dependences forbid them. A packed kernel has one level, in all its
+ * members.
  */
-struct pollyufc_tiling pollyufc_kernel_tile(const struct pollyufc_study *study,
+struct pollyufc_tiling pollyufc_kernel_tile(const struct pollyufc_scop *scop,
                                             const struct pollyufc_kernel *kernel, unsigned levels);
 
-/* Tile loops for a band whose first row is time; none if the data of a step fit in L2 anyway. */
-struct pollyufc_loops pollyufc_band_tile_time(const struct pollyufc_study *study,
+/* Tile loops for a band whose first member is time; none if the data of a step fit in L2 anyway. */
+struct pollyufc_loops pollyufc_band_tile_time(const struct pollyufc_scop *scop,
                                               const struct pollyufc_band *band);
 
 #endif

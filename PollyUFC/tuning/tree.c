@@ -3,7 +3,7 @@
 #include "tuning/isolate.h"
 #include "tuning/overlap.h"
 #include "tuning/pack.h"
-#include "tuning/pivot.h"
+#include "tuning/split.h"
 
 #include <isl/local_space.h>
 #include <isl/union_set.h>
@@ -21,9 +21,9 @@ enum {
 
 /* Functions that grow the tree take a leaf, and return a leaf below what they have added; those
  * that finish a branch return the node that now stands in the leaf's place. */
-struct builder {
-  const struct pollyufc_study *study;
-  const struct pollyufc_recipe *recipe;
+struct tree_builder {
+  const struct pollyufc_scop *scop;
+  const struct pollyufc_transformation *transformation;
   const struct pollyufc_tuning_options *options;
   struct pollyufc_packs *packs;
   unsigned first_pack;
@@ -52,68 +52,69 @@ static __isl_give isl_schedule_node *climb_to(__isl_take isl_schedule_node *node
   return isl_schedule_node_ancestor(node, isl_schedule_node_get_tree_depth(node) - tree_depth);
 }
 
-static __isl_give isl_union_pw_aff *add_blocks(__isl_take isl_union_pw_aff *member,
-                                               __isl_take isl_aff *row, unsigned size) {
-  isl_aff *block = isl_aff_floor(isl_aff_scale_down_ui(row, size));
-  return isl_union_pw_aff_add_pw_aff(member, isl_pw_aff_from_aff(block));
+static __isl_give isl_union_pw_aff *add_blocks(__isl_take isl_union_pw_aff *partial,
+                                               __isl_take isl_aff *member, unsigned size) {
+  isl_aff *block = isl_aff_floor(isl_aff_scale_down_ui(member, size));
+  return isl_union_pw_aff_add_pw_aff(partial, isl_pw_aff_from_aff(block));
 }
 
-static __isl_give isl_aff *row_of_copies(const struct pollyufc_pack *pack, unsigned row) {
+static __isl_give isl_aff *member_of_copies(const struct pollyufc_pack *pack, unsigned member) {
   isl_local_space *space = isl_local_space_from_space(isl_set_get_space(pack->copies));
-  return isl_aff_var_on_domain(space, isl_dim_set, row);
+  return isl_aff_var_on_domain(space, isl_dim_set, member);
 }
 
-static bool packs_for(const struct builder *builder, const struct pollyufc_pack *pack,
-                      pollyufc_group group) {
-  for (; group; group = pollyufc_group_rest(group))
-    if (builder->study->subjects[pollyufc_group_first(group)].body ==
-        &builder->study->problem->bodies[pack->body])
+static bool packs_for(const struct tree_builder *builder, const struct pollyufc_pack *pack,
+                      pollyufc_stmt_set set) {
+  for (; set; set = pollyufc_stmts_rest(set))
+    if (builder->scop->stmts[pollyufc_stmts_first(set)].body ==
+        &builder->scop->problem->bodies[pack->body])
       return true;
   return false;
 }
 
-/* One loop for the group and its copies. Without a band, the row is a coordinate. */
-static __isl_give isl_union_pw_aff *make_member(const struct builder *builder,
-                                                const struct pollyufc_band *band,
-                                                pollyufc_group group, struct pollyufc_loop loop) {
-  const struct pollyufc_study *study = builder->study;
-  isl_union_pw_aff *member = isl_union_pw_aff_empty_ctx(study->ctx);
+/* One loop for the set and its copies. Without a band, the member is a coordinate. */
+static __isl_give isl_union_pw_aff *make_partial(const struct tree_builder *builder,
+                                                 const struct pollyufc_band *band,
+                                                 pollyufc_stmt_set set, struct pollyufc_loop loop) {
+  const struct pollyufc_scop *scop = builder->scop;
+  isl_union_pw_aff *partial = isl_union_pw_aff_empty_ctx(scop->ctx);
   for (unsigned p = 0; p < builder->packs->count; p++)
-    if (packs_for(builder, &builder->packs->packs[p], group))
-      member = add_blocks(member, row_of_copies(&builder->packs->packs[p], loop.row), loop.size);
-  for (; group; group = pollyufc_group_rest(group)) {
-    unsigned s = pollyufc_group_first(group);
-    isl_aff *row = band ? pollyufc_band_row(study, band, s, loop.row)
-                        : pollyufc_subject_coordinate(&study->subjects[s], loop.row);
-    member = add_blocks(member, row, loop.size);
+    if (packs_for(builder, &builder->packs->packs[p], set))
+      partial =
+          add_blocks(partial, member_of_copies(&builder->packs->packs[p], loop.member), loop.size);
+  for (; set; set = pollyufc_stmts_rest(set)) {
+    unsigned s = pollyufc_stmts_first(set);
+    isl_aff *member = band ? pollyufc_band_member(scop, band, s, loop.member)
+                           : pollyufc_stmt_coordinate(&scop->stmts[s], loop.member);
+    partial = add_blocks(partial, member, loop.size);
   }
-  return member;
+  return partial;
 }
 
 /* Returns the new band. */
 static __isl_give isl_schedule_node *insert_band(__isl_take isl_schedule_node *leaf,
-                                                 __isl_take isl_union_pw_aff_list *members,
+                                                 __isl_take isl_union_pw_aff_list *partials,
                                                  enum isl_ast_loop_type type) {
-  int count = isl_union_pw_aff_list_size(members);
+  int count = isl_union_pw_aff_list_size(partials);
   if (count < 0 || !leaf) {
-    isl_union_pw_aff_list_free(members);
+    isl_union_pw_aff_list_free(partials);
     return isl_schedule_node_free(leaf);
   }
   isl_space *space = isl_space_set_alloc(isl_schedule_node_get_ctx(leaf), 0, count);
   isl_schedule_node *node = isl_schedule_node_insert_partial_schedule(
-      leaf, isl_multi_union_pw_aff_from_union_pw_aff_list(space, members));
+      leaf, isl_multi_union_pw_aff_from_union_pw_aff_list(space, partials));
   for (int m = 0; m < count; m++)
     node = isl_schedule_node_band_member_set_ast_loop_type(node, m, type);
   return node;
 }
 
 static __isl_give isl_union_pw_aff_list *
-make_members(const struct builder *builder, const struct pollyufc_band *band, pollyufc_group group,
-             const struct pollyufc_loop *loops, unsigned count) {
-  isl_union_pw_aff_list *members = isl_union_pw_aff_list_alloc(builder->study->ctx, count);
+make_partials(const struct tree_builder *builder, const struct pollyufc_band *band,
+              pollyufc_stmt_set set, const struct pollyufc_loop *loops, unsigned count) {
+  isl_union_pw_aff_list *partials = isl_union_pw_aff_list_alloc(builder->scop->ctx, count);
   for (unsigned p = 0; p < count; p++)
-    members = isl_union_pw_aff_list_add(members, make_member(builder, band, group, loops[p]));
-  return members;
+    partials = isl_union_pw_aff_list_add(partials, make_partial(builder, band, set, loops[p]));
+  return partials;
 }
 
 /* From a band to the leaf below it, past a parallel mark if it is to have one. */
@@ -123,28 +124,28 @@ static __isl_give isl_schedule_node *leave_band(__isl_take isl_schedule_node *ba
   return isl_schedule_node_child(band, 0);
 }
 
-/* Runs the group's statements in the order of the source. */
-static __isl_give isl_schedule_node *finish_body(const struct builder *builder,
+/* Runs the set's statements in the order of the source. */
+static __isl_give isl_schedule_node *finish_body(const struct tree_builder *builder,
                                                  __isl_take isl_schedule_node *leaf,
-                                                 pollyufc_group group) {
-  if (!pollyufc_group_rest(group))
+                                                 pollyufc_stmt_set set) {
+  if (!pollyufc_stmts_rest(set))
     return leaf;
-  isl_union_set_list *filters = isl_union_set_list_alloc(builder->study->ctx, 0);
-  for (; group; group = pollyufc_group_rest(group)) {
-    isl_union_set *own = pollyufc_group_domain(builder->study, group & -group);
+  isl_union_set_list *filters = isl_union_set_list_alloc(builder->scop->ctx, 0);
+  for (; set; set = pollyufc_stmts_rest(set)) {
+    isl_union_set *own = pollyufc_stmts_domain(builder->scop, set & -set);
     filters = isl_union_set_list_add(filters, isl_union_set_universe(own));
   }
   return isl_schedule_node_insert_sequence(leaf, filters);
 }
 
 /* Adds the innermost loop, with a mark that tells LLVM what is known of it. */
-static __isl_give isl_schedule_node *grow_inner(const struct builder *builder,
+static __isl_give isl_schedule_node *grow_inner(const struct tree_builder *builder,
                                                 __isl_take isl_schedule_node *leaf,
-                                                __isl_take isl_union_pw_aff *member,
+                                                __isl_take isl_union_pw_aff *partial,
                                                 enum isl_ast_loop_type type,
                                                 const struct pollyufc_loop_facts *facts) {
   isl_schedule_node *node =
-      insert_band(leaf, isl_union_pw_aff_list_from_union_pw_aff(member), type);
+      insert_band(leaf, isl_union_pw_aff_list_from_union_pw_aff(partial), type);
   const struct pollyufc_tuning_hooks *hooks = builder->options ? &builder->options->hooks : NULL;
   if (hooks && hooks->mark_loop) {
     node = isl_schedule_node_insert_mark(node, hooks->mark_loop(hooks->user, facts));
@@ -154,177 +155,177 @@ static __isl_give isl_schedule_node *grow_inner(const struct builder *builder,
 }
 
 static __isl_give isl_schedule_node *
-grow_loops(const struct builder *builder, __isl_take isl_schedule_node *leaf,
-           const struct pollyufc_band *band, pollyufc_group group,
+grow_loops(const struct tree_builder *builder, __isl_take isl_schedule_node *leaf,
+           const struct pollyufc_band *band, pollyufc_stmt_set set,
            const struct pollyufc_loop *loops, unsigned count, enum isl_ast_loop_type type) {
   if (count == 0)
     return leaf;
-  return leave_band(insert_band(leaf, make_members(builder, band, group, loops, count), type),
+  return leave_band(insert_band(leaf, make_partials(builder, band, set, loops, count), type),
                     false);
 }
 
-/* A loop over the places within an unrolled row's block. Over the row's own values, isl may lose a
- * bound when it joins the parts of a leftover, and run through the whole row for each block. */
-static __isl_give isl_union_pw_aff *make_place_member(const struct builder *builder,
-                                                      const struct pollyufc_kernel *kernel,
-                                                      struct pollyufc_loop loop) {
-  isl_union_pw_aff *row = make_member(builder, kernel->band, kernel->band->group, loop);
+/* A loop over the places within an unrolled member's block. Over the member's own values, isl may
+ * lose a bound when it joins the parts of a leftover, and run through the whole member for each
+ * block. */
+static __isl_give isl_union_pw_aff *make_place_partial(const struct tree_builder *builder,
+                                                       const struct pollyufc_kernel *kernel,
+                                                       struct pollyufc_loop loop) {
+  isl_union_pw_aff *member = make_partial(builder, kernel->band, kernel->band->set, loop);
   return isl_union_pw_aff_mod_val(
-      row, isl_val_int_from_ui(builder->study->ctx, kernel->factors[loop.row]));
+      member, isl_val_int_from_ui(builder->scop->ctx, kernel->factors[loop.member]));
 }
 
-/* Finishes a piece with no unrolling, and the innermost loop innermost. */
-static __isl_give isl_schedule_node *finish_rolled(const struct builder *builder,
+/* Finishes a range with no unrolling, and the innermost loop innermost. */
+static __isl_give isl_schedule_node *finish_rolled(const struct tree_builder *builder,
                                                    __isl_take isl_schedule_node *leaf,
                                                    const struct pollyufc_kernel *kernel) {
   const struct pollyufc_band *band = kernel->band;
   struct pollyufc_loops loops = pollyufc_kernel_rolled_loops(kernel);
   unsigned last = loops.count - 1;
   struct pollyufc_loop_facts facts = {.independent =
-                                          !pollyufc_band_carries(band, &loops, last, band->group),
+                                          !pollyufc_band_carries(band, &loops, last, band->set),
                                       .is_leftover = pollyufc_kernel_is_jammed(kernel)};
   int top = isl_schedule_node_get_tree_depth(leaf);
   for (unsigned p = kernel->inner; p < last; p++) {
-    isl_union_pw_aff *place = make_place_member(builder, kernel, loops.loops[p]);
+    isl_union_pw_aff *place = make_place_partial(builder, kernel, loops.loops[p]);
     leaf = leave_band(
         insert_band(leaf, isl_union_pw_aff_list_from_union_pw_aff(place), isl_ast_loop_atomic),
         false);
   }
-  leaf = grow_inner(builder, leaf, make_member(builder, band, band->group, loops.loops[last]),
+  leaf = grow_inner(builder, leaf, make_partial(builder, band, band->set, loops.loops[last]),
                     isl_ast_loop_separate, &facts);
-  return climb_to(finish_body(builder, leaf, band->group), top);
+  return climb_to(finish_body(builder, leaf, band->set), top);
 }
 
-/* Finishes a kernel with one loop up to its pivot, and one from there on. */
-static __isl_give isl_schedule_node *finish_pivoted(const struct builder *builder,
-                                                    __isl_take isl_schedule_node *node,
-                                                    const struct pollyufc_kernel *kernel) {
+/* Finishes a kernel with one loop up to its split point, and one from there on. */
+static __isl_give isl_schedule_node *finish_split(const struct tree_builder *builder,
+                                                  __isl_take isl_schedule_node *node,
+                                                  const struct pollyufc_kernel *kernel) {
   const struct pollyufc_band *band = kernel->band;
   int top = isl_schedule_node_get_tree_depth(node);
   node =
-      isl_schedule_node_insert_sequence(node, pollyufc_split_at_pivot(builder->study, band->group));
+      isl_schedule_node_insert_sequence(node, pollyufc_split_index_set(builder->scop, band->set));
   for (int part = 0; part < 3; part++) {
     struct pollyufc_loop_facts facts = {.independent = part != 1};
     node = grow_inner(builder, isl_schedule_node_grandchild(node, part, 0),
-                      make_member(builder, band, band->group, kernel->loops.loops[kernel->inner]),
+                      make_partial(builder, band, band->set, kernel->loops.loops[kernel->inner]),
                       isl_ast_loop_default, &facts);
-    node = climb_to(finish_body(builder, node, band->group), top);
+    node = climb_to(finish_body(builder, node, band->set), top);
   }
   return node;
 }
 
-/* Finishes a piece in the jammed order; `complete` are its instances, if all blocks are complete.
+/* Finishes a range in the jammed order; `complete` are its instances, if all blocks are complete.
  */
-static __isl_give isl_schedule_node *finish_jammed(const struct builder *builder,
+static __isl_give isl_schedule_node *finish_jammed(const struct tree_builder *builder,
                                                    __isl_take isl_schedule_node *leaf,
                                                    const struct pollyufc_kernel *kernel,
-                                                   pollyufc_group core,
+                                                   pollyufc_stmt_set loop_body,
                                                    __isl_keep isl_union_set *complete) {
   const struct pollyufc_band *band = kernel->band;
   const struct pollyufc_loop *inner = &kernel->loops.loops[kernel->inner];
   struct pollyufc_loop_facts facts = {0};
   if (complete) {
-    facts.independent = !pollyufc_band_carries(band, &kernel->loops, kernel->inner, core);
+    facts.independent = !pollyufc_band_carries(band, &kernel->loops, kernel->inner, loop_body);
     facts.lanes = facts.independent && kernel->lanes > 1 ? kernel->lanes : 0;
-    pollyufc_prove_no_overlap(builder->study, kernel, core, complete, &facts);
+    pollyufc_prove_no_overlap(builder->scop, kernel, loop_body, complete, &facts);
   }
   int top = isl_schedule_node_get_tree_depth(leaf);
-  isl_union_pw_aff *member = make_member(builder, band, core, *inner);
+  isl_union_pw_aff *partial = make_partial(builder, band, loop_body, *inner);
   if (complete)
-    leaf = grow_inner(builder, leaf, member, isl_ast_loop_default, &facts);
+    leaf = grow_inner(builder, leaf, partial, isl_ast_loop_default, &facts);
   else
     leaf = leave_band(
-        insert_band(leaf, isl_union_pw_aff_list_from_union_pw_aff(member), isl_ast_loop_default),
+        insert_band(leaf, isl_union_pw_aff_list_from_union_pw_aff(partial), isl_ast_loop_default),
         false);
-  leaf = grow_loops(builder, leaf, band, core, inner + 1, kernel->loops.count - kernel->inner - 1,
-                    complete ? isl_ast_loop_unroll : isl_ast_loop_atomic);
-  return climb_to(finish_body(builder, leaf, core), top);
+  leaf =
+      grow_loops(builder, leaf, band, loop_body, inner + 1, kernel->loops.count - kernel->inner - 1,
+                 complete ? isl_ast_loop_unroll : isl_ast_loop_atomic);
+  return climb_to(finish_body(builder, leaf, loop_body), top);
 }
 
 /* Finishes a kernel from its innermost loop on: register tiles, and what they leave over. */
-static __isl_give isl_schedule_node *finish_blocks(const struct builder *builder,
+static __isl_give isl_schedule_node *finish_blocks(const struct tree_builder *builder,
                                                    __isl_take isl_schedule_node *node,
                                                    const struct pollyufc_kernel *kernel) {
-  if (builder->options && pollyufc_kernel_pivots(kernel))
-    return finish_pivoted(builder, node, kernel);
+  if (builder->options && pollyufc_kernel_is_split(kernel))
+    return finish_split(builder, node, kernel);
   if (!pollyufc_kernel_is_jammed(kernel))
     return finish_rolled(builder, node, kernel);
   if (!builder->options || builder->options->register_level == POLLYUFC_ISOLATION_NEVER)
-    return finish_jammed(builder, node, kernel, kernel->band->group, NULL);
-  struct pollyufc_pieces pieces = pollyufc_kernel_split(builder->study, kernel);
-  isl_union_set_list *filters = isl_union_set_list_alloc(builder->study->ctx, pieces.count);
-  for (unsigned p = 0; p < pieces.count; p++)
-    filters = isl_union_set_list_add(filters, isl_union_set_copy(pieces.instances[p]));
-  if (pieces.count > 1)
+    return finish_jammed(builder, node, kernel, kernel->band->set, NULL);
+  struct pollyufc_ranges ranges = pollyufc_kernel_isolate(builder->scop, kernel);
+  isl_union_set_list *filters = isl_union_set_list_alloc(builder->scop->ctx, ranges.count);
+  for (unsigned p = 0; p < ranges.count; p++)
+    filters = isl_union_set_list_add(filters, isl_union_set_copy(ranges.instances[p]));
+  if (ranges.count > 1)
     node = isl_schedule_node_insert_sequence(node, filters);
   else
     isl_union_set_list_free(filters);
-  for (unsigned p = 0; p < pieces.count; p++) {
-    node = pieces.count > 1 ? isl_schedule_node_grandchild(node, p, 0) : node;
-    node = pieces.cores[p]
-               ? finish_jammed(builder, node, kernel, pieces.cores[p], pieces.instances[p])
+  for (unsigned p = 0; p < ranges.count; p++) {
+    node = ranges.count > 1 ? isl_schedule_node_grandchild(node, p, 0) : node;
+    node = ranges.loop_bodies[p]
+               ? finish_jammed(builder, node, kernel, ranges.loop_bodies[p], ranges.instances[p])
                : finish_rolled(builder, node, kernel);
-    node = pieces.count > 1 ? isl_schedule_node_grandparent(node) : node;
-    isl_union_set_free(pieces.instances[p]);
+    node = ranges.count > 1 ? isl_schedule_node_grandparent(node) : node;
+    isl_union_set_free(ranges.instances[p]);
   }
   return node;
 }
 
-/* The leader's instances, free of all bounds on rows that the loops do not run over. */
-static __isl_give isl_set *tiled_part(const struct pollyufc_study *study,
+/* The dominant statement's instances, free of all bounds on members that the loops do not run over. */
+static __isl_give isl_set *tiled_part(const struct pollyufc_scop *scop,
                                       const struct pollyufc_band *band,
                                       const struct pollyufc_loops *loops, unsigned count) {
-  const struct pollyufc_subject *leader = pollyufc_group_leader(study, band->group);
-  isl_multi_aff *rows = pollyufc_band_rows(study, band, leader - study->subjects);
-  isl_set *points = isl_set_apply(isl_set_copy(leader->body->domain),
-                                  isl_map_from_multi_aff(isl_multi_aff_copy(rows)));
+  const struct pollyufc_stmt *dominant = pollyufc_stmts_dominant(scop, band->set);
+  isl_multi_aff *members = pollyufc_band_members(scop, band, dominant - scop->stmts);
+  isl_set *points = isl_set_apply(isl_set_copy(dominant->body->domain),
+                                  isl_map_from_multi_aff(isl_multi_aff_copy(members)));
   unsigned tiled = 0;
   for (unsigned p = 0; p < count; p++)
-    tiled |= 1u << loops->loops[p].row;
-  for (unsigned row = band->level; row < band->depth; row++)
-    if (!(tiled >> row & 1))
-      points = isl_set_eliminate(points, isl_dim_set, row, 1);
-  return isl_set_preimage_multi_aff(points, rows);
+    tiled |= 1u << loops->loops[p].member;
+  for (unsigned member = band->level; member < band->depth; member++)
+    if (!(tiled >> member & 1))
+      points = isl_set_eliminate(points, isl_dim_set, member, 1);
+  return isl_set_preimage_multi_aff(points, members);
 }
 
 /* Isolation doubles the code within, and gains only where it gives a short innermost loop a
  * constant length. With run-time sizes it also slows the compile down more than that is worth. */
-static bool isolates(const struct builder *builder, const struct pollyufc_kernel *kernel,
+static bool isolates(const struct tree_builder *builder, const struct pollyufc_kernel *kernel,
                      const struct pollyufc_tiling *tiling, unsigned end) {
   if (!builder->options || end <= tiling->first || end > tiling->points)
     return false;
   enum pollyufc_isolation wish =
       end <= tiling->second ? builder->options->first_level : builder->options->second_level;
   struct pollyufc_loop last = tiling->loops.loops[end - 1];
-  const struct pollyufc_subject *leader =
-      pollyufc_group_leader(builder->study, kernel->band->group);
-  bool pays = end == tiling->points && last.row == tiling->loops.loops[tiling->inner].row &&
-              last.size <= MAX_ISOLATED_TRIPS && leader->is_fixed[last.row];
+  const struct pollyufc_stmt *dominant = pollyufc_stmts_dominant(builder->scop, kernel->band->set);
+  bool pays = end == tiling->points && last.member == tiling->loops.loops[tiling->inner].member &&
+              last.size <= MAX_ISOLATED_TRIPS && dominant->is_fixed[last.member];
   return wish == POLLYUFC_ISOLATION_ALWAYS || (wish == POLLYUFC_ISOLATION_AUTO && pays);
 }
 
 /* The outermost loop that can be divided into enough chunks, or else the one with the most. Threads
  * share a pack's buffer, so they may only divide the loops that read it. */
-static unsigned find_fork(const struct builder *builder, const struct pollyufc_kernel *kernel,
+static unsigned find_fork(const struct tree_builder *builder, const struct pollyufc_kernel *kernel,
                           const struct pollyufc_tiling *tiling, struct around around) {
-  const struct pollyufc_subject *leader =
-      pollyufc_group_leader(builder->study, kernel->band->group);
+  const struct pollyufc_stmt *dominant = pollyufc_stmts_dominant(builder->scop, kernel->band->set);
   double spans[MAX_DEPTH], most_trips = 1;
-  for (unsigned row = 0; row < MAX_DEPTH; row++)
-    spans[row] = leader->extents[row];
+  for (unsigned member = 0; member < MAX_DEPTH; member++)
+    spans[member] = dominant->extents[member];
   unsigned best = NO_POSITION;
   for (unsigned p = 0; around.may_fork && p < tiling->inner; p++) {
     struct pollyufc_loop loop = tiling->loops.loops[p];
-    double trips = ceil(spans[loop.row] / loop.size);
+    double trips = ceil(spans[loop.member] / loop.size);
     if (kernel->cycles / around.runs < MIN_PARALLEL_CYCLES ||
-        most_trips >= CHUNKS_FOR_EACH_THREAD * builder->study->problem->target.threads)
+        most_trips >= CHUNKS_FOR_EACH_THREAD * builder->scop->problem->target.threads)
       break;
     if (trips > most_trips && (p >= tiling->points || !kernel->packed_operands) &&
-        !pollyufc_band_carries(kernel->band, &tiling->loops, p, kernel->band->group)) {
+        !pollyufc_band_carries(kernel->band, &tiling->loops, p, kernel->band->set)) {
       best = p;
       most_trips = trips;
     }
-    spans[loop.row] = loop.size;
+    spans[loop.member] = loop.size;
     around.runs *= trips;
   }
   return best;
@@ -332,7 +333,7 @@ static unsigned find_fork(const struct builder *builder, const struct pollyufc_k
 
 /* Adds the kernel's loops from position `first` up to `end`, with a band for each level of tiles.
  */
-static __isl_give isl_schedule_node *grow_outer(const struct builder *builder,
+static __isl_give isl_schedule_node *grow_outer(const struct tree_builder *builder,
                                                 __isl_take isl_schedule_node *node,
                                                 const struct pollyufc_kernel *kernel,
                                                 const struct pollyufc_tiling *tiling,
@@ -343,11 +344,11 @@ static __isl_give isl_schedule_node *grow_outer(const struct builder *builder,
     if (next != end && next != fork && next != tiling->first && !ends_level)
       continue;
     node = insert_band(
-        node, make_members(builder, band, band->group, &tiling->loops.loops[first], next - first),
+        node, make_partials(builder, band, band->set, &tiling->loops.loops[first], next - first),
         isl_ast_loop_atomic);
     bool isolated = ends_level && isolates(builder, kernel, tiling, next);
     if (isolated)
-      node = pollyufc_isolate_tiles(node, tiled_part(builder->study, band, &tiling->loops, next));
+      node = pollyufc_isolate_tiles(node, tiled_part(builder->scop, band, &tiling->loops, next));
     node = leave_band(node, first == fork);
     first = next;
   }
@@ -356,47 +357,47 @@ static __isl_give isl_schedule_node *grow_outer(const struct builder *builder,
 
 /* Fills the buffers of the current tile, and returns the leaf for the statement that reads them.
  * A copy reads along the source's rows, a few of them at a time. */
-static __isl_give isl_schedule_node *grow_copies(const struct builder *builder,
+static __isl_give isl_schedule_node *grow_copies(const struct tree_builder *builder,
                                                  __isl_take isl_schedule_node *node,
                                                  const struct pollyufc_kernel *kernel,
                                                  const struct pollyufc_tiling *tiling) {
-  const struct pollyufc_study *study = builder->study;
-  isl_union_set_list *filters = isl_union_set_list_alloc(study->ctx, 0);
+  const struct pollyufc_scop *scop = builder->scop;
+  isl_union_set_list *filters = isl_union_set_list_alloc(scop->ctx, 0);
   const struct pollyufc_pack *packs[POLLYUFC_TUNING_MAX_PACKS];
   unsigned count = 0;
   for (unsigned p = 0; p < builder->packs->count; p++)
-    if (packs_for(builder, &builder->packs->packs[p], kernel->band->group)) {
+    if (packs_for(builder, &builder->packs->packs[p], kernel->band->set)) {
       packs[count] = &builder->packs->packs[p];
       isl_set *copies = isl_set_universe(isl_set_get_space(packs[count++]->copies));
       filters = isl_union_set_list_add(filters, isl_union_set_from_set(copies));
     }
-  isl_union_set *readers =
-      isl_union_set_universe(pollyufc_group_domain(study, kernel->band->group));
+  isl_union_set *readers = isl_union_set_universe(pollyufc_stmts_domain(scop, kernel->band->set));
   node = isl_schedule_node_insert_sequence(node, isl_union_set_list_add(filters, readers));
   for (unsigned p = 0; p < count; p++) {
-    isl_union_pw_aff_list *members = isl_union_pw_aff_list_alloc(study->ctx, 0);
-    unsigned inner_row = tiling->loops.loops[tiling->inner].row;
-    isl_union_pw_aff *empty = isl_union_pw_aff_empty_ctx(study->ctx);
-    members = isl_union_pw_aff_list_add(
-        members, add_blocks(isl_union_pw_aff_copy(empty), row_of_copies(packs[p], inner_row), 8));
+    isl_union_pw_aff_list *partials = isl_union_pw_aff_list_alloc(scop->ctx, 0);
+    unsigned inner_member = tiling->loops.loops[tiling->inner].member;
+    isl_union_pw_aff *empty = isl_union_pw_aff_empty_ctx(scop->ctx);
+    partials = isl_union_pw_aff_list_add(
+        partials,
+        add_blocks(isl_union_pw_aff_copy(empty), member_of_copies(packs[p], inner_member), 8));
     for (unsigned position = tiling->points + 1; position <= tiling->inner; position++) {
-      isl_aff *row = row_of_copies(packs[p], tiling->loops.loops[position].row);
-      members =
-          isl_union_pw_aff_list_add(members, add_blocks(isl_union_pw_aff_copy(empty), row, 1));
+      isl_aff *member = member_of_copies(packs[p], tiling->loops.loops[position].member);
+      partials =
+          isl_union_pw_aff_list_add(partials, add_blocks(isl_union_pw_aff_copy(empty), member, 1));
     }
     isl_union_pw_aff_free(empty);
-    node = insert_band(isl_schedule_node_grandchild(node, p, 0), members, isl_ast_loop_atomic);
+    node = insert_band(isl_schedule_node_grandchild(node, p, 0), partials, isl_ast_loop_atomic);
     node = isl_schedule_node_grandparent(node);
   }
   return isl_schedule_node_grandchild(node, count, 0);
 }
 
-static __isl_give isl_schedule_node *finish_kernel(const struct builder *builder,
+static __isl_give isl_schedule_node *finish_kernel(const struct tree_builder *builder,
                                                    __isl_take isl_schedule_node *node,
                                                    const struct pollyufc_kernel *kernel,
                                                    struct around around) {
   struct pollyufc_tiling tiling =
-      pollyufc_kernel_tile(builder->study, kernel, builder->recipe->tile_levels);
+      pollyufc_kernel_tile(builder->scop, kernel, builder->transformation->tile_levels);
   unsigned fork = find_fork(builder, kernel, &tiling, around);
   int top = isl_schedule_node_get_tree_depth(node);
   node = grow_outer(builder, node, kernel, &tiling, 0, tiling.points, fork);
@@ -406,70 +407,71 @@ static __isl_give isl_schedule_node *finish_kernel(const struct builder *builder
   return climb_to(finish_blocks(builder, node, kernel), top);
 }
 
-static __isl_give isl_schedule_node *finish_list(const struct builder *builder,
+static __isl_give isl_schedule_node *finish_list(const struct tree_builder *builder,
                                                  __isl_take isl_schedule_node *node,
-                                                 const struct pollyufc_layout *first,
+                                                 const struct pollyufc_part *first,
                                                  struct around around);
 
-static bool has_packs(const struct builder *builder, pollyufc_group group) {
+static bool has_packs(const struct tree_builder *builder, pollyufc_stmt_set set) {
   for (unsigned p = 0; p < builder->packs->count; p++)
-    if (packs_for(builder, &builder->packs->packs[p], group))
+    if (packs_for(builder, &builder->packs->packs[p], set))
       return true;
   return false;
 }
 
 /* Adds a loop of the source, or one over its strips, for `cycles` of work in all. */
-static __isl_give isl_schedule_node *grow_shared(const struct builder *builder,
+static __isl_give isl_schedule_node *grow_shared(const struct tree_builder *builder,
                                                  __isl_take isl_schedule_node *node,
-                                                 pollyufc_group group, struct pollyufc_loop loop,
+                                                 pollyufc_stmt_set set, struct pollyufc_loop loop,
                                                  double cycles, struct around *around) {
-  const struct pollyufc_study *study = builder->study;
-  double trips = ceil(pollyufc_group_leader(study, group)->trips[loop.row] / loop.size);
-  bool forks = around->may_fork && trips >= study->problem->target.threads &&
-               cycles / around->runs >= MIN_PARALLEL_CYCLES && !has_packs(builder, group) &&
-               !pollyufc_group_is_carried(study, group, loop.row);
+  const struct pollyufc_scop *scop = builder->scop;
+  double trips = ceil(pollyufc_stmts_dominant(scop, set)->trips[loop.member] / loop.size);
+  bool forks = around->may_fork && trips >= scop->problem->target.threads &&
+               cycles / around->runs >= MIN_PARALLEL_CYCLES && !has_packs(builder, set) &&
+               !pollyufc_stmts_is_carried(scop, set, loop.member);
   around->runs *= trips;
   around->may_fork &= !forks;
   return leave_band(
-      insert_band(node, make_members(builder, NULL, group, &loop, 1), isl_ast_loop_atomic), forks);
+      insert_band(node, make_partials(builder, NULL, set, &loop, 1), isl_ast_loop_atomic), forks);
 }
 
-static __isl_give isl_schedule_node *finish_part(const struct builder *builder,
+static __isl_give isl_schedule_node *finish_part(const struct tree_builder *builder,
                                                  __isl_take isl_schedule_node *node,
-                                                 const struct pollyufc_layout *part,
+                                                 const struct pollyufc_part *part,
                                                  struct around around) {
-  if (part->kind == POLLYUFC_LAYOUT_KERNEL)
+  if (part->kind == POLLYUFC_PART_KERNEL)
     return finish_kernel(builder, node, &part->kernel, around);
-  if (part->kind == POLLYUFC_LAYOUT_STATEMENT)
+  if (part->kind == POLLYUFC_PART_STATEMENT)
     return node;
   int top = isl_schedule_node_get_tree_depth(node);
-  node = grow_shared(builder, node, part->group, (struct pollyufc_loop){part->level, 1},
-                     part->cycles, &around);
+  node = grow_shared(builder, node, part->set, (struct pollyufc_loop){part->level, 1}, part->cycles,
+                     &around);
   return climb_to(finish_list(builder, node, part->inside, around), top);
 }
 
-/* The group's instances, and those of its copies. */
-static __isl_give isl_union_set *instances_of(const struct builder *builder, pollyufc_group group) {
-  isl_union_set *instances = pollyufc_group_domain(builder->study, group);
+/* The set's instances, and those of its copies. */
+static __isl_give isl_union_set *instances_of(const struct tree_builder *builder,
+                                              pollyufc_stmt_set set) {
+  isl_union_set *instances = pollyufc_stmts_domain(builder->scop, set);
   for (unsigned p = 0; p < builder->packs->count; p++)
-    if (packs_for(builder, &builder->packs->packs[p], group))
+    if (packs_for(builder, &builder->packs->packs[p], set))
       instances = isl_union_set_add_set(instances, isl_set_copy(builder->packs->packs[p].copies));
   return instances;
 }
 
-static __isl_give isl_schedule_node *finish_list(const struct builder *builder,
+static __isl_give isl_schedule_node *finish_list(const struct tree_builder *builder,
                                                  __isl_take isl_schedule_node *node,
-                                                 const struct pollyufc_layout *first,
+                                                 const struct pollyufc_part *first,
                                                  struct around around) {
   if (!first->next)
     return finish_part(builder, node, first, around);
-  isl_union_set_list *filters = isl_union_set_list_alloc(builder->study->ctx, 0);
-  for (const struct pollyufc_layout *part = first; part; part = part->next)
+  isl_union_set_list *filters = isl_union_set_list_alloc(builder->scop->ctx, 0);
+  for (const struct pollyufc_part *part = first; part; part = part->next)
     filters =
-        isl_union_set_list_add(filters, isl_union_set_universe(instances_of(builder, part->group)));
+        isl_union_set_list_add(filters, isl_union_set_universe(instances_of(builder, part->set)));
   node = isl_schedule_node_insert_sequence(node, filters);
   int position = 0;
-  for (const struct pollyufc_layout *part = first; part; part = part->next) {
+  for (const struct pollyufc_part *part = first; part; part = part->next) {
     node = finish_part(builder, isl_schedule_node_grandchild(node, position++, 0), part, around);
     node = isl_schedule_node_grandparent(node);
   }
@@ -478,42 +480,42 @@ static __isl_give isl_schedule_node *finish_list(const struct builder *builder,
 
 /* Adds the loops over time tiles. For threads, the first runs over wavefronts of tiles, and the
  * second over the tiles of one, which do not depend on each other. */
-static __isl_give isl_schedule_node *grow_time_tiles(const struct builder *builder,
+static __isl_give isl_schedule_node *grow_time_tiles(const struct tree_builder *builder,
                                                      __isl_take isl_schedule_node *node,
                                                      struct around *around) {
-  const struct pollyufc_band *band = builder->recipe->outer_band;
-  const struct pollyufc_loops *loops = &builder->recipe->outer_loops;
-  isl_union_pw_aff_list *members =
-      make_members(builder, band, band->group, loops->loops, loops->count);
+  const struct pollyufc_band *band = builder->transformation->outer_band;
+  const struct pollyufc_loops *loops = &builder->transformation->outer_loops;
+  isl_union_pw_aff_list *partials =
+      make_partials(builder, band, band->set, loops->loops, loops->count);
   bool forks = around->may_fork && loops->count > 1;
   if (forks) {
-    isl_union_pw_aff *front = isl_union_pw_aff_list_get_at(members, 0);
-    front = isl_union_pw_aff_add(front, isl_union_pw_aff_list_get_at(members, 1));
+    isl_union_pw_aff *front = isl_union_pw_aff_list_get_at(partials, 0);
+    front = isl_union_pw_aff_add(front, isl_union_pw_aff_list_get_at(partials, 1));
     node = insert_band(node, isl_union_pw_aff_list_from_union_pw_aff(front), isl_ast_loop_atomic);
     node = leave_band(node, false);
-    members = isl_union_pw_aff_list_drop(members, 1, 1);
+    partials = isl_union_pw_aff_list_drop(partials, 1, 1);
   }
   around->may_fork = false;
-  node = insert_band(node, members, isl_ast_loop_atomic);
+  node = insert_band(node, partials, isl_ast_loop_atomic);
   if (builder->options && builder->options->first_level == POLLYUFC_ISOLATION_ALWAYS)
-    node = pollyufc_isolate_tiles(node, tiled_part(builder->study, band, loops, loops->count));
+    node = pollyufc_isolate_tiles(node, tiled_part(builder->scop, band, loops, loops->count));
   return leave_band(node, forks);
 }
 
-/* Makes the packs that the layout's kernels read. */
-static bool add_packs(struct builder *builder, const struct pollyufc_layout *part) {
+/* Makes the packs that the distribution's kernels read. */
+static bool add_packs(struct tree_builder *builder, const struct pollyufc_part *part) {
   struct pollyufc_packs *packs = builder->packs;
   for (; part; part = part->next) {
-    if (part->kind == POLLYUFC_LAYOUT_LOOP && !add_packs(builder, part->inside))
+    if (part->kind == POLLYUFC_PART_LOOP && !add_packs(builder, part->inside))
       return false;
-    uint32_t operands = part->kind == POLLYUFC_LAYOUT_KERNEL ? part->kernel.packed_operands : 0;
+    uint32_t operands = part->kind == POLLYUFC_PART_KERNEL ? part->kernel.packed_operands : 0;
     for (; operands; operands &= operands - 1) {
       struct pollyufc_tiling tiling =
-          pollyufc_kernel_tile(builder->study, &part->kernel, builder->recipe->tile_levels);
+          pollyufc_kernel_tile(builder->scop, &part->kernel, builder->transformation->tile_levels);
       unsigned number = builder->first_pack + packs->count;
       if (number == POLLYUFC_TUNING_MAX_PACKS || !tiling.is_tiled)
         return false;
-      packs->packs[packs->count++] = pollyufc_pack_make(builder->study, &part->kernel, &tiling,
+      packs->packs[packs->count++] = pollyufc_pack_make(builder->scop, &part->kernel, &tiling,
                                                         __builtin_ctz(operands), number);
       if (!packs->packs[packs->count - 1].copies)
         return false;
@@ -522,26 +524,29 @@ static bool add_packs(struct builder *builder, const struct pollyufc_layout *par
   return true;
 }
 
-__isl_give isl_schedule *pollyufc_recipe_build(const struct pollyufc_study *study,
-                                               const struct pollyufc_recipe *recipe,
-                                               const struct pollyufc_tuning_options *options,
-                                               unsigned first_pack, struct pollyufc_packs *packs) {
-  struct builder builder = {study, recipe, options, packs, first_pack};
-  struct around around = {1, study->problem->target.threads > 1};
-  if (!add_packs(&builder, recipe->layout))
+__isl_give isl_schedule *
+pollyufc_transformation_build(const struct pollyufc_scop *scop,
+                              const struct pollyufc_transformation *transformation,
+                              const struct pollyufc_tuning_options *options, unsigned first_pack,
+                              struct pollyufc_packs *packs) {
+  struct tree_builder builder = {scop, transformation, options, packs, first_pack};
+  struct around around = {1, scop->problem->target.threads > 1};
+  if (!add_packs(&builder, transformation->distribution))
     return NULL;
   double cycles = 0;
-  for (const struct pollyufc_layout *part = recipe->layout; part; part = part->next)
+  for (const struct pollyufc_part *part = transformation->distribution; part; part = part->next)
     cycles += part->cycles;
-  isl_schedule_node *node = isl_schedule_node_from_domain(instances_of(&builder, recipe->nest));
+  isl_schedule_node *node =
+      isl_schedule_node_from_domain(instances_of(&builder, transformation->nest));
   node = isl_schedule_node_child(node, 0);
-  if (recipe->outer_band)
+  if (transformation->outer_band)
     node = grow_time_tiles(&builder, node, &around);
-  else if (recipe->outer_loops.count > 0)
-    node = grow_shared(&builder, node, recipe->nest, recipe->outer_loops.loops[0], cycles, &around);
-  if (recipe->outer_loops.count > 0)
+  else if (transformation->outer_loops.count > 0)
+    node = grow_shared(&builder, node, transformation->nest, transformation->outer_loops.loops[0],
+                       cycles, &around);
+  if (transformation->outer_loops.count > 0)
     around.may_fork = false;
-  node = finish_list(&builder, node, recipe->layout, around);
+  node = finish_list(&builder, node, transformation->distribution, around);
   isl_schedule *schedule = isl_schedule_node_get_schedule(node);
   isl_schedule_node_free(node);
   return schedule;

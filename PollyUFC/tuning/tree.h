@@ -1,26 +1,27 @@
-/* Builds the schedule tree of a nest from its layout. */
+/* Builds the schedule tree of a nest from its distribution. */
 #ifndef POLLYUFC_TUNING_TREE_H
 #define POLLYUFC_TUNING_TREE_H
 
-#include "tuning/layout.h"
+#include "tuning/distribution.h"
 #include "tuning/tuning.h"
 
-struct pollyufc_recipe {
-  pollyufc_group nest;
-  const struct pollyufc_layout *layout;
+struct pollyufc_transformation {
+  pollyufc_stmt_set nest;
+  const struct pollyufc_part *distribution;
   unsigned tile_levels; /* Of each kernel. */
-  /* Loops around the whole layout, if any: over the tiles of `outer_band` or, without one, over
-   * strips of the nest's outermost loop. */
+  /* Loops around the whole distribution, if any: over the tiles of `outer_band` or, without one,
+   * over strips of the nest's outermost loop. */
   struct pollyufc_loops outer_loops;
   const struct pollyufc_band *outer_band;
 };
 
 /* With options, the tree is the one to generate code from; without, the one to model. The packs
  * that it needs are put in `packs`, which starts empty, numbered from `first_pack`. */
-__isl_give isl_schedule *pollyufc_recipe_build(const struct pollyufc_study *study,
-                                               const struct pollyufc_recipe *recipe,
-                                               const struct pollyufc_tuning_options *options,
-                                               unsigned first_pack, struct pollyufc_packs *packs);
+__isl_give isl_schedule *
+pollyufc_transformation_build(const struct pollyufc_scop *scop,
+                              const struct pollyufc_transformation *transformation,
+                              const struct pollyufc_tuning_options *options, unsigned first_pack,
+                              struct pollyufc_packs *packs);
 
 /* Puts a parallel mark above the band at `node`, and returns the mark. */
 __isl_give isl_schedule_node *pollyufc_mark_parallel(__isl_take isl_schedule_node *node);

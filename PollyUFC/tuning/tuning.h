@@ -83,7 +83,7 @@ struct pollyufc_choice {
   isl_schedule *schedule; /* NULL to keep the original order. */
   /* The same loops without the split into complete and partial tiles, which moves no traffic. */
   isl_schedule *modelled;
-  isl_set *worthwhile; /* Outside these sizes the original order has to run. NULL for all. */
+  isl_set *profitable; /* Outside these sizes the original order has to run. NULL for all. */
   struct pollyufc_packs packs;
   unsigned strategies; /* Bit s is set if some nest follows strategy s. */
   /* Predicted time of the whole SCoP with this strategy wherever it was tried, and the chosen one

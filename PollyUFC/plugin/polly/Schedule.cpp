@@ -263,8 +263,8 @@ private:
       Schedule = Schedule.pullback(Renaming);
       Modelled = Modelled.pullback(Renaming);
     }
-    if (Tuned.worthwhile)
-      S.addAssumption(polly::PROFITABLE, isl::manage_copy(Tuned.worthwhile), DebugLoc(),
+    if (Tuned.profitable)
+      S.addAssumption(polly::PROFITABLE, isl::manage_copy(Tuned.profitable), DebugLoc(),
                       polly::AS_ASSUMPTION, nullptr);
     S.setScheduleTree(Schedule);
     S.markAsOptimized();

@@ -1,3 +1,3 @@
-target_sources(pollyufc_model PRIVATE arena.c bound.c count.c eviction.c footprint.c grid.c
-  hierarchy.c loops.c misses.c pair.c polytope.c sample.c scene.c sets.c shape.c strata.c
+target_sources(pollyufc_model PRIVATE arena.c array_shape.c bound.c count.c eviction.c footprint.c
+  hierarchy.c image.c loops.c misses.c pair.c polytope.c sample.c sets.c sized_nest.c strata.c
   stratum.c summary.c traffic.c window.c)

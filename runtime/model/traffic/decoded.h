@@ -4,7 +4,8 @@
 
 #include "model/traffic/arena.h"
 #include "model/traffic/format.h"
-#include "model/traffic/summary.h"
+
+#include <stdbool.h>
 
 struct term {
   int64_t coefficient;

@@ -18,7 +18,7 @@ enum { FLOOD = 4 };
 
 /* One instance of a cache level, as one pair sees it. */
 struct cache_view {
-  struct scene *scene;
+  struct sized_nest *nest;
   const struct pair *pair;
   const struct window *window;
   const struct pollyufc_cache *cache;
@@ -43,7 +43,7 @@ static int64_t instances_used(const struct pollyufc_cache *cache, int64_t team) 
 
 /* The threads of the pair's parallel loop that use one instance. */
 static double sharers(const struct cache_view *view) {
-  int64_t team = team_size(view->scene, view->parallel);
+  int64_t team = team_size(view->nest, view->parallel);
   return (double)team / (double)instances_used(view->cache, team);
 }
 
@@ -52,7 +52,7 @@ static double sharers(const struct cache_view *view) {
 static double instance_share(const struct cache_view *view, const struct reference *owner) {
   if (!owner->is_divided || view->parallel)
     return view->kept_share;
-  int64_t team = team_size(view->scene, view->scene->parts[owner->part].parallel);
+  int64_t team = team_size(view->nest, view->nest->parts[owner->part].parallel);
   return view->kept_share / (double)instances_used(view->cache, team);
 }
 
@@ -69,9 +69,9 @@ static void count_lines(struct cache_view *view) {
       view->lines += lines * instance_share(view, footprint->boxes[i].owner);
       divided += footprint->boxes[i].owner->is_divided ? lines : 0;
     }
-    double left = fmax(view->scene->array_lines[array] - footprint->lines, 0);
+    double left = fmax(view->nest->array_lines[array] - footprint->lines, 0);
     view->neighbour_lines += view->kept_share * fmin(neighbours * divided, left);
-    view->scene->effort += footprint->count / 2;
+    view->nest->effort += footprint->count / 2;
   }
   view->lines += view->neighbour_lines;
 }
@@ -140,7 +140,7 @@ static double load_eviction(const struct load *load, double known) {
 static void count_loads(const struct cache_view *view, const struct footprint *footprints,
                         uint64_t chosen, int64_t origin, unsigned count, double *loads) {
   struct watched_sets sets;
-  pollyufc_sets_start(&sets, view->set_count * view->scene->line_bytes, origin, count);
+  pollyufc_sets_start(&sets, view->set_count * view->nest->line_bytes, origin, count);
   sets.spreads_rows = view->fill > FLOOD;
   for (; chosen; chosen &= chosen - 1) {
     const struct footprint *footprint = &footprints[__builtin_ctzll(chosen)];
@@ -149,14 +149,14 @@ static void count_loads(const struct cache_view *view, const struct footprint *f
                         instance_share(view, footprint->boxes[i].owner));
   }
   pollyufc_sets_loads(&sets, loads);
-  view->scene->effort += 4 + count / 4;
+  view->nest->effort += 4 + count / 4;
 }
 
 static bool surely_survives(const struct cache_view *view) {
   double most = ceil(view->neighbour_lines / (double)view->set_count);
   for (uint64_t arrays = view->window->arrays; arrays; arrays &= arrays - 1)
     most += pollyufc_sets_bound(&view->window->footprints[__builtin_ctzll(arrays)],
-                                view->set_count * view->scene->line_bytes);
+                                view->set_count * view->nest->line_bytes);
   return most <= view->cache->ways;
 }
 
@@ -178,7 +178,7 @@ static double mean_eviction(const struct load *load, const double *known, const 
 
 /* How many to watch of the sets that lie `spacing` bytes apart. */
 static unsigned watched_count(const struct cache_view *view, int64_t spacing) {
-  int64_t places = view->set_count * view->scene->line_bytes / spacing;
+  int64_t places = view->set_count * view->nest->line_bytes / spacing;
   return places <= MAX_WATCHED_SETS ? places : common_power(MAX_WATCHED_SETS, places);
 }
 
@@ -187,7 +187,7 @@ static void add_drawn_load(const struct cache_view *view, unsigned array, int64_
                            int64_t spacing, struct load *load) {
   unsigned count = watched_count(view, spacing);
   origin +=
-      spacing * pick(view->position, view->set_count * view->scene->line_bytes / spacing / count);
+      spacing * pick(view->position, view->set_count * view->nest->line_bytes / spacing / count);
   double loads[MAX_WATCHED_SETS];
   count_loads(view, view->window->footprints, UINT64_C(1) << array, origin, count, loads);
   add_load(load, loads, count);
@@ -201,10 +201,10 @@ static double modulo_eviction(const struct cache_view *view) {
     return 0;
   const struct window *window = view->window;
   int64_t line = view->pair->line;
-  int64_t line_bytes = view->scene->line_bytes;
+  int64_t line_bytes = view->nest->line_bytes;
   int64_t page_bytes = common_power(POLLYUFC_PAGE_BYTES, view->set_count * line_bytes);
   uint64_t own = UINT64_C(1) << view->pair->array;
-  uint64_t aligned = window->arrays & aligned_arrays(view->scene, view->pair->array);
+  uint64_t aligned = window->arrays & aligned_arrays(view->nest, view->pair->array);
   uint64_t placed = page_bytes == view->set_count * line_bytes ? aligned : own;
   unsigned count = watched_count(view, placed == aligned ? line_bytes : page_bytes);
   double known[MAX_WATCHED_SETS];
@@ -238,11 +238,11 @@ static double thread_position(const struct loop *parallel, const struct moment *
 
 /* The chance that the two accesses use different instances of the cache. */
 static double separation(const struct cache_view *view, int64_t trips) {
-  const struct scene *scene = view->scene;
+  const struct sized_nest *nest = view->nest;
   const struct pair *pair = view->pair;
-  const struct loop *first = scene->parts[pair->first.reference->part].parallel;
-  const struct loop *second = scene->parts[pair->second.reference->part].parallel;
-  int64_t team = max64(team_size(scene, first), team_size(scene, second));
+  const struct loop *first = nest->parts[pair->first.reference->part].parallel;
+  const struct loop *second = nest->parts[pair->second.reference->part].parallel;
+  int64_t team = max64(team_size(nest, first), team_size(nest, second));
   if (view->parallel) {
     unsigned depth = view->parallel->depth;
     if (!pair->later.is_in_loop || pair->later.depth != depth)
@@ -265,24 +265,24 @@ static double separation(const struct cache_view *view, int64_t trips) {
 }
 
 /* Threads with equal iterations advance in step, so one of them fetches what they all read. */
-static bool is_read_in_step(const struct scene *scene, const struct reference *reference) {
-  return !reference->is_divided && scene->parts[reference->part].piece->domain_sum_count == 0;
+static bool is_read_in_step(const struct sized_nest *nest, const struct reference *reference) {
+  return !reference->is_divided && nest->parts[reference->part].piece->domain_sum_count == 0;
 }
 
-void pollyufc_pair_judge(struct scene *scene, const struct pair *pair, const struct window *window,
-                         const struct loop *parallel, int64_t trips, double position,
-                         struct outcome *outcomes) {
-  const struct pollyufc_hierarchy *hierarchy = scene->hierarchy;
-  int64_t team = team_size(scene, scene->parts[pair->second.reference->part].parallel);
+void pollyufc_pair_judge(struct sized_nest *nest, const struct pair *pair,
+                         const struct window *window, const struct loop *parallel, int64_t trips,
+                         double position, struct outcome *outcomes) {
+  const struct pollyufc_hierarchy *hierarchy = nest->hierarchy;
+  int64_t team = team_size(nest, nest->parts[pair->second.reference->part].parallel);
   double held_above = 0; /* By all instances of the level above, with those that it adds to. */
   double reaching = 1;
   for (unsigned level = 0; level < hierarchy->level_count; level++) {
     const struct pollyufc_cache *cache = &hierarchy->levels[level];
-    double capacity = (double)cache->bytes / (double)scene->line_bytes;
+    double capacity = (double)cache->bytes / (double)nest->line_bytes;
     double held = capacity * (double)instances_used(cache, team);
     double held_in_all = held + (cache->inclusion == POLLYUFC_INCLUSION_VICTIM ? held_above : 0);
     held_above = held_in_all;
-    struct cache_view view = {.scene = scene,
+    struct cache_view view = {.nest = nest,
                               .pair = pair,
                               .window = window,
                               .cache = cache,
@@ -295,13 +295,13 @@ void pollyufc_pair_judge(struct scene *scene, const struct pair *pair, const str
     struct outcome *outcome = &outcomes[level];
     view.fill = lines / capacity;
     *outcome = (struct outcome){.fill = view.fill};
-    scene->effort += 4;
+    nest->effort += 4;
     if (reaching == 0)
       continue;
     double evicted = cache->indexing == POLLYUFC_INDEXING_HASHED
                          ? hashed_eviction(lines - 1, (double)view.set_count, cache->ways)
                          : modulo_eviction(&view);
-    if (is_read_in_step(scene, pair->second.reference))
+    if (is_read_in_step(nest, pair->second.reference))
       evicted /= sharers(&view);
     outcome->compulsory = fmin(separation(&view, trips), reaching);
     evicted = evicted < 1e-9 ? 0 : evicted * (1 - outcome->compulsory);

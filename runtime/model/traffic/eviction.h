@@ -18,8 +18,8 @@ static inline double outcome_misses(const struct outcome *outcome) {
 /* Fills an outcome for each level. `parallel` is the parallel loop that holds both accesses, or
  * NULL; `trips` is the trip count of the loop that carries the pair, if one does. `position`, in
  * (0, 1), places the other arrays among the sets. */
-void pollyufc_pair_judge(struct scene *scene, const struct pair *pair, const struct window *window,
-                         const struct loop *parallel, int64_t trips, double position,
-                         struct outcome *outcomes);
+void pollyufc_pair_judge(struct sized_nest *nest, const struct pair *pair,
+                         const struct window *window, const struct loop *parallel, int64_t trips,
+                         double position, struct outcome *outcomes);
 
 #endif

@@ -1,13 +1,13 @@
 #include "model/traffic/footprint.h"
 
-void pollyufc_footprint_reset(struct footprint *footprint, struct scene *scene, unsigned array,
+void pollyufc_footprint_reset(struct footprint *footprint, struct sized_nest *nest, unsigned array,
                               int64_t alignment, unsigned slabs) {
-  const struct grid *grid = &scene->grids[array];
-  int64_t granule = common_power(scene->line_bytes, alignment);
+  const struct array_shape *shape = &nest->shapes[array];
+  int64_t granule = common_power(nest->line_bytes, alignment);
   *footprint = (struct footprint){
-      .scene = scene,
-      .grid = grid,
-      .granule = grid->rank > 1 ? common_power(granule, grid->strides[1]) : granule,
+      .nest = nest,
+      .shape = shape,
+      .granule = shape->rank > 1 ? common_power(granule, shape->strides[1]) : granule,
       .slabs = slabs,
       .boxes = footprint->boxes};
 }
@@ -27,7 +27,7 @@ static void append(struct footprint *footprint, const struct box *box) {
 /* Appends the parts of `box` that lie outside `hole`. Whole rows are cut first, as they stay long.
  */
 static void append_around(struct footprint *footprint, struct box box, const struct box *hole) {
-  for (unsigned axis = footprint->grid->rank; axis-- > 0;) {
+  for (unsigned axis = footprint->shape->rank; axis-- > 0;) {
     struct pollyufc_range whole = box.axes[axis];
     struct pollyufc_range cut = hole->axes[axis];
     if (whole.low < cut.low) {
@@ -43,7 +43,7 @@ static void append_around(struct footprint *footprint, struct box box, const str
 }
 
 static void insert(struct footprint *footprint, const struct box *box) {
-  unsigned rank = footprint->grid->rank;
+  unsigned rank = footprint->shape->rank;
   unsigned old_count = footprint->count;
   struct box *boxes = footprint->boxes;
   unsigned tests = 0;
@@ -64,7 +64,7 @@ static void insert(struct footprint *footprint, const struct box *box) {
   }
   for (unsigned i = old_count; i < footprint->count; i++)
     footprint->lines += box_lines(footprint, &boxes[i]);
-  footprint->scene->effort += 1 + tests / 4;
+  footprint->nest->effort += 1 + tests / 4;
 }
 
 static void insert_wrapped(struct footprint *footprint, struct box *box, unsigned axis);
@@ -81,9 +81,9 @@ static void insert_rows(struct footprint *footprint, struct box box, unsigned ax
 /* Carries what lies beyond the end of an axis into the next one, so that an address has only one
  * set of coordinates. */
 static void insert_wrapped(struct footprint *footprint, struct box *box, unsigned axis) {
-  for (; axis + 1 < footprint->grid->rank; axis++) {
-    int64_t length = axis == 0 ? footprint->grid->strides[1] >> __builtin_ctzll(footprint->granule)
-                               : footprint->grid->strides[axis + 1] / axis_bytes(footprint, axis);
+  for (; axis + 1 < footprint->shape->rank; axis++) {
+    int64_t length = axis == 0 ? footprint->shape->strides[1] >> __builtin_ctzll(footprint->granule)
+                               : footprint->shape->strides[axis + 1] / axis_bytes(footprint, axis);
     struct pollyufc_range range = box->axes[axis];
     if (range.low >= 0 && range.high < length)
       continue;
@@ -112,7 +112,7 @@ static void insert_wrapped(struct footprint *footprint, struct box *box, unsigne
 
 void pollyufc_footprint_insert(struct footprint *footprint, struct box box) {
   int shift = __builtin_ctzll(footprint->granule);
-  box.axes[0].low = (box.axes[0].low - footprint->scene->line_bytes + footprint->granule) >> shift;
+  box.axes[0].low = (box.axes[0].low - footprint->nest->line_bytes + footprint->granule) >> shift;
   box.axes[0].high >>= shift;
   insert_wrapped(footprint, &box, 0);
 }
@@ -127,7 +127,7 @@ void pollyufc_footprint_insert_line(struct footprint *footprint, int64_t line,
 void pollyufc_footprint_intersect(const struct footprint *first, const struct footprint *second,
                                   struct footprint *both) {
   struct box *boxes = both->boxes;
-  unsigned rank = first->grid->rank;
+  unsigned rank = first->shape->rank;
   *both = *first;
   both->boxes = boxes;
   both->count = 0;
@@ -143,5 +143,5 @@ void pollyufc_footprint_intersect(const struct footprint *first, const struct fo
         both->lines += box_lines(both, &box);
       append(both, &box);
     }
-  first->scene->effort += 1 + both->count + first->count * second->count / 4;
+  first->nest->effort += 1 + both->count + first->count * second->count / 4;
 }

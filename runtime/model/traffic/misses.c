@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-/* In the units of a scene's effort. None depends on the sizes. */
+/* In the units of a nest's effort. None depends on the sizes. */
 enum {
   BASE_EFFORT = 18000,
   EFFORT_PER_STRATUM = 400,
@@ -57,39 +57,39 @@ static bool has_one_iteration(const struct stratum *stratum) {
 
 /* The likely error in the number of pairs. Equal samples do not prove it 0 where a last tile may be
  * shorter. */
-static double pairs_error(const struct scene *scene, const struct stratum *stratum) {
+static double pairs_error(const struct sized_nest *nest, const struct stratum *stratum) {
   if (has_one_iteration(stratum))
     return 0;
   double points = stratum->pairs.points;
   double mean = mean_pairs(stratum);
   double deviation = sqrt(fmax(stratum->pairs.squares / points - mean * mean, 0));
-  bool has_sums = scene->parts[stratum->selection.later.first].piece->sum_count > 0;
+  bool has_sums = nest->parts[stratum->selection.later.first].piece->sum_count > 0;
   return (deviation + (!has_sums ? 0.02 : points > 1 ? 0.3 : 0.6) * mean) / points;
 }
 
 /* Whether windows may be far larger in some corner than at the first samples, as in a triangle. */
-static bool is_uneven(const struct scene *scene, const struct stratum *stratum) {
-  return scene->parts[heaviest_part(scene, stratum->selection.later)].piece->domain_sum_count > 0;
+static bool is_uneven(const struct sized_nest *nest, const struct stratum *stratum) {
+  return nest->parts[heaviest_part(nest, stratum->selection.later)].piece->domain_sum_count > 0;
 }
 
 /* The likely error in the miss ratio. Equal outcomes do not prove it 0 where a window came close to
  * the cache's size. */
-static double ratio_error(const struct scene *scene, const struct stratum *stratum,
+static double ratio_error(const struct sized_nest *nest, const struct stratum *stratum,
                           unsigned level) {
   if (stratum->carrier == CARRIER_NONE)
     return 0;
   double points = stratum->probes.points;
   if (stratum->probes.sum == 0)
     return points < 27 ? 0.01 / points : 0;
-  const struct level_tally *tally = &stratum->levels[level];
+  const struct level_sums *totals = &stratum->levels[level];
   double mean = miss_ratio(stratum, level);
-  double deviation = sqrt(fmax(tally->squares / stratum->probes.sum - mean * mean, 0));
+  double deviation = sqrt(fmax(totals->squares / stratum->probes.sum - mean * mean, 0));
   double least_closeness = stratum->carrier != CARRIER_LOOP ? 0.02
-                           : is_uneven(scene, stratum)      ? 0.1
+                           : is_uneven(nest, stratum)       ? 0.1
                                                             : 0.25;
   double unseen = 0;
-  if (tally->closeness > least_closeness)
-    unseen = fmax(pow(tally->closeness, 1 + points / 4) / 2,
+  if (totals->closeness > least_closeness)
+    unseen = fmax(pow(totals->closeness, 1 + points / 4) / 2,
                   points < 9 || stratum->carrier != CARRIER_LOOP ? 0.15 : 0);
   return fmax(deviation / sqrt(points * sqrt(points)), (unseen + 0.05 * mean) / points);
 }
@@ -108,11 +108,11 @@ struct choices {
 };
 
 static void consider(struct choices *choices, struct stratum *stratum, bool probes, double error) {
-  const struct tally *tally = probes ? &stratum->probes : &stratum->pairs;
-  long effort = 2 * tally->effort + 1;
+  const struct lattice_sums *totals = probes ? &stratum->probes : &stratum->pairs;
+  long effort = 2 * totals->effort + 1;
   if (!stratum->counts_misses)
     error *= writeback_importance;
-  if (error <= tolerance || tally->points == MAX_LATTICE_POINTS || effort > choices->left.most)
+  if (error <= tolerance || totals->points == MAX_LATTICE_POINTS || effort > choices->left.most)
     return;
   struct choice choice = {stratum, probes, error / (double)effort};
   choices->error += error;
@@ -123,8 +123,9 @@ static void consider(struct choices *choices, struct stratum *stratum, bool prob
 }
 
 /* For each level, the importance of an error of one miss. */
-static void weigh_levels(const struct scene *scene, const struct stratum *strata, double *weights) {
-  unsigned level_count = scene->hierarchy->level_count;
+static void weigh_levels(const struct sized_nest *nest, const struct stratum *strata,
+                         double *weights) {
+  unsigned level_count = nest->hierarchy->level_count;
   for (unsigned level = 0; level < level_count; level++) {
     double misses = 1;
     for (const struct stratum *stratum = strata; stratum; stratum = stratum->next)
@@ -135,39 +136,40 @@ static void weigh_levels(const struct scene *scene, const struct stratum *strata
   }
 }
 
-static struct choice choose(struct scene *scene, struct stratum *strata, struct budget budget) {
+static struct choice choose(struct sized_nest *nest, struct stratum *strata, struct budget budget) {
   double weights[POLLYUFC_MAX_LEVELS];
-  weigh_levels(scene, strata, weights);
-  struct choices choices = {.left = {budget.usual - scene->effort, budget.most - scene->effort}};
+  weigh_levels(nest, strata, weights);
+  struct choices choices = {.left = {budget.usual - nest->effort, budget.most - nest->effort}};
   for (struct stratum *stratum = strata; stratum && stratum->pairs.points;
        stratum = stratum->next) {
     double of_ratio = 0;
     double of_pairs = 0;
-    for (unsigned level = 0; level < scene->hierarchy->level_count; level++) {
-      of_ratio = fmax(of_ratio, weights[level] * ratio_error(scene, stratum, level));
+    for (unsigned level = 0; level < nest->hierarchy->level_count; level++) {
+      of_ratio = fmax(of_ratio, weights[level] * ratio_error(nest, stratum, level));
       of_pairs = fmax(of_pairs, weights[level] * miss_ratio(stratum, level));
     }
     consider(&choices, stratum, true, of_ratio * mean_pairs(stratum));
-    consider(&choices, stratum, false, of_pairs * pairs_error(scene, stratum));
-    scene->effort += 2 * scene->hierarchy->level_count;
+    consider(&choices, stratum, false, of_pairs * pairs_error(nest, stratum));
+    nest->effort += 2 * nest->hierarchy->level_count;
   }
-  double limit = first_error_limit * fmax((double)scene->effort / (double)budget.usual, 1);
+  double limit = first_error_limit * fmax((double)nest->effort / (double)budget.usual, 1);
   return choices.error > fmin(limit, last_error_limit) ? choices.most : choices.usual;
 }
 
-static void probe_once(struct scene *scene, struct workspace *workspace, struct stratum *strata) {
+static void probe_once(struct sized_nest *nest, struct workspace *workspace,
+                       struct stratum *strata) {
   for (struct stratum *stratum = strata; stratum; stratum = stratum->next)
-    if (scene->effort < (stratum->carrier == CARRIER_NONE ? MAX_EFFORT : MAX_SURVEY))
-      pollyufc_stratum_refine(scene, workspace, stratum, stratum->carrier != CARRIER_NONE);
+    if (nest->effort < (stratum->carrier == CARRIER_NONE ? MAX_EFFORT : MAX_SURVEY))
+      pollyufc_stratum_refine(nest, workspace, stratum, stratum->carrier != CARRIER_NONE);
 }
 
 /* Whether one probe has found pairs and leaves further ones to `choose`: because they are dear, or
  * because a lone reference reused its line at once, as it then does everywhere. In a triangle one
  * iteration says little of the others. */
-static bool is_surveyed(const struct scene *scene, const struct stratum *stratum) {
+static bool is_surveyed(const struct sized_nest *nest, const struct stratum *stratum) {
   if (stratum->probes.sum == 0)
     return stratum->carrier == CARRIER_NONE;
-  if (is_uneven(scene, stratum) && !has_one_iteration(stratum))
+  if (is_uneven(nest, stratum) && !has_one_iteration(stratum))
     return false;
   return stratum->probes.effort > CHEAP_PROBE ||
          (stratum->carrier == CARRIER_LOOP && stratum->reference_count == 1 &&
@@ -176,23 +178,23 @@ static bool is_surveyed(const struct scene *scene, const struct stratum *stratum
 
 /* Gives the other strata three probes. One in which they find no pair may still have some in a
  * corner, so its pairs are sought a little longer. */
-static void survey(struct scene *scene, struct workspace *workspace, struct stratum *strata) {
-  for (struct stratum *stratum = strata; stratum && scene->effort < MAX_SURVEY;
+static void survey(struct sized_nest *nest, struct workspace *workspace, struct stratum *strata) {
+  for (struct stratum *stratum = strata; stratum && nest->effort < MAX_SURVEY;
        stratum = stratum->next) {
-    if (is_surveyed(scene, stratum))
+    if (is_surveyed(nest, stratum))
       continue;
-    pollyufc_stratum_refine(scene, workspace, stratum, true);
+    pollyufc_stratum_refine(nest, workspace, stratum, true);
     if (stratum->pairs.sum == 0 && !has_one_iteration(stratum))
-      pollyufc_stratum_refine(scene, workspace, stratum, true);
+      pollyufc_stratum_refine(nest, workspace, stratum, true);
   }
 }
 
 /* Takes the effort spent so far for that of one probe in each stratum. */
-static struct budget plan_budget(const struct scene *scene, unsigned stratum_count) {
+static struct budget plan_budget(const struct sized_nest *nest, unsigned stratum_count) {
   long usual = min64(BASE_EFFORT + EFFORT_PER_STRATUM * stratum_count, MAX_USUAL_EFFORT);
-  for (unsigned i = 0; i < scene->part_count; i++)
-    if (scene->parts[i].piece->domain_variable_count >= DEEP_NEST)
-      return (struct budget){usual, min64(2 * usual + EXTRA_ROUNDS * scene->effort, MAX_EFFORT)};
+  for (unsigned i = 0; i < nest->part_count; i++)
+    if (nest->parts[i].piece->domain_variable_count >= DEEP_NEST)
+      return (struct budget){usual, min64(2 * usual + EXTRA_ROUNDS * nest->effort, MAX_EFFORT)};
   return (struct budget){usual, usual};
 }
 
@@ -209,13 +211,13 @@ static double writeback_scale(const struct stratum *strata, unsigned array, unsi
   return writebacks > misses ? misses / writebacks : 1;
 }
 
-static void credit(const struct scene *scene, const struct stratum *stratum, unsigned level,
+static void credit(const struct sized_nest *nest, const struct stratum *stratum, unsigned level,
                    double writeback_share, struct pollyufc_work *statements) {
   struct outcome outcome = mean_outcome(stratum, level);
-  struct span parts = stratum->selection.later;
+  struct slice parts = stratum->selection.later;
   for (unsigned i = parts.first; i < parts.end; i++) {
     struct pollyufc_level_traffic *traffic =
-        &statements[scene->parts[i].piece->statement].caches[level];
+        &statements[nest->parts[i].piece->statement].caches[level];
     double pairs = stratum->pairs_by_part[i - parts.first] / stratum->pairs.points;
     double misses = pairs * outcome_misses(&outcome);
     if (stratum->counts_writebacks)
@@ -229,29 +231,28 @@ static void credit(const struct scene *scene, const struct stratum *stratum, uns
   }
 }
 
-bool pollyufc_misses_estimate(struct scene *scene, struct pollyufc_work *statements) {
+bool pollyufc_misses_estimate(struct sized_nest *nest, struct pollyufc_work *statements) {
   struct workspace workspace;
   struct stratum *strata = NULL;
   unsigned count = 0;
-  if (!pollyufc_workspace_create(scene, &workspace) ||
-      !pollyufc_strata_list(scene, &strata, &count))
+  if (!pollyufc_workspace_create(nest, &workspace) || !pollyufc_strata_list(nest, &strata, &count))
     return false;
-  probe_once(scene, &workspace, strata);
-  struct budget budget = plan_budget(scene, count);
-  survey(scene, &workspace, strata);
-  while (!scene->execution->is_rough) {
-    struct choice choice = choose(scene, strata, budget);
+  probe_once(nest, &workspace, strata);
+  struct budget budget = plan_budget(nest, count);
+  survey(nest, &workspace, strata);
+  while (!nest->execution->is_rough) {
+    struct choice choice = choose(nest, strata, budget);
     if (!choice.stratum)
       break;
-    pollyufc_stratum_refine(scene, &workspace, choice.stratum, choice.probes);
+    pollyufc_stratum_refine(nest, &workspace, choice.stratum, choice.probes);
   }
-  for (unsigned level = 0; level < scene->hierarchy->level_count; level++) {
+  for (unsigned level = 0; level < nest->hierarchy->level_count; level++) {
     double shares[POLLYUFC_MAX_ARRAYS];
-    for (unsigned array = 0; array < scene->summary->array_count; array++)
+    for (unsigned array = 0; array < nest->summary->array_count; array++)
       shares[array] = writeback_scale(strata, array, level);
     for (const struct stratum *stratum = strata; stratum; stratum = stratum->next)
       if (stratum->pairs.sum > 0)
-        credit(scene, stratum, level, shares[stratum->array], statements);
+        credit(nest, stratum, level, shares[stratum->array], statements);
   }
   return true;
 }

@@ -1,10 +1,10 @@
-/* The misses and write-backs of a scene. */
+/* The misses and write-backs of a nest. */
 #ifndef POLLYUFC_MODEL_TRAFFIC_MISSES_H
 #define POLLYUFC_MODEL_TRAFFIC_MISSES_H
 
-#include "model/traffic/scene.h"
+#include "model/traffic/sized_nest.h"
 
 /* Adds to each statement's levels. Fails without memory. */
-bool pollyufc_misses_estimate(struct scene *scene, struct pollyufc_work *statements);
+bool pollyufc_misses_estimate(struct sized_nest *nest, struct pollyufc_work *statements);
 
 #endif

@@ -2,20 +2,20 @@
 
 enum { SEARCH_STEPS = 96 };
 
-bool pollyufc_stretch_select(struct scene *scene, const struct stretch *stretch,
+bool pollyufc_stretch_select(struct sized_nest *nest, const struct stretch *stretch,
                              const struct part *part, struct pollyufc_range *slots) {
   if (!part->is_present)
     return false;
-  scene->effort += 1 + part->piece->sum_count / 2;
+  nest->effort += 1 + part->piece->sum_count / 2;
   polytope_copy(part->piece, slots, part->sampled);
   return !stretch->is_in_loop || counter_narrow(part, slots, stretch->depth, stretch->range);
 }
 
 /* Whether `a` comes before `b`. They agree in the first `depth` counters. */
-static bool precedes(const struct scene *scene, const struct moment *a, const struct moment *b,
+static bool precedes(const struct sized_nest *nest, const struct moment *a, const struct moment *b,
                      unsigned depth) {
   unsigned common =
-      common_depth(&scene->parts[a->reference->part], &scene->parts[b->reference->part], depth);
+      common_depth(&nest->parts[a->reference->part], &nest->parts[b->reference->part], depth);
   for (; depth < common; depth++)
     if (a->counters[depth] != b->counters[depth])
       return a->counters[depth] < b->counters[depth];
@@ -24,7 +24,7 @@ static bool precedes(const struct scene *scene, const struct moment *a, const st
 
 /* For the first or last instance at which one reference touches a line. */
 struct search {
-  struct scene *scene;
+  struct sized_nest *nest;
   const struct part *part;
   struct pollyufc_range addresses;
   bool wants_last;
@@ -35,7 +35,7 @@ struct search {
 static bool narrow_search(struct search *search, struct pollyufc_range *slots, unsigned depth,
                           struct pollyufc_range range) {
   search->steps--;
-  search->scene->effort += 3 + search->part->piece->sum_count;
+  search->nest->effort += 3 + search->part->piece->sum_count;
   return counter_narrow(search->part, slots, depth, range) &&
          pollyufc_polytope_confine(search->part->piece, slots,
                                    search->found.reference->placed_address, search->addresses);
@@ -87,38 +87,39 @@ static bool search_from(struct search *search, struct pollyufc_range *slots, uns
   return true;
 }
 
-static bool find_moment(struct scene *scene, const struct pair *pair, bool wants_last,
+static bool find_moment(struct sized_nest *nest, const struct pair *pair, bool wants_last,
                         struct pollyufc_range *scratch, struct moment *best) {
   const struct stretch *stretch = wants_last ? &pair->earlier : &pair->later;
-  struct span references = references_of(scene, stretch->parts);
+  struct slice references = references_of(nest, stretch->parts);
   struct search search;
-  search.scene = scene;
+  search.nest = nest;
   search.wants_last = wants_last;
   best->reference = NULL;
-  scene->effort += (references.end - references.first) / 4;
+  nest->effort += (references.end - references.first) / 4;
   for (unsigned i = references.first; i < references.end; i++) {
-    const struct reference *reference = &scene->references[i];
-    const struct part *part = &scene->parts[reference->part];
+    const struct reference *reference = &nest->references[i];
+    const struct part *part = &nest->parts[reference->part];
     if (reference->array != pair->array || (pair->writes_only && !reference->is_write) ||
-        !pollyufc_stretch_select(scene, stretch, part, scratch))
+        !pollyufc_stretch_select(nest, stretch, part, scratch))
       continue;
     int64_t line = pair->line - reference->offset;
     search.part = part;
     search.addresses =
-        (struct pollyufc_range){line - reference->bytes + 1, line + scene->line_bytes - 1};
+        (struct pollyufc_range){line - reference->bytes + 1, line + nest->line_bytes - 1};
     search.steps = SEARCH_STEPS;
     search.found.reference = reference;
-    scene->effort += 3 + part->piece->sum_count;
+    nest->effort += 3 + part->piece->sum_count;
     if (pollyufc_polytope_confine(part->piece, scratch, reference->placed_address,
                                   search.addresses) &&
         search_from(&search, scratch, 0) &&
-        (!best->reference || precedes(scene, &search.found, best, stretch->depth) != wants_last))
+        (!best->reference || precedes(nest, &search.found, best, stretch->depth) != wants_last))
       *best = search.found;
   }
   return best->reference;
 }
 
-bool pollyufc_pair_find(struct scene *scene, struct pair *pair, struct pollyufc_range *scratch) {
-  return find_moment(scene, pair, false, scratch, &pair->second) &&
-         find_moment(scene, pair, true, scratch, &pair->first);
+bool pollyufc_pair_find(struct sized_nest *nest, struct pair *pair,
+                        struct pollyufc_range *scratch) {
+  return find_moment(nest, pair, false, scratch, &pair->second) &&
+         find_moment(nest, pair, true, scratch, &pair->first);
 }

@@ -7,13 +7,13 @@
 /* One access. */
 struct moment {
   const struct reference *reference;
-  int64_t counters[POLLYUFC_MAX_DEPTH];
+  int64_t counters[POLLYUFC_MAX_LOOPS];
 };
 
 /* The sampled instances of some parts. With `is_in_loop`, only those whose next counter lies in
  * `range`. */
 struct stretch {
-  struct span parts;
+  struct slice parts;
   unsigned depth; /* Of the sample. */
   bool is_in_loop;
   struct pollyufc_range range;
@@ -28,11 +28,11 @@ struct pair {
 };
 
 /* Copies the part's instances in the stretch. Returns false if it has none. */
-bool pollyufc_stretch_select(struct scene *scene, const struct stretch *stretch,
+bool pollyufc_stretch_select(struct sized_nest *nest, const struct stretch *stretch,
                              const struct part *part, struct pollyufc_range *slots);
 
 /* Fills the two moments. Fails if either stretch does not touch the line. `scratch` has room for
  * MAX_SLOTS ranges for each loop of the deepest part, and one more. */
-bool pollyufc_pair_find(struct scene *scene, struct pair *pair, struct pollyufc_range *scratch);
+bool pollyufc_pair_find(struct sized_nest *nest, struct pair *pair, struct pollyufc_range *scratch);
 
 #endif

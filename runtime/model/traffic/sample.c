@@ -21,51 +21,51 @@ static bool is_selected(const struct selection *selection, const struct part *pa
          (selection->arrays & (selection->writes_only ? part->written_arrays : part->arrays));
 }
 
-void pollyufc_sample_start(struct scene *scene, const struct selection *selection,
+void pollyufc_sample_start(struct sized_nest *nest, const struct selection *selection,
                            struct sample *sample) {
   sample->depth = 0;
   sample->weight = 1;
   for (unsigned i = selection->earlier.first; i < selection->later.end; i++) {
-    struct part *part = &scene->parts[i];
+    struct part *part = &nest->parts[i];
     part->is_present = is_selected(selection, part);
     if (part->is_present)
       polytope_copy(part->piece, part->sampled, part->whole);
-    scene->effort++;
+    nest->effort++;
   }
 }
 
-static struct pollyufc_range span_range(const struct scene *scene, struct span parts,
+static struct pollyufc_range span_range(const struct sized_nest *nest, struct slice parts,
                                         unsigned depth) {
   struct pollyufc_range range = {2 * FAR, -2 * FAR};
   for (unsigned i = parts.first; i < parts.end; i++) {
-    const struct part *part = &scene->parts[i];
+    const struct part *part = &nest->parts[i];
     if (part->is_present)
       range = range_hull(range, counter_range(part, part->sampled, depth));
   }
   return range;
 }
 
-struct pollyufc_range pollyufc_sample_range(const struct scene *scene,
+struct pollyufc_range pollyufc_sample_range(const struct sized_nest *nest,
                                             const struct selection *selection,
                                             const struct sample *sample) {
-  struct pollyufc_range range = span_range(scene, selection->later, sample->depth);
+  struct pollyufc_range range = span_range(nest, selection->later, sample->depth);
   if (selection->earlier.first == selection->earlier.end)
     return range;
-  return range_meet(range, span_range(scene, selection->earlier, sample->depth));
+  return range_meet(range, span_range(nest, selection->earlier, sample->depth));
 }
 
-static void fix_part(struct scene *scene, struct part *part, unsigned depth, int64_t value) {
+static void fix_part(struct sized_nest *nest, struct part *part, unsigned depth, int64_t value) {
   if (!part->is_present)
     return;
   part->is_present = counter_fix(part, part->sampled, depth, value);
-  scene->effort += 1 + part->piece->sum_count / 2;
+  nest->effort += 1 + part->piece->sum_count / 2;
 }
 
-bool pollyufc_sample_descend(struct scene *scene, const struct selection *selection,
+bool pollyufc_sample_descend(struct sized_nest *nest, const struct selection *selection,
                              struct lattice_point point, unsigned depth, struct sample *sample) {
   for (; sample->depth < depth; sample->depth++) {
-    const struct loop *loop = scene->parts[selection->later.first].loops[sample->depth];
-    struct pollyufc_range range = pollyufc_sample_range(scene, selection, sample);
+    const struct loop *loop = nest->parts[selection->later.first].loops[sample->depth];
+    struct pollyufc_range range = pollyufc_sample_range(nest, selection, sample);
     int64_t trips = trip_count(loop, range);
     if (trips == 0)
       return false;
@@ -75,21 +75,21 @@ bool pollyufc_sample_descend(struct scene *scene, const struct selection *select
     if (sample->weight < saturated)
       sample->weight *= (double)trips;
     for (unsigned i = selection->earlier.first; i < selection->later.end; i++)
-      fix_part(scene, &scene->parts[i], sample->depth, value);
-    scene->effort++;
+      fix_part(nest, &nest->parts[i], sample->depth, value);
+    nest->effort++;
   }
   return true;
 }
 
-void pollyufc_sample_complete(struct scene *scene, const struct selection *selection,
+void pollyufc_sample_complete(struct sized_nest *nest, const struct selection *selection,
                               const struct sample *sample) {
   for (unsigned i = selection->earlier.first; i < selection->later.end; i++) {
-    struct part *part = &scene->parts[i];
+    struct part *part = &nest->parts[i];
     if (is_selected(selection, part) || !part->arrays)
       continue;
     part->is_present = true;
     polytope_copy(part->piece, part->sampled, part->whole);
     for (unsigned depth = 0; depth < sample->depth; depth++)
-      fix_part(scene, part, depth, sample->counters[depth]);
+      fix_part(nest, part, depth, sample->counters[depth]);
   }
 }

@@ -6,7 +6,7 @@
 #ifndef POLLYUFC_MODEL_TRAFFIC_SAMPLE_H
 #define POLLYUFC_MODEL_TRAFFIC_SAMPLE_H
 
-#include "model/traffic/scene.h"
+#include "model/traffic/sized_nest.h"
 
 enum { MAX_LATTICE_POINTS = 729 };
 
@@ -25,32 +25,32 @@ static inline int64_t pick(double coordinate, int64_t count) {
 /* The parts that a sample must reach: those in `later` and, unless it is empty, those in `earlier`
  * just before it. Only parts that access one of `arrays` count, or all if it is 0. */
 struct selection {
-  struct span earlier, later;
+  struct slice earlier, later;
   uint64_t arrays;
   bool writes_only;
 };
 
 struct sample {
   unsigned depth;
-  int64_t counters[POLLYUFC_MAX_DEPTH];
+  int64_t counters[POLLYUFC_MAX_LOOPS];
   double weight; /* The iterations that it stands for, were it the only one. */
 };
 
 /* Starts with no loop fixed. */
-void pollyufc_sample_start(struct scene *scene, const struct selection *selection,
+void pollyufc_sample_start(struct sized_nest *nest, const struct selection *selection,
                            struct sample *sample);
 
 /* The values of the next loop's counter at which the selection may have instances. */
-struct pollyufc_range pollyufc_sample_range(const struct scene *scene,
+struct pollyufc_range pollyufc_sample_range(const struct sized_nest *nest,
                                             const struct selection *selection,
                                             const struct sample *sample);
 
 /* Fixes the loops down to `depth`. Returns false if that leaves no instance. */
-bool pollyufc_sample_descend(struct scene *scene, const struct selection *selection,
+bool pollyufc_sample_descend(struct sized_nest *nest, const struct selection *selection,
                              struct lattice_point point, unsigned depth, struct sample *sample);
 
-/* Brings the spans' other parts to the same iterations. */
-void pollyufc_sample_complete(struct scene *scene, const struct selection *selection,
+/* Brings the slices' other parts to the same iterations. */
+void pollyufc_sample_complete(struct sized_nest *nest, const struct selection *selection,
                               const struct sample *sample);
 
 #endif

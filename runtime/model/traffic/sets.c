@@ -16,7 +16,7 @@ struct rows {
 static struct rows rows_of(const struct footprint *footprint, const struct box *box) {
   struct rows rows = {.count = 1};
   int64_t run_bytes = footprint->granule;
-  for (unsigned axis = 0; axis < footprint->grid->rank; axis++) {
+  for (unsigned axis = 0; axis < footprint->shape->rank; axis++) {
     int64_t stride = axis_bytes(footprint, axis);
     int64_t count = range_length(box->axes[axis]);
     rows.first += box->axes[axis].low * stride;
@@ -115,10 +115,10 @@ void pollyufc_sets_add(struct watched_sets *sets, const struct footprint *footpr
     spread_whole_rounds(sets, &rows, start, weight);
   if (rows.count <= (sets->spreads_rows ? FEW_ROWS : MAX_LISTED_ROWS)) {
     list_rows(sets, &rows, rows.rank, start, weight);
-    footprint->scene->effort += 2 + (long)rows.count / 5;
+    footprint->nest->effort += 2 + (long)rows.count / 5;
   } else {
     spread_rows(sets, &rows, start, weight);
-    footprint->scene->effort += 3 + sets->count / 5;
+    footprint->nest->effort += 3 + sets->count / 5;
   }
 }
 
@@ -141,7 +141,7 @@ double pollyufc_sets_bound(const struct footprint *footprint, int64_t way_bytes)
     hull = range_hull(hull, (struct pollyufc_range){rows.first, last});
     by_rows += rows.count * (double)(divide(rows.width, way_bytes) + 1);
   }
-  footprint->scene->effort += footprint->count;
+  footprint->nest->effort += footprint->count;
   double by_hull = (double)(divide(hull.high - hull.low, way_bytes) + 1);
   return footprint->count == 0 ? 0 : by_rows < by_hull ? by_rows : by_hull;
 }

@@ -1,7 +1,7 @@
 /* Samples one stratum. */
 #include "model/traffic/stratum.h"
 
-#include "model/traffic/shape.h"
+#include "model/traffic/image.h"
 
 #include <math.h>
 
@@ -9,29 +9,28 @@ enum { SLABS = 8, WHOLE_REGION_SLABS = 32, PROBE_ATTEMPTS = 4 };
 
 static const double negligible_share = 0.002;
 
-static bool make_room(struct scene *scene, struct footprint *footprint) {
-  footprint->boxes = pollyufc_arena_take(&scene->arena, MAX_BOXES, sizeof *footprint->boxes);
+static bool make_room(struct sized_nest *nest, struct footprint *footprint) {
+  footprint->boxes = pollyufc_arena_take(&nest->arena, MAX_BOXES, sizeof *footprint->boxes);
   return footprint->boxes;
 }
 
-bool pollyufc_workspace_create(struct scene *scene, struct workspace *workspace) {
-  unsigned array_count = scene->summary->array_count;
-  struct footprint *footprints =
-      pollyufc_arena_take(&scene->arena, array_count, sizeof *footprints);
+bool pollyufc_workspace_create(struct sized_nest *nest, struct workspace *workspace) {
+  unsigned array_count = nest->summary->array_count;
+  struct footprint *footprints = pollyufc_arena_take(&nest->arena, array_count, sizeof *footprints);
   workspace->window.footprints = footprints;
-  workspace->scratch = pollyufc_arena_take(&scene->arena, (scene->depth + 2) * MAX_SLOTS,
-                                           sizeof *workspace->scratch);
-  bool ok = footprints && workspace->scratch && make_room(scene, &workspace->earlier) &&
-            make_room(scene, &workspace->later) && make_room(scene, &workspace->carried) &&
-            make_room(scene, &workspace->window.peers);
+  workspace->scratch =
+      pollyufc_arena_take(&nest->arena, (nest->depth + 2) * MAX_SLOTS, sizeof *workspace->scratch);
+  bool ok = footprints && workspace->scratch && make_room(nest, &workspace->earlier) &&
+            make_room(nest, &workspace->later) && make_room(nest, &workspace->carried) &&
+            make_room(nest, &workspace->window.peers);
   for (unsigned i = 0; ok && i < array_count; i++)
-    ok = make_room(scene, &footprints[i]);
+    ok = make_room(nest, &footprints[i]);
   return ok;
 }
 
 /* One point of a stratum's lattice. */
 struct visit {
-  struct scene *scene;
+  struct sized_nest *nest;
   struct workspace *workspace;
   struct stratum *stratum;
   struct lattice_point point;
@@ -47,12 +46,12 @@ static bool is_first_touch(const struct stratum *stratum) {
 }
 
 static bool choose_stretches(struct visit *visit) {
-  struct scene *scene = visit->scene;
+  struct sized_nest *nest = visit->nest;
   const struct stratum *stratum = visit->stratum;
   const struct selection *selection = &stratum->selection;
   struct pair *pair = &visit->pair;
-  pollyufc_sample_start(scene, selection, &visit->sample);
-  if (!pollyufc_sample_descend(scene, selection, visit->point, stratum->depth, &visit->sample))
+  pollyufc_sample_start(nest, selection, &visit->sample);
+  if (!pollyufc_sample_descend(nest, selection, visit->point, stratum->depth, &visit->sample))
     return false;
   pair->earlier = pair->later =
       (struct stretch){.parts = selection->later, .depth = stratum->depth};
@@ -60,8 +59,8 @@ static bool choose_stretches(struct visit *visit) {
     pair->earlier.parts = selection->earlier;
   if (stratum->carrier != CARRIER_LOOP)
     return true;
-  const struct loop *loop = scene->parts[selection->later.first].loops[stratum->depth];
-  struct pollyufc_range range = pollyufc_sample_range(scene, selection, &visit->sample);
+  const struct loop *loop = nest->parts[selection->later.first].loops[stratum->depth];
+  struct pollyufc_range range = pollyufc_sample_range(nest, selection, &visit->sample);
   visit->trips = trip_count(loop, range);
   if (visit->trips < 2)
     return false;
@@ -76,17 +75,17 @@ static bool choose_stretches(struct visit *visit) {
 
 static void add_part(const struct visit *visit, const struct stretch *stretch, unsigned index,
                      struct footprint *footprint) {
-  struct scene *scene = visit->scene;
-  const struct part *part = &scene->parts[index];
-  struct shape shape = {.slots = visit->workspace->scratch,
+  struct sized_nest *nest = visit->nest;
+  const struct part *part = &nest->parts[index];
+  struct image image = {.slots = visit->workspace->scratch,
                         .with_siblings = !visit->pair.writes_only};
-  if (!pollyufc_stretch_select(scene, stretch, part, visit->workspace->scratch))
+  if (!pollyufc_stretch_select(nest, stretch, part, visit->workspace->scratch))
     return;
   for (unsigned i = part->references.first; i < part->references.end; i++) {
-    shape.reference = &scene->references[i];
-    if (shape.reference->array == visit->pair.array &&
-        (shape.with_siblings ? !shape.reference->is_sibling : shape.reference->is_write))
-      pollyufc_shape_add(shape, footprint);
+    image.reference = &nest->references[i];
+    if (image.reference->array == visit->pair.array &&
+        (image.with_siblings ? !image.reference->is_sibling : image.reference->is_write))
+      pollyufc_image_add(image, footprint);
   }
 }
 
@@ -102,7 +101,7 @@ static void add_stretch(const struct visit *visit, const struct stretch *stretch
 /* Adds a stretch to the earlier footprint, and intersects that with the later one. */
 static void carry_from(const struct visit *visit, const struct stretch *stretch) {
   struct workspace *space = visit->workspace;
-  add_stretch(visit, stretch, heaviest_part(visit->scene, stretch->parts), &space->earlier);
+  add_stretch(visit, stretch, heaviest_part(visit->nest, stretch->parts), &space->earlier);
   pollyufc_footprint_intersect(&space->later, &space->earlier, &space->carried);
 }
 
@@ -131,11 +130,11 @@ static void find_carried(struct visit *visit) {
   struct workspace *space = visit->workspace;
   bool is_whole = is_first_touch(stratum);
   unsigned slabs = is_whole ? WHOLE_REGION_SLABS : SLABS;
-  pollyufc_footprint_reset(&space->later, visit->scene, stratum->array, stratum->alignment, slabs);
+  pollyufc_footprint_reset(&space->later, visit->nest, stratum->array, stratum->alignment, slabs);
   add_stretch(visit, &pair->later, pair->later.parts.first, &space->later);
   visit->carried = &space->later;
   if (!is_whole && space->later.count > 0) {
-    pollyufc_footprint_reset(&space->earlier, visit->scene, stratum->array, stratum->alignment,
+    pollyufc_footprint_reset(&space->earlier, visit->nest, stratum->array, stratum->alignment,
                              slabs);
     if (stratum->may_slant && pair->earlier.is_in_loop && range_length(pair->earlier.range) > 1)
       carry_slanted(visit);
@@ -150,7 +149,7 @@ static void count_pairs(const struct visit *visit) {
   struct stratum *stratum = visit->stratum;
   double all = visit->sample.weight * visit->lines;
   if (is_first_touch(stratum) && stratum->counts_misses)
-    visit->scene->array_lines[stratum->array] = all;
+    visit->nest->array_lines[stratum->array] = all;
   stratum->pairs.sum += all;
   stratum->pairs.squares += all * all;
   for (unsigned i = 0; i < visit->carried->count; i++) {
@@ -171,7 +170,7 @@ static double inner_coordinate(const struct visit *visit, unsigned axis, unsigne
 }
 
 /* A line of the carried footprint, and the box around it. The last attempt takes the middle of a
- * box, which even the staircase of a diagonal has on the true shape. */
+ * box, which even the staircase of a diagonal has on the true image. */
 static int64_t choose_line(const struct visit *visit, unsigned attempt, struct footprint *around) {
   const struct footprint *carried = visit->carried;
   struct box *box = carried->boxes;
@@ -180,7 +179,7 @@ static int64_t choose_line(const struct visit *visit, unsigned attempt, struct f
     rest -= box_lines(carried, box);
   *around = (struct footprint){.granule = carried->granule, .count = 1, .boxes = box};
   int64_t line = 0;
-  for (unsigned axis = carried->grid->rank, used = 0; axis-- > 0;) {
+  for (unsigned axis = carried->shape->rank, used = 0; axis-- > 0;) {
     int64_t length = range_length(box->axes[axis]);
     double coordinate = attempt == PROBE_ATTEMPTS - 1 ? 0.5
                         : used == 0                   ? fmin(rest / box_lines(carried, box), 1)
@@ -191,18 +190,19 @@ static int64_t choose_line(const struct visit *visit, unsigned attempt, struct f
   return line;
 }
 
-static void record(struct level_tally *tally, const struct outcome *outcome, double pairs) {
+static void record(struct level_sums *totals, const struct outcome *outcome, double pairs) {
   double misses = outcome_misses(outcome);
-  tally->sum.compulsory += pairs * outcome->compulsory;
-  tally->sum.capacity += pairs * outcome->capacity;
-  tally->sum.conflict += pairs * outcome->conflict;
-  tally->squares += pairs * misses * misses;
-  tally->closeness = fmax(tally->closeness, outcome->fill < 1 ? outcome->fill : 1 / outcome->fill);
+  totals->sum.compulsory += pairs * outcome->compulsory;
+  totals->sum.capacity += pairs * outcome->capacity;
+  totals->sum.conflict += pairs * outcome->conflict;
+  totals->squares += pairs * misses * misses;
+  totals->closeness =
+      fmax(totals->closeness, outcome->fill < 1 ? outcome->fill : 1 / outcome->fill);
 }
 
-/* A line of a staircase need not lie in the true shape; such a probe is tried elsewhere. */
+/* A line of a staircase need not lie in the true image; such a probe is tried elsewhere. */
 static void probe(struct visit *visit) {
-  struct scene *scene = visit->scene;
+  struct sized_nest *nest = visit->nest;
   struct stratum *stratum = visit->stratum;
   unsigned attempt = 0;
   struct footprint around;
@@ -210,36 +210,36 @@ static void probe(struct visit *visit) {
     if (attempt == PROBE_ATTEMPTS)
       return;
     visit->pair.line = choose_line(visit, attempt++, &around);
-  } while (!pollyufc_pair_find(scene, &visit->pair, visit->workspace->scratch));
-  pollyufc_sample_complete(scene, &stratum->selection, &visit->sample);
-  pollyufc_window_fill(scene, &visit->pair, &around, &visit->workspace->window);
+  } while (!pollyufc_pair_find(nest, &visit->pair, visit->workspace->scratch));
+  pollyufc_sample_complete(nest, &stratum->selection, &visit->sample);
+  pollyufc_window_fill(nest, &visit->pair, &around, &visit->workspace->window);
   unsigned loop_count = stratum->depth + (stratum->carrier == CARRIER_LOOP);
-  const struct part *part = &scene->parts[stratum->selection.later.first];
+  const struct part *part = &nest->parts[stratum->selection.later.first];
   const struct loop *parallel = loop_count > 0 ? part->loops[loop_count - 1]->parallel : NULL;
   struct outcome outcomes[POLLYUFC_MAX_LEVELS];
-  pollyufc_pair_judge(scene, &visit->pair, &visit->workspace->window, parallel, visit->trips,
+  pollyufc_pair_judge(nest, &visit->pair, &visit->workspace->window, parallel, visit->trips,
                       inner_coordinate(visit, MAX_AXES, 0), outcomes);
   double pairs = visit->sample.weight * visit->lines;
   stratum->probes.sum += pairs;
-  for (unsigned level = 0; level < scene->hierarchy->level_count; level++)
+  for (unsigned level = 0; level < nest->hierarchy->level_count; level++)
     record(&stratum->levels[level], &outcomes[level], pairs);
 }
 
-void pollyufc_stratum_refine(struct scene *scene, struct workspace *workspace,
+void pollyufc_stratum_refine(struct sized_nest *nest, struct workspace *workspace,
                              struct stratum *stratum, bool probes) {
-  struct tally *tally = probes ? &stratum->probes : &stratum->pairs;
-  unsigned count = tally->points ? 3 * tally->points : 1;
+  struct lattice_sums *totals = probes ? &stratum->probes : &stratum->pairs;
+  unsigned count = totals->points ? 3 * totals->points : 1;
   bool counts_pairs = count > stratum->pairs.points;
   struct visit visit = {
-      .scene = scene,
+      .nest = nest,
       .workspace = workspace,
       .stratum = stratum,
       .pair = {.array = stratum->array, .writes_only = stratum->selection.writes_only}};
   for (unsigned index = 0; index < count; index++) {
     if (count > 1 && index % 3 == 0)
       continue;
-    long effort = scene->effort;
-    scene->effort += 4;
+    long effort = nest->effort;
+    nest->effort += 4;
     visit.point = (struct lattice_point){index, count};
     visit.lines = 0;
     if (choose_stretches(&visit))
@@ -247,13 +247,13 @@ void pollyufc_stratum_refine(struct scene *scene, struct workspace *workspace,
     if (counts_pairs && visit.lines > 0)
       count_pairs(&visit);
     if (counts_pairs)
-      stratum->pairs.effort += scene->effort - effort;
+      stratum->pairs.effort += nest->effort - effort;
     if (probes && visit.lines > 0)
       probe(&visit);
     if (probes)
-      stratum->probes.effort += scene->effort - effort;
+      stratum->probes.effort += nest->effort - effort;
   }
-  tally->points = count;
+  totals->points = count;
   if (counts_pairs)
     stratum->pairs.points = count;
 }

@@ -16,14 +16,14 @@ enum carrier {
 };
 
 /* Sums over the points of a lattice. */
-struct tally {
+struct lattice_sums {
   unsigned points;
   double sum, squares;
   long effort;
 };
 
 /* Sums over the probes at one level, each weighted by its pairs. */
-struct level_tally {
+struct level_sums {
   struct outcome sum;
   double squares;
   double closeness; /* How near a probe came to the other outcome, from 0 to 1. */
@@ -40,11 +40,11 @@ struct stratum {
   bool may_slant;           /* One of them may. */
 
   bool is_near, is_far; /* Pairs were seen that span one iteration, and more. */
-  struct tally pairs;
+  struct lattice_sums pairs;
   double *pairs_by_part; /* For the parts of the second accesses. */
   double strided_pairs;
-  struct tally probes; /* Its sum is that of the pairs at which a probe succeeded. */
-  struct level_tally levels[POLLYUFC_MAX_LEVELS];
+  struct lattice_sums probes; /* Its sum is that of the pairs at which a probe succeeded. */
+  struct level_sums levels[POLLYUFC_MAX_LEVELS];
   struct stratum *next;
 };
 
@@ -56,13 +56,13 @@ struct workspace {
 };
 
 /* These two fail without memory. */
-bool pollyufc_workspace_create(struct scene *scene, struct workspace *workspace);
+bool pollyufc_workspace_create(struct sized_nest *nest, struct workspace *workspace);
 
 /* Lists the strata, outermost first. */
-bool pollyufc_strata_list(struct scene *scene, struct stratum **strata, unsigned *count);
+bool pollyufc_strata_list(struct sized_nest *nest, struct stratum **strata, unsigned *count);
 
 /* Moves on to the next lattice, for the number of pairs alone or for the probes. */
-void pollyufc_stratum_refine(struct scene *scene, struct workspace *workspace,
+void pollyufc_stratum_refine(struct sized_nest *nest, struct workspace *workspace,
                              struct stratum *stratum, bool probes);
 
 #endif

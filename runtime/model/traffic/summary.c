@@ -148,7 +148,7 @@ static void read_constraints(struct reader *reader, struct piece *piece) {
 
 static void read_members(struct reader *reader, struct piece *piece, unsigned depth_before) {
   piece->shared_depth = read_number(reader, depth_before);
-  piece->depth = read_number(reader, POLLYUFC_MAX_DEPTH);
+  piece->depth = read_number(reader, POLLYUFC_MAX_LOOPS);
   if (piece->depth < piece->shared_depth)
     refuse(reader, "a piece shares more loops than it has");
   piece->members = take(reader, &piece->depth, sizeof *piece->members);

@@ -3,17 +3,11 @@
 #ifndef POLLYUFC_MODEL_TRAFFIC_SUMMARY_H
 #define POLLYUFC_MODEL_TRAFFIC_SUMMARY_H
 
+#include "model/traffic/format.h"
 #include "support/error.h"
 
 #include <stddef.h>
 #include <stdint.h>
-
-enum {
-  POLLYUFC_MAX_SIZES = 32,
-  POLLYUFC_MAX_ARRAYS = 64,
-  POLLYUFC_MAX_STATEMENTS = 256,
-  POLLYUFC_MAX_PHASES = 32,
-};
 
 struct pollyufc_summary;
 

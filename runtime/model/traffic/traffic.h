@@ -2,18 +2,10 @@
 #ifndef POLLYUFC_MODEL_TRAFFIC_TRAFFIC_H
 #define POLLYUFC_MODEL_TRAFFIC_TRAFFIC_H
 
+#include "model/traffic/execution.h"
 #include "model/traffic/hierarchy.h"
 #include "model/traffic/summary.h"
 #include "model/work.h"
-
-/* One execution of a region. */
-struct pollyufc_execution {
-  const int64_t *sizes; /* One for each size of the summary. */
-  unsigned threads;     /* The team that runs its parallel loops; at least 1. */
-  /* Bit a is set when the region has just run on the same array a. 0 means cold caches. */
-  uint64_t warm_arrays;
-  bool is_rough; /* A first survey of the misses will do. */
-};
 
 /* Fills one work for each statement, except for its core_cycles. A miss belongs to the statement
  * that takes it, and a write-back to the one that dirtied the line. Fails only without memory. */

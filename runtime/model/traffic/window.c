@@ -1,14 +1,14 @@
 #include "model/traffic/window.h"
 
-#include "model/traffic/shape.h"
+#include "model/traffic/image.h"
 
 enum { WINDOW_SLABS = 4 };
 
-/* In a window that has overflowed L1, shapes below this share of it are negligible. */
+/* In a window that has overflowed L1, images below this share of it are negligible. */
 static const double negligible_share = 1.0 / 128;
 
 struct builder {
-  struct scene *scene;
+  struct sized_nest *nest;
   const struct pair *pair;
   struct window *window;
   double excess_lines; /* Beyond twice those of L1. */
@@ -20,25 +20,25 @@ static struct footprint *footprint_of(const struct builder *builder, unsigned ar
     return footprint;
   builder->window->arrays |= UINT64_C(1) << array;
   int64_t alignment =
-      aligned_arrays(builder->scene, builder->pair->array) >> array & 1 ? builder->pair->line : 0;
-  pollyufc_footprint_reset(footprint, builder->scene, array, alignment, WINDOW_SLABS);
+      aligned_arrays(builder->nest, builder->pair->array) >> array & 1 ? builder->pair->line : 0;
+  pollyufc_footprint_reset(footprint, builder->nest, array, alignment, WINDOW_SLABS);
   return footprint;
 }
 
 /* Returns false if all were negligible. */
-static bool add_references(struct builder *builder, const struct part *part, struct span references,
-                           const struct pollyufc_range *slots) {
+static bool add_references(struct builder *builder, const struct part *part,
+                           struct slice references, const struct pollyufc_range *slots) {
   bool is_whole =
       references.first == part->references.first && references.end == part->references.end;
   bool any = false;
   for (unsigned i = references.first; i < references.end; i++) {
-    const struct reference *reference = &builder->scene->references[i];
+    const struct reference *reference = &builder->nest->references[i];
     if (is_whole && reference->is_sibling)
       continue;
     struct footprint *footprint = footprint_of(builder, reference->array);
-    struct shape shape = {reference, slots, is_whole, negligible_share * builder->excess_lines};
+    struct image image = {reference, slots, is_whole, negligible_share * builder->excess_lines};
     double before = footprint->lines;
-    any |= pollyufc_shape_add(shape, footprint);
+    any |= pollyufc_image_add(image, footprint);
     builder->excess_lines += footprint->lines - before;
   }
   return any;
@@ -53,7 +53,7 @@ static bool add_range(struct builder *builder, const struct part *part,
     return true;
   struct pollyufc_range narrowed[MAX_SLOTS];
   polytope_copy(part->piece, narrowed, slots);
-  builder->scene->effort += 1 + part->piece->sum_count / 2;
+  builder->nest->effort += 1 + part->piece->sum_count / 2;
   return !counter_narrow(part, narrowed, depth, range) ||
          add_references(builder, part, part->references, narrowed);
 }
@@ -63,8 +63,8 @@ static bool add_range(struct builder *builder, const struct part *part,
  * the rest of one iteration. */
 static void add_side(struct builder *builder, const struct stretch *stretch,
                      const struct part *part, const struct moment *moment, bool is_after) {
-  struct scene *scene = builder->scene;
-  const struct part *home = &scene->parts[moment->reference->part];
+  struct sized_nest *nest = builder->nest;
+  const struct part *home = &nest->parts[moment->reference->part];
   unsigned common = common_depth(part, home, stretch->depth);
   struct pollyufc_range slots[MAX_SLOTS];
   polytope_copy(part->piece, slots, part->sampled);
@@ -75,12 +75,12 @@ static void add_side(struct builder *builder, const struct stretch *stretch,
     if ((depth > stretch->depth || !stretch->is_in_loop) &&
         !add_range(builder, part, slots, depth, rest))
       return;
-    scene->effort += 1 + part->piece->sum_count / 2;
+    nest->effort += 1 + part->piece->sum_count / 2;
     if (!counter_fix(part, slots, depth, value))
       return;
   }
-  unsigned index = moment->reference - scene->references;
-  struct span references = part->references;
+  unsigned index = moment->reference - nest->references;
+  struct slice references = part->references;
   if (is_after)
     references.first = max64(references.first, index + 1);
   else
@@ -90,7 +90,7 @@ static void add_side(struct builder *builder, const struct stretch *stretch,
 
 static void add_part(struct builder *builder, unsigned index) {
   const struct pair *pair = builder->pair;
-  const struct part *part = &builder->scene->parts[index];
+  const struct part *part = &builder->nest->parts[index];
   unsigned depth = pair->later.depth;
   if (!part->is_present)
     return;
@@ -113,12 +113,12 @@ static void find_peers(const struct pair *pair, const struct footprint *reused,
   pollyufc_footprint_intersect(own, &alike, &window->peers);
 }
 
-void pollyufc_window_fill(struct scene *scene, const struct pair *pair,
+void pollyufc_window_fill(struct sized_nest *nest, const struct pair *pair,
                           const struct footprint *reused, struct window *window) {
-  double first_level_lines = (double)scene->hierarchy->levels[0].bytes / (double)scene->line_bytes;
-  struct builder builder = {scene, pair, window, -2 * first_level_lines};
-  struct span parts = {pair->earlier.parts.first, pair->later.parts.end};
-  unsigned heaviest = heaviest_part(scene, parts);
+  double first_level_lines = (double)nest->hierarchy->levels[0].bytes / (double)nest->line_bytes;
+  struct builder builder = {nest, pair, window, -2 * first_level_lines};
+  struct slice parts = {pair->earlier.parts.first, pair->later.parts.end};
+  unsigned heaviest = heaviest_part(nest, parts);
   window->arrays = 0;
   add_part(&builder, heaviest);
   for (unsigned i = parts.first; i < parts.end; i++)

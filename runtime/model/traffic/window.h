@@ -12,7 +12,7 @@ struct window {
 };
 
 /* The window holds the pair's own line too. `reused` is a box of lines around it. */
-void pollyufc_window_fill(struct scene *scene, const struct pair *pair,
+void pollyufc_window_fill(struct sized_nest *nest, const struct pair *pair,
                           const struct footprint *reused, struct window *window);
 
 #endif

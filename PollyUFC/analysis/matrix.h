@@ -1,11 +1,10 @@
 /* One piece of a summary while it is put together: plain integer rows, read from isl objects.
  * model/traffic/format.h says what a piece is. */
-#ifndef POLLYUFC_ANALYSIS_DRAFT_H
-#define POLLYUFC_ANALYSIS_DRAFT_H
+#ifndef POLLYUFC_ANALYSIS_MATRIX_H
+#define POLLYUFC_ANALYSIS_MATRIX_H
 
 #include "analysis/nest.h"
 #include "model/traffic/format.h"
-#include "model/traffic/summary.h"
 
 #include <isl/aff.h>
 
@@ -29,7 +28,7 @@ struct pollyufc_variable {
 };
 
 /* A step that isl or the format's limits defeat sets `failed`, and later steps are harmless. */
-struct pollyufc_draft {
+struct pollyufc_matrix {
   const struct pollyufc_nest *nest;
   bool failed;
   unsigned iterator_count, variable_count, domain_variable_count;
@@ -40,19 +39,19 @@ struct pollyufc_draft {
 
 /* The first variables are the domain's iterators. If there is an extension, which maps the outer
  * loops to instances, these loops' counters come next. */
-void pollyufc_draft_start(struct pollyufc_draft *draft, __isl_keep isl_basic_set *domain,
-                          __isl_keep isl_basic_map *extension);
+void pollyufc_matrix_start(struct pollyufc_matrix *matrix, __isl_keep isl_basic_set *domain,
+                           __isl_keep isl_basic_map *extension);
 
 /* A function of the iterators. Adds a variable for each new quotient in it. */
-struct pollyufc_row pollyufc_draft_read(struct pollyufc_draft *draft, __isl_keep isl_aff *aff);
+struct pollyufc_row pollyufc_matrix_read(struct pollyufc_matrix *matrix, __isl_keep isl_aff *aff);
 
 /* The same, but a remainder such as i mod 8 becomes a variable of its own: the ranges of i and of
  * floor(i / 8) would not tell how small it is. */
-struct pollyufc_row pollyufc_draft_read_subscript(struct pollyufc_draft *draft,
-                                                  __isl_keep isl_aff *aff);
+struct pollyufc_row pollyufc_matrix_read_subscript(struct pollyufc_matrix *matrix,
+                                                   __isl_keep isl_aff *aff);
 
 /* Which iterators a step of the row's value moves, and by a multiple of what. */
-void pollyufc_draft_motion(const struct pollyufc_draft *draft, const struct pollyufc_row *row,
-                           uint32_t *moved, int64_t *pitch);
+void pollyufc_matrix_motion(const struct pollyufc_matrix *matrix, const struct pollyufc_row *row,
+                            uint32_t *moved, int64_t *pitch);
 
 #endif

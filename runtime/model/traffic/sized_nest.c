@@ -1,4 +1,4 @@
-#include "model/traffic/scene.h"
+#include "model/traffic/sized_nest.h"
 
 #include <math.h>
 
@@ -10,8 +10,8 @@ enum { MERGE_WINDOW = 64 };
 
 static const double largest_address = 0x1p52;
 
-static void *take(struct scene *scene, size_t count, size_t item_bytes) {
-  return pollyufc_arena_take(&scene->arena, count, item_bytes);
+static void *take(struct sized_nest *nest, size_t count, size_t item_bytes) {
+  return pollyufc_arena_take(&nest->arena, count, item_bytes);
 }
 
 static double stride_bytes(const struct stride *stride, const int64_t *sizes) {
@@ -23,10 +23,10 @@ static double stride_bytes(const struct stride *stride, const int64_t *sizes) {
 
 /* Fills the reference's address, whose terms have room for every variable. Fails if it can be too
  * large. */
-static bool read_address(const struct scene *scene, const struct part *part,
+static bool read_address(const struct sized_nest *nest, const struct part *part,
                          const struct access *access, struct reference *reference) {
-  const struct array *array = &scene->summary->arrays[access->array];
-  const int64_t *sizes = scene->execution->sizes;
+  const struct array *array = &nest->summary->arrays[access->array];
+  const int64_t *sizes = nest->execution->sizes;
   double coefficients[POLLYUFC_MAX_VARIABLES] = {0};
   double offset = 0;
   for (unsigned i = 0; i < array->rank; i++) {
@@ -66,13 +66,13 @@ static bool move_together(const struct reference *a, const struct reference *b) 
 }
 
 /* Widens an earlier reference of the part to take in the new one, if one is near enough. */
-static bool merge(struct scene *scene, const struct part *part, const struct reference *new) {
-  unsigned first = max64(part->references.first, (int64_t)scene->reference_count - MERGE_WINDOW);
-  for (unsigned i = scene->reference_count; i-- > first;) {
-    struct reference *old = &scene->references[i];
+static bool merge(struct sized_nest *nest, const struct part *part, const struct reference *new) {
+  unsigned first = max64(part->references.first, (int64_t)nest->reference_count - MERGE_WINDOW);
+  for (unsigned i = nest->reference_count; i-- > first;) {
+    struct reference *old = &nest->references[i];
     int64_t low = min64(old->offset, new->offset);
     int64_t end = max64(old->offset + old->bytes, new->offset + new->bytes);
-    if (end - low >= old->bytes + new->bytes + scene->line_bytes || !move_together(old, new))
+    if (end - low >= old->bytes + new->bytes + nest->line_bytes || !move_together(old, new))
       continue;
     old->offset = low;
     old->bytes = end - low;
@@ -82,12 +82,12 @@ static bool merge(struct scene *scene, const struct part *part, const struct ref
   return false;
 }
 
-static void link_sibling(struct scene *scene, const struct part *part, struct reference *new) {
-  unsigned first = max64(part->references.first, (int64_t)scene->reference_count - MERGE_WINDOW);
-  for (unsigned i = scene->reference_count; !new->is_sibling && i-- > first;) {
-    new->is_sibling = move_together(&scene->references[i], new);
+static void link_sibling(struct sized_nest *nest, const struct part *part, struct reference *new) {
+  unsigned first = max64(part->references.first, (int64_t)nest->reference_count - MERGE_WINDOW);
+  for (unsigned i = nest->reference_count; !new->is_sibling && i-- > first;) {
+    new->is_sibling = move_together(&nest->references[i], new);
     if (new->is_sibling)
-      scene->references[i].next_sibling = &scene->references[scene->reference_count];
+      nest->references[i].next_sibling = &nest->references[nest->reference_count];
   }
 }
 
@@ -98,53 +98,53 @@ static bool moves_with(const struct reference *reference, const struct member *m
   return false;
 }
 
-static bool add_references(struct scene *scene, struct part *part) {
+static bool add_references(struct sized_nest *nest, struct part *part) {
   const struct piece *piece = part->piece;
-  part->references.first = scene->reference_count;
+  part->references.first = nest->reference_count;
   for (unsigned i = 0; i < piece->access_count; i++) {
     const struct access *access = &piece->accesses[i];
     struct term terms[POLLYUFC_MAX_VARIABLES];
-    struct reference reference = {.part = part - scene->parts,
+    struct reference reference = {.part = part - nest->parts,
                                   .array = access->array,
                                   .is_write = access->is_write,
                                   .address = {terms, 0},
                                   .bytes = access->bytes};
-    if (!read_address(scene, part, access, &reference)) {
-      part->unplaced_lines += part->instances * access->bytes / (double)scene->line_bytes;
+    if (!read_address(nest, part, access, &reference)) {
+      part->unplaced_lines += part->instances * access->bytes / (double)nest->line_bytes;
       continue;
     }
     part->arrays |= UINT64_C(1) << access->array;
     part->written_arrays |= (uint64_t)access->is_write << access->array;
-    if (merge(scene, part, &reference))
+    if (merge(nest, part, &reference))
       continue;
-    reference.address.items = take(scene, reference.address.count, sizeof *terms);
+    reference.address.items = take(nest, reference.address.count, sizeof *terms);
     if (!reference.address.items)
       return false;
     memcpy(reference.address.items, terms, reference.address.count * sizeof *terms);
     reference.is_divided =
         part->parallel && moves_with(&reference, &piece->members[part->parallel->depth]);
-    link_sibling(scene, part, &reference);
+    link_sibling(nest, part, &reference);
     if (range_length(terms_range(reference.address, part->whole)) >= LARGE_ARRAY_BYTES)
-      scene->large_arrays |= UINT64_C(1) << access->array;
-    scene->references[scene->reference_count++] = reference;
+      nest->large_arrays |= UINT64_C(1) << access->array;
+    nest->references[nest->reference_count++] = reference;
   }
-  part->references.end = scene->reference_count;
+  part->references.end = nest->reference_count;
   return true;
 }
 
-static struct loop *open_loop(struct scene *scene, struct part *part, unsigned depth) {
-  struct loop *loop = take(scene, 1, sizeof *loop);
+static struct loop *open_loop(struct sized_nest *nest, struct part *part, unsigned depth) {
+  struct loop *loop = take(nest, 1, sizeof *loop);
   if (!loop)
     return NULL;
-  *loop = (struct loop){.parts.first = part - scene->parts,
+  *loop = (struct loop){.parts.first = part - nest->parts,
                         .depth = depth,
                         .range = counter_range(part, part->whole, depth),
                         .parallel = part->parallel,
-                        .next = scene->loops};
-  if (!loop->parallel && scene->execution->threads > 1 &&
+                        .next = nest->loops};
+  if (!loop->parallel && nest->execution->threads > 1 &&
       (part->piece->members[depth].flags & POLLYUFC_LOOP_PARALLEL))
     loop->parallel = loop;
-  return scene->loops = loop;
+  return nest->loops = loop;
 }
 
 /* The step stays 0 while the counter has had only one value. */
@@ -156,54 +156,53 @@ static void join_loop(struct loop *loop, const struct part *part) {
   loop->range = range_hull(loop->range, range);
 }
 
-static bool add_loops(struct scene *scene, struct part *part, unsigned shared_depth) {
+static bool add_loops(struct sized_nest *nest, struct part *part, unsigned shared_depth) {
   const struct piece *piece = part->piece;
-  part->loops = take(scene, piece->depth, sizeof(struct loop *));
-  part->offsets = take(scene, piece->depth, sizeof *part->offsets);
+  part->loops = take(nest, piece->depth, sizeof(struct loop *));
+  part->offsets = take(nest, piece->depth, sizeof *part->offsets);
   if (!part->loops || !part->offsets)
     return false;
   for (unsigned depth = 0; depth < piece->depth; depth++) {
     part->offsets[depth] =
-        pollyufc_affine_offset(&piece->members[depth].value, scene->execution->sizes);
-    struct loop *loop =
-        depth < shared_depth ? part[-1].loops[depth] : open_loop(scene, part, depth);
+        pollyufc_affine_offset(&piece->members[depth].value, nest->execution->sizes);
+    struct loop *loop = depth < shared_depth ? part[-1].loops[depth] : open_loop(nest, part, depth);
     if (!loop)
       return false;
     join_loop(loop, part);
-    loop->parts.end = part - scene->parts + 1;
+    loop->parts.end = part - nest->parts + 1;
     part->loops[depth] = loop;
     part->parallel = loop->parallel;
   }
-  scene->depth = max64(scene->depth, piece->depth);
+  nest->depth = max64(nest->depth, piece->depth);
   return true;
 }
 
-static bool add_part(struct scene *scene, const struct piece *piece,
+static bool add_part(struct sized_nest *nest, const struct piece *piece,
                      const struct pollyufc_range *whole, double instances, unsigned shared_depth) {
-  struct part *part = &scene->parts[scene->part_count++];
+  struct part *part = &nest->parts[nest->part_count++];
   *part = (struct part){.piece = piece,
                         .instances = instances,
-                        .whole = take(scene, slot_count(piece), sizeof *whole),
-                        .sampled = take(scene, slot_count(piece), sizeof *whole)};
+                        .whole = take(nest, slot_count(piece), sizeof *whole),
+                        .sampled = take(nest, slot_count(piece), sizeof *whole)};
   if (!part->whole || !part->sampled)
     return false;
   polytope_copy(piece, part->whole, whole);
-  return add_loops(scene, part, shared_depth) && add_references(scene, part);
+  return add_loops(nest, part, shared_depth) && add_references(nest, part);
 }
 
-bool pollyufc_scene_build(struct scene *scene) {
-  const struct pollyufc_summary *summary = scene->summary;
-  scene->line_bytes = scene->hierarchy->line_bytes;
-  scene->parts = take(scene, summary->piece_count, sizeof *scene->parts);
-  scene->references = take(scene, summary->access_count, sizeof *scene->references);
-  if (!scene->parts || !scene->references)
+bool pollyufc_sized_nest_build(struct sized_nest *nest) {
+  const struct pollyufc_summary *summary = nest->summary;
+  nest->line_bytes = nest->hierarchy->line_bytes;
+  nest->parts = take(nest, summary->piece_count, sizeof *nest->parts);
+  nest->references = take(nest, summary->access_count, sizeof *nest->references);
+  if (!nest->parts || !nest->references)
     return false;
   unsigned shared_depth = 0;
   long all_steps = ALL_COUNT_STEPS;
   for (const struct piece *piece = summary->pieces; piece; piece = piece->next) {
     struct pollyufc_range whole[MAX_SLOTS];
     shared_depth = min64(shared_depth, piece->shared_depth);
-    if (!pollyufc_polytope_start(piece, scene->execution->sizes, whole))
+    if (!pollyufc_polytope_start(piece, nest->execution->sizes, whole))
       continue;
     long allowed = max64(LEAST_COUNT_STEPS, min64(PIECE_COUNT_STEPS, all_steps));
     long steps = allowed;
@@ -211,11 +210,11 @@ bool pollyufc_scene_build(struct scene *scene) {
     all_steps -= allowed - steps;
     if (instances == 0)
       continue;
-    if (!add_part(scene, piece, whole, instances, shared_depth))
+    if (!add_part(nest, piece, whole, instances, shared_depth))
       return false;
     shared_depth = piece->depth;
   }
-  for (struct loop *loop = scene->loops; loop; loop = loop->next)
+  for (struct loop *loop = nest->loops; loop; loop = loop->next)
     loop->step = max64(loop->step, 1);
-  return pollyufc_scene_lay_grids(scene);
+  return true;
 }

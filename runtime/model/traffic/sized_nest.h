@@ -1,9 +1,10 @@
-/* A region with its sizes known: the loop tree, and accesses as byte addresses. */
-#ifndef POLLYUFC_MODEL_TRAFFIC_SCENE_H
-#define POLLYUFC_MODEL_TRAFFIC_SCENE_H
+/* A nest with its sizes known: the loop tree, and accesses as byte addresses. */
+#ifndef POLLYUFC_MODEL_TRAFFIC_SIZED_NEST_H
+#define POLLYUFC_MODEL_TRAFFIC_SIZED_NEST_H
 
+#include "model/traffic/execution.h"
+#include "model/traffic/hierarchy.h"
 #include "model/traffic/polytope.h"
-#include "model/traffic/traffic.h"
 
 enum { MAX_AXES = 5 };
 
@@ -12,7 +13,7 @@ enum { LARGE_ARRAY_BYTES = 128 << 10 };
 
 /* Coordinates for an array's addresses, in which its footprints are close to boxes. Each stride
  * divides the next, and the first is one byte. */
-struct grid {
+struct array_shape {
   unsigned rank;
   int64_t strides[MAX_AXES];
 };
@@ -33,13 +34,13 @@ struct reference {
   double strided_share; /* Of its misses, those that no next-line prefetcher foresees. */
 };
 
-/* Parts and references are numbered in the order of the schedule tree, so a subtree is a span. */
-struct span {
+/* Parts and references are numbered in the order of the schedule tree, so a subtree is a slice. */
+struct slice {
   unsigned first, end;
 };
 
 struct loop {
-  struct span parts;
+  struct slice parts;
   unsigned depth; /* The number of loops around it. */
   int64_t step;
   struct pollyufc_range range;
@@ -55,7 +56,7 @@ struct part {
   struct loop **loops;
   int64_t *offsets; /* Of the members. */
   struct loop *parallel;
-  struct span references;
+  struct slice references;
   uint64_t arrays, written_arrays;
   double unplaced_lines; /* Moved by accesses whose addresses are too large to compute with. */
 
@@ -64,7 +65,7 @@ struct part {
   bool is_present;
 };
 
-struct scene {
+struct sized_nest {
   struct pollyufc_arena arena;
   const struct pollyufc_summary *summary;
   const struct pollyufc_execution *execution;
@@ -74,17 +75,14 @@ struct scene {
   struct part *parts;
   struct reference *references;
   struct loop *loops;
-  struct grid *grids;                      /* One for each array. */
+  struct array_shape *shapes;              /* One for each array. */
   uint64_t large_arrays;                   /* Those that are taken to start on a page. */
   double array_lines[POLLYUFC_MAX_ARRAYS]; /* Once their first touches are counted. */
   long effort;                             /* Spent so far, in units of roughly ten nanoseconds. */
 };
 
 /* Fails without memory. The caller releases the arena either way. */
-bool pollyufc_scene_build(struct scene *scene);
-
-/* Chooses each array's grid, and gives the references their coordinates. */
-bool pollyufc_scene_lay_grids(struct scene *scene);
+bool pollyufc_sized_nest_build(struct sized_nest *nest);
 
 /* The values of a loop's counter within some of a part's instances. */
 static inline struct pollyufc_range
@@ -127,27 +125,27 @@ static inline unsigned common_depth(const struct part *a, const struct part *b, 
 }
 
 /* The arrays that start at the same place within a page as this one. */
-static inline uint64_t aligned_arrays(const struct scene *scene, unsigned array) {
-  return scene->large_arrays >> array & 1 ? scene->large_arrays : UINT64_C(1) << array;
+static inline uint64_t aligned_arrays(const struct sized_nest *nest, unsigned array) {
+  return nest->large_arrays >> array & 1 ? nest->large_arrays : UINT64_C(1) << array;
 }
 
 /* The part with the most instances. Footprints need fewer boxes if it is added first. */
-static inline unsigned heaviest_part(const struct scene *scene, struct span parts) {
+static inline unsigned heaviest_part(const struct sized_nest *nest, struct slice parts) {
   unsigned heaviest = parts.first;
   for (unsigned i = parts.first + 1; i < parts.end; i++)
-    if (scene->parts[i].instances > scene->parts[heaviest].instances)
+    if (nest->parts[i].instances > nest->parts[heaviest].instances)
       heaviest = i;
   return heaviest;
 }
 
-static inline struct span references_of(const struct scene *scene, struct span parts) {
-  return (struct span){scene->parts[parts.first].references.first,
-                       scene->parts[parts.end - 1].references.end};
+static inline struct slice references_of(const struct sized_nest *nest, struct slice parts) {
+  return (struct slice){nest->parts[parts.first].references.first,
+                        nest->parts[parts.end - 1].references.end};
 }
 
 /* The threads that get iterations of a parallel loop, which may be NULL. */
-static inline int64_t team_size(const struct scene *scene, const struct loop *parallel) {
-  return parallel ? min64(scene->execution->threads, trip_count(parallel, parallel->range)) : 1;
+static inline int64_t team_size(const struct sized_nest *nest, const struct loop *parallel) {
+  return parallel ? min64(nest->execution->threads, trip_count(parallel, parallel->range)) : 1;
 }
 
 #endif

@@ -2,7 +2,7 @@
  *
  * A coefficient needs an axis if some footprint can have gaps at that distance. A matrix that is
  * only swept row by row needs none, and its footprints are plain intervals. */
-#include "model/traffic/scene.h"
+#include "model/traffic/array_shape.h"
 
 #include <math.h>
 
@@ -16,22 +16,22 @@ struct candidates {
 
 /* The outermost and the innermost loop that move a variable. */
 static struct pollyufc_range moving_loops(const struct piece *piece, unsigned variable) {
-  struct pollyufc_range depths = {POLLYUFC_MAX_DEPTH, -1};
+  struct pollyufc_range depths = {POLLYUFC_MAX_LOOPS, -1};
   for (unsigned depth = 0; depth < piece->depth; depth++)
     if (piece->members[depth].moved >> variable & 1)
       depths = range_hull(depths, (struct pollyufc_range){depth, depth});
   return depths;
 }
 
-static bool is_dense(const struct scene *scene, const struct reference *reference,
+static bool is_dense(const struct sized_nest *nest, const struct reference *reference,
                      int64_t coefficient) {
-  return abs64(coefficient) < reference->bytes + scene->line_bytes;
+  return abs64(coefficient) < reference->bytes + nest->line_bytes;
 }
 
 /* Whether the smaller terms fill each step of this one, whenever this one takes a step. */
-static bool is_filled(const struct scene *scene, const struct reference *reference,
+static bool is_filled(const struct sized_nest *nest, const struct reference *reference,
                       struct term term) {
-  const struct part *part = &scene->parts[reference->part];
+  const struct part *part = &nest->parts[reference->part];
   const struct piece *piece = part->piece;
   int64_t innermost = moving_loops(piece, term.index).high;
   int64_t gap = abs64(term.coefficient);
@@ -45,7 +45,7 @@ static bool is_filled(const struct scene *scene, const struct reference *referen
       return false;
     gap -= abs64(other.coefficient) * (range_length(part->whole[other.index]) - 1);
   }
-  return gap <= 0 || is_dense(scene, reference, gap);
+  return gap <= 0 || is_dense(nest, reference, gap);
 }
 
 static void nominate(struct candidates *candidates, int64_t stride, double votes) {
@@ -98,9 +98,9 @@ static bool substitute(const struct piece *piece, struct terms terms, unsigned s
 }
 
 /* Where a loop counts i + j, the address 101 i + j has rows of 100. */
-static bool nominate_by_counters(const struct scene *scene, const struct reference *reference,
+static bool nominate_by_counters(const struct sized_nest *nest, const struct reference *reference,
                                  struct candidates *candidates) {
-  const struct part *part = &scene->parts[reference->part];
+  const struct part *part = &nest->parts[reference->part];
   const struct piece *piece = part->piece;
   for (unsigned depth = piece->depth; depth-- > 0;) {
     unsigned slot = piece->members[depth].value.slot;
@@ -111,7 +111,7 @@ static bool nominate_by_counters(const struct scene *scene, const struct referen
     if (!substitute(piece, reference->address, sum, piece->sums[sum].terms.count - 1, &form))
       continue;
     for (unsigned i = 0; i < form.count; i++)
-      if (!is_dense(scene, reference, form.items[i].coefficient))
+      if (!is_dense(nest, reference, form.items[i].coefficient))
         nominate(candidates, abs64(form.items[i].coefficient), part->instances);
     return true;
   }
@@ -119,60 +119,60 @@ static bool nominate_by_counters(const struct scene *scene, const struct referen
 }
 
 /* A term has about as many votes as it takes steps. */
-static void nominate_strides(const struct scene *scene, const struct reference *reference,
+static void nominate_strides(const struct sized_nest *nest, const struct reference *reference,
                              struct candidates *candidates) {
-  const struct part *part = &scene->parts[reference->part];
-  if (nominate_by_counters(scene, reference, candidates))
+  const struct part *part = &nest->parts[reference->part];
+  if (nominate_by_counters(nest, reference, candidates))
     return;
   for (unsigned i = 0; i < reference->address.count; i++) {
     struct term term = reference->address.items[i];
     int64_t inner_loops = part->piece->depth - 1 - moving_loops(part->piece, term.index).high;
-    if (!is_dense(scene, reference, term.coefficient) && !is_filled(scene, reference, term))
+    if (!is_dense(nest, reference, term.coefficient) && !is_filled(nest, reference, term))
       nominate(candidates, abs64(term.coefficient), ldexp(part->instances, -4 * (int)inner_loops));
   }
 }
 
-/* Adds the stride to the grid if it divides the larger ones and the smaller ones divide it. */
-static void try_axis(struct grid *grid, int64_t stride) {
+/* Adds the stride to the shape if it divides the larger ones and the smaller ones divide it. */
+static void try_axis(struct array_shape *shape, int64_t stride) {
   unsigned place = 0;
-  for (unsigned i = 0; i < grid->rank; i++) {
-    if (max64(stride, grid->strides[i]) % min64(stride, grid->strides[i]) != 0)
+  for (unsigned i = 0; i < shape->rank; i++) {
+    if (max64(stride, shape->strides[i]) % min64(stride, shape->strides[i]) != 0)
       return;
-    place += grid->strides[i] < stride;
+    place += shape->strides[i] < stride;
   }
-  for (unsigned i = grid->rank++; i > place; i--)
-    grid->strides[i] = grid->strides[i - 1];
-  grid->strides[place] = stride;
+  for (unsigned i = shape->rank++; i > place; i--)
+    shape->strides[i] = shape->strides[i - 1];
+  shape->strides[place] = stride;
 }
 
 /* Of strides that exclude each other, such as a row's and a diagonal's, the one with the most steps
  * wins. */
-static struct grid choose_grid(struct candidates *candidates) {
-  struct grid grid = {1, {1}};
-  while (candidates->count > 0 && grid.rank < MAX_AXES) {
+static struct array_shape choose_shape(struct candidates *candidates) {
+  struct array_shape shape = {1, {1}};
+  while (candidates->count > 0 && shape.rank < MAX_AXES) {
     unsigned best = 0;
     for (unsigned i = 1; i < candidates->count; i++)
       if (candidates->votes[i] > candidates->votes[best] ||
           (candidates->votes[i] == candidates->votes[best] &&
            candidates->strides[i] > candidates->strides[best]))
         best = i;
-    try_axis(&grid, candidates->strides[best]);
+    try_axis(&shape, candidates->strides[best]);
     candidates->count--;
     candidates->strides[best] = candidates->strides[candidates->count];
     candidates->votes[best] = candidates->votes[candidates->count];
   }
-  return grid;
+  return shape;
 }
 
-/* Writes a distance in the grid's coordinates. A step along a diagonal, which is within a line of a
- * whole number of rows, gets two of them. */
-static void split_step(const struct scene *scene, const struct grid *grid, int64_t bytes,
-                       int64_t *digits) {
-  for (unsigned axis = grid->rank; axis-- > 1;) {
-    int64_t stride = grid->strides[axis];
+/* Writes a distance in the shape's coordinates. A step along a diagonal, which is within a line of
+ * a whole number of rows, gets two of them. */
+static void split_step(const struct sized_nest *nest, const struct array_shape *shape,
+                       int64_t bytes, int64_t *digits) {
+  for (unsigned axis = shape->rank; axis-- > 1;) {
+    int64_t stride = shape->strides[axis];
     int64_t digit = floor_div(bytes + stride / 2, stride);
     int64_t rest = bytes - digit * stride;
-    bool is_near = abs64(rest) <= scene->line_bytes || (axis > 1 && abs64(rest) < stride / 4);
+    bool is_near = abs64(rest) <= nest->line_bytes || (axis > 1 && abs64(rest) < stride / 4);
     digits[axis] = is_near ? digit : 0;
     bytes -= digits[axis] * stride;
   }
@@ -211,9 +211,9 @@ static void use_sums(const struct part *part, struct terms *coordinate) {
 }
 
 /* Adds the coordinates up again. Its terms have room for all of theirs. */
-static void place_address(const struct grid *grid, struct reference *reference) {
+static void place_address(const struct array_shape *shape, struct reference *reference) {
   struct terms *address = &reference->placed_address;
-  for (unsigned axis = grid->rank; axis-- > 0;)
+  for (unsigned axis = shape->rank; axis-- > 0;)
     for (unsigned i = 0; i < reference->coordinates[axis].count; i++) {
       struct term term = reference->coordinates[axis].items[i];
       unsigned place = 0;
@@ -221,26 +221,26 @@ static void place_address(const struct grid *grid, struct reference *reference) 
         place++;
       if (place == address->count)
         address->items[address->count++] = (struct term){0, term.index};
-      address->items[place].coefficient += term.coefficient * grid->strides[axis];
+      address->items[place].coefficient += term.coefficient * shape->strides[axis];
     }
 }
 
-static bool place_reference(struct scene *scene, struct reference *reference) {
-  const struct grid *grid = &scene->grids[reference->array];
+static bool place_reference(struct sized_nest *nest, struct reference *reference) {
+  const struct array_shape *shape = &nest->shapes[reference->array];
   unsigned count = reference->address.count;
-  struct term *terms = pollyufc_arena_take(&scene->arena, 2 * grid->rank * count, sizeof *terms);
+  struct term *terms = pollyufc_arena_take(&nest->arena, 2 * shape->rank * count, sizeof *terms);
   if (!terms)
     return false;
   uint32_t variables[MAX_AXES] = {0};
-  for (unsigned axis = 0; axis < grid->rank; axis++)
+  for (unsigned axis = 0; axis < shape->rank; axis++)
     reference->coordinates[axis] = (struct terms){terms + axis * count, 0};
   for (unsigned i = 0; i < count; i++) {
     struct term term = reference->address.items[i];
     int64_t digits[MAX_AXES] = {term.coefficient};
-    if (!is_dense(scene, reference, term.coefficient) ||
-        (grid->rank > 1 && term.coefficient % grid->strides[1] == 0))
-      split_step(scene, grid, term.coefficient, digits);
-    for (unsigned axis = 0; axis < grid->rank; axis++) {
+    if (!is_dense(nest, reference, term.coefficient) ||
+        (shape->rank > 1 && term.coefficient % shape->strides[1] == 0))
+      split_step(nest, shape, term.coefficient, digits);
+    for (unsigned axis = 0; axis < shape->rank; axis++) {
       struct terms *coordinate = &reference->coordinates[axis];
       if (digits[axis] == 0)
         continue;
@@ -248,36 +248,36 @@ static bool place_reference(struct scene *scene, struct reference *reference) {
       variables[axis] |= UINT32_C(1) << term.index;
     }
   }
-  const struct part *part = &scene->parts[reference->part];
+  const struct part *part = &nest->parts[reference->part];
   int64_t rest = reference->offset;
   uint32_t outer = 0;
-  for (unsigned axis = grid->rank; axis-- > 0;) {
-    reference->origin[axis] = floor_div(rest + grid->strides[axis] / 2, grid->strides[axis]);
-    rest -= reference->origin[axis] * grid->strides[axis];
+  for (unsigned axis = shape->rank; axis-- > 0;) {
+    reference->origin[axis] = floor_div(rest + shape->strides[axis] / 2, shape->strides[axis]);
+    rest -= reference->origin[axis] * shape->strides[axis];
     reference->may_slant |= (outer & variables[axis]) != 0;
     outer |= connected(part->piece, variables[axis]);
     use_sums(part, &reference->coordinates[axis]);
   }
-  reference->placed_address = (struct terms){terms + grid->rank * count, 0};
-  place_address(grid, reference);
+  reference->placed_address = (struct terms){terms + shape->rank * count, 0};
+  place_address(shape, reference);
   return true;
 }
 
-bool pollyufc_scene_lay_grids(struct scene *scene) {
-  unsigned array_count = scene->summary->array_count;
-  scene->grids = pollyufc_arena_take(&scene->arena, array_count, sizeof *scene->grids);
+bool pollyufc_array_shapes_find(struct sized_nest *nest) {
+  unsigned array_count = nest->summary->array_count;
+  nest->shapes = pollyufc_arena_take(&nest->arena, array_count, sizeof *nest->shapes);
   struct candidates *candidates =
-      pollyufc_arena_take(&scene->arena, array_count, sizeof *candidates);
-  if (!scene->grids || !candidates)
+      pollyufc_arena_take(&nest->arena, array_count, sizeof *candidates);
+  if (!nest->shapes || !candidates)
     return false;
   for (unsigned i = 0; i < array_count; i++)
     candidates[i].count = 0;
-  for (unsigned i = 0; i < scene->reference_count; i++)
-    nominate_strides(scene, &scene->references[i], &candidates[scene->references[i].array]);
+  for (unsigned i = 0; i < nest->reference_count; i++)
+    nominate_strides(nest, &nest->references[i], &candidates[nest->references[i].array]);
   for (unsigned i = 0; i < array_count; i++)
-    scene->grids[i] = choose_grid(&candidates[i]);
-  for (unsigned i = 0; i < scene->reference_count; i++)
-    if (!place_reference(scene, &scene->references[i]))
+    nest->shapes[i] = choose_shape(&candidates[i]);
+  for (unsigned i = 0; i < nest->reference_count; i++)
+    if (!place_reference(nest, &nest->references[i]))
       return false;
   return true;
 }

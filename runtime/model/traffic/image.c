@@ -1,4 +1,4 @@
-#include "model/traffic/shape.h"
+#include "model/traffic/image.h"
 
 /* The steps of a staircase within a step of another. */
 enum { INNER_SLABS = 3 };
@@ -8,7 +8,7 @@ static const double negligible_corners = 0.03;
 
 /* Its boxes hold coordinates less the reference's origin. */
 struct builder {
-  struct shape shape;
+  struct image image;
   struct footprint *footprint;
   const struct piece *piece;
   unsigned rank;
@@ -16,7 +16,7 @@ struct builder {
 };
 
 static struct box bounding_box(const struct builder *builder, const struct pollyufc_range *slots) {
-  struct box box = {.owner = builder->shape.reference};
+  struct box box = {.owner = builder->image.reference};
   for (unsigned axis = 0; axis < builder->rank; axis++) {
     struct pollyufc_range range = terms_range(box.owner->coordinates[axis], slots);
     box.axes[axis] = (struct pollyufc_range){range.low + builder->thickness[axis].low,
@@ -49,7 +49,7 @@ static bool enclose_siblings(const struct builder *builder, const struct box *un
   for (unsigned axis = 0; axis < builder->rank; axis++) {
     int64_t length = range_length(box->axes[axis]);
     int64_t growth = range_length(hull.axes[axis]) - length;
-    length += axis == 0 ? builder->footprint->scene->line_bytes : 0;
+    length += axis == 0 ? builder->footprint->nest->line_bytes : 0;
     if (growth > length)
       return false;
     volume *= 1 + (double)growth / (double)length;
@@ -62,8 +62,8 @@ static bool enclose_siblings(const struct builder *builder, const struct box *un
 }
 
 static void add_box(const struct builder *builder, const struct box *unplaced) {
-  const struct reference *reference = builder->shape.reference;
-  const struct reference *next = builder->shape.with_siblings ? reference->next_sibling : NULL;
+  const struct reference *reference = builder->image.reference;
+  const struct reference *next = builder->image.with_siblings ? reference->next_sibling : NULL;
   struct box box = place(*unplaced, reference, builder->rank);
   if (next && enclose_siblings(builder, unplaced, &box))
     next = NULL;
@@ -76,14 +76,14 @@ static void add_box(const struct builder *builder, const struct box *unplaced) {
 static unsigned find_slant(const struct builder *builder, const struct pollyufc_range *slots,
                            unsigned axis_count) {
   const struct piece *piece = builder->piece;
-  if (!builder->shape.reference->may_slant || axis_count < 2)
+  if (!builder->image.reference->may_slant || axis_count < 2)
     return 0;
-  builder->footprint->scene->effort += 1 + piece->sum_count / 2;
+  builder->footprint->nest->effort += 1 + piece->sum_count / 2;
   uint32_t variables[MAX_AXES];
   uint32_t inner[MAX_AXES] = {0};
   for (unsigned axis = 0; axis < axis_count; axis++) {
     variables[axis] =
-        pollyufc_polytope_free(piece, slots, builder->shape.reference->coordinates[axis]);
+        pollyufc_polytope_free(piece, slots, builder->image.reference->coordinates[axis]);
     if (axis > 0)
       inner[axis] = inner[axis - 1] | variables[axis - 1];
   }
@@ -129,15 +129,15 @@ static bool extend(struct box *run, const struct box *box, unsigned axis, unsign
 static bool cut(const struct builder *builder, const struct pollyufc_range *slots, unsigned slot,
                 int64_t value, struct pollyufc_range *section) {
   polytope_copy(builder->piece, section, slots);
-  builder->footprint->scene->effort += 3 + builder->piece->sum_count;
+  builder->footprint->nest->effort += 3 + builder->piece->sum_count;
   return pollyufc_polytope_narrow(builder->piece, section, slot,
                                   (struct pollyufc_range){value, value});
 }
 
-/* A convex shape that is as wide at both ends as anywhere has no slant, as in a complete tile. */
+/* A convex image that is as wide at both ends as anywhere has no slant, as in a complete tile. */
 static bool is_upright(const struct builder *builder, const struct pollyufc_range *slots,
                        unsigned axis) {
-  unsigned slot = widest_term(builder->shape.reference->coordinates[axis], slots).index;
+  unsigned slot = widest_term(builder->image.reference->coordinates[axis], slots).index;
   const int64_t ends[] = {slots[slot].low, slots[slot].high};
   struct box whole = bounding_box(builder, slots);
   for (unsigned i = 0; i < 2; i++) {
@@ -152,10 +152,10 @@ static bool is_upright(const struct builder *builder, const struct pollyufc_rang
 }
 
 /* Each step has the cross-section of its middle, so a trapezoid keeps its area. Steps start at
- * multiples of a power of two, so shapes with a common edge have common steps. */
+ * multiples of a power of two, so images with a common edge have common steps. */
 static void add_staircase(struct builder *builder, const struct pollyufc_range *slots,
                           unsigned axis, unsigned slabs) {
-  struct term term = widest_term(builder->shape.reference->coordinates[axis], slots);
+  struct term term = widest_term(builder->image.reference->coordinates[axis], slots);
   struct pollyufc_range range = slots[term.index];
   int64_t width = 1;
   while (width * slabs < range_length(range))
@@ -191,37 +191,37 @@ static void add_staircase(struct builder *builder, const struct pollyufc_range *
     add_box(builder, &run);
 }
 
-/* Neither the box around the shape nor the number of its addresses may be large. */
+/* Neither the box around the image nor the number of its addresses may be large. */
 static bool is_negligible(const struct builder *builder, const struct box *box) {
   const struct reference *reference = box->owner;
-  double line_bytes = (double)builder->footprint->scene->line_bytes;
+  double line_bytes = (double)builder->footprint->nest->line_bytes;
   double boxed = 1 + (double)(range_length(box->axes[0]) + reference->bytes) / line_bytes;
   double listed = 1 + (double)reference->bytes / line_bytes;
   for (unsigned axis = 1; axis < builder->rank; axis++)
     boxed *= (double)range_length(box->axes[axis]);
   for (unsigned i = 0; i < reference->placed_address.count; i++)
-    listed *= (double)range_length(builder->shape.slots[reference->placed_address.items[i].index]);
+    listed *= (double)range_length(builder->image.slots[reference->placed_address.items[i].index]);
   double copies = 0;
   for (; reference; reference = reference->next_sibling)
     copies++;
-  return copies * (boxed < listed ? boxed : listed) < builder->shape.least_lines;
+  return copies * (boxed < listed ? boxed : listed) < builder->image.least_lines;
 }
 
-bool pollyufc_shape_add(struct shape shape, struct footprint *footprint) {
-  struct builder builder = {.shape = shape,
+bool pollyufc_image_add(struct image image, struct footprint *footprint) {
+  struct builder builder = {.image = image,
                             .footprint = footprint,
-                            .piece = footprint->scene->parts[shape.reference->part].piece,
-                            .rank = footprint->grid->rank};
-  footprint->scene->effort += 2;
-  struct box box = bounding_box(&builder, shape.slots);
-  bool matters = shape.least_lines <= 0 || !is_negligible(&builder, &box);
-  unsigned axis = find_slant(&builder, shape.slots, builder.rank);
+                            .piece = footprint->nest->parts[image.reference->part].piece,
+                            .rank = footprint->shape->rank};
+  footprint->nest->effort += 2;
+  struct box box = bounding_box(&builder, image.slots);
+  bool matters = image.least_lines <= 0 || !is_negligible(&builder, &box);
+  unsigned axis = find_slant(&builder, image.slots, builder.rank);
   if (axis > 0 && !matters)
     return false;
-  while (axis > 0 && is_upright(&builder, shape.slots, axis))
-    axis = find_slant(&builder, shape.slots, axis);
+  while (axis > 0 && is_upright(&builder, image.slots, axis))
+    axis = find_slant(&builder, image.slots, axis);
   if (axis > 0)
-    add_staircase(&builder, shape.slots, axis, footprint->slabs);
+    add_staircase(&builder, image.slots, axis, footprint->slabs);
   else
     add_box(&builder, &box);
   return matters;

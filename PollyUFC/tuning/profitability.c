@@ -1,0 +1,45 @@
+#include "tuning/profitability.h"
+
+enum {
+  MIN_INNER_TRIPS = 12,
+  /* A shorter sum is better kept in a register, however badly its loop strides. */
+  MIN_SOURCE_INNER_TRIPS = 6,
+  MIN_PACK_READS = 3,
+  /* Fewer of these are in cache anyway, and skewing only cuts their loops short. */
+  MIN_SPACE_TILES = 6,
+};
+
+/* Narrows the sizes to those at which a loop has this many trips, if it was taken to have many. */
+static __isl_give isl_set *require_trips(__isl_take isl_set *sizes,
+                                         const struct pollyufc_stmt *stmt, unsigned member,
+                                         unsigned trips) {
+  if (stmt->is_fixed[member] || stmt->trips[member] < 2 * trips)
+    return sizes;
+  isl_set *domain = stmt->body->domain;
+  isl_set *late = isl_set_lower_bound_si(isl_set_copy(domain), isl_dim_set, member, trips - 1);
+  isl_set *long_enough = isl_set_gist(isl_set_params(late), isl_set_params(isl_set_copy(domain)));
+  return isl_set_intersect(
+      sizes, isl_set_from_basic_set(isl_set_simple_hull(isl_set_remove_divs(long_enough))));
+}
+
+__isl_give isl_set *pollyufc_profitable_sizes(const struct pollyufc_scop *scop,
+                                              const struct pollyufc_transformation *transformation,
+                                              const struct pollyufc_kernel *kernel) {
+  const struct pollyufc_stmt *dominant = pollyufc_stmts_dominant(scop, kernel->band->set);
+  isl_set *sizes = isl_set_universe(isl_set_get_space(scop->sizes));
+  sizes =
+      require_trips(sizes, dominant, kernel->loops.loops[kernel->inner].member, MIN_INNER_TRIPS);
+  sizes = require_trips(sizes, dominant, dominant->depth - 1, MIN_SOURCE_INNER_TRIPS);
+  if (kernel->packed_operands) {
+    unsigned reuse = pollyufc_kernel_reuse_position(scop, kernel);
+    sizes = require_trips(sizes, dominant, kernel->loops.loops[reuse].member, MIN_PACK_READS);
+  }
+  if (transformation->outer_band) {
+    struct pollyufc_loop first_space = transformation->outer_loops.loops[1];
+    sizes =
+        require_trips(sizes, dominant, first_space.member,
+                      first_space.member + 1 < dominant->depth ? MIN_SPACE_TILES * first_space.size
+                                                               : first_space.size / 2);
+  }
+  return sizes;
+}
