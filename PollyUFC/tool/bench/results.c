@@ -158,14 +158,6 @@ bool pollyufc_results_save(const struct pollyufc_comparison *comparison,
 
 /* ---- Resuming ---- */
 
-static const char *text_of(const json_t *object, const char *key) {
-  return json_string_value(json_object_get(object, key));
-}
-
-static double figure_of(const json_t *object, const char *key) {
-  return pollyufc_json_figure_value(json_object_get(object, key));
-}
-
 static enum pollyufc_cell_status status_parse(const char *name) {
   for (unsigned status = 0; status < POLLYUFC_CELL_STATUSES; status++)
     if (g_strcmp0(name, pollyufc_cell_status_name(status)) == 0)
@@ -180,25 +172,25 @@ static void cell_restore(struct pollyufc_cell *cell, const json_t *saved, unsign
     double seconds = json_number_value(json_array_get(samples, i));
     g_array_append_val(cell->seconds, seconds);
   }
-  cell->status = status_parse(text_of(saved, "status"));
+  cell->status = status_parse(pollyufc_text_at(saved, "status"));
   if (cell->status == POLLYUFC_CELL_OK && cell->seconds->len < samples_wanted)
     cell->status = POLLYUFC_CELL_PENDING;
   g_free(cell->message);
-  cell->message = g_strdup(text_of(saved, "message"));
-  cell->output_hash = g_strdup(text_of(saved, "output_hash"));
-  cell->output_identical = g_strcmp0(text_of(saved, "output"), "identical") == 0;
-  cell->compile_seconds = figure_of(saved, "compile_seconds");
-  cell->joules = figure_of(saved, "joules");
+  cell->message = g_strdup(json_string_value(json_object_get(saved, "message")));
+  cell->output_hash = g_strdup(json_string_value(json_object_get(saved, "output_hash")));
+  cell->output_identical = g_strcmp0(pollyufc_text_at(saved, "output"), "identical") == 0;
+  cell->compile_seconds = pollyufc_figure_at(saved, "compile_seconds");
+  cell->joules = pollyufc_figure_at(saved, "joules");
   for (unsigned count = 0; count < POLLYUFC_COUNT_KINDS; count++)
     cell->counts.values[count] =
-        figure_of(json_object_get(saved, "counts"), pollyufc_count_name(count));
+        pollyufc_figure_at(json_object_get(saved, "counts"), pollyufc_count_name(count));
 }
 
 static bool saved_restore(struct pollyufc_comparison *comparison, const json_t *saved,
                           const char *path, struct pollyufc_error *error) {
   const json_t *cells = json_object_get(saved, "results");
   unsigned columns = comparison->variant_count;
-  if (g_strcmp0(text_of(saved, "fingerprint"), comparison->fingerprint) != 0 ||
+  if (g_strcmp0(pollyufc_text_at(saved, "fingerprint"), comparison->fingerprint) != 0 ||
       json_array_size(cells) != (size_t)comparison->kernel_count * columns)
     return pollyufc_fail(error,
                          "%s holds an unfinished run with other options, sources or tools; "
@@ -211,14 +203,15 @@ static bool saved_restore(struct pollyufc_comparison *comparison, const json_t *
 }
 
 static bool saved_check(const json_t *saved, const char *path, struct pollyufc_error *error) {
-  if (g_strcmp0(text_of(saved, "kind"), "bench") != 0 || !(figure_of(saved, "format") >= 1))
+  if (g_strcmp0(pollyufc_text_at(saved, "kind"), "bench") != 0 ||
+      !(pollyufc_figure_at(saved, "format") >= 1))
     return pollyufc_fail(error, "%s is not a file of benchmark results; --restart replaces it",
                          path);
-  return figure_of(saved, "format") <= POLLYUFC_RESULTS_FORMAT ||
+  return pollyufc_figure_at(saved, "format") <= POLLYUFC_RESULTS_FORMAT ||
          pollyufc_fail(error,
                        "%s is format %g, and this release reads up to format %d; --restart "
                        "replaces it",
-                       path, figure_of(saved, "format"), POLLYUFC_RESULTS_FORMAT);
+                       path, pollyufc_figure_at(saved, "format"), POLLYUFC_RESULTS_FORMAT);
 }
 
 bool pollyufc_results_resume(struct pollyufc_comparison *comparison, bool *resumed,

@@ -17,10 +17,6 @@ static double figure_at(const json_t *object, const char *key, const char *part)
   return pollyufc_json_figure_value(value_at(object, key, part));
 }
 
-static const char *text_at(const json_t *object, const char *key) {
-  return json_string_value(json_object_get(object, key));
-}
-
 /* ---- CSV ---- */
 
 static const struct column {
@@ -112,7 +108,7 @@ enum { MIN_COLUMN_WIDTH = 8 };
 static int names_width(const json_t *items, const char *key) {
   size_t width = MIN_COLUMN_WIDTH;
   for (size_t i = 0; i < json_array_size(items); i++)
-    width = MAX(width, strlen(text_at(json_array_get(items, i), key)));
+    width = MAX(width, strlen(pollyufc_text_at(json_array_get(items, i), key)));
   return (int)width;
 }
 
@@ -120,9 +116,10 @@ static int names_width(const json_t *items, const char *key) {
 static struct pollyufc_label cell_label(const json_t *results, const json_t *cell) {
   struct pollyufc_label label;
   double speedup = figure_at(cell, "speedup", "value");
-  if (!g_str_equal(text_at(cell, "status"), "ok"))
-    g_strlcpy(label.text, text_at(cell, "status"), sizeof label.text);
-  else if (isnan(speedup) || g_str_equal(text_at(cell, "variant"), text_at(results, "baseline")))
+  if (!g_str_equal(pollyufc_text_at(cell, "status"), "ok"))
+    g_strlcpy(label.text, pollyufc_text_at(cell, "status"), sizeof label.text);
+  else if (isnan(speedup) ||
+           g_str_equal(pollyufc_text_at(cell, "variant"), pollyufc_text_at(results, "baseline")))
     label = pollyufc_quantity(figure_at(cell, "seconds", "median"), "s");
   else
     snprintf(label.text, sizeof label.text, "%.2f", speedup);
@@ -133,9 +130,10 @@ static struct pollyufc_label cell_label(const json_t *results, const json_t *cel
 static int column_width(const json_t *results, size_t column) {
   const json_t *variants = json_object_get(results, "variants");
   const json_t *cells = json_object_get(results, "results");
-  if (text_at(json_array_get(variants, column), "skipped"))
+  if (*pollyufc_text_at(json_array_get(variants, column), "skipped"))
     return 0;
-  size_t width = MAX(MIN_COLUMN_WIDTH, strlen(text_at(json_array_get(variants, column), "name")));
+  size_t width =
+      MAX(MIN_COLUMN_WIDTH, strlen(pollyufc_text_at(json_array_get(variants, column), "name")));
   for (size_t i = column; i < json_array_size(cells); i += json_array_size(variants))
     width = MAX(width, strlen(cell_label(results, json_array_get(cells, i)).text));
   return (int)width;
@@ -151,12 +149,12 @@ static void grid_print(const json_t *results) {
   for (size_t column = 0; column < count; column++) {
     widths[column] = column_width(results, column);
     if (widths[column])
-      printf(" %*s", widths[column], text_at(json_array_get(variants, column), "name"));
+      printf(" %*s", widths[column], pollyufc_text_at(json_array_get(variants, column), "name"));
   }
   for (size_t i = 0; count && i < json_array_size(cells); i++) {
     const json_t *cell = json_array_get(cells, i);
     if (i % count == 0)
-      printf("\n%-*s", name_width, text_at(cell, "kernel"));
+      printf("\n%-*s", name_width, pollyufc_text_at(cell, "kernel"));
     if (widths[i % count])
       printf(" %*s", widths[i % count], cell_label(results, cell).text);
   }
@@ -164,8 +162,8 @@ static void grid_print(const json_t *results) {
 }
 
 static void mean_print(const json_t *variant) {
-  if (text_at(variant, "skipped")) {
-    printf("skipped: %s\n", text_at(variant, "skipped"));
+  if (*pollyufc_text_at(variant, "skipped")) {
+    printf("skipped: %s\n", pollyufc_text_at(variant, "skipped"));
     return;
   }
   char speedup[16] = "", interval[32] = "", ratio[16] = "";
@@ -184,7 +182,7 @@ static void means_print(const json_t *variants) {
   printf("\nGeometric means, as ratios to the baseline:\n%-*s %7s %9s %17s %13s\n", width,
          "Variant", "Kernels", "Speed-up", "95% interval", "Compile time");
   for (size_t i = 0; i < json_array_size(variants); i++) {
-    printf("%-*s ", width, text_at(json_array_get(variants, i), "name"));
+    printf("%-*s ", width, pollyufc_text_at(json_array_get(variants, i), "name"));
     mean_print(json_array_get(variants, i));
   }
 }
@@ -212,13 +210,14 @@ static void splits_print(const json_t *results) {
     if (first)
       printf("\nEach speed-up is 1 plus its parts, from %s counts:\n"
              "%-*s %-*s Speed-up Instructions      CPI Interaction    Clock Cause\n",
-             text_at(results, "counts_source"), kernel_width, "Kernel", variant_width, "Variant");
+             pollyufc_text_at(results, "counts_source"), kernel_width, "Kernel", variant_width,
+             "Variant");
     first = false;
     printf("%-*s %-*s %8.2f %+12.2f %+8.2f %+11.2f %+8.2f %s", kernel_width,
-           text_at(cell, "kernel"), variant_width, text_at(cell, "variant"),
+           pollyufc_text_at(cell, "kernel"), variant_width, pollyufc_text_at(cell, "variant"),
            figure_at(cell, "speedup", "value"), figure_at(split, "instructions", NULL),
            figure_at(split, "cpi", NULL), figure_at(split, "interaction", NULL),
-           figure_at(split, "clock", NULL), text_at(split, "cause"));
+           figure_at(split, "clock", NULL), pollyufc_text_at(split, "cause"));
     shares_print(cell);
     putchar('\n');
   }
@@ -230,19 +229,21 @@ static void messages_print(const json_t *results) {
   const char *gap = "\n";
   for (size_t i = 0; i < json_array_size(cells); i++) {
     const json_t *cell = json_array_get(cells, i);
-    if (!text_at(cell, "message") ||
-        text_at(json_array_get(variants, i % json_array_size(variants)), "skipped"))
+    if (!*pollyufc_text_at(cell, "message") ||
+        *pollyufc_text_at(json_array_get(variants, i % json_array_size(variants)), "skipped"))
       continue;
-    printf("%s%s, %s: %s: %s\n", gap, text_at(cell, "kernel"), text_at(cell, "variant"),
-           text_at(cell, "status"), text_at(cell, "message"));
+    printf("%s%s, %s: %s: %s\n", gap, pollyufc_text_at(cell, "kernel"),
+           pollyufc_text_at(cell, "variant"), pollyufc_text_at(cell, "status"),
+           pollyufc_text_at(cell, "message"));
     gap = "";
   }
 }
 
 void pollyufc_results_print(const json_t *results) {
   printf("Speed-ups over %s, whose median %s time is shown. Size %s, %s; samples: %.0f.\n\n",
-         text_at(results, "baseline"),
-         g_str_equal(text_at(results, "clock"), "cpu") ? "CPU" : "wall", text_at(results, "size"),
+         pollyufc_text_at(results, "baseline"),
+         g_str_equal(pollyufc_text_at(results, "clock"), "cpu") ? "CPU" : "wall",
+         pollyufc_text_at(results, "size"),
          json_is_true(json_object_get(results, "runtime_sizes")) ? "set at run time" : "constant",
          figure_at(results, "samples", NULL));
   grid_print(results);

@@ -5,7 +5,6 @@
 #include "tool/support/cli.h"
 #include "tool/support/interrupt.h"
 #include "tool/support/output.h"
-#include "tool/support/policy.h"
 
 #include <stdlib.h>
 
@@ -56,13 +55,21 @@ static bool profile_save(const struct pollyufc_machine *machine, const char *pat
   return pollyufc_output_save(path, text, error);
 }
 
+/* Only these two of the variables count: the profile that another names may be yet to write. */
+static bool policy_read(struct pollyufc_policy *policy, struct pollyufc_error *error) {
+  const char *objective = g_getenv("POLLYUFC_OBJECTIVE");
+  const char *slowdown = g_getenv("POLLYUFC_MAX_SLOWDOWN");
+  *policy = pollyufc_policy_default();
+  return (!objective || !*objective || pollyufc_policy_parse_objective(objective, policy, error)) &&
+         (!slowdown || !*slowdown || pollyufc_policy_parse_max_slowdown(slowdown, policy, error));
+}
+
 /* A host that has no profile to refit is calibrated first. */
 static bool profile_make(const struct options *options, struct pollyufc_findings *findings,
                          struct pollyufc_error *error) {
   struct pollyufc_machine *machine = &findings->machine;
   bool is_refit = findings->sweeps->len > 0;
-  if (!pollyufc_policy_read_environment(&findings->policy, error) ||
-      !pollyufc_output_check(options->output, error) ||
+  if (!policy_read(&findings->policy, error) || !pollyufc_output_check(options->output, error) ||
       !start_load(options, is_refit, machine, error))
     return false;
   if (!is_refit || machine->uncalibrated) {

@@ -36,8 +36,8 @@ double pollyufc_event_figure(const json_t *event, const char *key) {
 }
 
 bool pollyufc_event_is(const json_t *event, const char *kind, const char *name) {
-  return !g_strcmp0(json_string_value(json_object_get(event, "ph")), kind) &&
-         (!name || !g_strcmp0(json_string_value(json_object_get(event, "name")), name));
+  return g_str_equal(pollyufc_text_at(event, "ph"), kind) &&
+         (!name || g_str_equal(pollyufc_text_at(event, "name"), name));
 }
 
 const json_t *pollyufc_traces_header(const json_t *events) {
@@ -76,6 +76,21 @@ static json_t *event_place(const json_t *event) {
 char *pollyufc_event_key(const json_t *event) {
   json_auto_t *place = event_place(event);
   return json_dumps(place, JSON_COMPACT);
+}
+
+char *pollyufc_region_label(const json_t *region) {
+  enum { WIDEST_FUNCTION = 40 };
+  const char *function = pollyufc_text_at(region, "function");
+  const char *file = pollyufc_text_at(region, "file"), *slash = strrchr(file, '/');
+  long kept = MIN(WIDEST_FUNCTION, g_utf8_strlen(function, -1));
+  GString *label = g_string_new_len(function, g_utf8_offset_to_pointer(function, kept) - function);
+  if (*file)
+    g_string_append_printf(label, " %s", slash ? slash + 1 : file);
+  if (pollyufc_figure_at(region, "line") > 0)
+    g_string_append_printf(label, ":%.0f", pollyufc_figure_at(region, "line"));
+  else if (pollyufc_figure_at(region, "phase") > 0)
+    g_string_append_printf(label, " (phase %.0f)", pollyufc_figure_at(region, "phase"));
+  return g_string_free(label, FALSE);
 }
 
 /* A figure that some event lacks is unknown in the total. */

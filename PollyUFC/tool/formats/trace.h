@@ -27,6 +27,9 @@ double pollyufc_event_figure(const json_t *event, const char *key);
  * the result with g_free. */
 char *pollyufc_event_key(const json_t *event);
 
+/* As in "gemm gemm.c:12", with a long function cut short. The caller frees it with g_free. */
+char *pollyufc_region_label(const json_t *region);
+
 /* The totals of each region, the longest first, in an array that the caller releases. */
 json_t *pollyufc_traces_regions(const json_t *events);
 

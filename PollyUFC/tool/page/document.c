@@ -2,6 +2,7 @@
 #include "tool/page/document.h"
 
 #include "support/file.h"
+#include "tool/formats/trace.h"
 #include "tool/page/schema.h"
 #include "tool/support/cli.h"
 
@@ -21,7 +22,7 @@ struct walk {
 };
 
 static bool format_check(const json_t *header, struct pollyufc_error *error) {
-  double format = pollyufc_shape_figure(header, "format");
+  double format = pollyufc_figure_at(header, "format");
   if (format > NEWEST_FORMAT)
     return pollyufc_fail(error, "has format %g, and pollyufc %s reads up to format %d: upgrade it",
                          format, POLLYUFC_VERSION, NEWEST_FORMAT);
@@ -31,11 +32,11 @@ static bool format_check(const json_t *header, struct pollyufc_error *error) {
 static bool json_add(struct pollyufc_document *document, const char *path, const json_t *root,
                      bool *is_foreign, struct pollyufc_error *error) {
   const json_t *events = json_is_array(root) ? root : json_object_get(root, "traceEvents");
-  const json_t *header = pollyufc_trace_header(events);
+  const json_t *header = pollyufc_traces_header(events);
   if (header)
     return format_check(header, error) &&
            pollyufc_document_add_trace(document, path, events, error);
-  const char *kind = pollyufc_shape_text(root, "kind");
+  const char *kind = pollyufc_text_at(root, "kind");
   if (g_str_equal(kind, "bench"))
     return format_check(root, error) &&
            pollyufc_document_add_benchmark(document, path, root, error);

@@ -37,9 +37,6 @@ bool pollyufc_document_add_trace(struct pollyufc_document *document, const char 
 bool pollyufc_document_add_benchmark(struct pollyufc_document *document, const char *path,
                                      const json_t *results, struct pollyufc_error *error);
 
-/* The arguments of the event that marks a trace as ours, or NULL. */
-const json_t *pollyufc_trace_header(const json_t *events);
-
 /* This one reads the file itself, and its message names it. */
 bool pollyufc_document_add_sweep(struct pollyufc_document *document, const char *path,
                                  struct pollyufc_error *error);

@@ -117,32 +117,31 @@ static size_t setting_index(json_t *settings, json_t *setting) {
 /* Sums a figure with and without the caps, over the regions that have both. */
 static void totals_add_pair(json_t *totals, const json_t *row, const char *key,
                             const char *capped_key, const char *ratio_key) {
-  double uncapped = pollyufc_shape_figure(row, key);
-  double capped = pollyufc_shape_figure(row, capped_key);
+  double uncapped = pollyufc_figure_at(row, key);
+  double capped = pollyufc_figure_at(row, capped_key);
   if (!isfinite(uncapped + capped))
     return;
-  pollyufc_shape_add(totals, key, uncapped);
-  pollyufc_shape_add(totals, capped_key, capped);
-  pollyufc_shape_set(totals, ratio_key,
-                     pollyufc_shape_figure(totals, capped_key) /
-                         pollyufc_shape_figure(totals, key));
+  pollyufc_figure_add(totals, key, uncapped);
+  pollyufc_figure_add(totals, capped_key, capped);
+  pollyufc_figure_set(totals, ratio_key,
+                      pollyufc_figure_at(totals, capped_key) / pollyufc_figure_at(totals, key));
 }
 
 static void totals_add(json_t *totals, const json_t *row) {
-  const char *bound = pollyufc_shape_text(row, "bound");
-  pollyufc_shape_add(totals, "regions", 1);
-  pollyufc_shape_add(totals, "compute_bound", g_str_equal(bound, "compute"));
-  pollyufc_shape_add(totals, "bandwidth_bound", g_str_equal(bound, "bandwidth"));
-  pollyufc_shape_add(totals, "unsized", !json_object_get(row, "seconds"));
-  pollyufc_shape_add(totals, "capped", json_is_true(json_object_get(row, "capped")));
+  const char *bound = pollyufc_text_at(row, "bound");
+  pollyufc_figure_add(totals, "regions", 1);
+  pollyufc_figure_add(totals, "compute_bound", g_str_equal(bound, "compute"));
+  pollyufc_figure_add(totals, "bandwidth_bound", g_str_equal(bound, "bandwidth"));
+  pollyufc_figure_add(totals, "unsized", !json_object_get(row, "seconds"));
+  pollyufc_figure_add(totals, "capped", json_is_true(json_object_get(row, "capped")));
   totals_add_pair(totals, row, "seconds", "capped_seconds", "time_ratio");
   totals_add_pair(totals, row, "joules", "capped_joules", "energy_ratio");
 }
 
 /* A report gives the profile's maximum for no cap. If it names no maximum, its cap is shown. */
 static bool row_is_capped(const json_t *row, const json_t *setting) {
-  double cap_khz = pollyufc_shape_figure(row, "cap_khz");
-  double max_khz = pollyufc_shape_figure(json_object_get(setting, "machine"), "uncore_max_khz");
+  double cap_khz = pollyufc_figure_at(row, "cap_khz");
+  double max_khz = pollyufc_figure_at(json_object_get(setting, "machine"), "uncore_max_khz");
   return cap_khz > 0 && !(cap_khz >= max_khz);
 }
 
@@ -159,9 +158,8 @@ static void line_append(GString *lines, const json_t *object, unsigned digits) {
 static void details_add(const struct unit *unit, const json_t *row, json_t *details) {
   const char *folder = unit->document->source_dir;
   if (folder) {
-    g_autofree char *excerpt =
-        pollyufc_excerpt(unit->sources, folder, pollyufc_shape_text(row, "file"),
-                         pollyufc_shape_figure(row, "line"));
+    g_autofree char *excerpt = pollyufc_excerpt(
+        unit->sources, folder, pollyufc_text_at(row, "file"), pollyufc_figure_at(row, "line"));
     json_object_set_new(details, "excerpt", pollyufc_json_text(excerpt));
   }
   line_append(unit->document->details, details, 5);
@@ -174,7 +172,7 @@ static bool region_add(const struct unit *unit, const json_t *region,
   if (!details)
     return false;
   json_t *setting = json_array_get(unit->document->settings, unit->setting);
-  pollyufc_shape_set(row, "setting", (double)unit->setting);
+  pollyufc_figure_set(row, "setting", (double)unit->setting);
   json_object_set_new(row, "capped", json_boolean(row_is_capped(row, setting)));
   totals_add(json_object_get(setting, "totals"), row);
   details_add(unit, row, details);

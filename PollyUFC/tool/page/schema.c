@@ -102,20 +102,11 @@ json_t *pollyufc_schema_pick(const json_t *object, const struct pollyufc_field *
   return json_incref(picked);
 }
 
-double pollyufc_shape_figure(const json_t *object, const char *key) {
-  return pollyufc_json_figure_value(json_object_get(object, key));
-}
-
-const char *pollyufc_shape_text(const json_t *object, const char *key) {
-  const char *text = json_string_value(json_object_get(object, key));
-  return text ? text : "";
-}
-
-void pollyufc_shape_set(json_t *object, const char *key, double figure) {
+void pollyufc_figure_set(json_t *object, const char *key, double figure) {
   if (isfinite(figure))
     json_object_set_new(object, key, figure_make(figure));
 }
 
-void pollyufc_shape_add(json_t *object, const char *key, double amount) {
-  pollyufc_shape_set(object, key, json_number_value(json_object_get(object, key)) + amount);
+void pollyufc_figure_add(json_t *object, const char *key, double amount) {
+  pollyufc_figure_set(object, key, json_number_value(json_object_get(object, key)) + amount);
 }

@@ -30,16 +30,12 @@ struct pollyufc_field {
 json_t *pollyufc_schema_pick(const json_t *object, const struct pollyufc_field *fields,
                              struct pollyufc_error *error);
 
-/* NAN, and "", for a key that is absent. */
-double pollyufc_shape_figure(const json_t *object, const char *key);
-const char *pollyufc_shape_text(const json_t *object, const char *key);
-
 /* Leaves out a figure that is not finite. A whole number is stored as one, so that it is written
  * with all its digits. */
-void pollyufc_shape_set(json_t *object, const char *key, double figure);
+void pollyufc_figure_set(json_t *object, const char *key, double figure);
 
 /* Adds to the figure at `key`, where an absent one is 0. Ignores an amount that is not finite. */
-void pollyufc_shape_add(json_t *object, const char *key, double amount);
+void pollyufc_figure_add(json_t *object, const char *key, double amount);
 
 /* Puts "PLACE: " before the message of `error`, and returns false. */
 __attribute__((format(printf, 2, 3))) bool pollyufc_fail_in(struct pollyufc_error *error,

@@ -1,13 +1,13 @@
 /* The summary on the terminal, and the same figures as JSON. */
 #include "tool/page/document.h"
 
+#include "tool/formats/trace.h"
 #include "tool/page/schema.h"
+#include "tool/support/cli.h"
 #include "tool/support/units.h"
 
 #include <math.h>
 #include <string.h>
-
-enum { NAME_COLUMNS = 36 };
 
 static double figure_or_zero(const json_t *object, const char *key) {
   return json_number_value(json_object_get(object, key));
@@ -26,7 +26,7 @@ static json_t *skipped_summary(const json_t *nests) {
   json_t *counts = json_object(), *nest;
   size_t index;
   json_array_foreach(nests, index, nest) {
-    pollyufc_shape_add(counts, pollyufc_shape_text(nest, "reason"), 1);
+    pollyufc_figure_add(counts, pollyufc_text_at(nest, "reason"), 1);
   }
   return counts;
 }
@@ -76,18 +76,6 @@ G_GNUC_PRINTF(1, 2) static void line_print(const char *format, ...) {
   puts(g_strchomp(line));
 }
 
-/* The function, cut short if need be, and its place. The caller frees the result. */
-static char *region_name(const json_t *region) {
-  const char *file = pollyufc_shape_text(region, "file"), *slash = strrchr(file, '/');
-  const char *function = pollyufc_shape_text(region, "function");
-  long kept = MIN(NAME_COLUMNS, g_utf8_strlen(function, -1));
-  GString *name = g_string_new_len(function, g_utf8_offset_to_pointer(function, kept) - function);
-  g_string_append_printf(name, " %s", slash ? slash + 1 : file);
-  if (figure_or_zero(region, "line") > 0)
-    g_string_append_printf(name, ":%.0f", figure_or_zero(region, "line"));
-  return g_string_free(name, FALSE);
-}
-
 static struct pollyufc_label label_of(const json_t *object, const char *key, const char *unit) {
   return json_object_get(object, key) ? pollyufc_quantity(figure_or_zero(object, key), unit)
                                       : (struct pollyufc_label){"-"};
@@ -108,18 +96,18 @@ static struct pollyufc_label change_of(double ratio) {
 }
 
 static double ratio_of(const json_t *object, const char *above, const char *below) {
-  return pollyufc_shape_figure(object, above) / pollyufc_shape_figure(object, below);
+  return pollyufc_figure_at(object, above) / pollyufc_figure_at(object, below);
 }
 
 static void region_print(const json_t *region) {
-  g_autofree char *name = region_name(region);
-  double intensity = pollyufc_shape_figure(region, "intensity");
+  g_autofree char *name = pollyufc_region_label(region);
+  double intensity = pollyufc_figure_at(region, "intensity");
   struct pollyufc_label cap = label_if(json_object_get(region, "seconds"), "none");
   if (json_is_true(json_object_get(region, "capped")))
     cap = pollyufc_frequency(figure_or_zero(region, "cap_khz"));
   line_print("  %9s %8s  %-9s %8s %7s %7s  %s", label_of(region, "seconds", "s").text,
              label_if(isfinite(intensity), "%.3g", intensity).text,
-             pollyufc_shape_text(region, "bound"), cap.text,
+             pollyufc_text_at(region, "bound"), cap.text,
              change_of(ratio_of(region, "capped_seconds", "seconds")).text,
              change_of(ratio_of(region, "capped_joules", "joules")).text, name);
 }
@@ -127,8 +115,7 @@ static void region_print(const json_t *region) {
 static void setting_print(const json_t *setting) {
   const json_t *machine = json_object_get(setting, "machine");
   const json_t *totals = json_object_get(setting, "totals"), *region;
-  line_print("Regions%s%s%s (predicted)", machine ? " on " : "",
-             pollyufc_shape_text(machine, "name"),
+  line_print("Regions%s%s%s (predicted)", machine ? " on " : "", pollyufc_text_at(machine, "name"),
              json_is_true(json_object_get(machine, "uncalibrated")) ? ", uncalibrated" : "");
   line_print("  %.0f in all: %.0f compute-bound, %.0f bandwidth-bound, %.0f sized at run time",
              figure_or_zero(totals, "regions"), figure_or_zero(totals, "compute_bound"),
@@ -136,8 +123,8 @@ static void setting_print(const json_t *setting) {
   if (figure_or_zero(totals, "capped") > 0)
     line_print("  %.0f capped; over one execution of each region, time %s and energy %s",
                figure_or_zero(totals, "capped"),
-               change_of(pollyufc_shape_figure(totals, "time_ratio")).text,
-               change_of(pollyufc_shape_figure(totals, "energy_ratio")).text);
+               change_of(pollyufc_figure_at(totals, "time_ratio")).text,
+               change_of(pollyufc_figure_at(totals, "energy_ratio")).text);
   if (figure_or_zero(totals, "unsized") > 0)
     puts("  For figures of those sized at run time, use -mllvm -pollyufc-params or a trace");
   if (figure_or_zero(totals, "regions") == figure_or_zero(totals, "unsized"))
@@ -159,14 +146,14 @@ static void skipped_print(json_t *counts) {
 
 static void trace_print(const json_t *trace) {
   const json_t *region;
-  line_print("Run %s (%s)", pollyufc_shape_text(trace, "path"),
+  line_print("Run %s (%s)", pollyufc_text_at(trace, "path"),
              json_is_true(json_object_get(trace, "simulated")) ? "measured times, simulated caps"
                                                                : "measured");
   line_print("  %9s %9s %9s %10s  %s", "measured", "predicted", "calls", "lowest cap",
              "longest regions");
   size_t index;
   json_array_foreach(json_object_get(trace, "longest"), index, region) {
-    g_autofree char *name = region_name(region);
+    g_autofree char *name = pollyufc_region_label(region);
     double cap_khz = figure_or_zero(region, "cap_khz");
     line_print("  %9s %9s %9.0f %10s  %s", label_of(region, "seconds", "s").text,
                label_of(region, "predicted_seconds", "s").text, figure_or_zero(region, "calls"),
@@ -176,8 +163,8 @@ static void trace_print(const json_t *trace) {
 
 static void sweep_print(const json_t *sweep) {
   const json_t *point;
-  line_print("Sweep of %s (%s)", pollyufc_shape_text(sweep, "program"),
-             pollyufc_shape_text(sweep, "source"));
+  line_print("Sweep of %s (%s)", pollyufc_text_at(sweep, "program"),
+             pollyufc_text_at(sweep, "source"));
   line_print("  %9s %9s %9s", "uncore", "time", "energy");
   size_t index;
   json_array_foreach(json_object_get(sweep, "points"), index, point) {
@@ -189,17 +176,17 @@ static void sweep_print(const json_t *sweep) {
 static void benchmark_print(const json_t *benchmark) {
   const json_t *variant;
   line_print("Speed-ups over %s in %s (measured; geometric mean, 95%% interval)",
-             pollyufc_shape_text(benchmark, "baseline"), pollyufc_shape_text(benchmark, "path"));
+             pollyufc_text_at(benchmark, "baseline"), pollyufc_text_at(benchmark, "path"));
   size_t index;
   json_array_foreach(json_object_get(benchmark, "variants"), index, variant) {
     const json_t *speedup = json_object_get(variant, "speedup");
-    double value = pollyufc_shape_figure(speedup, "value");
-    double low = pollyufc_shape_figure(speedup, "low");
-    double high = pollyufc_shape_figure(speedup, "high");
-    line_print("  %-16s %6s  %-16s %s", pollyufc_shape_text(variant, "name"),
+    double value = pollyufc_figure_at(speedup, "value");
+    double low = pollyufc_figure_at(speedup, "low");
+    double high = pollyufc_figure_at(speedup, "high");
+    line_print("  %-16s %6s  %-16s %s", pollyufc_text_at(variant, "name"),
                label_if(isfinite(value), "%.2f", value).text,
                label_if(isfinite(low + high), "%.2f to %.2f", low, high).text,
-               pollyufc_shape_text(variant, "skipped"));
+               pollyufc_text_at(variant, "skipped"));
   }
 }
 

@@ -9,9 +9,9 @@ static json_t *points_make(const struct pollyufc_sweep *sweep) {
   json_t *points = json_array();
   for (unsigned i = 0; i < sweep->count; i++) {
     json_t *point = json_object();
-    pollyufc_shape_set(point, "uncore_khz", sweep->points[i].uncore_khz);
-    pollyufc_shape_set(point, "seconds", sweep->points[i].seconds);
-    pollyufc_shape_set(point, "joules", sweep->points[i].joules);
+    pollyufc_figure_set(point, "uncore_khz", sweep->points[i].uncore_khz);
+    pollyufc_figure_set(point, "seconds", sweep->points[i].seconds);
+    pollyufc_figure_set(point, "joules", sweep->points[i].joules);
     json_array_append_new(points, point);
   }
   return points;
@@ -27,7 +27,7 @@ bool pollyufc_document_add_sweep(struct pollyufc_document *document, const char 
                   pollyufc_json_text(sweep->program), "source",
                   sweep->is_simulated ? "simulated" : "measured", "points", points_make(sweep));
     if (sweep->chosen_khz)
-      pollyufc_shape_set(item, "chosen_khz", sweep->chosen_khz);
+      pollyufc_figure_set(item, "chosen_khz", sweep->chosen_khz);
     json_array_append_new(document->sweeps, item);
   }
   return sweeps;

@@ -1,6 +1,7 @@
 /* Reads a trace: totals for each region, and as much of the timeline as a page can draw. */
 #include "tool/page/document.h"
 
+#include "tool/formats/trace.h"
 #include "tool/page/schema.h"
 #include "tool/support/cli.h"
 
@@ -63,16 +64,6 @@ struct timeline {
   double last_seconds;
 };
 
-const json_t *pollyufc_trace_header(const json_t *events) {
-  for (size_t i = 0; i < json_array_size(events); i++) {
-    const json_t *event = json_array_get(events, i);
-    if (g_str_equal(pollyufc_shape_text(event, "ph"), "M") &&
-        g_str_equal(pollyufc_shape_text(event, "name"), "pollyufc"))
-      return json_object_get(event, "args");
-  }
-  return NULL;
-}
-
 static void timeline_add(struct timeline *timeline, GArray *spans, struct span span) {
   timeline->first_seconds = fmin(timeline->first_seconds, span.start_seconds);
   timeline->last_seconds = fmax(timeline->last_seconds, span.start_seconds + span.seconds);
@@ -98,13 +89,13 @@ static json_int_t region_index(struct timeline *timeline, const json_t *executio
 /* An event may stand for `count` calls: its duration and its figures are then of them all. */
 static void region_count(json_t *region, const json_t *arguments, double seconds) {
   static const char *const summed[] = {"predicted_seconds", "flops", "dram_bytes"};
-  pollyufc_shape_add(region, "calls", fmax(1, pollyufc_shape_figure(arguments, "count")));
-  pollyufc_shape_add(region, "seconds", seconds);
+  pollyufc_figure_add(region, "calls", fmax(1, pollyufc_figure_at(arguments, "count")));
+  pollyufc_figure_add(region, "seconds", seconds);
   for (size_t i = 0; i < G_N_ELEMENTS(summed); i++)
-    pollyufc_shape_add(region, summed[i], pollyufc_shape_figure(arguments, summed[i]));
-  double cap_khz = pollyufc_shape_figure(arguments, "cap_khz");
+    pollyufc_figure_add(region, summed[i], pollyufc_figure_at(arguments, summed[i]));
+  double cap_khz = pollyufc_figure_at(arguments, "cap_khz");
   if (cap_khz > 0)
-    pollyufc_shape_set(region, "cap_khz", fmin(cap_khz, pollyufc_shape_figure(region, "cap_khz")));
+    pollyufc_figure_set(region, "cap_khz", fmin(cap_khz, pollyufc_figure_at(region, "cap_khz")));
 }
 
 static bool execution_add(struct timeline *timeline, const json_t *event,
@@ -115,8 +106,8 @@ static bool execution_add(struct timeline *timeline, const json_t *event,
   const json_t *arguments = json_object_get(execution, "args");
   json_int_t region = region_index(timeline, execution);
   struct span span = {
-      .start_seconds = pollyufc_shape_figure(execution, "ts") * SECONDS_PER_TICK,
-      .seconds = pollyufc_shape_figure(execution, "dur") * SECONDS_PER_TICK,
+      .start_seconds = pollyufc_figure_at(execution, "ts") * SECONDS_PER_TICK,
+      .seconds = pollyufc_figure_at(execution, "dur") * SECONDS_PER_TICK,
       .drawn =
           json_pack("{sI sO* sO*}", "region", region, "bound", json_object_get(arguments, "bound"),
                     "cap_khz", json_object_get(arguments, "cap_khz")),
@@ -130,17 +121,16 @@ static bool cap_add(struct timeline *timeline, const json_t *event, struct polly
   json_auto_t *cap = pollyufc_schema_pick(event, cap_fields, error);
   if (cap)
     timeline_add(timeline, timeline->caps,
-                 (struct span){pollyufc_shape_figure(cap, "ts") * SECONDS_PER_TICK, 0,
+                 (struct span){pollyufc_figure_at(cap, "ts") * SECONDS_PER_TICK, 0,
                                json_incref(json_object_get(cap, "args"))});
   return cap;
 }
 
 static bool event_add(struct timeline *timeline, const json_t *event,
                       struct pollyufc_error *error) {
-  const char *phase = pollyufc_shape_text(event, "ph");
-  if (g_str_equal(phase, "X") && g_str_equal(pollyufc_shape_text(event, "cat"), "region"))
+  if (pollyufc_event_is(event, "X", NULL) && g_str_equal(pollyufc_text_at(event, "cat"), "region"))
     return execution_add(timeline, event, error);
-  if (g_str_equal(phase, "C") && g_str_equal(pollyufc_shape_text(event, "name"), "cap_khz"))
+  if (pollyufc_event_is(event, "C", "cap_khz"))
     return cap_add(timeline, event, error);
   return true;
 }
@@ -174,8 +164,8 @@ static json_t *spans_draw(GArray *spans, double origin_seconds) {
   json_t *list = json_array();
   for (unsigned i = 0; i < spans->len; i++) {
     const struct span *span = &g_array_index(spans, struct span, i);
-    pollyufc_shape_set(span->drawn, "start", span->start_seconds - origin_seconds);
-    pollyufc_shape_set(span->drawn, "seconds", span->seconds);
+    pollyufc_figure_set(span->drawn, "start", span->start_seconds - origin_seconds);
+    pollyufc_figure_set(span->drawn, "seconds", span->seconds);
     json_array_append(list, span->drawn);
   }
   return list;
@@ -191,9 +181,9 @@ static GArray *spans_new(void) {
 
 static void timeline_store(const struct timeline *timeline, json_t *trace) {
   caps_measure(timeline->caps);
-  pollyufc_shape_set(trace, "seconds", timeline->last_seconds - timeline->first_seconds);
-  pollyufc_shape_set(trace, "span_count", timeline->executions->len);
-  pollyufc_shape_set(trace, "cap_count", timeline->caps->len);
+  pollyufc_figure_set(trace, "seconds", timeline->last_seconds - timeline->first_seconds);
+  pollyufc_figure_set(trace, "span_count", timeline->executions->len);
+  pollyufc_figure_set(trace, "cap_count", timeline->caps->len);
   json_object_set(trace, "regions", timeline->regions);
   json_object_set_new(trace, "spans", spans_draw(timeline->executions, timeline->first_seconds));
   json_object_set_new(trace, "caps", spans_draw(timeline->caps, timeline->first_seconds));
@@ -201,7 +191,7 @@ static void timeline_store(const struct timeline *timeline, json_t *trace) {
 
 bool pollyufc_document_add_trace(struct pollyufc_document *document, const char *path,
                                  const json_t *events, struct pollyufc_error *error) {
-  json_auto_t *trace = pollyufc_schema_pick(pollyufc_trace_header(events), header_fields, error);
+  json_auto_t *trace = pollyufc_schema_pick(pollyufc_traces_header(events), header_fields, error);
   if (!trace)
     return false;
   json_auto_t *regions = json_array();

@@ -49,10 +49,8 @@ int pollyufc_report_main(int argc, char **argv) {
     return pollyufc_complain_usage("--source-dir: '%s' is not a folder", source_dir);
 
   struct pollyufc_error error;
-  struct pollyufc_document *document =
+  g_autoptr(pollyufc_document) document =
       pollyufc_document_read((const char *const *)inputs, source_dir, &error);
-  int status = document ? document_show(document, page_path, as_json)
-                        : pollyufc_complain("%s", error.message);
-  pollyufc_document_free(document);
-  return status;
+  return document ? document_show(document, page_path, as_json)
+                  : pollyufc_complain("%s", error.message);
 }

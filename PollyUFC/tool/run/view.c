@@ -1,72 +1,44 @@
 #include "tool/run/view.h"
 
+#include "tool/formats/trace.h"
 #include "tool/support/cli.h"
 #include "tool/support/units.h"
 
 #include <math.h>
 
-enum { WIDEST_NAME = 40 };
-
-static double figure_of(const json_t *object, const char *key) {
-  return pollyufc_json_figure_value(json_object_get(object, key));
-}
-
-static const char *text_of(const json_t *object, const char *key, const char *otherwise) {
-  const char *text = json_string_value(json_object_get(object, key));
-  return text ? text : otherwise;
-}
-
 static struct pollyufc_label quantity_of(const json_t *object, const char *key, const char *unit) {
-  return pollyufc_quantity(figure_of(object, key), unit);
+  return pollyufc_quantity(pollyufc_figure_at(object, key), unit);
 }
 
 static void device_print(const json_t *result) {
-  const char *machine = text_of(result, "machine", NULL);
-  const char *reason = text_of(result, "reason", NULL);
-  if (machine)
+  const char *machine = pollyufc_text_at(result, "machine");
+  const char *reason = pollyufc_text_at(result, "reason");
+  if (*machine)
     printf("Profile: %s\n", machine);
-  if (reason)
+  if (*reason)
     printf("Nothing was capped: %s.\n", reason);
   else if (json_is_true(json_object_get(result, "simulated")))
     puts("Device: simulated. No real limit was changed.");
   else
-    printf("Device: %s\n", text_of(result, "backend", "?"));
-}
-
-/* As in "gemm (gemm.c:12)", without control characters. The caller frees it. */
-static char *region_name(const json_t *region) {
-  g_autofree char *function =
-      g_utf8_substring(text_of(region, "function", "?"), 0,
-                       MIN(g_utf8_strlen(text_of(region, "function", "?"), -1), WIDEST_NAME));
-  GString *name = g_string_new(function);
-  if (figure_of(region, "line") > 0) {
-    g_autofree char *file = g_path_get_basename(text_of(region, "file", "?"));
-    g_string_append_printf(name, " (%s:%.0f)", file, figure_of(region, "line"));
-  } else if (figure_of(region, "phase") > 0) {
-    g_string_append_printf(name, " (phase %.0f)", figure_of(region, "phase"));
-  }
-  for (char *c = name->str; *c; c++)
-    if (g_ascii_iscntrl(*c))
-      *c = '?';
-  return g_string_free(name, FALSE);
+    printf("Device: %s\n", pollyufc_text_at(result, "backend"));
 }
 
 static void region_print(const json_t *region, char letter, double max_khz) {
-  g_autofree char *name = region_name(region);
-  double cap_khz = figure_of(region, "cap_khz");
-  printf("  %c %9.0f %9s %9s %11s %9s  %-9s  %-7s  %s\n", letter, figure_of(region, "count"),
-         quantity_of(region, "seconds", "s").text,
+  g_autofree char *name = pollyufc_region_label(region);
+  double cap_khz = pollyufc_figure_at(region, "cap_khz");
+  printf("  %c %9.0f %9s %9s %11s %9s  %-9s  %-7s  %s\n", letter,
+         pollyufc_figure_at(region, "count"), quantity_of(region, "seconds", "s").text,
          quantity_of(region, "predicted_seconds", "s").text,
          quantity_of(region, "flops", "flop").text, quantity_of(region, "dram_bytes", "B").text,
-         text_of(region, "bound", "?"),
+         pollyufc_text_at(region, "bound"),
          cap_khz == max_khz ? "none" : pollyufc_frequency(cap_khz).text, name);
   size_t i;
   const json_t *raise;
   json_array_foreach(json_object_get(region, "raises"), i, raise) {
     printf("      the guard raised its cap from %s to %s: it cost %.1f%% more time\n",
-           pollyufc_frequency(figure_of(raise, "from_khz")).text,
-           pollyufc_frequency(figure_of(raise, "to_khz")).text,
-           figure_of(raise, "slowdown_percent"));
+           pollyufc_frequency(pollyufc_figure_at(raise, "from_khz")).text,
+           pollyufc_frequency(pollyufc_figure_at(raise, "to_khz")).text,
+           pollyufc_figure_at(raise, "slowdown_percent"));
   }
 }
 
@@ -99,17 +71,18 @@ static void notes_print(const json_t *result) {
       {"joules", "energy"}, {"flops", "flops"}, {"dram_bytes", "DRAM traffic"}};
   const json_t *measured = json_object_get(result, "measured");
   for (size_t i = 0; i < G_N_ELEMENTS(titles); i++) {
-    const char *lack = text_of(json_object_get(result, "unavailable"), titles[i][0], NULL);
-    if (lack)
+    const char *lack = pollyufc_text_at(json_object_get(result, "unavailable"), titles[i][0]);
+    if (*lack)
       printf("  Cannot measure %s: %s.\n", titles[i][1], lack);
   }
-  if (isnan(figure_of(measured, "dram_bytes")) && figure_of(measured, "dram_fill_bytes") >= 0)
+  if (isnan(pollyufc_figure_at(measured, "dram_bytes")) &&
+      pollyufc_figure_at(measured, "dram_fill_bytes") >= 0)
     printf("  Last-level misses, which leave out write-backs, came to %s.\n",
            quantity_of(measured, "dram_fill_bytes", "B").text);
-  if (figure_of(measured, "flops_coverage") < 0.99)
+  if (pollyufc_figure_at(measured, "flops_coverage") < 0.99)
     printf("  Flops were counted %.0f%% of the time, and are scaled up.\n",
-           100 * figure_of(measured, "flops_coverage"));
-  if (!g_strcmp0(text_of(measured, "energy_source", NULL), "governor"))
+           100 * pollyufc_figure_at(measured, "flops_coverage"));
+  if (!g_strcmp0(pollyufc_text_at(measured, "energy_source"), "governor"))
     puts("  The energy is the governor's coarse reading.");
 }
 
@@ -128,18 +101,18 @@ static void totals_print(const json_t *result) {
 static void change_print(const json_t *figure, const char *title, const char *unit) {
   printf("  %-8s %12s %12s", title, quantity_of(figure, "uncapped", unit).text,
          quantity_of(figure, "capped", unit).text);
-  double low = figure_of(figure, "low_percent");
-  double high = figure_of(figure, "high_percent");
+  double low = pollyufc_figure_at(figure, "low_percent");
+  double high = pollyufc_figure_at(figure, "high_percent");
   if (!isnan(low))
-    printf(" %+7.1f%%  %+.1f%% to %+.1f%%%s", figure_of(figure, "change_percent"), low, high,
-           low <= 0 && high >= 0 ? ", within the noise" : "");
+    printf(" %+7.1f%%  %+.1f%% to %+.1f%%%s", pollyufc_figure_at(figure, "change_percent"), low,
+           high, low <= 0 && high >= 0 ? ", within the noise" : "");
   putchar('\n');
 }
 
 static void comparison_print(const json_t *result) {
   const json_t *comparison = json_object_get(result, "comparison");
-  printf("\nCapped against uncapped, %.0f pairs of runs, %s\n", figure_of(comparison, "pairs"),
-         text_of(comparison, "source", "?"));
+  printf("\nCapped against uncapped, %.0f pairs of runs, %s\n",
+         pollyufc_figure_at(comparison, "pairs"), pollyufc_text_at(comparison, "source"));
   printf("  %-8s %12s %12s %8s  %s\n", "", "uncapped", "capped", "change", "95% interval");
   change_print(json_object_get(comparison, "seconds"), "time", "s");
   change_print(json_object_get(comparison, "joules"), "energy", "J");
@@ -153,7 +126,7 @@ void pollyufc_view_print(const json_t *result, const json_t *events) {
   const json_t *regions = json_object_get(result, "regions");
   putchar('\n');
   device_print(result);
-  regions_print(regions, figure_of(result, "uncore_max_khz"));
+  regions_print(regions, pollyufc_figure_at(result, "uncore_max_khz"));
   pollyufc_timeline_print(events, regions);
   totals_print(result);
   if (json_object_get(result, "comparison"))

@@ -78,6 +78,15 @@ double pollyufc_json_figure_value(const json_t *value) {
   return json_is_number(value) ? json_number_value(value) : NAN;
 }
 
+double pollyufc_figure_at(const json_t *object, const char *key) {
+  return pollyufc_json_figure_value(json_object_get(object, key));
+}
+
+const char *pollyufc_text_at(const json_t *object, const char *key) {
+  const char *text = json_string_value(json_object_get(object, key));
+  return text ? text : "";
+}
+
 json_t *pollyufc_json_text(const char *text) {
   if (!text)
     return json_null();

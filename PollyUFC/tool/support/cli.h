@@ -34,6 +34,10 @@ json_t *pollyufc_json_figure(double value);
 /* The reverse: NAN for anything but a number. */
 double pollyufc_json_figure_value(const json_t *value);
 
+/* A member of an object; NAN, and "", where it is absent or of another type. */
+double pollyufc_figure_at(const json_t *object, const char *key);
+const char *pollyufc_text_at(const json_t *object, const char *key);
+
 /* A string with bytes that are not UTF-8 replaced, or null for NULL. */
 json_t *pollyufc_json_text(const char *text);
 

@@ -116,7 +116,6 @@ static void child_finish(struct child *child, struct pollyufc_outcome *outcome) 
   outcome->status = outcome->signal ? 128 + outcome->signal : WEXITSTATUS(status);
   outcome->wall_seconds = (child->end_us - child->start_us) * 1e-6;
   outcome->cpu_seconds = timeval_seconds(usage.ru_utime) + timeval_seconds(usage.ru_stime);
-  outcome->max_resident_kib = usage.ru_maxrss;
 }
 
 /* Closes the file and returns its text. */

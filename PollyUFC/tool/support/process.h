@@ -30,8 +30,7 @@ struct pollyufc_outcome {
   bool timed_out;
   double wall_seconds;
   double cpu_seconds; /* User and system, with the descendants that it waited for. */
-  long max_resident_kib;
-  char *out; /* Captured text, or NULL. */
+  char *out;          /* Captured text, or NULL. */
   char *err;
   size_t out_bytes;
 };

@@ -80,13 +80,3 @@ struct pollyufc_statistic pollyufc_paired_ratio(const double *above, const doubl
                                                 size_t count) {
   return estimate_of_logs(moments_of_logs(above, below, count));
 }
-
-struct pollyufc_statistic pollyufc_ratio(const double *above, size_t above_count,
-                                         const double *below, size_t below_count) {
-  struct moments a = moments_of_logs(above, NULL, above_count);
-  struct moments b = moments_of_logs(below, NULL, below_count);
-  double variance = a.variance + b.variance;
-  double spread = a.variance * a.variance / a.freedom + b.variance * b.variance / b.freedom;
-  double freedom = spread > 0 ? fmax(1, variance * variance / spread) : a.freedom + b.freedom;
-  return estimate_of_logs((struct moments){a.mean - b.mean, variance, freedom});
-}

@@ -14,15 +14,11 @@ struct pollyufc_statistic {
 double pollyufc_median(const double *samples, size_t count);
 struct pollyufc_statistic pollyufc_mean(const double *samples, size_t count);
 
-/* The three below take positive samples. */
+/* The two below take positive samples. */
 struct pollyufc_statistic pollyufc_geometric_mean(const double *samples, size_t count);
 
 /* The geometric mean of above[i] / below[i], for runs that were made in pairs. */
 struct pollyufc_statistic pollyufc_paired_ratio(const double *above, const double *below,
                                                 size_t count);
-
-/* The ratio of the geometric means of two independent samples, by Welch's method. */
-struct pollyufc_statistic pollyufc_ratio(const double *above, size_t above_count,
-                                         const double *below, size_t below_count);
 
 #endif

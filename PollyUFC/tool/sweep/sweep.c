@@ -3,7 +3,6 @@
 #include "tool/support/cli.h"
 #include "tool/support/interrupt.h"
 #include "tool/support/output.h"
-#include "tool/support/policy.h"
 #include "tool/support/units.h"
 #include "tool/sweep/sweeper.h"
 
@@ -101,21 +100,21 @@ static int sweep_run(const struct options *options, const char *const *program) 
     return pollyufc_complain_usage("--repeat must be from 1 to %d", MAX_REPEATS);
   if (options->step_mhz < 0 || options->step_mhz > MAX_STEP_MHZ || options->step_mhz % 100)
     return pollyufc_complain_usage("--step must be a multiple of 100 MHz, up to %d", MAX_STEP_MHZ);
-  struct pollyufc_sweep_request request = {program, (unsigned)options->repeats,
+  static struct pollyufc_settings settings;
+  struct pollyufc_sweep_request request = {program, &settings, (unsigned)options->repeats,
                                            (uint32_t)options->step_mhz * 1000};
   struct pollyufc_sweep_result result;
-  struct pollyufc_policy policy;
   struct pollyufc_error error;
   pollyufc_interrupt_catch();
-  if (!pollyufc_policy_read_environment(&policy, &error) ||
+  if (!pollyufc_settings_read(&settings, &error) ||
       (options->output && !pollyufc_output_check(options->output, &error)) ||
       !pollyufc_sweep_measure(&request, &result, &error))
     return pollyufc_complain("%s", error.message);
   int status = 0;
   if (options->wants_json)
-    status = pollyufc_json_print(result_to_json(&result, &policy));
+    status = pollyufc_json_print(result_to_json(&result, &settings.policy));
   else
-    result_print(&result, &policy);
+    result_print(&result, &settings.policy);
   if (options->output && !result_save(&result, options->output, &error))
     return pollyufc_complain("%s", error.message);
   return status;

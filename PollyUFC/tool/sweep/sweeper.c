@@ -11,7 +11,6 @@
 struct sweeper {
   const struct pollyufc_sweep_request *request;
   struct pollyufc_sweep_result *result;
-  enum pollyufc_backend_kind kind;
   struct pollyufc_machine machine;
   unsigned repeats;
   double first_wall_seconds;
@@ -150,7 +149,7 @@ static struct pollyufc_uncore *uncore_open(const struct sweeper *sweeper,
                                            struct pollyufc_error *error) {
   struct pollyufc_error cause;
   struct pollyufc_uncore *uncore =
-      pollyufc_uncore_open(sweeper->kind, &sweeper->machine, false, &cause);
+      pollyufc_uncore_open(sweeper->request->settings->backend, &sweeper->machine, false, &cause);
   if (!uncore)
     pollyufc_fail(error,
                   "cannot set the uncore frequency: %.350s. See 'pollyufc doctor', or set "
@@ -186,9 +185,10 @@ bool pollyufc_sweep_measure(const struct pollyufc_sweep_request *request,
                             struct pollyufc_sweep_result *result, struct pollyufc_error *error) {
   *result = (struct pollyufc_sweep_result){.sweep.program = (char *)request->argv[0]};
   struct sweeper sweeper = {.request = request, .result = result, .repeats = request->repeats};
-  if (!pollyufc_backend_kind_parse(g_getenv("POLLYUFC_BACKEND"), &sweeper.kind, error) ||
-      !pollyufc_machine_load(g_getenv("POLLYUFC_MACHINE"), &sweeper.machine, error))
+  if (request->settings->has_machine)
+    sweeper.machine = request->settings->machine;
+  else if (!pollyufc_machine_load(NULL, &sweeper.machine, error))
     return false;
-  return sweeper.kind == POLLYUFC_BACKEND_SIMULATE ? simulated_sweep(&sweeper, error)
-                                                   : hardware_sweep(&sweeper, error);
+  return request->settings->backend == POLLYUFC_BACKEND_SIMULATE ? simulated_sweep(&sweeper, error)
+                                                                 : hardware_sweep(&sweeper, error);
 }

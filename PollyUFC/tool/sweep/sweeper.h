@@ -2,10 +2,12 @@
 #ifndef POLLYUFC_TOOL_SWEEP_SWEEPER_H
 #define POLLYUFC_TOOL_SWEEP_SWEEPER_H
 
+#include "client/settings.h"
 #include "tool/formats/sweep.h"
 
 struct pollyufc_sweep_request {
   const char *const *argv;
+  const struct pollyufc_settings *settings;
   unsigned repeats;  /* Of each point on hardware; the simulated device needs none. */
   uint32_t step_khz; /* 0 for the profile's. */
 };

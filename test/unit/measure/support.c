@@ -26,8 +26,6 @@ static void pairing_removes_what_both_sides_share(void **state) {
   (void)state;
   static const double above[] = {2, 20, 200}, below[] = {1, 10, 100}, unknown[] = {1, NAN, 1};
   near_assert(pollyufc_paired_ratio(above, below, 3).low, 2);
-  near_assert(pollyufc_ratio(above, 3, below, 3).value, 2);
-  assert_true(pollyufc_ratio(above, 3, below, 3).low < 1);
   assert_true(isnan(pollyufc_paired_ratio(above, unknown, 3).value));
 }
 
