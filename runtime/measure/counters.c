@@ -50,10 +50,10 @@ static bool term_encode(const struct pollyufc_term *term, const pfm_pmu_info_t *
   return status == PFM_SUCCESS;
 }
 
-static const struct pollyufc_recipe *recipe_find(enum pollyufc_count count,
-                                                 const pfm_pmu_info_t *pmu) {
+static const struct pollyufc_count_recipe *recipe_find(enum pollyufc_count count,
+                                                       const pfm_pmu_info_t *pmu) {
   for (unsigned i = 0; i < pollyufc_recipe_count; i++) {
-    const struct pollyufc_recipe *recipe = &pollyufc_recipes[i];
+    const struct pollyufc_count_recipe *recipe = &pollyufc_recipes[i];
     bool fits = recipe->count == count;
     struct perf_event_attr attributes;
     for (unsigned t = 0; fits && t < POLLYUFC_MAX_TERMS && recipe->terms[t].event; t++)
@@ -106,8 +106,8 @@ static bool event_open_on_sockets(struct pollyufc_counters *counters, struct eve
   return true;
 }
 
-static bool recipe_open(struct pollyufc_counters *counters, const struct pollyufc_recipe *recipe,
-                        const pfm_pmu_info_t *pmu) {
+static bool recipe_open(struct pollyufc_counters *counters,
+                        const struct pollyufc_count_recipe *recipe, const pfm_pmu_info_t *pmu) {
   for (unsigned t = 0; t < POLLYUFC_MAX_TERMS && recipe->terms[t].event; t++) {
     struct event event = {.count = recipe->count, .term = &recipe->terms[t]};
     struct perf_event_attr attributes;
@@ -132,7 +132,7 @@ static void count_open(struct pollyufc_counters *counters, enum pollyufc_count c
     pfm_pmu_info_t pmu = {.size = sizeof pmu};
     if (pfm_get_pmu_info(id, &pmu) != PFM_SUCCESS || !pmu.is_present)
       continue;
-    const struct pollyufc_recipe *recipe = recipe_find(count, &pmu);
+    const struct pollyufc_count_recipe *recipe = recipe_find(count, &pmu);
     if (recipe && !recipe_open(counters, recipe, &pmu)) {
       events_close_from(counters, first);
       return;

@@ -2,24 +2,8 @@
 #ifndef POLLYUFC_MEASURE_COUNTERS_H
 #define POLLYUFC_MEASURE_COUNTERS_H
 
+#include "measure/recipes.h"
 #include "support/error.h"
-
-enum pollyufc_count {
-  POLLYUFC_COUNT_FLOPS,
-  POLLYUFC_COUNT_DRAM_BYTES,      /* At the memory controllers: reads and writes of all programs. */
-  POLLYUFC_COUNT_DRAM_FILL_BYTES, /* The child's last-level misses, without its write-backs. */
-  POLLYUFC_COUNT_CYCLES,
-  POLLYUFC_COUNT_INSTRUCTIONS,
-  POLLYUFC_COUNT_CACHE_REFERENCES,
-  POLLYUFC_COUNT_CACHE_MISSES,
-  POLLYUFC_COUNT_BRANCHES,
-  POLLYUFC_COUNT_BRANCH_MISSES,
-  POLLYUFC_COUNT_SLOTS, /* Of the pipeline; the next three are parts of it. */
-  POLLYUFC_COUNT_RETIRING_SLOTS,
-  POLLYUFC_COUNT_FRONTEND_SLOTS,
-  POLLYUFC_COUNT_BACKEND_SLOTS,
-  POLLYUFC_COUNT_KINDS,
-};
 
 /* Sets of counts, as bit masks. The more are asked for, the more they share the hardware. */
 enum {

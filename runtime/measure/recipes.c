@@ -7,7 +7,7 @@ enum { LINE_BYTES = 64 };
 #define TERM(name, factor) {.event = (name), .weight = (factor)}
 #define OPTIONAL_TERM(name, factor) {.event = (name), .weight = (factor), .optional = true}
 
-const struct pollyufc_recipe pollyufc_recipes[] = {
+const struct pollyufc_count_recipe pollyufc_recipes[] = {
     /* A fused multiply-add already counts twice. The extra bit is SCALAR_SINGLE's: from Ice Lake
      * on, libpfm4 refuses to combine two unit masks. */
     {POLLYUFC_COUNT_FLOPS,

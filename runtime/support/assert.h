@@ -17,13 +17,13 @@ __attribute__((noreturn, cold)) static inline void pollyufc_assertion_fail(const
   abort();
 }
 
-#define POLLYUFC_QUOTE(text) #text
-#define POLLYUFC_PLACE(line) __FILE__ ":" POLLYUFC_QUOTE(line)
+#define POLLYUFC_ASSERT_QUOTE(text) #text
+#define POLLYUFC_ASSERT_PLACE(line) __FILE__ ":" POLLYUFC_ASSERT_QUOTE(line)
 
 #define POLLYUFC_ASSERT(...)                                                                       \
   (!POLLYUFC_ASSERTIONS || (__VA_ARGS__)                                                           \
        ? (void)0                                                                                   \
-       : pollyufc_assertion_fail(POLLYUFC_PLACE(__LINE__) ": assertion failed: " #__VA_ARGS__      \
-                                                          "\n"))
+       : pollyufc_assertion_fail(                                                                  \
+             POLLYUFC_ASSERT_PLACE(__LINE__) ": assertion failed: " #__VA_ARGS__ "\n"))
 
 #endif

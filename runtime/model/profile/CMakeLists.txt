@@ -1,4 +1,4 @@
-target_sources(pollyufc_model PRIVATE curve.c format.c keys.c lookup.c machine.c parse.c)
+target_sources(pollyufc_model PRIVATE curve.c format.c keys.c lookup.c machine.c parse.c provenance.c)
 
 add_library(pollyufc_profiles OBJECT)
 pollyufc_embed(pollyufc_profiles pollyufc_profile_generic generic.ini)
