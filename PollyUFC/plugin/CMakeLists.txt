@@ -5,7 +5,6 @@ add_library(PollyUFC MODULE
   core/Calls.cpp
   core/CoreCost.cpp
   core/Extract.cpp
-  core/Markers.cpp
   core/Sandbox.cpp
   core/Tags.cpp
   core/Timing.cpp
@@ -16,10 +15,11 @@ add_library(PollyUFC MODULE
   loops/AffineBuilder.cpp
   loops/ArrayShapes.cpp
   loops/Edges.cpp
+  loops/Examine.cpp
   loops/LoopFacts.cpp
   loops/LoopNest.cpp
+  loops/LoopRegions.cpp
   loops/LoopSearch.cpp
-  loops/LoopStage.cpp
   loops/OpenMP.cpp
   loops/Polynomial.cpp
   loops/Reloads.cpp
@@ -38,10 +38,12 @@ add_library(PollyUFC MODULE
   polly/ScopNest.cpp
   polly/ScopStage.cpp
   polly/Simplification.cpp
+  polly/StatementMarkers.cpp
   region/Nest.cpp
   region/Session.cpp
   region/SizeValues.cpp
   support/Annotations.cpp
+  support/Callees.cpp
   support/Refusal.cpp
   support/Settings.cpp)
 # Polly's isl classes change their layout with NDEBUG, so it must match LLVM's.

@@ -3,7 +3,7 @@
 #include "plugin/core/CoreCost.h"
 #include "plugin/emit/Calls.h"
 #include "plugin/emit/Site.h"
-#include "plugin/loops/LoopStage.h"
+#include "plugin/loops/LoopRegions.h"
 #include "plugin/output/Figures.h"
 #include "plugin/polly/ScopStage.h"
 #include "plugin/support/Annotations.h"

@@ -17,16 +17,16 @@ namespace {
 
 /// Stands for every size that is not known until the program runs.
 constexpr double TypicalSize = 1000;
-constexpr unsigned ProbeCount = 3;
+constexpr unsigned PointCount = 3;
 constexpr unsigned MaxConditionDepth = 64;
 
 /// A check that does not depend on the nest lies just before it.
 constexpr unsigned MaxStepsOutside = 6;
 
 /// A point inside a nest.
-class Probe {
+class SamplePoint {
 public:
-  Probe(unsigned Number, ScalarEvolution &SE) : Number(Number), SE(SE) {}
+  SamplePoint(unsigned Number, ScalarEvolution &SE) : Number(Number), SE(SE) {}
 
   /// The value of a condition, where comparisons of addresses within one array decide it.
   std::optional<bool> decide(Value *Condition, unsigned Depth = 0) {
@@ -60,10 +60,10 @@ private:
     return (Bytes < 0) == ICmpInst::isLT(Compare->getStrictPredicate());
   }
 
-  /// Steps of the golden ratio spread the probes, and keep the loops of one off the diagonal.
+  /// Steps of the golden ratio spread the points, and keep the loops of one off the diagonal.
   double iterationOf(const Loop &L) {
     double Last = valueOf(SE.getBackedgeTakenCount(&L));
-    double Part = std::fmod(0.618034 * (Number * ProbeCount + L.getLoopDepth()), 1);
+    double Part = std::fmod(0.618034 * (Number * PointCount + L.getLoopDepth()), 1);
     return std::round(Part * (Last >= 0 ? Last : TypicalSize));
   }
 
@@ -119,9 +119,9 @@ private:
 
 bool isMostly(Value *Condition, bool Outcome, ScalarEvolution &SE) {
   unsigned Count = 0;
-  for (unsigned Number = 0; Number < ProbeCount; ++Number)
-    Count += Probe(Number, SE).decide(Condition) == Outcome;
-  return 2 * Count > ProbeCount;
+  for (unsigned Number = 0; Number < PointCount; ++Number)
+    Count += SamplePoint(Number, SE).decide(Condition) == Outcome;
+  return 2 * Count > PointCount;
 }
 
 } // namespace

@@ -27,25 +27,25 @@ namespace {
 cl::opt<std::string> PrintedCpu("pollyufc-print-core", cl::value_desc("cpu"),
                                 cl::desc("Print the final loops' cycles on a CPU, by LLVM's name"));
 
-/// The machine code of every piece, and its times on every family.
+/// The machine code of every snippet, and its times on every family.
 struct Measurements {
   std::vector<Trip> Trips;
   std::array<FamilyTimes, POLLYUFC_CORE_FAMILIES> Families;
 };
 
-/// Adds the region's pieces, and tells whether all of them can be timed.
-bool addPieces(const RegionCode &Region, PieceModule &Pieces) {
-  return all_of(Region, [&](const auto &Entry) { return Pieces.add(Entry.second.Main.Code); });
+/// Adds the region's snippets, and tells whether all of them can be timed.
+bool addSnippets(const RegionCode &Region, SnippetModule &Snippets) {
+  return all_of(Region, [&](const auto &Entry) { return Snippets.add(Entry.second.Main.Code); });
 }
 
-std::optional<Measurements> measure(const PieceModule &Pieces) {
-  std::unique_ptr<TargetMachine> TM = createTargetMachine(Pieces.module());
-  Sandbox Copy(Pieces.module());
+std::optional<Measurements> measure(const SnippetModule &Snippets) {
+  std::unique_ptr<TargetMachine> TM = createTargetMachine(Snippets.module());
+  Sandbox Copy(Snippets.module());
   if (!TM || !Copy.module())
     return std::nullopt;
   Measurements Found;
   Found.Trips = compileTrips(*Copy.module(), *TM);
-  if (Found.Trips.size() != Pieces.size())
+  if (Found.Trips.size() != Snippets.size())
     return std::nullopt;
   for (auto [Family, Times] : enumerate(Found.Families))
     Times = timeTrips(Found.Trips, *TM, pollyufc_core_family_name(Family));
@@ -85,14 +85,15 @@ struct Table {
 };
 
 /// A family whose model lacks one of the region's instructions is left out.
-Table makeTable(const RegionCode &Region, const PieceModule &Pieces, const Measurements &Found) {
+Table makeTable(const RegionCode &Region, const SnippetModule &Snippets,
+                const Measurements &Found) {
   Table Made;
   for (auto [Cpu, Times] : zip(Made.Cpus, Found.Families))
     Cpu = {Times.IssueWidth, Times.Window};
   for (const auto &[Statement, Code] : Region) {
     pollyufc_core_row &Row = Made.Rows.emplace_back();
     Row.statement = Statement;
-    unsigned Place = Pieces.placeOf(Code.Main.Code);
+    unsigned Place = Snippets.placeOf(Code.Main.Code);
     Row.shape = describeShape(Code, Found.Trips[Place]);
     for (auto [Speed, Cpu, Times] : zip(Row.speeds, Made.Cpus, Found.Families)) {
       if (const std::optional<TripTime> &Time = Times.Trips[Place])
@@ -145,18 +146,18 @@ CoreTables measureFinalCode(Module &M) {
     if (Tags.isTagged(F))
       findVersions(Loops.emplace_back(F), Tags, Versions);
 
-  PieceModule Pieces(M);
+  SnippetModule Snippets(M);
   std::map<unsigned, RegionCode> Regions;
   for (auto &[Number, Region] : chooseVersions(Versions, Tags))
-    if (addPieces(Region, Pieces))
+    if (addSnippets(Region, Snippets))
       Regions[Number] = std::move(Region);
-  std::optional<Measurements> Found = Regions.empty() ? std::nullopt : measure(Pieces);
+  std::optional<Measurements> Found = Regions.empty() ? std::nullopt : measure(Snippets);
   if (!Found)
     return {};
 
   CoreTables Tables;
   for (const auto &[Number, Region] : Regions) {
-    Table Made = makeTable(Region, Pieces, *Found);
+    Table Made = makeTable(Region, Snippets, *Found);
     Tables[Number] = encode(Made);
     if (!PrintedCpu.empty())
       print(Made, Region, Number);
@@ -170,6 +171,11 @@ CoreTables measureVectorized(const Module &M, const TagIndex &Tags) {
 }
 
 } // namespace
+
+void tagStatement(BasicBlock *Block, unsigned Region, unsigned Statement, LoopInfo &LI,
+                  ScalarEvolution &SE) {
+  tagCopy({Region, Statement, 1}, ArrayRef<BasicBlock *>(Block), *LI.getLoopFor(Block), SE);
+}
 
 CoreTables measureCoreTables(Module &M, bool VectorizesLater) {
   TagIndex Tags(M);

@@ -6,8 +6,6 @@
 #ifndef POLLYUFC_PLUGIN_CORE_CORECOST_H
 #define POLLYUFC_PLUGIN_CORE_CORECOST_H
 
-#include "llvm/ADT/ArrayRef.h"
-
 #include <cstdint>
 #include <map>
 #include <vector>
@@ -19,22 +17,11 @@ class Module;
 class ScalarEvolution;
 } // namespace llvm
 
-namespace polly {
-class ScopStmt;
-} // namespace polly
-
 namespace pollyufc {
 
-/// Makes Polly's code generator leave a marker in each copy of the statement. Call it just before
-/// runCodeGeneration, and tagMarkedStatements just after, even if no code was generated.
-void markStatement(polly::ScopStmt &Stmt, unsigned Region, unsigned Statement);
-
-/// Turns the markers into tags, in outlined functions too, and removes them.
-void tagMarkedStatements(llvm::Module &M);
-
-/// Tags a statement that Polly did not generate, at any depth. Its blocks lie in one loop.
-void tagStatement(llvm::ArrayRef<llvm::BasicBlock *> Blocks, unsigned Region, unsigned Statement,
-                  llvm::LoopInfo &LI, llvm::ScalarEvolution &SE);
+/// Tags a statement that Polly did not generate, which is one block of a loop.
+void tagStatement(llvm::BasicBlock *Block, unsigned Region, unsigned Statement, llvm::LoopInfo &LI,
+                  llvm::ScalarEvolution &SE);
 
 /// Encoded tables for model/core/core.h, by region. A region without figures has no entry.
 using CoreTables = std::map<unsigned, std::vector<uint8_t>>;

@@ -13,7 +13,7 @@ namespace pollyufc::core {
 namespace {
 
 /// Limits in IR instructions, which keep the step near a second at worst.
-constexpr unsigned MaxPieceInstructions = 4000;
+constexpr unsigned MaxSnippetInstructions = 4000;
 constexpr unsigned MaxModuleInstructions = 30000;
 
 /// How far back the arithmetic of an address is followed out of a loop.
@@ -62,13 +62,13 @@ bool refersToGlobal(const Constant &C) {
                 [](const Value *V) { return refersToGlobal(*cast<Constant>(V)); });
 }
 
-/// Builds the function of one piece.
+/// Builds the function of one snippet.
 class Copier {
 public:
-  Copier(const Piece &Code, ArrayRef<BasicBlock *> Blocks, Module &M)
+  Copier(const Snippet &Code, ArrayRef<BasicBlock *> Blocks, Module &M)
       : Code(Code), Blocks(Blocks), Context(M.getContext()) {
     auto *Type = FunctionType::get(Type::getVoidTy(Context), PointerType::get(Context, 0), false);
-    F = Function::Create(Type, GlobalValue::ExternalLinkage, "pollyufc.piece", M);
+    F = Function::Create(Type, GlobalValue::ExternalLinkage, "pollyufc.snippet", M);
     F->setDoesNotThrow();
     const Function &Source = *Code.Header->getParent();
     for (StringRef Name : TargetAttributes)
@@ -138,7 +138,8 @@ private:
     return Map[V] = New;
   }
 
-  /// Ends the function, keeping alive what the piece has computed for others when it leaves `From`.
+  /// Ends the function, keeping alive what the snippet has computed for others when it leaves
+  /// `From`.
   void leave(const BasicBlock &From, BasicBlock &Exit) {
     auto IsOutside = [&](const User *U) {
       const auto *I = cast<Instruction>(U);
@@ -196,7 +197,7 @@ private:
     }
   }
 
-  const Piece &Code;
+  const Snippet &Code;
   ArrayRef<BasicBlock *> Blocks;
   LLVMContext &Context;
   Function *F;
@@ -206,15 +207,15 @@ private:
 
 } // namespace
 
-PieceModule::PieceModule(const Module &Source)
-    : M(std::make_unique<Module>("pollyufc.pieces", Source.getContext())) {
+SnippetModule::SnippetModule(const Module &Source)
+    : M(std::make_unique<Module>("pollyufc.snippets", Source.getContext())) {
   M->setTargetTriple(Source.getTargetTriple());
   M->setDataLayout(Source.getDataLayout());
 }
 
-PieceModule::~PieceModule() = default;
+SnippetModule::~SnippetModule() = default;
 
-bool PieceModule::add(const Piece &Code) {
+bool SnippetModule::add(const Snippet &Code) {
   if (Places.contains(Code.Header))
     return true;
   ArrayRef<BasicBlock *> Blocks =
@@ -225,7 +226,7 @@ bool PieceModule::add(const Piece &Code) {
     if (!all_of(drop_end(*BB, Code.Innermost ? 0 : 1), canCopy))
       return false;
   }
-  if (Size > MaxPieceInstructions || InstructionCount + Size > MaxModuleInstructions)
+  if (Size > MaxSnippetInstructions || InstructionCount + Size > MaxModuleInstructions)
     return false;
 
   Function *F = Copier(Code, Blocks, *M).run();

@@ -1,4 +1,4 @@
-// Copies pieces of code into functions of their own, so that the back end need compile no more.
+// Copies code into functions of their own, so that the back end need compile no more.
 #ifndef POLLYUFC_PLUGIN_CORE_EXTRACT_H
 #define POLLYUFC_PLUGIN_CORE_EXTRACT_H
 
@@ -8,18 +8,19 @@
 
 namespace pollyufc::core {
 
-/// A module with one function for each piece; equal pieces share one. A function takes what its
-/// piece needs by volatile loads, and gives what it leaves by volatile stores.
-class PieceModule {
+/// A module with one function for each snippet; equal snippets share one. A function takes what its
+/// snippet needs by volatile loads, and gives what it leaves by volatile stores.
+class SnippetModule {
 public:
-  explicit PieceModule(const llvm::Module &Source);
-  ~PieceModule();
+  explicit SnippetModule(const llvm::Module &Source);
+  ~SnippetModule();
 
-  /// Fails if the piece cannot be timed, as with inline assembly, or would pass the limits on work.
-  bool add(const Piece &Code);
+  /// Fails if the snippet cannot be timed, as with inline assembly, or would pass the limits on
+  /// work.
+  bool add(const Snippet &Code);
 
-  /// The place, among the module's definitions, of a piece that was added.
-  unsigned placeOf(const Piece &Code) const { return Places.at(Code.Header); }
+  /// The place, among the module's definitions, of a snippet that was added.
+  unsigned placeOf(const Snippet &Code) const { return Places.at(Code.Header); }
 
   size_t size() const { return ByHash.size(); }
   const llvm::Module &module() const { return *M; }

@@ -146,7 +146,7 @@ MDNode *withoutTags(MDNode &ID) {
 
 } // namespace
 
-void Census::add(const Instruction &I) {
+void OperationCounts::add(const Instruction &I) {
   const auto *Vector = dyn_cast<FixedVectorType>(I.getType());
   unsigned Lanes = Vector ? Vector->getNumElements() : 1;
   const auto *Call = dyn_cast<CallInst>(&I);
@@ -167,7 +167,7 @@ void Census::add(const Instruction &I) {
   }
 }
 
-void Census::add(const BasicBlock &BB) {
+void OperationCounts::add(const BasicBlock &BB) {
   for (const Instruction &I : BB)
     add(I);
 }

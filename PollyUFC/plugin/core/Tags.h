@@ -26,7 +26,7 @@ class ScalarEvolution;
 namespace pollyufc::core {
 
 /// What some code does. A vector instruction counts once for each lane, except in Instructions.
-struct Census {
+struct OperationCounts {
   unsigned Instructions = 0;
   unsigned Arithmetic = 0;
   unsigned Flops = 0;
@@ -47,7 +47,7 @@ struct Copy {
   unsigned Depth = 0;
   unsigned ExactIterations = 0; ///< Of the loop; 0 if not constant.
   unsigned MaxIterations = 0;   ///< 0 if not bounded.
-  Census Instance = {};
+  OperationCounts Instance = {};
 };
 
 /// What an access group stands for.

@@ -37,7 +37,7 @@ unsigned plainAccessClass(const MCInstrInfo &Opcodes, bool IsStore) {
 
 /// A step can start `Delay` cycles after its source has started.
 struct Dependence {
-  Source From;
+  Producer From;
   float Delay;
 };
 

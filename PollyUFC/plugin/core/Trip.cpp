@@ -28,13 +28,13 @@ constexpr int64_t MinVectorBytes = 16;
 constexpr float LineBytes = 64;
 
 /// Bytes at a constant offset from a symbolic address, which moves by `Stride` in each trip.
-struct Place {
+struct ByteRange {
   const void *Base;
   const SCEV *Stride; ///< Null if it stays.
   int64_t Offset;
   int64_t Bytes;
 
-  bool overlaps(const Place &Other) const {
+  bool overlaps(const ByteRange &Other) const {
     return Base == Other.Base && Stride == Other.Stride && Offset < Other.Offset + Other.Bytes &&
            Other.Offset < Offset + Bytes;
   }
@@ -48,26 +48,26 @@ public:
   explicit AccessTracker(Function &F) : Loops(F) {}
 
   void addStore(const MachineMemOperand &Access, unsigned Step) {
-    if (std::optional<Place> Stored = placeOf(Access, 0))
+    if (std::optional<ByteRange> Stored = rangeOf(Access, 0))
       Stores.emplace_back(*Stored, Step);
   }
 
   /// The latest store to the bytes that a step loads.
-  std::optional<Source> findStore(const MachineMemOperand &Access, unsigned Step) {
+  std::optional<Producer> findStore(const MachineMemOperand &Access, unsigned Step) {
     for (unsigned Distance = 0; Distance <= MaxStoreDistance && !Stores.empty(); ++Distance) {
-      std::optional<Place> Loaded = placeOf(Access, Distance);
+      std::optional<ByteRange> Loaded = rangeOf(Access, Distance);
       if (!Loaded)
         break;
       for (const auto &[Stored, Store] : reverse(Stores))
         if ((Distance > 0 || Store < Step) && Stored.overlaps(*Loaded))
-          return Source{Store, Distance};
+          return Producer{Store, Distance};
     }
     return std::nullopt;
   }
 
   /// Arrays are taken to be aligned, so a vector is not if it lies a few elements further on.
   float splitShare(const MachineMemOperand &Access) {
-    std::optional<Place> Found = placeOf(Access, 0);
+    std::optional<ByteRange> Found = rangeOf(Access, 0);
     if (!Found || !Found->Stride || Found->Bytes < MinVectorBytes ||
         Found->Offset % Found->Bytes == 0)
       return 0;
@@ -75,11 +75,11 @@ public:
   }
 
 private:
-  std::optional<Place> placeOf(const MachineMemOperand &Access, unsigned TripNumber) {
+  std::optional<ByteRange> rangeOf(const MachineMemOperand &Access, unsigned TripNumber) {
     if (!Access.getSize().hasValue())
       return std::nullopt;
-    Place Found = {Access.getPseudoValue(), nullptr, Access.getOffset(),
-                   int64_t(Access.getSize().getValue().getKnownMinValue())};
+    ByteRange Found = {Access.getPseudoValue(), nullptr, Access.getOffset(),
+                       int64_t(Access.getSize().getValue().getKnownMinValue())};
     if (!Access.getValue())
       return isa_and_nonnull<FixedStackPseudoSourceValue>(Access.getPseudoValue())
                  ? std::optional(Found)
@@ -106,7 +106,7 @@ private:
   }
 
   LoopAnalyses Loops;
-  SmallVector<std::pair<Place, unsigned>> Stores;
+  SmallVector<std::pair<ByteRange, unsigned>> Stores;
 };
 
 bool isScaffolding(const MachineInstr &MI) {

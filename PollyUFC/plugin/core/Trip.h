@@ -16,7 +16,7 @@ class TargetMachine;
 namespace pollyufc::core {
 
 /// An earlier step, in this trip or in one `Distance` trips before.
-struct Source {
+struct Producer {
   unsigned Step;
   unsigned Distance;
 };
@@ -35,9 +35,9 @@ struct Step {
   bool IsMove;       ///< Between registers, which renaming does for free.
   bool IsGather;
   std::optional<CallCost> Call;
-  bool HasResult;              ///< Of a call.
-  std::optional<Source> Store; ///< The one that wrote what this step loads.
-  float SplitShare = 0;        ///< Of its accesses, those that cross from one line to the next.
+  bool HasResult;                ///< Of a call.
+  std::optional<Producer> Store; ///< The one that wrote what this step loads.
+  float SplitShare = 0;          ///< Of its accesses, those that cross from one line to the next.
 };
 
 struct Trip {

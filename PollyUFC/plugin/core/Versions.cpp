@@ -16,8 +16,8 @@ namespace {
 
 using BlockRuns = MapVector<BasicBlock *, double>;
 
-/// What a piece holds of one copy.
-struct Trace {
+/// What a snippet holds of one copy.
+struct Occurrence {
   double LoadedBytes = 0;
   double StoredBytes = 0;
   SmallDenseMap<const MDNode *, double> AccessInstances;
@@ -43,13 +43,13 @@ unsigned lanesOf(const Instruction &I) {
   return Vector ? Vector->getNumElements() : 1;
 }
 
-void traceAccess(const Instruction &I, double Runs, const TagIndex &Tags,
-                 std::map<unsigned, Trace> &Traces) {
+void countAccess(const Instruction &I, double Runs, const TagIndex &Tags,
+                 std::map<unsigned, Occurrence> &Occurrences) {
   for (const MDNode *Group : Tags.groupsOf(I)) {
-    Census Access;
+    OperationCounts Access;
     Access.add(I);
     const Tag &T = Tags.tag(Group);
-    Trace &Found = Traces[T.Copy];
+    Occurrence &Found = Occurrences[T.Copy];
     Found.Lanes = std::max(Found.Lanes, lanesOf(I));
     Found.ReadsColumnAsRow |= T.WalksColumn && isa<LoadInst, StoreInst>(I) && lanesOf(I) > 1;
     if (T.AccessBytes) {
@@ -65,13 +65,14 @@ void traceAccess(const Instruction &I, double Runs, const TagIndex &Tags,
 /// Where results stay in registers and operands are shared, as in a register tile or a jammed loop,
 /// a trip runs more instances than any access shows. Its arithmetic shows them; sums are the least
 /// often shared.
-void countByArithmetic(MutableArrayRef<Version> Versions, const Census &Actual, bool HasAccesses,
-                       const TagIndex &Tags) {
-  for (unsigned Census::*Kind : {&Census::Sums, &Census::Flops, &Census::Arithmetic}) {
+void countByArithmetic(MutableArrayRef<Version> Versions, const OperationCounts &Actual,
+                       bool HasAccesses, const TagIndex &Tags) {
+  for (unsigned OperationCounts::*Kind :
+       {&OperationCounts::Sums, &OperationCounts::Flops, &OperationCounts::Arithmetic}) {
     double Expected = 0;
     for (const Version &V : Versions)
       Expected += V.Instances * (Tags.copies()[V.Copy].Instance.*Kind);
-    if (Expected == 0 || (Kind == &Census::Arithmetic && HasAccesses))
+    if (Expected == 0 || (Kind == &OperationCounts::Arithmetic && HasAccesses))
       continue;
     for (Version &V : Versions)
       V.Instances *= std::max(std::floor(Actual.*Kind / Expected), 1.0);
@@ -89,13 +90,13 @@ void shareTime(MutableArrayRef<Version> Versions, const TagIndex &Tags) {
     V.Share /= Total;
 }
 
-/// The instructions on the way from the enclosing loop to a piece, and in a loop's exit.
-unsigned countEntryInstructions(const Piece &Code, const LoopInfo &LI) {
+/// The instructions on the way from the enclosing loop to a snippet, and in a loop's exit.
+unsigned countEntryInstructions(const Snippet &Code, const LoopInfo &LI) {
   const Loop *Parent =
       Code.Innermost ? Code.Innermost->getParentLoop() : LI.getLoopFor(Code.Header);
   if (!Parent)
     return 0;
-  Census Around;
+  OperationCounts Around;
   if (const BasicBlock *Exit = Code.Innermost ? Code.Innermost->getUniqueExitBlock() : nullptr)
     Around.add(*Exit);
   for (const DomTreeNode *Node = Code.DT->getNode(Code.Header)->getIDom();
@@ -104,30 +105,30 @@ unsigned countEntryInstructions(const Piece &Code, const LoopInfo &LI) {
   return Around.Instructions;
 }
 
-SmallVector<Version> versionsIn(Piece Code, const BlockRuns &Blocks, const TagIndex &Tags) {
-  std::map<unsigned, Trace> Traces;
-  Census Actual;
+SmallVector<Version> versionsIn(Snippet Code, const BlockRuns &Blocks, const TagIndex &Tags) {
+  std::map<unsigned, Occurrence> Occurrences;
+  OperationCounts Actual;
   unsigned Lanes = 1;
   for (const auto &[BB, Runs] : Blocks) {
     Actual.add(*BB);
     for (const Instruction &I : *BB) {
-      traceAccess(I, Runs, Tags, Traces);
+      countAccess(I, Runs, Tags, Occurrences);
       Lanes = std::max(Lanes, lanesOf(I));
     }
   }
-  bool HasAccesses = !Traces.empty();
+  bool HasAccesses = !Occurrences.empty();
   for (unsigned C : Code.Innermost ? Tags.copiesOf(*Code.Innermost) : SmallVector<unsigned, 2>()) {
-    Traces[C].Lanes = Lanes;
-    Traces[C].HasLoopTag = true;
+    Occurrences[C].Lanes = Lanes;
+    Occurrences[C].HasLoopTag = true;
   }
 
   double MostIterations = 1;
-  for (const auto &[Number, Found] : Traces) {
+  for (const auto &[Number, Found] : Occurrences) {
     const Copy &C = Tags.copies()[Number];
     MostIterations = std::max(MostIterations, Found.instances(C) / C.Repeats);
   }
   SmallVector<Version> Versions;
-  for (const auto &[Number, Found] : Traces) {
+  for (const auto &[Number, Found] : Occurrences) {
     const Copy &C = Tags.copies()[Number];
     double Instances = Found.instances(C);
     if (Found.HasLoopTag)
@@ -232,7 +233,7 @@ void findVersions(LoopAnalyses &Loops, const TagIndex &Tags, std::vector<Version
     const Loop *L = Loops.LI.getLoopFor(&BB);
     if (!L || (L->isInnermost() && L->getHeader() != &BB))
       continue;
-    Piece Code = {&BB, L->isInnermost() ? L : nullptr, &Loops.DT};
+    Snippet Code = {&BB, L->isInnermost() ? L : nullptr, &Loops.DT};
     BlockRuns Blocks = Code.Innermost ? runsInOneTrip(*L) : BlockRuns();
     Blocks[&BB] = 1;
     for (Version &V : versionsIn(Code, Blocks, Tags)) {

@@ -15,21 +15,21 @@ namespace pollyufc::core {
 struct LoopAnalyses;
 
 /// What is timed as a unit: one trip of an innermost loop, or a block outside the innermost loops.
-struct Piece {
+struct Snippet {
   llvm::BasicBlock *Header;
   const llvm::Loop *Innermost; ///< Null for a lone block.
   const llvm::DominatorTree *DT;
 };
 
-/// A piece, seen from one of the statements that it runs.
+/// A snippet, seen from one of the statements that it runs.
 struct Version {
-  Piece Code;
+  Snippet Code;
   unsigned Copy;
   double Instances;           ///< In one trip.
-  double Share;               ///< Of the piece's time.
+  double Share;               ///< Of the snippet's time.
   unsigned Lanes;             ///< Of its widest access.
   bool ReadsColumnAsRow;      ///< Whether it takes a column's elements to be next to each other.
-  unsigned Instructions;      ///< Of the piece's IR.
+  unsigned Instructions;      ///< Of the snippet's IR.
   unsigned EntryInstructions; ///< Around it, at each entry.
   unsigned Span = 1;          ///< Iterations of the tagged loop in one trip.
   bool IsUnrolled = false;    ///< Whether the statement's innermost loop lies inside one trip.

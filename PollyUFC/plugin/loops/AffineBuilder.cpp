@@ -9,15 +9,16 @@ using namespace llvm;
 using namespace pollyufc;
 
 /// The nearest tests are the ones about a nest's sizes.
-static constexpr unsigned MaxGuardDistance = 64;
+static constexpr unsigned MaxTestDistance = 64;
 
 /// Past this many sizes, tests get no new ones, and count as tests on data.
 static constexpr size_t MaxSizesForTests = POLLYUFC_MAX_SIZES / 2;
 
-SmallVector<Guard> pollyufc::findGuards(const BasicBlock &Block, const LoopContext &Ctx) {
-  SmallVector<Guard> Guards;
+SmallVector<BranchOutcome> pollyufc::findDominatingTests(const BasicBlock &Block,
+                                                         const LoopContext &Ctx) {
+  SmallVector<BranchOutcome> Tests;
   const DomTreeNode *Node = Ctx.DT.getNode(&Block)->getIDom();
-  for (unsigned Distance = 0; Node && Distance < MaxGuardDistance;
+  for (unsigned Distance = 0; Node && Distance < MaxTestDistance;
        Node = Node->getIDom(), ++Distance) {
     const BasicBlock *Where = Node->getBlock();
     const auto *Branch = dyn_cast<BranchInst>(Where->getTerminator());
@@ -26,9 +27,9 @@ SmallVector<Guard> pollyufc::findGuards(const BasicBlock &Block, const LoopConte
       continue;
     for (unsigned Way : {0, 1})
       if (Ctx.DT.dominates(BasicBlockEdge(Where, Branch->getSuccessor(Way)), &Block))
-        Guards.push_back({Branch->getCondition(), Way == 0, Where});
+        Tests.push_back({Branch->getCondition(), Way == 0, Where});
   }
-  return Guards;
+  return Tests;
 }
 
 AffineBuilder::AffineBuilder(Nest &Out, isl::ctx Isl, ArrayRef<const LoopFacts *> Chain,
@@ -145,7 +146,7 @@ isl::set AffineBuilder::buildComparison(const ICmpInst &Test, bool Outcome, cons
 }
 
 /// Any other test that is decided before the nest starts becomes a size that is 0 or 1.
-isl::set AffineBuilder::buildSimpleCondition(const Guard &Test, unsigned Depth) {
+isl::set AffineBuilder::buildSimpleCondition(const BranchOutcome &Test, unsigned Depth) {
   if (const auto *Comparison = dyn_cast<ICmpInst>(Test.Condition))
     if (isl::set Holds = buildComparison(*Comparison, Test.Outcome, Test.Where, Depth);
         !Holds.is_null())
@@ -162,7 +163,7 @@ isl::set AffineBuilder::buildSimpleCondition(const Guard &Test, unsigned Depth) 
   return Test.Outcome ? Value.gt_set(constant(0, Depth)) : Value.le_set(constant(0, Depth));
 }
 
-isl::set AffineBuilder::buildCondition(const Guard &Test, unsigned Depth) {
+isl::set AffineBuilder::buildCondition(const BranchOutcome &Test, unsigned Depth) {
   using namespace PatternMatch;
   Value *Left, *Right;
   auto Part = [&](Value *Condition, bool Outcome) {
@@ -185,7 +186,7 @@ isl::set AffineBuilder::buildCondition(const Guard &Test, unsigned Depth) {
 isl::set AffineBuilder::buildEntryCondition() {
   AtEntry = true;
   isl::set Runs = universe(0);
-  for (const Guard &Test : findGuards(*Current->Entry->getParent(), Ctx)) {
+  for (const BranchOutcome &Test : findDominatingTests(*Current->Entry->getParent(), Ctx)) {
     isl::set Holds = buildCondition(Test, 0);
     if (isl_set_n_basic_set(Holds.get()) == 1)
       Runs = Runs.intersect(Holds);

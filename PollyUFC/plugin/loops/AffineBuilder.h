@@ -12,14 +12,15 @@ class ICmpInst;
 namespace pollyufc {
 
 /// A test that decides whether a block is reached, and the outcome that leads there.
-struct Guard {
+struct BranchOutcome {
   llvm::Value *Condition;
   bool Outcome;
   const llvm::BasicBlock *Where;
 };
 
 /// The tests that every path to \p Block passes, but for the exits of earlier loops.
-llvm::SmallVector<Guard> findGuards(const llvm::BasicBlock &Block, const LoopContext &Ctx);
+llvm::SmallVector<BranchOutcome> findDominatingTests(const llvm::BasicBlock &Block,
+                                                     const LoopContext &Ctx);
 
 class AffineBuilder {
 public:
@@ -35,7 +36,7 @@ public:
   isl::pw_aff build(const Polynomial &Affine, unsigned Depth);
 
   /// The iterations in which \p Test may have its outcome. A test on data may always have it.
-  isl::set buildCondition(const Guard &Test, unsigned Depth);
+  isl::set buildCondition(const BranchOutcome &Test, unsigned Depth);
 
   /// The sizes at which the selected nest runs at all, as far as its own sizes tell.
   isl::set buildEntryCondition();
@@ -52,7 +53,7 @@ private:
   bool mayAddForTest(const llvm::SCEV *Size) const;
   isl::set buildComparison(const llvm::ICmpInst &Test, bool Outcome, const llvm::BasicBlock *Where,
                            unsigned Depth);
-  isl::set buildSimpleCondition(const Guard &Test, unsigned Depth);
+  isl::set buildSimpleCondition(const BranchOutcome &Test, unsigned Depth);
 
   Nest &Out;
   isl::ctx Isl;

@@ -1,19 +1,17 @@
-// What scalar evolution knows of one loop nest: trip counts and addresses, or why it knows too
-// little. Nothing here changes the code, so none of Polly's conditions for that apply.
+// What scalar evolution knows of one loop nest: its trip counts and addresses. They feed only the
+// model, so none of Polly's conditions for changing code apply.
 #ifndef POLLYUFC_PLUGIN_LOOPS_LOOPFACTS_H
 #define POLLYUFC_PLUGIN_LOOPS_LOOPFACTS_H
 
 #include "plugin/loops/OpenMP.h"
 #include "plugin/loops/Polynomial.h"
 #include "plugin/loops/Reloads.h"
-#include "plugin/support/Refusal.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/IR/DebugLoc.h"
 #include "llvm/IR/PassManager.h"
 
 #include <set>
-#include <variant>
 
 namespace llvm {
 class BasicBlock;
@@ -91,12 +89,6 @@ struct LoopFacts {
 
 /// A transfer is modelled as a loop over words of this many bytes.
 constexpr unsigned TransferWordBytes = 8;
-
-std::variant<LoopFacts, Refusal> examineLoop(llvm::Loop &L, LoopContext &Ctx);
-std::variant<LoopFacts, Refusal> examineTransfer(llvm::MemIntrinsic &Transfer, LoopContext &Ctx);
-
-/// Whether \p I is a call that may take any time and touch any memory.
-bool isOpaqueCall(const llvm::Instruction &I, const llvm::TargetLibraryInfo &TLI);
 
 } // namespace pollyufc
 

@@ -4,6 +4,9 @@
 
 #include "plugin/loops/LoopFacts.h"
 #include "plugin/region/Nest.h"
+#include "plugin/support/Refusal.h"
+
+#include <variant>
 
 namespace pollyufc {
 

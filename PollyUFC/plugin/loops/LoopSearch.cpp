@@ -2,7 +2,9 @@
 
 #include "plugin/emit/Calls.h"
 #include "plugin/loops/AffineBuilder.h"
+#include "plugin/loops/Examine.h"
 #include "plugin/region/Session.h"
+#include "plugin/support/Callees.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/CFG.h"
@@ -57,7 +59,7 @@ public:
 
   FoundLoops run() {
     for (const Refused &Nest : searchIn(nullptr).Skipped)
-      if (!isSpareFallback(*Nest.L))
+      if (!isUnusedFallback(*Nest.L))
         State.addSkipped(F, Nest.L->getStartLoc(), Nest.Cause);
     for (const LoopFacts &Facts : Found.Nests)
       Bypasses[&Facts] = findBypass(Facts);
@@ -132,17 +134,17 @@ private:
   }
 
   /// Where LLVM has found that Polly's run-time check always fails, the fallback is all there is.
-  bool isSpareFallback(const Loop &Outer) const {
+  bool isUnusedFallback(const Loop &Outer) const {
     return !Taken.empty() && any_of(Outer.getLoopsInPreorder(), [](const Loop *L) {
-      return getOptionalIntLoopAttribute(L, FallbackProperty) == int(Fallback::Spare);
+      return getOptionalIntLoopAttribute(L, FallbackProperty) == int(Fallback::Unused);
     });
   }
 
   /// A loop that became a transfer has lost its properties, so it is known by its place: on the
   /// other side of a branch from the code that Polly generated.
-  bool isSpareFallback(const LoopFacts &Facts) const {
+  bool isUnusedFallback(const LoopFacts &Facts) const {
     if (Facts.Root)
-      return isSpareFallback(*Facts.Root);
+      return isUnusedFallback(*Facts.Root);
     const BasicBlock *Own = Facts.Entry->getParent();
     return any_of(Taken, [&](const BasicBlock *Other) {
       return any_of(*Other, isRuntimeCall) &&
@@ -152,8 +154,8 @@ private:
   }
 
   Bypass findBypass(const LoopFacts &Facts) {
-    SmallVector<Guard> Guards = findGuards(*Facts.Entry->getParent(), Ctx);
-    for (const Guard &Test : reverse(Guards)) {
+    SmallVector<BranchOutcome> Tests = findDominatingTests(*Facts.Entry->getParent(), Ctx);
+    for (const BranchOutcome &Test : reverse(Tests)) {
       Bypass Result{Test.Condition, {}};
       if (bool(Values.evaluate(Ctx.SE.getSCEV(Test.Condition), Result.Sources)) != Test.Outcome &&
           !Facts.Team && isAboutVersions(Result, Facts))
@@ -174,26 +176,27 @@ private:
     const MDNode *Id = Facts.Root ? Facts.Root->getLoopID() : nullptr;
     return Id && any_of(Found.Nests, [&](const LoopFacts &Other) {
              return &Other != &Facts && Other.Root && Other.Root->getLoopID() == Id &&
-                    none_of(findGuards(*Other.Entry->getParent(), Ctx), [&](const Guard &G) {
-                      return G.Condition == Test.Condition &&
-                             bool(Values.evaluate(Ctx.SE.getSCEV(G.Condition), Ignored)) !=
-                                 G.Outcome;
-                    });
+                    none_of(findDominatingTests(*Other.Entry->getParent(), Ctx),
+                            [&](const BranchOutcome &G) {
+                              return G.Condition == Test.Condition &&
+                                     bool(Values.evaluate(Ctx.SE.getSCEV(G.Condition), Ignored)) !=
+                                         G.Outcome;
+                            });
            });
   }
 
   /// Where no version runs, as at size 0, the bypassed nests are all there is to report.
-  bool isSpare(const LoopFacts &Facts) const {
+  bool isUnused(const LoopFacts &Facts) const {
     auto Runs = [&](const LoopFacts &Other) { return !Bypasses.at(&Other).Condition; };
-    return isSpareFallback(Facts) || (!Runs(Facts) && any_of(Found.Nests, Runs));
+    return isUnusedFallback(Facts) || (!Runs(Facts) && any_of(Found.Nests, Runs));
   }
 
   void addToChain(const LoopFacts &Facts) {
-    bool IsSpare = isSpare(Facts);
+    bool IsUnused = isUnused(Facts);
     for (FoundChain &Chain : reverse(Found.Chains))
-      if (Chain.IsSpare == IsSpare && canJoin(Chain, Facts))
+      if (Chain.IsUnused == IsUnused && canJoin(Chain, Facts))
         return Chain.Nests.push_back(&Facts);
-    Found.Chains.push_back({{&Facts}, IsSpare});
+    Found.Chains.push_back({{&Facts}, IsUnused});
   }
 
   /// Each nest passes all the chain's sizes when it starts, so each must know them.

@@ -14,7 +14,7 @@ struct Session;
 struct FoundChain {
   llvm::SmallVector<const LoopFacts *> Nests;
   /// The compiler made other versions of these loops, and one of those runs at the report's sizes.
-  bool IsSpare = false;
+  bool IsUnused = false;
 };
 
 struct FoundLoops {

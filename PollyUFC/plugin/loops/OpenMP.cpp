@@ -1,5 +1,7 @@
 #include "plugin/loops/OpenMP.h"
 
+#include "plugin/support/Callees.h"
+
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/PostDominators.h"
@@ -13,44 +15,8 @@ using namespace pollyufc;
 
 namespace {
 
-/// The places of arguments in the functions of LLVM's OpenMP runtime.
-enum : unsigned {
-  ForkBody = 2,
-  ForkFirstShared = 3,
-  BodyFirstShared = 2,
-  StaticSchedule = 2,
-  StaticLowerSlot = 4,
-  StaticUpperSlot = 5,
-  DispatchLower = 3,
-  DispatchUpper = 4,
-  NextLowerSlot = 3,
-  NextUpperSlot = 4,
-};
-
 /// The static schedule with one chunk for each thread, and the bits that only qualify a schedule.
 constexpr uint64_t OneChunkSchedule = 34, ScheduleModifiers = 3U << 29;
-
-bool calls(const Value &V, StringRef Prefix) {
-  const auto *Call = dyn_cast<CallBase>(&V);
-  return Call && Call->getCalledFunction() &&
-         Call->getCalledFunction()->getName().starts_with(Prefix);
-}
-
-bool isStaticStart(const Value &V) {
-  return calls(V, "__kmpc_for_static_init_") && cast<CallBase>(V).arg_size() > StaticUpperSlot;
-}
-
-bool isDispatchStart(const Value &V) {
-  return calls(V, "__kmpc_dispatch_init_") && cast<CallBase>(V).arg_size() > DispatchUpper;
-}
-
-bool isDispatchNext(const Value &V) {
-  return calls(V, "__kmpc_dispatch_next_") && cast<CallBase>(V).arg_size() > NextUpperSlot;
-}
-
-bool isFork(const Value &V) {
-  return calls(V, "__kmpc_fork_call") && cast<CallBase>(V).arg_size() > ForkBody;
-}
 
 /// The last instruction that \p Accept takes among those that dominate \p From.
 template <typename Predicate>
@@ -80,17 +46,12 @@ const SCEV *combine(ArrayRef<Worksharing::Collapsed> Loops, ScalarEvolution &SE)
 
 } // namespace
 
-bool pollyufc::startsWorksharing(const Instruction &I) {
-  return isStaticStart(I) || isDispatchStart(I);
-}
-
-bool pollyufc::isOpenMPCall(const Instruction &I) { return calls(I, "__kmpc_"); }
-
 std::optional<Worksharing> Worksharing::find(Loop &Outer, DominatorTree &DT) {
   auto *Start =
       cast_or_null<CallBase>(findDominating(Outer.getHeader()->front(), DT, [](Instruction &I) {
-        return startsWorksharing(I) || calls(I, "__kmpc_for_static_fini") ||
-               calls(I, "__kmpc_dispatch_deinit") || calls(I, "__kmpc_barrier");
+        return is_contained({OpenMPCall::StaticInit, OpenMPCall::DispatchInit, OpenMPCall::LoopEnd,
+                             OpenMPCall::Barrier},
+                            classifyOpenMPCall(I));
       }));
   if (!Start || !startsWorksharing(*Start) ||
       (Outer.getParentLoop() && !Outer.getParentLoop()->contains(Start)))
@@ -103,7 +64,7 @@ std::optional<Worksharing> Worksharing::find(Loop &Outer, DominatorTree &DT) {
         Team.WholeBounds[U] = Whole;
   };
   bool HasChunks = true;
-  if (isStaticStart(*Start)) {
+  if (classifyOpenMPCall(*Start) == OpenMPCall::StaticInit) {
     for (Value *Slot :
          {Start->getArgOperand(StaticLowerSlot), Start->getArgOperand(StaticUpperSlot)})
       Widen(Slot, findStoredBefore(*Start, Slot, DT));
@@ -112,7 +73,8 @@ std::optional<Worksharing> Worksharing::find(Loop &Outer, DominatorTree &DT) {
   }
   for (BasicBlock *Block : Outer.blocks())
     for (Instruction &I : *Block)
-      if (isDispatchStart(*Start) && isDispatchNext(I)) {
+      if (classifyOpenMPCall(*Start) == OpenMPCall::DispatchInit &&
+          classifyOpenMPCall(I) == OpenMPCall::DispatchNext) {
         Widen(I.getOperand(NextLowerSlot), Start->getArgOperand(DispatchLower));
         Widen(I.getOperand(NextUpperSlot), Start->getArgOperand(DispatchUpper));
       }
@@ -235,7 +197,7 @@ SmallVector<Instruction *> Worksharing::findJoins(const PostDominatorTree &PDT) 
     if (Outer.contains(Node->getBlock()))
       continue;
     for (Instruction &I : *Node->getBlock()) {
-      if (calls(I, "__kmpc_barrier") && isa<CallInst>(I))
+      if (classifyOpenMPCall(I) == OpenMPCall::Barrier && isa<CallInst>(I))
         return {I.getNextNode()};
       if (startsWorksharing(I) || (isa<CallBase>(I) && !isa<IntrinsicInst>(I) && !isOpenMPCall(I)))
         return {};
@@ -246,40 +208,9 @@ SmallVector<Instruction *> Worksharing::findJoins(const PostDominatorTree &PDT) 
       count_if(instructions(F), startsWorksharing) != 1)
     return Joins;
   for (User *U : F.users()) {
-    if (!isa<CallInst>(U) || !isFork(*U))
+    if (!isa<CallInst>(U) || classifyOpenMPCall(*U) != OpenMPCall::Fork)
       return {};
     Joins.push_back(cast<CallInst>(U)->getNextNode());
   }
   return Joins;
-}
-
-SmallVector<Function *> pollyufc::findOutlinedBodies(Function &F) {
-  SmallVector<Function *> Bodies;
-  for (Instruction &I : instructions(F))
-    if (isa<CallBase>(I))
-      for (Value *Operand : I.operands())
-        if (auto *Body = dyn_cast<Function>(Operand); Body && !Body->isDeclaration())
-          if (isOpenMPCall(I) || Body->getName().contains(".omp_outlined"))
-            Bodies.push_back(Body);
-  return Bodies;
-}
-
-Value *pollyufc::findSharedValue(Argument &A) {
-  Function &Body = *A.getParent();
-  auto Fork = find_if(Body.users(), [](const User *U) { return isFork(*U); });
-  unsigned Place = A.getArgNo() - BodyFirstShared + ForkFirstShared;
-  if (Fork == Body.user_end() || A.getArgNo() < BodyFirstShared ||
-      Place >= cast<CallBase>(*Fork)->arg_size() || cast<CallBase>(*Fork)->getFunction() == &Body)
-    return nullptr;
-  Value *Shared = cast<CallBase>(*Fork)->getArgOperand(Place);
-  if (!isa<AllocaInst>(Shared))
-    return isa<ZExtInst>(Shared) ? cast<ZExtInst>(Shared)->getOperand(0) : Shared;
-  Value *Stored = nullptr;
-  for (User *U : Shared->users())
-    if (auto *Store = dyn_cast<StoreInst>(U); Store && Store->getPointerOperand() == Shared) {
-      if (Stored)
-        return nullptr;
-      Stored = Store->getValueOperand();
-    }
-  return Stored;
 }

@@ -9,7 +9,6 @@
 #include <optional>
 
 namespace llvm {
-class Argument;
 class DominatorTree;
 class Function;
 class Instruction;
@@ -70,15 +69,6 @@ private:
   /// Each quotient and remainder, in terms of the collapsed loops' counters.
   llvm::DenseMap<const llvm::SCEV *, const llvm::SCEV *> Divisions;
 };
-
-bool startsWorksharing(const llvm::Instruction &I);
-bool isOpenMPCall(const llvm::Instruction &I);
-
-/// The bodies of the parallel constructs in \p F.
-llvm::SmallVector<llvm::Function *> findOutlinedBodies(llvm::Function &F);
-
-/// The value that the forking function shares through \p A, or null.
-llvm::Value *findSharedValue(llvm::Argument &A);
 
 } // namespace pollyufc
 

@@ -48,7 +48,7 @@ static void addStages(const RegionRecord &Region, const Settings &Options,
 std::vector<StageFigures> pollyufc::computeFigures(const Session &State) {
   std::vector<const RegionRecord *> Shown;
   for (const RegionRecord &Region : State.Regions)
-    if (Region.isAlive() && !Region.IsSpare)
+    if (Region.isAlive() && !Region.IsUnused)
       Shown.push_back(&Region);
   auto Key = [](const RegionRecord *Region) {
     const Place &Start = Region->Start;

@@ -1,8 +1,6 @@
 #include "plugin/polly/ScopStage.h"
 
-#include "plugin/core/CoreCost.h"
 #include "plugin/emit/Calls.h"
-#include "plugin/loops/OpenMP.h"
 #include "plugin/polly/Ast.h"
 #include "plugin/polly/Draft.h"
 #include "plugin/polly/LoopMarks.h"
@@ -10,7 +8,9 @@
 #include "plugin/polly/Schedule.h"
 #include "plugin/polly/ScopNest.h"
 #include "plugin/polly/Simplification.h"
+#include "plugin/polly/StatementMarkers.h"
 #include "plugin/region/Session.h"
+#include "plugin/support/Callees.h"
 
 #include "polly/CodeGen/CodeGeneration.h"
 #include "polly/CodeGen/IslAst.h"
@@ -160,7 +160,7 @@ private:
     Record->AnalysisSeconds += DescribingSeconds;
     Record->Schedule = Result.Choice;
 
-    Record->IsSpare = failsRunTimeCheck(S, Described, *Record);
+    Record->IsUnused = failsRunTimeCheck(S, Described, *Record);
 
     PhaseMarkers Markers(S, Schedule, findPhases(Schedule));
     std::unique_ptr<polly::IslAstInfo> Ast = buildAst(S, Deps, IsTuned);
@@ -169,7 +169,7 @@ private:
     for (auto [Number, Statement] : enumerate(Described.Statements))
       markStatement(*static_cast<polly::ScopStmt *>(Statement.Id.get_user()), Record->Id, Number);
     bool Changed =
-        Ast && generateCode(S, RI, *Ast, Record->IsSpare ? Fallback::Runs : Fallback::Spare);
+        Ast && generateCode(S, RI, *Ast, Record->IsUnused ? Fallback::Runs : Fallback::Unused);
     tagMarkedStatements(*F.getParent());
     std::vector<Instruction *> Places = Markers.takePlaces();
     if (Places.empty())

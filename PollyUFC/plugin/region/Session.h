@@ -20,7 +20,7 @@ class Nest;
 /// The source's version of a SCoP, which runs when Polly's run-time check fails.
 constexpr char FallbackProperty[] = "pollyufc.fallback";
 /// Its value: whether that check fails at the report's sizes.
-enum class Fallback { Spare = 1, Runs };
+enum class Fallback { Unused = 1, Runs };
 /// A SCoP that keeps its order. The value is its place in Session::KeptSchedules.
 constexpr char KeptProperty[] = "pollyufc.kept";
 
@@ -59,7 +59,7 @@ struct RegionRecord {
   bool IsParallel = false;
   bool IsUpperBound = false;
   /// Another version of the same loops is the one that runs at the report's sizes.
-  bool IsSpare = false;
+  bool IsUnused = false;
   bool HasCalls = false;
   /// Null again once the optimizer has deleted every call.
   llvm::WeakTrackingVH Site;

@@ -1,6 +1,6 @@
 #include "plugin/region/SizeValues.h"
 
-#include "plugin/loops/OpenMP.h"
+#include "plugin/support/Callees.h"
 
 #include "llvm/Analysis/ConstantFolding.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"

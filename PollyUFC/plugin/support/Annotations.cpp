@@ -1,6 +1,6 @@
 #include "plugin/support/Annotations.h"
 
-#include "plugin/loops/OpenMP.h"
+#include "plugin/support/Callees.h"
 
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Constants.h"

@@ -42,7 +42,7 @@ static_assert(Wordings.size() == size_t(Reason::HoldsRegion) + 1);
 StringRef Refusal::name() const { return Wordings[size_t(Why)].Name; }
 
 std::string Refusal::message() const {
-  return Wordings[size_t(Why)].Message.str() + (Subject.empty() ? "" : " " + Subject) +
+  return Wordings[size_t(Why)].Message.str() + (Callee.empty() ? "" : " " + Callee) +
          (IsFrame ? " (the loops inside it are modelled by themselves)" : "");
 }
 

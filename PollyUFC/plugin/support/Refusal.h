@@ -26,8 +26,8 @@ enum class Reason {
 
 struct Refusal {
   Reason Why;
-  /// What the message is about, such as the function that is called.
-  std::string Subject = {};
+  /// For Reason::Call.
+  std::string Callee = {};
   /// The loop is a frame around nests that are regions.
   bool IsFrame = false;
 

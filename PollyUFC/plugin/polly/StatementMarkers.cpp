@@ -1,6 +1,7 @@
 // Finds each statement in the code that Polly generates. Polly builds its loads and stores anew,
 // without their metadata, but copies a call as it is, and gives each instance a block of its own.
-#include "plugin/core/CoreCost.h"
+#include "plugin/polly/StatementMarkers.h"
+
 #include "plugin/core/LoopAnalyses.h"
 #include "plugin/core/Tags.h"
 
@@ -82,12 +83,6 @@ void tagMarkedStatements(Module &M) {
   while (!Marker->use_empty())
     replaceMarkers(*cast<CallInst>(Marker->user_back())->getFunction(), *Marker);
   Marker->eraseFromParent();
-}
-
-void tagStatement(ArrayRef<BasicBlock *> Blocks, unsigned Region, unsigned Statement, LoopInfo &LI,
-                  ScalarEvolution &SE) {
-  if (Loop *L = Blocks.empty() ? nullptr : LI.getLoopFor(Blocks.front()))
-    tagCopy({Region, Statement, 1}, ArrayRef<ArrayRef<BasicBlock *>>(&Blocks, 1), *L, SE);
 }
 
 } // namespace pollyufc

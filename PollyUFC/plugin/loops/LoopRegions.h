@@ -1,6 +1,6 @@
 // Makes regions of the loop nests that Polly did not generate, and leaves their code as it is.
-#ifndef POLLYUFC_PLUGIN_LOOPS_LOOPSTAGE_H
-#define POLLYUFC_PLUGIN_LOOPS_LOOPSTAGE_H
+#ifndef POLLYUFC_PLUGIN_LOOPS_LOOPREGIONS_H
+#define POLLYUFC_PLUGIN_LOOPS_LOOPREGIONS_H
 
 #include "llvm/IR/PassManager.h"
 

@@ -1,4 +1,4 @@
-#include "plugin/loops/LoopStage.h"
+#include "plugin/loops/LoopRegions.h"
 
 #include "plugin/core/CoreCost.h"
 #include "plugin/emit/Calls.h"
@@ -56,12 +56,12 @@ public:
   }
 
   /// A chain that is too much for one summary may still do as single nests.
-  void addChain(ArrayRef<const LoopFacts *> Nests, bool IsSpare, double SearchSeconds) {
-    std::optional<Refusal> Cause = tryChain(Nests, IsSpare, SearchSeconds);
+  void addChain(ArrayRef<const LoopFacts *> Nests, bool IsUnused, double SearchSeconds) {
+    std::optional<Refusal> Cause = tryChain(Nests, IsUnused, SearchSeconds);
     if (Cause && Nests.size() > 1) {
-      addChain(Nests.take_front(Nests.size() / 2), IsSpare, SearchSeconds);
-      addChain(Nests.drop_front(Nests.size() / 2), IsSpare, 0);
-    } else if (Cause && !IsSpare) {
+      addChain(Nests.take_front(Nests.size() / 2), IsUnused, SearchSeconds);
+      addChain(Nests.drop_front(Nests.size() / 2), IsUnused, 0);
+    } else if (Cause && !IsUnused) {
       State.addSkipped(F, Nests.front()->location(), *Cause);
     }
   }
@@ -72,7 +72,8 @@ public:
   }
 
 private:
-  std::optional<Refusal> tryChain(ArrayRef<const LoopFacts *> Nests, bool IsSpare, double Seconds) {
+  std::optional<Refusal> tryChain(ArrayRef<const LoopFacts *> Nests, bool IsUnused,
+                                  double Seconds) {
     Stopwatch Time;
     std::variant<LoopChain, Refusal> Result =
         describeLoops(Nests, Isl.get(), DescriptionQuota, Ctx);
@@ -86,14 +87,14 @@ private:
     if (!Record)
       return Refusal{Reason::TooComplex};
     Record->AnalysisSeconds += Seconds;
-    Record->IsSpare = IsSpare;
+    Record->IsUnused = IsUnused;
     for (auto [Facts, Starts] : zip(Nests, Chain.Starts)) {
       noteKeptSchedule(*Facts, *Record);
       Record->EntryPhases |= 1U << Starts.First;
       Brackets.push_back(locate(*Record, Chain.Described, *Facts, Starts));
     }
     for (auto [Statement, Block] : enumerate(Chain.Blocks))
-      if (Block && !IsSpare)
+      if (Block && !IsUnused)
         tagStatement(Block, Record->Id, Statement, Ctx.LI, Ctx.SE);
     return std::nullopt;
   }
@@ -198,7 +199,7 @@ void pollyufc::instrumentLoops(Function &F, FunctionAnalysisManager &FAM, Sessio
     double SearchSeconds = Time.seconds() / Found.Chains.size();
     Instrumenter Work(F, Ctx, State);
     for (const FoundChain &Chain : Found.Chains)
-      Work.addChain(Chain.Nests, Chain.IsSpare, SearchSeconds);
+      Work.addChain(Chain.Nests, Chain.IsUnused, SearchSeconds);
     Work.emitAll();
   }
   FAM.invalidate(F, PreservedAnalyses::none());
