@@ -78,18 +78,16 @@ void pollyufc_leg_start(struct pollyufc_thread *thread, struct pollyufc_frame *f
   frame->request_khz = leg_request_khz(thread, frame);
   if (frame->request_khz && !pollyufc_process.link_tried)
     pollyufc_detour(link_open, (void *)frame->record->machine);
-  if (frame->request_khz)
-    pollyufc_link_request(frame->request_khz);
+  if (frame->request_khz && pollyufc_link_request(frame->request_khz, 0))
+    pollyufc_process_tend_link();
   frame->applied_khz = pollyufc_link_applied_khz();
   frame->leg_start_ns = pollyufc_clock_ns(CLOCK_MONOTONIC);
 }
 
 void pollyufc_leg_resume_outer(const struct pollyufc_thread *thread) {
   uint32_t request_khz = outer_request_khz(thread, &thread->frames[thread->depth]);
-  if (request_khz)
-    pollyufc_link_request(request_khz);
-  else
-    pollyufc_link_release();
+  if (request_khz ? pollyufc_link_request(request_khz, 0) : pollyufc_link_release())
+    pollyufc_process_tend_link();
 }
 
 /* The code does not tell of every visit to a phase. So the last leg gets all that remains of the

@@ -38,8 +38,9 @@ static bool trace_start(struct pollyufc_error *error) {
 
 /* Asked before any summary or profile is read, which is most of a first region's cost. */
 static bool process_is_idle(const struct pollyufc_settings *settings) {
+  struct pollyufc_error ignored;
   return settings->backend == POLLYUFC_BACKEND_OFF ||
-         (!settings->trace && !pollyufc_link_is_possible(settings->backend));
+         (!settings->trace && !pollyufc_link_is_possible(settings->backend, &ignored));
 }
 
 bool pollyufc_process_start(void) {
@@ -106,6 +107,13 @@ void pollyufc_process_link(const struct pollyufc_machine *machine) {
     pollyufc_process.off = true;
 }
 
+static void link_tend(void *error) { pollyufc_link_tend(error); }
+
+void pollyufc_process_tend_link(void) {
+  static struct pollyufc_error ignored;
+  pollyufc_detour(link_tend, &ignored);
+}
+
 static void fork_prepare(void) {
   pollyufc_detour_lock();
   pollyufc_answers_lock();
@@ -117,12 +125,12 @@ static void fork_release(void) {
 }
 
 static void fork_adopt(void) {
+  pollyufc_link_after_fork();
   pollyufc_threads_after_fork();
   pollyufc_trace_after_fork();
   fork_release();
 }
 
-/* After the link's constructor, so that a fork takes the locks in the order that a detour does. */
 __attribute__((constructor(102))) static void process_load(void) {
   pollyufc_trace_file_note_load();
   pthread_atfork(fork_prepare, fork_release, fork_adopt);
@@ -131,6 +139,7 @@ __attribute__((constructor(102))) static void process_load(void) {
 /* A program that entered no region still gets its trace, and word of a bad variable. */
 static void process_finish(void *unused) {
   (void)unused;
+  pollyufc_link_close();
   pollyufc_process_start();
   pollyufc_threads_finish();
   if (pollyufc_process.tracing)
@@ -142,7 +151,6 @@ static void process_finish(void *unused) {
 /* The link closes first, so that the trace shows the limits going back. */
 __attribute__((destructor(101))) static void process_unload(void) {
   pollyufc_visits_abandon();
-  pollyufc_link_close();
   pollyufc_detour(process_finish, NULL);
   pollyufc_detour_free_stack();
 }

@@ -37,4 +37,6 @@ void pollyufc_process_link(const struct pollyufc_machine *machine);
 /* Where the simulated device takes its true curves from, when `machine` is the profile in use. */
 const struct pollyufc_machine *pollyufc_process_truth(const struct pollyufc_machine *machine);
 
+void pollyufc_process_tend_link(void);
+
 #endif

@@ -50,6 +50,8 @@ static void thread_free(void *data) {
 
 static void thread_exit(void *thread) {
   pollyufc_visits_abandon();
+  if (pollyufc_link_end_thread())
+    pollyufc_process_tend_link();
   pollyufc_detour(thread_free, thread);
 }
 

@@ -1,7 +1,9 @@
 #include "governor/actuator.h"
 
 #include "governor/log.h"
+#include "protocol/confinement.h"
 #include "support/clock.h"
+#include "support/hash.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -62,7 +64,7 @@ static void domain_fail(struct pollyufc_actuator *actuator, unsigned domain, con
   if (strcmp(problem, state->problem) == 0)
     return;
   memcpy(state->problem, problem, sizeof problem);
-  uint64_t hash = pollyufc_bytes_hash(problem, strlen(problem));
+  uint64_t hash = pollyufc_hash(problem, strlen(problem));
   if (hash != actuator->logged_problem)
     pollyufc_log("%s: %s", actuator->backend.domains[domain].name, problem);
   actuator->logged_problem = hash;
@@ -79,6 +81,11 @@ static void domain_fail_with_errno(struct pollyufc_actuator *actuator, unsigned 
 static bool domain_claim(struct pollyufc_actuator *actuator, unsigned domain, int64_t now_ns) {
   if (actuator_is_volatile(actuator) || actuator->domains[domain].claim_fd >= 0)
     return true;
+  struct pollyufc_error error;
+  if (!pollyufc_confinement_check_lock(actuator->backend.root, &error)) {
+    domain_fail(actuator, domain, "write the limit", error.message, "", now_ns);
+    return false;
+  }
   int fd = pollyufc_backend_open_file(&actuator->backend, domain, O_WRONLY);
   if (fd < 0) {
     domain_fail_with_errno(actuator, domain, "write the limit", now_ns);

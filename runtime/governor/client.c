@@ -7,6 +7,8 @@
 
 #define POLL_PERIOD_NS (10 * POLLYUFC_MS)
 
+#define RECHECK_PERIOD_NS (250 * POLLYUFC_MS)
+
 /* A job that is suspended inside a region should not slow the one that takes its state directory.
  */
 #define SUSPENSION_NS (2 * POLLYUFC_SECOND)
@@ -27,7 +29,7 @@ struct pollyufc_client *pollyufc_client_create(pid_t pid, struct pollyufc_reques
     table->backend = backend->kind;
     table->applied_khz = 0;
     client->change_count = table->change_count;
-    pollyufc_request_table_sample(table, &client->view, 0);
+    pollyufc_request_table_sample(table, &client->view, 0, now_ns);
     pollyufc_client_wake(client, now_ns);
   }
   pollyufc_client_locate(client, backend, now_ns);
@@ -50,6 +52,19 @@ void pollyufc_client_wake(struct pollyufc_client *client, int64_t now_ns) {
   client->sampling = POLLYUFC_SAMPLING_ON;
   client->stopped_ns = 0;
   client->is_suspended = false;
+}
+
+/* A request may end without a wake: by its time, or with a thread that can make no system call. */
+int64_t pollyufc_client_recheck(struct pollyufc_client *client, int64_t now_ns) {
+  if (client->sampling != POLLYUFC_SAMPLING_OFF || client->sample_khz == 0)
+    return POLLYUFC_NEVER;
+  int64_t due_ns = pollyufc_clock_earlier(
+      client->view.expiry_ns, (client->sampled_ns / RECHECK_PERIOD_NS + 1) * RECHECK_PERIOD_NS);
+  if (now_ns < due_ns)
+    return due_ns;
+  client->sampling = POLLYUFC_SAMPLING_LAST;
+  client->sampled_ns = now_ns;
+  return now_ns;
 }
 
 static void sampling_update(struct pollyufc_client *client, bool is_quiet) {
@@ -79,7 +94,7 @@ void pollyufc_client_sample(struct pollyufc_client *client, int64_t hold_ns, int
   if (client->sampling == POLLYUFC_SAMPLING_OFF)
     return;
   int64_t elapsed_ns = now_ns - client->sampled_ns;
-  uint32_t khz = pollyufc_request_table_sample(client->table, &client->view, elapsed_ns);
+  uint32_t khz = pollyufc_request_table_sample(client->table, &client->view, elapsed_ns, now_ns);
   bool is_same = khz == client->sample_khz && !client->view.has_moved;
   bool was_engaged = client->demand.is_engaged;
   client->sample_khz = khz;
@@ -171,8 +186,12 @@ enum pollyufc_activity pollyufc_client_activity(const struct pollyufc_client *cl
   return client->is_running ? POLLYUFC_ACTIVITY_RUNNING : POLLYUFC_ACTIVITY_BLOCKED;
 }
 
-void pollyufc_client_publish(struct pollyufc_client *client, uint32_t applied_khz) {
+void pollyufc_client_publish(struct pollyufc_client *client, uint32_t applied_khz,
+                             enum pollyufc_verdict verdict) {
   struct pollyufc_request_table *table = client->table;
+  if (table && verdict != POLLYUFC_VERDICT_IDLE && client->demand.is_engaged &&
+      client->demand.khz != POLLYUFC_NO_CAP)
+    table->verdict = verdict;
   if (!table || applied_khz == client->applied_khz)
     return;
   client->applied_khz = applied_khz;

@@ -51,6 +51,9 @@ void pollyufc_client_free(struct pollyufc_client *client);
 /* The process has posted something. */
 void pollyufc_client_wake(struct pollyufc_client *client, int64_t now_ns);
 
+/* Has a table that is left alone sampled once more, if that is due. Returns when it is due next. */
+int64_t pollyufc_client_recheck(struct pollyufc_client *client, int64_t now_ns);
+
 void pollyufc_client_sample(struct pollyufc_client *client, int64_t hold_ns, int64_t now_ns);
 
 /* Finds out, if that is due, whether a process outside regions is running or blocked. Returns when
@@ -64,7 +67,9 @@ void pollyufc_client_locate(struct pollyufc_client *client, const struct pollyuf
 struct pollyufc_vote pollyufc_client_vote(const struct pollyufc_client *client);
 enum pollyufc_activity pollyufc_client_activity(const struct pollyufc_client *client);
 
-/* Tells the process the highest limit on its domains, or 0 if none is lowered. */
-void pollyufc_client_publish(struct pollyufc_client *client, uint32_t applied_khz);
+/* Tells the process the highest limit on its domains, or 0 if none is lowered, and what its request
+ * met. */
+void pollyufc_client_publish(struct pollyufc_client *client, uint32_t applied_khz,
+                             enum pollyufc_verdict verdict);
 
 #endif

@@ -10,7 +10,6 @@
 #include <pwd.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -198,7 +197,7 @@ bool pollyufc_config_admits(const struct pollyufc_config *config, uid_t uid, con
 
 bool pollyufc_config_skips(const struct pollyufc_config *config, const char *domain) {
   for (unsigned i = 0; i < config->skipped_count; i++)
-    if (strcasecmp(config->skipped[i], domain) == 0)
+    if (pollyufc_name_is(config->skipped[i], domain))
       return true;
   return false;
 }

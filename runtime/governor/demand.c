@@ -8,10 +8,12 @@ static uint32_t peek(const _Atomic uint32_t *word) {
 }
 
 uint32_t pollyufc_request_table_sample(const struct pollyufc_request_table *table,
-                                       struct pollyufc_table_view *view, int64_t elapsed_ns) {
+                                       struct pollyufc_table_view *view, int64_t elapsed_ns,
+                                       int64_t now_ns) {
   uint32_t slot_count = peek(&table->slot_count);
   uint32_t highest_khz = peek(&table->slotless_count) ? POLLYUFC_NO_CAP : 0;
   view->has_moved = view->has_repeats = false;
+  view->expiry_ns = POLLYUFC_NEVER;
   for (uint32_t i = 0; i < slot_count && i < POLLYUFC_TABLE_SLOTS; i++) {
     const struct pollyufc_slot *slot = &table->slots[i];
     uint32_t new_count = peek(&slot->request_count) - view->request_counts[i];
@@ -20,6 +22,11 @@ uint32_t pollyufc_request_table_sample(const struct pollyufc_request_table *tabl
     bool repeats = new_count > 1 && new_count * BACK_TO_BACK_NS >= elapsed_ns;
     view->has_repeats |= repeats;
     uint32_t khz = peek(repeats ? &slot->last_khz : &slot->cap_khz);
+    int64_t until_ns = atomic_load_explicit(&slot->until_ns, memory_order_relaxed);
+    if (khz && until_ns > now_ns)
+      view->expiry_ns = pollyufc_clock_earlier(view->expiry_ns, until_ns);
+    else if (until_ns != 0 && !repeats)
+      khz = 0;
     highest_khz = khz > highest_khz ? khz : highest_khz;
   }
   return highest_khz;

@@ -23,15 +23,17 @@ struct pollyufc_demand {
 /* What has been seen of a request table so far. */
 struct pollyufc_table_view {
   uint32_t request_counts[POLLYUFC_TABLE_SLOTS];
-  bool has_moved;   /* Since the sample before. */
-  bool has_repeats; /* Whether regions came back to back since then. */
+  bool has_moved;    /* Since the sample before. */
+  bool has_repeats;  /* Whether regions came back to back since then. */
+  int64_t expiry_ns; /* When the first of the requests ends by itself. */
 };
 
 /* The highest request of the process's threads, or 0 if all are outside regions. Regions that
  * repeat back to back count as one, although a sample falls between two of them. Any bytes at all
  * are a valid request table. */
 uint32_t pollyufc_request_table_sample(const struct pollyufc_request_table *table,
-                                       struct pollyufc_table_view *view, int64_t elapsed_ns);
+                                       struct pollyufc_table_view *view, int64_t elapsed_ns,
+                                       int64_t now_ns);
 
 void pollyufc_demand_observe(struct pollyufc_demand *demand, uint32_t sample_khz,
                              int64_t elapsed_ns, int64_t hold_ns);

@@ -62,7 +62,7 @@ bool pollyufc_governor_stop(struct pollyufc_governor *governor) {
   while (governor->session_count > 0) {
     struct pollyufc_session *session = governor->sessions[--governor->session_count];
     if (session->client)
-      pollyufc_client_publish(session->client, 0);
+      pollyufc_client_publish(session->client, 0, POLLYUFC_VERDICT_IDLE);
     pollyufc_session_free(session);
   }
   pollyufc_energy_close(governor->energy);
@@ -112,6 +112,7 @@ static int64_t clients_watch(struct pollyufc_governor *governor, int64_t now_ns)
     if (!client)
       continue;
     next_ns = pollyufc_clock_earlier(next_ns, pollyufc_client_poll(client, now_ns));
+    next_ns = pollyufc_clock_earlier(next_ns, pollyufc_client_recheck(client, now_ns));
     if (now_ns / LOCATE_PERIOD_NS > client->located_ns / LOCATE_PERIOD_NS) {
       pollyufc_client_locate(client, &governor->actuator.backend, now_ns);
       governor->is_cover_stale = true;
@@ -175,7 +176,11 @@ static int64_t limits_steer(struct pollyufc_governor *governor, int64_t now_ns) 
     if (governor->verdicts[i] == POLLYUFC_VERDICT_GRANTED)
       requests[i] = governor->wanted[i];
   }
-  return pollyufc_actuator_steer(&governor->actuator, requests, now_ns);
+  int64_t next_ns = pollyufc_actuator_steer(&governor->actuator, requests, now_ns);
+  for (unsigned i = 0; i < governor->actuator.backend.domain_count; i++)
+    if (*governor->actuator.domains[i].problem)
+      governor->verdicts[i] = POLLYUFC_VERDICT_FAILED;
+  return next_ns;
 }
 
 /* The highest limit among those of `domains` that are lowered, or 0. */
@@ -189,13 +194,26 @@ static uint32_t applied_khz(const struct pollyufc_actuator *actuator, uint64_t d
   return highest_khz;
 }
 
+/* The verdict on one of a client's domains: one that is granted, if there is any. */
+static enum pollyufc_verdict client_verdict(const struct pollyufc_governor *governor,
+                                            uint64_t domains) {
+  enum pollyufc_verdict best = POLLYUFC_VERDICT_SKIPPED;
+  for (uint64_t rest = domains; rest && best != POLLYUFC_VERDICT_GRANTED; rest &= rest - 1) {
+    enum pollyufc_verdict verdict = governor->verdicts[__builtin_ctzll(rest)];
+    best = verdict == POLLYUFC_VERDICT_SKIPPED ? best : verdict;
+  }
+  return best;
+}
+
 /* Tells a session what came of the step. Returns when it needs another. */
 static int64_t session_conclude(struct pollyufc_governor *governor,
                                 struct pollyufc_session *session, int64_t now_ns) {
   static const struct pollyufc_error silence = {"the client connected and said nothing"};
   if (session->client)
-    pollyufc_client_publish(session->client,
-                            applied_khz(&governor->actuator, session->client->domains));
+    pollyufc_client_publish(
+        session->client, applied_khz(&governor->actuator, session->client->domains),
+        session->has_ended ? POLLYUFC_VERDICT_IDLE
+                           : client_verdict(governor, session->client->domains));
   if (session->has_ended)
     return POLLYUFC_NEVER;
   if (session->awaits_status)

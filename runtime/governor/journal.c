@@ -11,6 +11,7 @@
  * It need not outlive a power cut, which resets the limits too, so nothing is synced. */
 #include "governor/journal.h"
 
+#include "support/hash.h"
 #include "support/sysfs.h"
 #include "support/text.h"
 
@@ -66,7 +67,7 @@ size_t pollyufc_journal_format(const struct pollyufc_journal *journal,
                    entry->found.min_khz, entry->found.max_khz, entry->before.min_khz,
                    entry->before.max_khz, entry->after.min_khz, entry->after.max_khz);
   }
-  end += sprintf(end, SEAL_FORMAT, pollyufc_bytes_hash(text, end - text));
+  end += sprintf(end, SEAL_FORMAT, pollyufc_hash(text, end - text));
   return end - text;
 }
 
@@ -128,7 +129,7 @@ static bool seal_break(char *text, size_t length) {
   if (length < SEAL_BYTES || strlen(text) != length)
     return false;
   char *found = text + length - SEAL_BYTES, expected[SEAL_BYTES + 1];
-  snprintf(expected, sizeof expected, SEAL_FORMAT, pollyufc_bytes_hash(text, found - text));
+  snprintf(expected, sizeof expected, SEAL_FORMAT, pollyufc_hash(text, found - text));
   if (strcmp(found, expected) != 0)
     return false;
   *found = '\0';

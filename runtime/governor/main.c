@@ -9,6 +9,8 @@
 #include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
+#include <ucontext.h>
 
 enum { EXIT_USAGE = 2 };
 
@@ -102,7 +104,7 @@ static int restore_run(enum pollyufc_backend_kind kind) {
   return pollyufc_restore_run(&endpoint) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
-int main(int argc, char **argv) {
+static int command_run(int argc, char **argv) {
   bool serves = argc > 1 && strcmp(argv[1], "serve") == 0;
   if (!serves && (argc < 2 || strcmp(argv[1], "restore") != 0)) {
     fputs("Usage: pollyufc-governor serve|restore [OPTION...]\n", stderr);
@@ -120,4 +122,25 @@ int main(int argc, char **argv) {
   if (values[CHECK])
     return config_check(values[CONFIG]);
   return serves ? serve_run(kind, values) : restore_run(kind);
+}
+
+static int argument_count;
+static char **arguments;
+
+static void command_run_and_exit(void) { exit(command_run(argument_count, arguments)); }
+
+/* A governor on demand inherits its program's limit on the stack, however low. */
+int main(int argc, char **argv) {
+  static char stack[1 << 20];
+  static ucontext_t context;
+  struct rlimit limit;
+  argument_count = argc;
+  arguments = argv;
+  if (getrlimit(RLIMIT_STACK, &limit) == 0 && limit.rlim_cur < sizeof stack &&
+      getcontext(&context) == 0) {
+    context.uc_stack = (stack_t){.ss_sp = stack, .ss_size = sizeof stack};
+    makecontext(&context, command_run_and_exit, 0);
+    setcontext(&context);
+  }
+  return command_run(argc, argv);
 }

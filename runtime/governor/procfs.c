@@ -1,5 +1,6 @@
 #include "governor/procfs.h"
 
+#include "protocol/confinement.h"
 #include "support/clock.h"
 #include "support/sysfs.h"
 #include "support/text.h"
@@ -90,27 +91,15 @@ bool pollyufc_procfs_is_runnable(pid_t pid) {
   return !threads_walk(pid, thread_is_waiting, &waiting_count) && waiting_count < MAX_THREAD_STATES;
 }
 
-/* A line is ID:CONTROLLERS:PATH, and version 2 names no controllers. */
-static bool group_is_frozen(const char *sysfs_root, const char *line) {
-  const char *path = strchr(line, ':');
-  char state[128];
-  if (!path || strstr(path, "/.."))
-    return false;
-  if (pollyufc_text_skip(&path, "::"))
-    return pollyufc_sysfs_read(state, sizeof state, "%s/fs/cgroup%s/cgroup.events", sysfs_root,
-                               path) &&
-           strstr(state, "frozen 1");
-  return pollyufc_text_skip(&path, ":freezer:") &&
-         pollyufc_sysfs_read(state, sizeof state, "%s/fs/cgroup/freezer%s/freezer.state",
-                             sysfs_root, path) &&
-         strcmp(state, "FROZEN") == 0;
-}
-
-bool pollyufc_groups_are_frozen(const char *sysfs_root, char *lines) {
-  for (const char *line; (line = strsep(&lines, "\n"));)
-    if (group_is_frozen(sysfs_root, line))
-      return true;
-  return false;
+static bool groups_are_frozen(const char *root, const char *lines) {
+  char path[PATH_MAX], state[128];
+  return (pollyufc_cgroups_find(lines, "", path) &&
+          pollyufc_sysfs_read(state, sizeof state, "%s/fs/cgroup%s/cgroup.events", root, path) &&
+          strstr(state, "frozen 1")) ||
+         (pollyufc_cgroups_find(lines, "freezer", path) &&
+          pollyufc_sysfs_read(state, sizeof state, "%s/fs/cgroup/freezer%s/freezer.state", root,
+                              path) &&
+          strcmp(state, "FROZEN") == 0);
 }
 
 /* A frozen process looks like one that sleeps, so only its control group can tell. */
@@ -119,6 +108,6 @@ bool pollyufc_procfs_is_stopped(pid_t pid, const char *sysfs_root) {
   if (state == 'T' || state == 't')
     return true;
   char lines[PATH_MAX];
-  return state != 'R' && pollyufc_sysfs_read(lines, sizeof lines, "/proc/%d/cgroup", pid) &&
-         pollyufc_groups_are_frozen(sysfs_root, lines);
+  return state != 'R' && pid > 0 && pollyufc_cgroups_read(sysfs_root, pid, lines) &&
+         groups_are_frozen(sysfs_root, lines);
 }

@@ -24,7 +24,4 @@ bool pollyufc_procfs_is_runnable(pid_t pid);
 /* Whether a signal or a debugger has stopped it, or it is frozen, as a paused container is. */
 bool pollyufc_procfs_is_stopped(pid_t pid, const char *sysfs_root);
 
-/* Whether a control group in the lines of /proc/PID/cgroup is frozen. Overwrites the lines. */
-bool pollyufc_groups_are_frozen(const char *sysfs_root, char *lines);
-
 #endif

@@ -17,7 +17,7 @@ static void domain_describe(const struct pollyufc_governor *governor, unsigned i
   domain->floor_khz = pollyufc_actuator_floor_khz(actuator, index);
   if (governor->wanted[index].cap_khz)
     domain->wanted_khz = pollyufc_actuator_grant(actuator, index, governor->wanted[index]).max_khz;
-  domain->verdict = *state->problem ? POLLYUFC_VERDICT_FAILED : governor->verdicts[index];
+  domain->verdict = governor->verdicts[index];
   domain->change_count = state->change_count;
 }
 

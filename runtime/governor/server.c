@@ -70,6 +70,10 @@ static void process_prepare(bool is_on_demand) {
   sched_setaffinity(0, sizeof all, (cpu_set_t *)&all);
   setpriority(PRIO_PROCESS, 0, GOVERNOR_NICENESS);
   (void)!chdir("/");
+  struct rlimit seconds; /* The soft limit sends SIGXCPU, and the hard one SIGKILL. */
+  if (getrlimit(RLIMIT_CPU, &seconds) == 0 && seconds.rlim_max != RLIM_INFINITY &&
+      seconds.rlim_max > 1)
+    setrlimit(RLIMIT_CPU, &(struct rlimit){seconds.rlim_max - 1, seconds.rlim_max});
 }
 
 static void alarm_ignore(int signal) { (void)signal; }

@@ -59,10 +59,19 @@ static bool descriptor_watch(struct pollyufc_governor *governor, struct pollyufc
   return epoll_ctl(governor->epoll_fd, EPOLL_CTL_ADD, fd, &event) == 0;
 }
 
+/* A session takes two descriptors, and enough must be left to restore the limits. */
+static unsigned sessions_room(const struct pollyufc_governor *governor) {
+  enum { OWN_DESCRIPTORS = 16 };
+  long spare = sysconf(_SC_OPEN_MAX) - OWN_DESCRIPTORS - governor->actuator.backend.domain_count;
+  return spare < 0 ? 0 : spare / 2 < POLLYUFC_MAX_SESSIONS ? spare / 2 : POLLYUFC_MAX_SESSIONS;
+}
+
 static bool user_may_connect(struct pollyufc_governor *governor, uid_t uid, int64_t now_ns,
                              struct pollyufc_error *error) {
   bool is_operator = user_is_operator(uid);
-  unsigned room = POLLYUFC_MAX_SESSIONS - (is_operator ? 0 : POLLYUFC_OPERATOR_SESSIONS);
+  unsigned room = sessions_room(governor);
+  if (!is_operator)
+    room -= room < POLLYUFC_OPERATOR_SESSIONS ? room : POLLYUFC_OPERATOR_SESSIONS;
   if (governor->session_count >= room)
     return pollyufc_fail(error, "the governor has its limit of %u connections", room);
   if (is_operator)
@@ -165,13 +174,23 @@ static bool backend_prepare(struct pollyufc_governor *governor,
                        pollyufc_backend_kind_name(message->backend));
 }
 
+/* A program that has adopted the governor might wait for it, while the governor waits for it. */
+static bool session_may_join(const struct pollyufc_governor *governor,
+                             const struct pollyufc_session *session, bool is_program,
+                             struct pollyufc_error *error) {
+  if (session->client)
+    return pollyufc_fail(error, "the client joined twice");
+  if (is_program && governor->is_on_demand && session->pid > 0 && session->pid == getppid())
+    return pollyufc_fail(error, "it has become a child of this process, which reaps orphans");
+  return pollyufc_governor_lets_ask(governor, session, error);
+}
+
 /* Takes over the request table, which is NULL for a fixed request. */
 static bool session_join(struct pollyufc_governor *governor, struct pollyufc_session *session,
                          const struct pollyufc_message *message,
                          struct pollyufc_request_table *table, int64_t now_ns,
                          struct pollyufc_error *error) {
-  if ((session->client && !pollyufc_fail(error, "the client joined twice")) ||
-      !pollyufc_governor_lets_ask(governor, session, error) ||
+  if (!session_may_join(governor, session, table != NULL, error) ||
       !backend_prepare(governor, session, message, error)) {
     pollyufc_request_table_unmap(table);
     return false;

@@ -6,7 +6,6 @@
 #include <errno.h>
 #include <poll.h>
 #include <string.h>
-#include <sys/auxv.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -57,21 +56,6 @@ int pollyufc_connect(const struct pollyufc_endpoint *endpoint, struct pollyufc_e
   return fd;
 }
 
-static bool endpoint_may_start(const struct pollyufc_endpoint *endpoint, const char *program,
-                               struct pollyufc_error *error) {
-  struct pollyufc_error cause;
-  enum pollyufc_access access = pollyufc_endpoint_access(endpoint, &cause);
-  if (access == POLLYUFC_ACCESS_ABSENT)
-    return pollyufc_fail(error, "%s", cause.message);
-  if (access == POLLYUFC_ACCESS_DENIED)
-    return pollyufc_fail(error, "no governor is running, and this user %.400s", cause.message);
-  if (getauxval(AT_SECURE))
-    return pollyufc_fail(error, "no governor is running, and a set-uid program starts none");
-  return *program ||
-         pollyufc_fail(error, "cannot start a governor: pollyufc is neither in ../bin from the "
-                              "runtime library nor on PATH");
-}
-
 /* The starter locks and listens, and hands both over, so that nobody waits for the governor. */
 static int dir_start(struct pollyufc_state_dir *dir, const struct pollyufc_endpoint *endpoint,
                      const char *program, struct pollyufc_error *error) {
@@ -105,7 +89,7 @@ static int connect_or_start_once(const struct pollyufc_endpoint *endpoint, const
     fd = folder_connect(endpoint, i);
     if (fd == POLLYUFC_CONNECT_BUSY)
       pollyufc_fail(error, "the governor is swamped");
-    else if (fd == POLLYUFC_CONNECT_FAILED && endpoint_may_start(endpoint, program, error))
+    else if (fd == POLLYUFC_CONNECT_FAILED && pollyufc_spawn_check(endpoint, program, error))
       fd = folder_start(endpoint, i, program, error);
   }
   return fd;
@@ -145,6 +129,37 @@ bool pollyufc_message_send(int fd, const struct pollyufc_message *message, int p
     memcpy(CMSG_DATA(header), &passed_fd, sizeof passed_fd);
   }
   return sendmsg(fd, &packet, MSG_DONTWAIT | MSG_NOSIGNAL) >= 0;
+}
+
+/* A refusal may lie behind the reset that its sender's closing caused. */
+static ssize_t packet_receive(int fd, struct msghdr *packet) {
+  ssize_t count = recvmsg(fd, packet, MSG_DONTWAIT);
+  return count < 0 && errno == ECONNRESET ? recvmsg(fd, packet, MSG_DONTWAIT) : count;
+}
+
+static bool reply_check(const struct pollyufc_reply *reply, ssize_t count, size_t answer_bytes,
+                        struct pollyufc_error *error) {
+  if (count <= 0)
+    return pollyufc_fail(error, "the governor has gone");
+  if (reply->magic == POLLYUFC_PROTOCOL_MAGIC && reply->version != POLLYUFC_PROTOCOL_VERSION)
+    return pollyufc_fail(error, "the governor speaks protocol version %u, and this pollyufc %d",
+                         reply->version, POLLYUFC_PROTOCOL_VERSION);
+  return (reply->magic == POLLYUFC_PROTOCOL_MAGIC &&
+          (size_t)count == sizeof *reply + (reply->is_refused ? 0 : answer_bytes)) ||
+         pollyufc_fail(error, "the governor's answer is malformed");
+}
+
+enum pollyufc_reply_kind pollyufc_reply_receive(int fd, void *answer, size_t answer_bytes,
+                                                struct pollyufc_error *error) {
+  struct pollyufc_reply reply = {0};
+  struct iovec parts[] = {{&reply, sizeof reply}, {answer, answer_bytes}};
+  struct msghdr packet = {.msg_iov = parts, .msg_iovlen = 2};
+  if (!reply_check(&reply, packet_receive(fd, &packet), answer_bytes, error))
+    return POLLYUFC_REPLY_LOST;
+  if (!reply.is_refused)
+    return POLLYUFC_REPLY_ANSWERED;
+  pollyufc_fail(error, "%.*s", (int)sizeof reply.error.message - 1, reply.error.message);
+  return POLLYUFC_REPLY_REFUSED;
 }
 
 bool pollyufc_socket_await(int fd, int64_t deadline_ns) {

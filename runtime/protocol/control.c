@@ -8,7 +8,6 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 #define ANSWER_NS (5 * POLLYUFC_SECOND)
@@ -122,39 +121,16 @@ void pollyufc_control_close(struct pollyufc_control *control) {
   free(control);
 }
 
-/* A refusal may lie behind the reset that its sender's closing caused. */
-static ssize_t packet_receive(int fd, struct msghdr *packet) {
-  ssize_t count = recvmsg(fd, packet, MSG_DONTWAIT);
-  return count < 0 && errno == ECONNRESET ? recvmsg(fd, packet, MSG_DONTWAIT) : count;
-}
-
-static bool reply_receive(struct pollyufc_control *control, void *answer, size_t answer_bytes,
-                          struct pollyufc_error *error) {
-  struct pollyufc_reply reply = {0};
-  struct iovec parts[] = {{&reply, sizeof reply}, {answer, answer_bytes}};
-  struct msghdr packet = {.msg_iov = parts, .msg_iovlen = 2};
-  control->is_connected = false;
-  if (!pollyufc_socket_await(control->fd, pollyufc_clock_now_ns() + ANSWER_NS))
-    return pollyufc_fail(error, "the governor does not answer");
-  ssize_t count = packet_receive(control->fd, &packet);
-  if (count <= 0)
-    return pollyufc_fail(error, "the governor has gone");
-  if (reply.magic == POLLYUFC_PROTOCOL_MAGIC && reply.version != POLLYUFC_PROTOCOL_VERSION)
-    return pollyufc_fail(error, "the governor speaks protocol version %u, and this pollyufc %d",
-                         reply.version, POLLYUFC_PROTOCOL_VERSION);
-  if (reply.magic != POLLYUFC_PROTOCOL_MAGIC ||
-      (size_t)count != sizeof reply + (reply.is_refused ? 0 : answer_bytes))
-    return pollyufc_fail(error, "the governor's answer is malformed");
-  control->is_connected = true;
-  return !reply.is_refused ||
-         pollyufc_fail(error, "%.*s", (int)sizeof reply.error.message - 1, reply.error.message);
-}
-
 static bool control_ask(struct pollyufc_control *control, enum pollyufc_verb verb, void *answer,
                         size_t answer_bytes, struct pollyufc_error *error) {
   control->message.verb = verb;
   pollyufc_message_send(control->fd, &control->message, -1);
-  return reply_receive(control, answer, answer_bytes, error);
+  control->is_connected = false;
+  if (!pollyufc_socket_await(control->fd, pollyufc_clock_now_ns() + ANSWER_NS))
+    return pollyufc_fail(error, "the governor does not answer");
+  enum pollyufc_reply_kind reply = pollyufc_reply_receive(control->fd, answer, answer_bytes, error);
+  control->is_connected = reply != POLLYUFC_REPLY_LOST;
+  return reply == POLLYUFC_REPLY_ANSWERED;
 }
 
 /* Makes the answer safe to index and to print, whoever sent it. */

@@ -1,18 +1,13 @@
 #include "protocol/endpoint.h"
 
+#include "support/hash.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-uint64_t pollyufc_bytes_hash(const char *bytes, size_t count) {
-  uint64_t hash = UINT64_C(0xcbf29ce484222325);
-  for (size_t i = 0; i < count; i++)
-    hash = (hash ^ (unsigned char)bytes[i]) * UINT64_C(0x100000001b3);
-  return hash;
-}
 
 /* The absolute form of the path in `variable`, which need not exist, or else `fallback`. */
 static bool path_from_variable(char path[PATH_MAX], const char *variable, const char *fallback,
@@ -52,7 +47,10 @@ static bool endpoint_needs_own_folder(const struct pollyufc_endpoint *endpoint) 
          (endpoint->kind == POLLYUFC_BACKEND_SIMULATE && !folder_is_usable(endpoint->folders[0]));
 }
 
-static void endpoint_name(struct pollyufc_endpoint *endpoint) {
+void pollyufc_endpoint_set_range(struct pollyufc_endpoint *endpoint, uint32_t min_khz,
+                                 uint32_t max_khz) {
+  endpoint->min_khz = min_khz;
+  endpoint->max_khz = max_khz;
   if (endpoint->kind == POLLYUFC_BACKEND_SIMULATE) {
     snprintf(endpoint->family, sizeof endpoint->family, "simulate-%u", geteuid());
     snprintf(endpoint->name, sizeof endpoint->name, "%s-%u-%u", endpoint->family, endpoint->min_khz,
@@ -61,7 +59,7 @@ static void endpoint_name(struct pollyufc_endpoint *endpoint) {
   }
   if (endpoint->is_mock)
     snprintf(endpoint->family, sizeof endpoint->family, "tree-%016" PRIx64,
-             pollyufc_bytes_hash(endpoint->root, strlen(endpoint->root)));
+             pollyufc_hash(endpoint->root, strlen(endpoint->root)));
   else
     snprintf(endpoint->family, sizeof endpoint->family, POLLYUFC_HARDWARE_NAME);
   snprintf(endpoint->name, sizeof endpoint->name, "%s", endpoint->family);
@@ -75,15 +73,13 @@ bool pollyufc_endpoint_init(struct pollyufc_endpoint *endpoint, enum pollyufc_ba
       !path_from_variable(endpoint->folders[0], "POLLYUFC_STATE_DIR", "", error))
     return false;
   endpoint->kind = kind;
-  endpoint->min_khz = min_khz;
-  endpoint->max_khz = max_khz;
   endpoint->is_mock = strcmp(endpoint->root, POLLYUFC_REAL_SYSFS_ROOT) != 0;
   endpoint->has_named_folder = endpoint->folders[0][0] != '\0';
   if (!endpoint->has_named_folder)
     pollyufc_path_format(endpoint->folders[0], POLLYUFC_SYSTEM_STATE_DIR);
   pollyufc_path_format(endpoint->folders[1], "/tmp/pollyufc-%u", geteuid());
   endpoint->folder_count = endpoint_needs_own_folder(endpoint) ? 2 : 1;
-  endpoint_name(endpoint);
+  pollyufc_endpoint_set_range(endpoint, min_khz, max_khz);
   return true;
 }
 

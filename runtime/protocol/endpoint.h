@@ -39,6 +39,10 @@ struct pollyufc_endpoint {
 bool pollyufc_endpoint_init(struct pollyufc_endpoint *endpoint, enum pollyufc_backend_kind kind,
                             uint32_t min_khz, uint32_t max_khz, struct pollyufc_error *error);
 
+/* A simulated device is named after its range. */
+void pollyufc_endpoint_set_range(struct pollyufc_endpoint *endpoint, uint32_t min_khz,
+                                 uint32_t max_khz);
+
 /* Fails if a governor would have to start in a named folder that this process cannot write in. */
 bool pollyufc_endpoint_check_folder(const struct pollyufc_endpoint *endpoint,
                                     struct pollyufc_error *error);
@@ -46,8 +50,5 @@ bool pollyufc_endpoint_check_folder(const struct pollyufc_endpoint *endpoint,
 /* Whether this process could write the limits, and if not, why. Touches no device. */
 enum pollyufc_access pollyufc_endpoint_access(const struct pollyufc_endpoint *endpoint,
                                               struct pollyufc_error *error);
-
-/* FNV-1a, which names mock trees and seals journals. */
-uint64_t pollyufc_bytes_hash(const char *bytes, size_t count);
 
 #endif

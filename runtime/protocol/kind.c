@@ -1,10 +1,13 @@
 #include "protocol/kind.h"
 
+#include "support/text.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <stdalign.h>
 #include <string.h>
-#include <strings.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum { MAX_FILES = 2 };
@@ -28,14 +31,6 @@ bool pollyufc_backend_kind_is_hardware(enum pollyufc_backend_kind kind) {
   return kinds[kind].files[0] != NULL;
 }
 
-/* In any letter case, and with any spaces around it. */
-static bool text_is_name(const char *text, const char *name) {
-  static const char spaces[] = " \t\r\n";
-  text += strspn(text, spaces);
-  size_t length = strlen(name);
-  return strncasecmp(text, name, length) == 0 && !text[length + strspn(text + length, spaces)];
-}
-
 bool pollyufc_backend_kind_parse(const char *text, enum pollyufc_backend_kind *kind,
                                  struct pollyufc_error *error) {
   static const char choices[] = "auto"
@@ -45,7 +40,7 @@ bool pollyufc_backend_kind_parse(const char *text, enum pollyufc_backend_kind *k
   if (!text || !*text)
     text = kinds[POLLYUFC_BACKEND_AUTO].name;
   for (unsigned i = 0; i <= POLLYUFC_BACKEND_OFF; i++)
-    if (text_is_name(text, kinds[i].name)) {
+    if (pollyufc_name_is(text, kinds[i].name)) {
       *kind = i;
       return true;
     }
@@ -80,9 +75,27 @@ static void file_check(const char *path, enum pollyufc_access *best, struct poll
   }
 }
 
+/* Checks a file in each folder within `parent`. opendir would call malloc. */
+static void folders_check(const char *parent, const char *file, enum pollyufc_access *best,
+                          struct pollyufc_error *error) {
+  int fd = open(parent, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (fd < 0)
+    return;
+  alignas(struct dirent64) char entries[1024] = {0};
+  char path[PATH_MAX];
+  for (long count; *best != POLLYUFC_ACCESS_WRITABLE &&
+                   (count = syscall(SYS_getdents64, fd, entries, sizeof entries)) > 0;)
+    for (long at = 0; at < count; at += ((struct dirent64 *)(entries + at))->d_reclen) {
+      const char *name = entries + at + offsetof(struct dirent64, d_name);
+      if (name[0] != '.' && pollyufc_path_format(path, "%s%s%s", parent, name, file))
+        file_check(path, best, error);
+    }
+  close(fd);
+}
+
 static void files_check(const char *root, const char *pattern, enum pollyufc_access *best,
                         struct pollyufc_error *error) {
-  char parent[PATH_MAX], path[PATH_MAX];
+  char parent[PATH_MAX];
   const char *rest = strchr(pattern, '*');
   if (!pollyufc_device_path(parent, root, pattern))
     return;
@@ -91,14 +104,7 @@ static void files_check(const char *root, const char *pattern, enum pollyufc_acc
     return;
   }
   parent[strlen(parent) - strlen(rest)] = '\0';
-  DIR *folder = opendir(parent);
-  if (!folder)
-    return;
-  for (struct dirent *entry; *best != POLLYUFC_ACCESS_WRITABLE && (entry = readdir(folder));)
-    if (entry->d_name[0] != '.' &&
-        pollyufc_path_format(path, "%s%s%s", parent, entry->d_name, rest + 1))
-      file_check(path, best, error);
-  closedir(folder);
+  folders_check(parent, rest + 1, best, error);
 }
 
 static enum pollyufc_access kind_access(const struct kind *kind, const char *root,

@@ -57,6 +57,7 @@ struct pollyufc_slot {
   alignas(64) _Atomic uint32_t cap_khz; /* 0 outside any region. */
   _Atomic uint32_t last_khz;            /* The latest request, released or not. */
   _Atomic uint32_t request_count;
+  _Atomic int64_t until_ns; /* When the request ends by itself, on CLOCK_MONOTONIC; or 0. */
 };
 
 struct pollyufc_request_table {
@@ -78,6 +79,7 @@ struct pollyufc_request_table {
     _Atomic int64_t time_ns;
     _Atomic uint32_t applied_khz;
   } changes[POLLYUFC_TABLE_CHANGES];
+  _Atomic uint32_t verdict; /* What its last request for a cap met: an enum pollyufc_verdict. */
 
   struct pollyufc_slot slots[POLLYUFC_TABLE_SLOTS];
 };

@@ -3,6 +3,8 @@
  * ends without a signal, starts the governor and leaves it to init. */
 #include "protocol/spawn.h"
 
+#include "protocol/confinement.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <link.h>
@@ -12,6 +14,9 @@
 #include <stdalign.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -75,6 +80,55 @@ bool pollyufc_program_find(char program[PATH_MAX]) {
   return false;
 }
 
+/* The go-between's orphan goes to the nearest subreaper. A subreaper stands aside for that moment,
+ * which it can do unnoticed only while it has no child to leave an orphan of its own. */
+static bool process_is_subreaper(void) {
+  int is_subreaper = 0;
+  return prctl(PR_GET_CHILD_SUBREAPER, &is_subreaper) == 0 && is_subreaper;
+}
+
+static bool process_would_adopt(void) {
+  siginfo_t child;
+  return getpid() == 1 || (process_is_subreaper() &&
+                           waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0);
+}
+
+/* The command's own children are no secret from it. */
+static bool process_is_command(void) {
+  return strcmp(program_invocation_short_name, "pollyufc") == 0;
+}
+
+static bool start_check(const struct pollyufc_endpoint *endpoint, const char *program,
+                        struct pollyufc_error *error) {
+  enum { FEWEST_DESCRIPTORS = 48 };
+  struct rlimit files;
+  if (getauxval(AT_SECURE))
+    return pollyufc_fail(error, "a set-uid program starts none");
+  if (!*program)
+    return pollyufc_fail(error,
+                         "pollyufc is neither in ../bin from the runtime library nor on PATH");
+  if (getrlimit(RLIMIT_NOFILE, &files) == 0 && files.rlim_max < FEWEST_DESCRIPTORS)
+    return pollyufc_fail(error, "one needs a limit of %d open files or more (ulimit -n)",
+                         FEWEST_DESCRIPTORS);
+  if (endpoint->kind != POLLYUFC_BACKEND_SIMULATE &&
+      !pollyufc_confinement_check_survival(endpoint, error))
+    return false;
+  return process_is_command() || !process_would_adopt() ||
+         pollyufc_fail(error, "one would become a child of this process, which reaps orphans");
+}
+
+bool pollyufc_spawn_check(const struct pollyufc_endpoint *endpoint, const char *program,
+                          struct pollyufc_error *error) {
+  struct pollyufc_error cause;
+  enum pollyufc_access access = pollyufc_endpoint_access(endpoint, &cause);
+  if (access == POLLYUFC_ACCESS_ABSENT)
+    return pollyufc_fail(error, "%s", cause.message);
+  if (access == POLLYUFC_ACCESS_DENIED)
+    return pollyufc_fail(error, "no governor is running, and this user %.400s", cause.message);
+  return start_check(endpoint, program, &cause) ||
+         pollyufc_fail(error, "no governor is running, and %.400s", cause.message);
+}
+
 /* All that the two children need, made beforehand: they may not allocate. */
 struct launch {
   const char *program;
@@ -92,8 +146,15 @@ struct launch {
 UNINSTRUMENTED static int governor_exec(void *argument) {
   struct launch *launch = argument;
   long copies[PASSED_FD_COUNT];
-  for (int fd = 0; fd < PASSED_FD_COUNT; fd++)
-    copies[fd] = syscall(SYS_fcntl, launch->fds[fd], F_DUPFD, PASSED_FD_COUNT);
+  for (int fd = 0; fd < PASSED_FD_COUNT; fd++) {
+    copies[fd] = launch->fds[fd];
+    if (copies[fd] < PASSED_FD_COUNT)
+      copies[fd] = syscall(SYS_fcntl, copies[fd], F_DUPFD, PASSED_FD_COUNT);
+    if (copies[fd] < 0) {
+      launch->cause = errno;
+      return 127;
+    }
+  }
   for (int fd = 0; fd < PASSED_FD_COUNT; fd++)
     syscall(SYS_dup3, copies[fd], fd, 0);
   if (syscall(SYS_close_range, PASSED_FD_COUNT, ~0U, 0) != 0)
@@ -156,12 +217,17 @@ static int launch_run(struct launch *launch) {
   sigset_t all, before;
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &before);
+  bool stands_aside = process_is_subreaper() && !process_would_adopt();
+  if (stands_aside)
+    prctl(PR_SET_CHILD_SUBREAPER, 0);
   pid_t pid =
       plain_clone(go_between_run, launch->stacks[0] + STACK_BYTES, CLONE_VM | CLONE_VFORK, launch);
   if (pid < 0)
     launch->cause = errno;
   else
     waitpid(pid, NULL, __WCLONE);
+  if (stands_aside)
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
   pthread_sigmask(SIG_SETMASK, &before, NULL);
   close(null_fd);
   return launch->cause;
@@ -169,13 +235,14 @@ static int launch_run(struct launch *launch) {
 
 bool pollyufc_governor_spawn(const char *program, const struct pollyufc_endpoint *endpoint,
                              const struct pollyufc_state_dir *dir, struct pollyufc_error *error) {
-  struct launch *launch = calloc(1, sizeof *launch);
+  struct launch *launch =
+      mmap(NULL, sizeof *launch, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   int cause = ENOMEM;
-  if (launch) {
+  if (launch != MAP_FAILED) {
     launch->program = program;
     launch_describe(launch, endpoint, dir);
     cause = launch_run(launch);
+    munmap(launch, sizeof *launch);
   }
-  free(launch);
   return cause == 0 || pollyufc_fail(error, "cannot start %s: %s", program, strerror(cause));
 }

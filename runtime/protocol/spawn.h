@@ -12,6 +12,11 @@ enum { POLLYUFC_SPAWN_FOLDER_FD = 3, POLLYUFC_SPAWN_LOCK_FD, POLLYUFC_SPAWN_LIST
 /* The governor in ../bin from the runtime library, else the `pollyufc` on PATH, which runs it. */
 bool pollyufc_program_find(char program[PATH_MAX]);
 
+/* Whether this process may start `program`: it can write the limits, and the governor would be
+ * invisible to it and there to give them back. */
+bool pollyufc_spawn_check(const struct pollyufc_endpoint *endpoint, const char *program,
+                          struct pollyufc_error *error);
+
 /* Hands a state directory that is locked and listening to a new governor. Returns once the program
  * is loaded, without waiting for it to run. The caller still closes the state directory. */
 bool pollyufc_governor_spawn(const char *program, const struct pollyufc_endpoint *endpoint,

@@ -4,6 +4,8 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/resource.h>
+#include <sys/select.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
@@ -34,9 +36,16 @@ static void descriptor_close(int *fd) {
 }
 
 int pollyufc_descriptor_raise(int fd) {
-  if (fd < 0 || fd > STDERR_FILENO)
+  enum { OWN_COUNT = 16 };
+  struct rlimit limit;
+  if (fd < 0 || getrlimit(RLIMIT_NOFILE, &limit) != 0)
     return fd;
-  int raised = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+  int lowest = (limit.rlim_cur < FD_SETSIZE ? (int)limit.rlim_cur : FD_SETSIZE) - OWN_COUNT;
+  int raised = lowest > fd && lowest > STDERR_FILENO ? fcntl(fd, F_DUPFD_CLOEXEC, lowest) : -1;
+  if (raised < 0 && fd > STDERR_FILENO)
+    return fd;
+  if (raised < 0)
+    raised = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
   descriptor_close(&fd);
   return raised;
 }
@@ -140,7 +149,19 @@ static int socket_create(void) {
       socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
 }
 
-/* All may connect. The governor decides by their credentials who may ask for what. */
+/* The governor decides by their credentials who may ask for what. No link is followed, although
+ * glibc before 2.32 refuses fchmodat's flag for that. */
+static bool socket_open_to_all(const struct pollyufc_state_dir *dir, const char *file) {
+  int fd = openat(dir->folder_fd, file, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+  char path[32];
+  snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
+  struct stat status;
+  bool is_done =
+      fd >= 0 && fstat(fd, &status) == 0 && S_ISSOCK(status.st_mode) && chmod(path, 0666) == 0;
+  descriptor_close(&fd);
+  return is_done;
+}
+
 bool pollyufc_state_dir_listen(struct pollyufc_state_dir *dir, struct pollyufc_error *error) {
   struct pollyufc_file_name file = pollyufc_file_name(dir->name, "sock");
   struct sockaddr_un address = dir_address(dir, file.text);
@@ -149,11 +170,10 @@ bool pollyufc_state_dir_listen(struct pollyufc_state_dir *dir, struct pollyufc_e
   dir->listen_fd = socket_create();
   if (dir->listen_fd < 0 ||
       bind(dir->listen_fd, (struct sockaddr *)&address, sizeof address) != 0 ||
-      listen(dir->listen_fd, SOMAXCONN) != 0) {
+      !socket_open_to_all(dir, file.text) || listen(dir->listen_fd, SOMAXCONN) != 0) {
     descriptor_close(&dir->listen_fd);
     return dir_fail(dir, "listen in", error);
   }
-  fchmodat(dir->folder_fd, file.text, 0666, AT_SYMLINK_NOFOLLOW);
   return true;
 }
 
@@ -166,8 +186,9 @@ void pollyufc_state_dir_vacate(struct pollyufc_state_dir *dir) {
 }
 
 int pollyufc_state_dir_connect(const struct pollyufc_state_dir *dir, const char *name) {
-  struct sockaddr_un address = dir_address(dir, pollyufc_file_name(name, "sock").text);
-  int fd = socket_create();
+  struct pollyufc_file_name file = pollyufc_file_name(name, "sock");
+  struct sockaddr_un address = dir_address(dir, file.text);
+  int fd = faccessat(dir->folder_fd, file.text, F_OK, 0) == 0 ? socket_create() : -1;
   if (fd >= 0 && connect(fd, (struct sockaddr *)&address, sizeof address) != 0)
     descriptor_close(&fd);
   return fd;

@@ -52,8 +52,8 @@ void pollyufc_state_dir_vacate(struct pollyufc_state_dir *dir);
  * -1. */
 int pollyufc_state_dir_connect(const struct pollyufc_state_dir *dir, const char *name);
 
-/* Moves `fd` out of the way of the standard streams, which a host may have closed and still use.
- * Passes -1 on. */
+/* Moves `fd` out of the way of the host's numbers: the lowest free ones, which it may count on, and
+ * the standard streams, which it may have closed and still use. Passes -1 on. */
 int pollyufc_descriptor_raise(int fd);
 
 #endif

@@ -1,6 +1,7 @@
 /* Any bytes are refused with a reason, or give a journal that reads back the same once written. */
 #include "governor/journal.h"
 #include "fuzz.h"
+#include "support/hash.h"
 
 #include <inttypes.h>
 
@@ -25,7 +26,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t count) {
   char *sealed = malloc(count + 32);
   expect(sealed, "memory");
   memcpy(sealed, bytes, count);
-  count += sprintf(sealed + count, "end %016" PRIx64 "\n", pollyufc_bytes_hash(sealed, count));
+  count += sprintf(sealed + count, "end %016" PRIx64 "\n", pollyufc_hash(sealed, count));
   bytes_check(sealed, count);
   free(sealed);
   return 0;

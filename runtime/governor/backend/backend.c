@@ -1,9 +1,10 @@
 #include "governor/backend/backend.h"
 
+#include "support/text.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
-#include <strings.h>
 #include <unistd.h>
 
 static const struct pollyufc_driver *const drivers[] = {
@@ -43,7 +44,7 @@ struct pollyufc_domain *pollyufc_backend_add_domain(struct pollyufc_backend *bac
 
 bool pollyufc_backend_has_domain(const struct pollyufc_backend *backend, const char *name) {
   for (unsigned i = 0; i < backend->domain_count; i++)
-    if (strcasecmp(backend->domains[i].name, name) == 0)
+    if (pollyufc_name_is(backend->domains[i].name, name))
       return true;
   return false;
 }

@@ -1,11 +1,12 @@
-/* Asks for a cap, as a program or as a module. */
-#include "client/link.h"
+/* Enters a long region and stays in it, as a program or as a module. */
+#include <pollyufc.h>
+
+#include <stdbool.h>
+#include <stdio.h>
 
 __attribute__((visibility("default"))) bool guest_ask(void) {
-  struct pollyufc_error error;
-  bool is_open = pollyufc_link_open(POLLYUFC_BACKEND_AUTO, 1200000, 2400000, &error);
-  pollyufc_link_request(1200000);
-  return is_open;
+  pollyufc_region_begin("long", 1e12, 1e13, 1);
+  return true;
 }
 
 #ifdef GUEST_MAIN

@@ -138,11 +138,102 @@ class Hosts(Case):
         self.assertRegex(client("open"), "set-uid program starts none")
 
 
+class OnDemand(Case):
+    """A program starts a governor only where that is invisible, and there to restore."""
+
+    def wrapped(self, *wrapper):
+        if subprocess.run([*wrapper, "true"], capture_output=True).returncode:
+            self.skipTest(f"cannot run {wrapper}")
+        return self.rig.client(opens=False, wrapper=wrapper)
+
+    def assert_needs_service(self, make_client, reason):
+        self.assertRegex(make_client()("open"), f"^no governor is running, and .*{reason}")
+        self.assertFalse(self.rig.state.exists())
+
+    def test_subreaper_gets_a_cap_and_no_child(self):
+        client = self.rig.client(opens=False)
+        self.assertEqual([client("reap"), client("open"), client("reap")], ["0", "ok", "1"])
+        client("request", 1200000)
+        self.rig.await_limit(1200000)
+        self.assertEqual(client("children"), "none, 0 signals")
+
+    def test_subreaper_that_has_children_starts_none(self):
+        client = self.rig.client(opens=False)
+        client("reap")
+        self.addCleanup(kill, int(client("fork", 0, 0)))
+        self.assert_needs_service(lambda: client, "reaps orphans")
+
+    def test_pid_namespace_that_the_device_outlives(self):
+        for inside in [[], ["--mount-proc"], ["sh", "-c", '"$0"; exit'],
+                       ["--mount-proc", "sh", "-c", '"$0"; exit']]:
+            with self.subTest(inside):
+                self.assert_needs_service(
+                    lambda: self.wrapped("unshare", "-pf", "--kill-child", *inside), "container")
+        self.rig.serve()
+        client = self.wrapped("unshare", "-pf", "--kill-child")
+        self.assertEqual([client("open"), client("request", 1200000)], ["ok", "ok"])
+        self.rig.await_limit(1200000)
+        client.kill()
+        self.rig.await_limit(MAX)
+
+    def test_mock_that_was_made_in_the_container_is_capped(self):
+        client = self.wrapped("unshare", "-pf", "--kill-child", "--mount-proc", "sh", "-c",
+                              f'sleep 0.05; touch {self.rig.root}; "$0"; exit')
+        self.assertEqual([client("open"), client("request", 1200000)], ["ok", "ok"])
+        self.rig.await_limit(1200000)
+
+    def test_container_on_real_hardware(self):
+        (self.rig.root / "proc/self/ns").mkdir()
+        for kind in ["pid", "cgroup"]:
+            link = self.rig.root / "proc/self/ns" / kind
+            link.symlink_to(f"{kind}:[4026532400]")
+            self.assert_needs_service(lambda: self.rig.client(opens=False), "container")
+            link.unlink()
+
+    def test_batch_job(self):
+        for lines in ["0::/system.slice/slurmstepd.scope/job_7/step_0/user/task_0",
+                      "0::/system.slice/slurmstepd.scope/sEKNKTV3WPV500/step_batch/user/task_0",
+                      "7:cpuset:/\n6:freezer:/slurm/uid_1007/job_7/step_0\n0::/system.slice",
+                      "4:cpuset:/pbs_jobs.service/jobid/12.server"]:
+            self.rig.write("proc/self/cgroup", lines)
+            self.assert_needs_service(lambda: self.rig.client(opens=False), "batch job")
+        self.rig.write("proc/self/cgroup", "0::/")
+        self.rig.environment["SLURM_JOB_ID"] = "7"
+        self.assert_needs_service(lambda: self.rig.client(opens=False), "batch job")
+        simulated = self.rig.client(1800000, BACKEND="simulate")
+        until(lambda: simulated("applied") == "1800000", "the simulated cap")
+        self.rig.serve()
+        self.rig.client(1200000)
+        self.rig.await_limit(1200000)
+
+    def test_governor_in_another_network_namespace_does_not_cap(self):
+        self.rig.write("proc/sys/net/core/somaxconn", 4096)
+        self.assert_needs_service(lambda: self.rig.client(opens=False), "network namespace")
+        self.rig.serve()
+        self.rig.client(1200000)
+        self.assertRegex(self.rig.await_state("failed")["problem"], "network namespace")
+        self.assertEqual(self.rig.limit(), MAX)
+        self.rig.write("proc/sys/net/core/netdev_max_backlog", 1000)
+        self.rig.await_limit(1200000)
+
+    def test_low_limits_of_the_program(self):
+        self.assert_needs_service(lambda: self.wrapped("prlimit", "--nofile=10"), "ulimit -n")
+        client = self.wrapped("prlimit", "--nofile=48", "--stack=131072")
+        self.assertEqual([client("open"), client("request", 1200000)], ["ok", "ok"])
+        self.rig.await_limit(1200000)
+
+    def test_program_learns_why_it_was_refused(self):
+        self.rig.serve()
+        client = self.rig.client(1200000, BACKEND="hsmp")
+        until(lambda: "uses the back end sysfs" in client("tend"), "the refusal")
+
+
 class Linking(Case):
     """GUEST is a program that asks for 1.2 GHz, and lets go after its first line of input."""
 
     def test_guest(self):
-        guest = subprocess.Popen(os.environ["GUEST"].split(), env=self.rig.environment,
+        guest = subprocess.Popen(os.environ["GUEST"].split(),
+                                 env=self.rig.environment_with({"CAP_KHZ": 1200000}),
                                  stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0)
         self.rig.processes.append(guest)
         self.rig.await_limit(1200000)

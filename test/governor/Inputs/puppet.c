@@ -12,6 +12,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -28,6 +29,22 @@ static void child_signal_count_up(int signal) {
   (void)signal;
   child_signal_count++;
 }
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+static void tend_if(bool is_due) {
+  if (!is_due)
+    return;
+  pthread_mutex_lock(&lock);
+  pollyufc_link_tend(&error);
+  pthread_mutex_unlock(&lock);
+}
+
+static void request(uint32_t khz, int64_t until_ns) {
+  tend_if(pollyufc_link_request(khz, until_ns));
+}
+
+static void release(void) { tend_if(pollyufc_link_release()); }
 
 static void spin(int64_t duration_ns) {
   for (int64_t end_ns = pollyufc_clock_now_ns() + duration_ns; pollyufc_clock_now_ns() < end_ns;)
@@ -48,16 +65,39 @@ static void do_open(const long *argument) {
   puts(pollyufc_link_open(kind, MIN_KHZ, MAX_KHZ, &error) ? "ok" : error.message);
 }
 
+/* KHZ MS, where 0 ms is for good. */
 static void do_request(const long *argument) {
   errno = EDOM;
-  pollyufc_link_request(argument[0]);
-  puts(errno == EDOM ? "ok" : "errno changed");
+  bool is_due = pollyufc_link_request(
+      argument[0], argument[1] ? pollyufc_clock_now_ns() + argument[1] * POLLYUFC_MS : 0);
+  bool keeps_errno = errno == EDOM;
+  tend_if(is_due);
+  puts(keeps_errno ? "ok" : "errno changed");
 }
 
 static void do_release(const long *argument) {
   (void)argument;
-  pollyufc_link_release();
+  release();
   puts("ok");
+}
+
+static void do_tend(const long *argument) {
+  (void)argument;
+  puts(pollyufc_link_tend(&error) ? "ok" : error.message);
+}
+
+static void do_verdict(const long *argument) {
+  (void)argument;
+  puts(pollyufc_verdict_name(pollyufc_link_verdict()));
+}
+
+/* Becomes a subreaper, and answers whether it was one. */
+static void do_reap(const long *argument) {
+  (void)argument;
+  int was_one = 0;
+  prctl(PR_GET_CHILD_SUBREAPER, &was_one);
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
+  printf("%d\n", was_one);
 }
 
 static void do_applied(const long *argument) {
@@ -78,9 +118,9 @@ static void do_run(const long *argument) {
 static void do_repeat(const long *argument) {
   puts("ok");
   while (!pollyufc_socket_await(STDIN_FILENO, 0)) {
-    pollyufc_link_request(argument[0]);
+    request(argument[0], 0);
     spin(argument[1] * 1000);
-    pollyufc_link_release();
+    release();
     (argument[2] >= 1000 ? pollyufc_clock_sleep : spin)(argument[2] * 1000);
   }
 }
@@ -91,9 +131,10 @@ static void *thread_run(void *argument) {
   if (words[1] >= 0)
     pin(words[1]);
   if (words[0])
-    pollyufc_link_request(words[0]);
+    request(words[0], 0);
   pthread_barrier_wait(&barrier);
   pthread_barrier_wait(&barrier);
+  tend_if(pollyufc_link_end_thread());
   return NULL;
 }
 
@@ -135,7 +176,7 @@ static void do_fork(const long *argument) {
     return;
   }
   if (argument[0])
-    pollyufc_link_request(argument[0]);
+    request(argument[0], 0);
   sleep(60);
   _exit(0);
 }
@@ -215,10 +256,10 @@ static void do_phases(const long *argument) {
                    : draw < 4 ? 1700000U + 100000 * draw
                               : requests_khz[draw % 6];
     int64_t start_ns = pollyufc_clock_now_ns();
-    pollyufc_link_request(khz);
+    request(khz, 0);
     pollyufc_clock_sleep((1 + rand_r(&seed) % 120) * POLLYUFC_MS);
     printf("%lld:%lld:%u ", (long long)start_ns, (long long)pollyufc_clock_now_ns(), khz);
-    pollyufc_link_release();
+    release();
     pollyufc_clock_sleep(rand_r(&seed) % 40 * POLLYUFC_MS);
   }
   puts("");
@@ -243,7 +284,8 @@ static const struct {
     {"pin", do_pin},           {"fork", do_fork},           {"fork-exit", do_fork_exit},
     {"exec", do_exec},         {"close-all", do_close_all}, {"count-own", do_count_own},
     {"children", do_children}, {"hold", do_hold},           {"energy", do_energy},
-    {"phases", do_phases},
+    {"phases", do_phases},     {"tend", do_tend},           {"verdict", do_verdict},
+    {"reap", do_reap},
 };
 
 static void line_run(char *line) {
@@ -263,6 +305,8 @@ int main(void) {
   setvbuf(stdout, NULL, _IOLBF, 1 << 16);
   if (!pollyufc_backend_kind_parse(getenv("POLLYUFC_BACKEND"), &kind, &error))
     return 1;
+  pthread_atfork(NULL, NULL, pollyufc_link_after_fork);
+  atexit(pollyufc_link_close);
   for (char line[128]; fgets(line, sizeof line, stdin);)
     line_run(line);
   pollyufc_control_close(control);

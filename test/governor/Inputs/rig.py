@@ -110,6 +110,7 @@ class Rig:
         self.log = self.folder / "log"
         self.processes = []
         self.configure("")
+        self.write("proc/self/cgroup", "0::/")
         self.environment = {
             "PATH": f"{self.program.parent}:/usr/bin:/bin",
             "POLLYUFC_SYSFS_ROOT": str(self.root),
@@ -251,8 +252,8 @@ class Rig:
         """What the last governor said, besides that it started."""
         return [line for line in self.log.read_text().splitlines() if not line.endswith(".sock")]
 
-    def client(self, khz=None, cpu=None, user=None, opens=True, **variables):
-        puppet = Puppet([self.puppet], self.environment_with(variables), user)
+    def client(self, khz=None, cpu=None, user=None, opens=True, wrapper=(), **variables):
+        puppet = Puppet([*wrapper, self.puppet], self.environment_with(variables), user)
         self.processes.append(puppet.process)
         if cpu is not None:
             puppet("pin", cpu)

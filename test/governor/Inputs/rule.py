@@ -38,6 +38,12 @@ class Rule(Case):
         self.rig.await_limit(MAX)
         self.assertGreater(time.monotonic() - start, 0.15)
 
+    def test_request_ends_at_its_time_without_a_word(self):
+        client = self.rig.client()
+        until(lambda: client("request", 1200000, 700) and self.rig.limit() == 1200000, "the cap")
+        self.rig.await_limit(MAX)
+        self.assertEqual(client("verdict"), "granted")
+
     def test_running_process_lifts_the_cap_and_a_blocked_one_does_not(self):
         self.rig.client(1200000)
         neighbour = self.rig.client()
@@ -81,11 +87,8 @@ class Rule(Case):
         self.rig.await_limit(1200000)
 
     def test_frozen_job_loses_its_cap_until_it_thaws(self):
-        groups = dict(line.split(":", 2)[1:]
-                      for line in Path("/proc/self/cgroup").read_text().splitlines())
-        if "/.." in groups.get("", "/.."):
-            self.skipTest("needs version 2 of control groups")
-        events = f"fs/cgroup{groups['']}/cgroup.events"
+        self.rig.write("proc/self/cgroup", "0::/paused.scope")
+        events = "fs/cgroup/paused.scope/cgroup.events"
         self.rig.client(1200000)
         self.rig.await_limit(1200000)
         self.rig.write(events, "populated 1\nfrozen 1")

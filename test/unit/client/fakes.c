@@ -91,7 +91,8 @@ bool pollyufc_traffic_estimate(const struct pollyufc_summary *summary,
   return true;
 }
 
-bool pollyufc_link_is_possible(enum pollyufc_backend_kind kind) {
+bool pollyufc_link_is_possible(enum pollyufc_backend_kind kind, struct pollyufc_error *error) {
+  (void)error;
   (void)kind;
   return true;
 }
@@ -109,13 +110,22 @@ bool pollyufc_link_blames_folder(enum pollyufc_backend_kind kind, struct pollyuf
   return false;
 }
 
-void pollyufc_link_request(uint32_t cap_khz) {
+bool pollyufc_link_request(uint32_t cap_khz, int64_t until_ns) {
+  (void)until_ns;
   fake.requests++;
   fake.request_khz = cap_khz;
   fake.applied_khz = cap_khz == POLLYUFC_NO_CAP ? 0 : cap_khz;
+  return false;
 }
 
-void pollyufc_link_release(void) { fake.request_khz = 0; }
+bool pollyufc_link_release(void) {
+  fake.request_khz = 0;
+  return false;
+}
+
+bool pollyufc_link_end_thread(void) { return false; }
+bool pollyufc_link_tend(struct pollyufc_error *error) { return error; }
+void pollyufc_link_after_fork(void) {}
 
 uint32_t pollyufc_link_applied_khz(void) { return fake.applied_khz; }
 

@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #if __has_include(<asm/amd_hsmp.h>)
@@ -202,9 +203,18 @@ static void cpusets_are_read_under_both_versions(void **state) {
     assert_false(pollyufc_cpus_parse(bad[i], &cpus));
 }
 
-static bool groups_are_frozen(const char *root, const char *text) {
-  g_autofree char *lines = g_strdup(text);
-  return pollyufc_groups_are_frozen(root, lines);
+/* Of a child that sleeps. */
+static bool groups_are_frozen(const char *root, const char *lines) {
+  scratch_write(root, "proc/self/cgroup", lines);
+  pid_t child = fork();
+  if (child == 0)
+    pause();
+  while (pollyufc_procfs_is_runnable(child))
+    usleep(1000);
+  bool is_frozen = pollyufc_procfs_is_stopped(child, root);
+  kill(child, SIGKILL);
+  waitpid(child, NULL, 0);
+  return is_frozen;
 }
 
 static void frozen_groups_are_seen_under_both_versions(void **state) {

@@ -72,11 +72,11 @@ static void table_gives_the_highest_thread(void **state) {
   table.slots[0].cap_khz = LOW;
   table.slots[POLLYUFC_TABLE_SLOTS - 1].last_khz = HIGH;
   table.slots[POLLYUFC_TABLE_SLOTS - 1].request_count = 3;
-  assert_int_equal(pollyufc_request_table_sample(&table, &view, 2 * POLLYUFC_MS), LOW);
+  assert_int_equal(pollyufc_request_table_sample(&table, &view, 2 * POLLYUFC_MS, 1), LOW);
   table.slots[POLLYUFC_TABLE_SLOTS - 1].request_count = 7;
-  assert_int_equal(pollyufc_request_table_sample(&table, &view, 2 * POLLYUFC_MS), HIGH);
+  assert_int_equal(pollyufc_request_table_sample(&table, &view, 2 * POLLYUFC_MS, 1), HIGH);
   assert_true(view.has_moved);
-  assert_int_equal(pollyufc_request_table_sample(&table, &view, 2 * POLLYUFC_MS), LOW);
+  assert_int_equal(pollyufc_request_table_sample(&table, &view, 2 * POLLYUFC_MS, 1), LOW);
   assert_false(view.has_moved);
 }
 
