@@ -11,7 +11,7 @@ from fortran_function import FortranFunction
 from shapes import SHAPES
 
 LANGUAGES = {"c": (70, CFunction), "c++": (12, CxxFunction), "fortran": (18, FortranFunction)}
-LEVELS = {"O1": 2, "O2": 5, "O3": 3}
+LEVELS = {"O1": 1.5, "O2": 5, "O3": 3.5}
 # The flags of each target, and what the host needs to run its code.
 TARGETS = {
     "x86-64": (6, ("-march=x86-64", "sse2")),
@@ -25,11 +25,12 @@ PROFILES = sorted(path.stem for path in Path(__file__).parents[2].glob("runtime/
 # Small caches give tiles that short runs cross many times.
 CACHES = {"profile-caches": (4, None), "small-caches": (4, "8K:8,64K:8"),
           "tiny-caches": (2, "2K:4,16K:8")}
-SCHEDULES = {"auto": 60, "interchanged": 14, "jammed": 6, "strip-mined": 3, "tiled": 5, "packed": 5,
+SCHEDULES = {"auto": 60, "interchanged": 14, "jammed": 6, "strip-mined": 2, "tiled": 5, "packed": 4,
              "tiled-twice": 2, "time-tiled": 2, "polly": 2}
 # Shapes to which a forced schedule applies, where few do.
-FITTING_SHAPES = {"time-tiled": ["time-steps"], "packed": ["product", "dot-products"],
-                  "strip-mined": ["normalise", "two-matrix-vectors"]}
+FITTING_SHAPES = {"time-tiled": ["time-steps"], "packed": ["transposed-product", "dot-products"],
+                  "strip-mined": ["normalise", "two-matrix-vectors"],
+                  "tiled-twice": ["product", "transpose"]}
 
 
 @functools.cache
@@ -75,16 +76,21 @@ class Batch:
     def draw_libm(self):
         form = self.dice.form({"usual-libm": 80, "veclib": 7, "no-errno": 6 * (not self.is_fortran),
                                "own-libm": 7 * (self.language is CFunction)})
-        self.libm_share = 0.1 if form == "usual-libm" else 0.5
+        self.libm_share = 0.14 if form == "usual-libm" else 0.5
         self.has_errno = form in ("usual-libm", "own-libm") and not self.is_fortran
         self.own_libm = {}
+        self.libm_names = ["sqrt", "exp", "log", "acos"] * 3 + ["sin", "cos", "tanh"]
+        if not self.is_fortran:
+            self.libm_names += LIBM
         if form == "veclib":
+            self.libm_names = ["exp", "log", "sin", "cos", "tanh"]
             self.flags.append("-fveclib=libmvec")
             self.libraries.append("-lmvec")
         if form in ("veclib", "no-errno") and not self.is_fortran:
             self.flags.append("-fno-math-errno")
         if form == "own-libm":
-            for name in self.dice.sample(list(LIBM), 3):
+            self.libm_names = self.dice.sample(list(LIBM), 3)
+            for name in self.libm_names:
                 self.own_libm[name] = self.dice.choice(
                     ["static", "static __attribute__((noinline))", "__attribute__((noinline))"])
                 if "static" not in self.own_libm[name]:
@@ -109,8 +115,8 @@ class Batch:
         """Depends on no other function, so a seed and a number reproduce it."""
         dice = Dice(f"{self.seed}.{number}", self.forced)
         f = self.language(f"f{number}", dice, self)
-        shapes = SHAPES
-        if self.schedule in FITTING_SHAPES and dice.random() < 0.3:
+        shapes = SHAPES | self.language.SHAPES
+        if self.schedule in FITTING_SHAPES and dice.random() < 0.5:
             shapes = {name: SHAPES[name] for name in FITTING_SHAPES[self.schedule]}
         body = dice.row(shapes)(f)
         values = inputs.draw_values(f)

@@ -77,15 +77,15 @@ def cells(e):
                   e.bytes + 1, 1, e.kind, 8 if e.kind == "u" else e.bytes + 1, 1, (".v",))
     is_scalar = e.lanes == 1
     return {
-        "plain-cell": (80 if is_scalar else 10, cell(f"{e.name} {{}}")),
+        "plain-cell": (140 if is_scalar else 10, cell(f"{e.name} {{}}")),
         "unaligned-cell": (4 if is_scalar else 10,
                            cell(f"{e.name} {{}} __attribute__((aligned(1)))", alignment=1)),
         "short-axis": (4 * is_scalar, cell(f"{e.name} {{}}[4]", 4, members=("[0]", "[0]", "[3]"))),
         "struct": (4, cell(f"struct {{{{ {e.name} x, y, z; }}}} {{}}", 3, members=(".x", ".z"))),
-        "aligned-struct": (4 * is_scalar, cell(
+        "aligned-struct": (6 * is_scalar, cell(
             f"struct __attribute__((aligned({4 * e.bytes}))) {{{{ {e.name} x, y; }}}} {{}}", 4,
             4 * e.bytes, members=(".x", ".x", ".y"))),
-        "packed-struct": (2 * is_scalar, packed),
+        "packed-struct": (1.5 * is_scalar, packed),
     }
 
 
@@ -95,9 +95,9 @@ class Layout:
     Until the calls are drawn, `@a1@` stands for extent 1 of the array `a`.
     """
     has_constant_rows = False
-    is_shared = False  # Whether the caller has no say in where the array lies.
-    takes_qualifiers = False
-    definitions = ""
+    is_global = False
+    needs_height = False  # Whether `argument` reads the array's first extent.
+    takes_qualifiers = False  # Whether the cells may lie in another address space.
 
     @staticmethod
     def brackets(indices):
@@ -155,9 +155,21 @@ class Flat(Layout):
         return f"{cell} {array.cell.space}*{restrict}{array.name}"
 
 
+@enter(LAYOUTS, 3)
+class Backwards(Flat):
+    """The pointer is to the last cell, and subscripts are negative."""
+    takes_qualifiers, needs_height = False, True
+
+    def access(self, array, indices):
+        return f"{array.name}[-(long)({self.flatten(indices, self.rows(array))})]"
+
+    def argument(self, array, cell, address):
+        return f"({cell} *){address} + ({' * '.join([array.height, *self.rows(array)])} - 1)"
+
+
 @enter(LAYOUTS, 20)
 class Global(Layout):
-    has_constant_rows = is_shared = True
+    has_constant_rows = is_global = True
 
     def access(self, array, indices):
         return f"@name@_{array.name}{self.brackets(indices)}"
@@ -188,7 +200,7 @@ class Descriptor(Layout):
 
 @enter(LAYOUTS, 2)
 class Row_Pointers(Flat):
-    takes_qualifiers = False
+    takes_qualifiers, needs_height = False, True
 
     def access(self, array, indices):
         return (Layout if array.rank == 2 else Flat).access(self, array, indices)
@@ -197,7 +209,7 @@ class Row_Pointers(Flat):
         if array.rank != 2:
             return super().argument(array, cell, address)
         return (f"({cell} **)point_at_rows((char *){address}, sizeof({cell}) * @{array.name}1@, "
-                f"@{array.name}0@)")
+                f"{array.height})")
 
     def parameter(self, array, cell, restrict):
         if array.rank != 2:

@@ -1,11 +1,10 @@
 """Writes a function in C or C++, and the entry through which the driver calls it."""
 
-import dataclasses
-import math
 import re
+from dataclasses import dataclass, field, replace
 
 import c_arrays
-from nest import Function, Integer
+from nest import Function, Index, Integer, indent
 
 INTEGERS = {
     "schar": (2, Integer("signed char", 8, True)),
@@ -17,6 +16,10 @@ INTEGERS = {
     "long": (2, Integer("long", 64, True)),
     "ulong": (3, Integer("unsigned long", 64, False)),
     "int128": (0.2, Integer("__int128", 64, True)),  # The driver passes 64 bits.
+    "uint128": (0.2, Integer("unsigned __int128", 63, False)),
+    "char": (0.3, Integer("char", 8, True)),
+    "long-long": (0.3, Integer("long long", 64, True)),
+    "ubitint": (0.2, Integer("unsigned _BitInt(33)", 33, False)),
     "bitint": (0.2, Integer("_BitInt(37)", 37, True)),
 }
 # Each call of libm, of an operand in [-1, 1). Most set errno for some operands.
@@ -26,6 +29,16 @@ DRIVER = """\
 extern const long segment_base;
 void copy_bytes(void *, const void *, long), *point_at_rows(char *, long, long);
 """
+
+
+@dataclass
+class Parts:
+    """Lines around a function's body. The entry runs `before` and `after` around its call."""
+    globals: list = field(default_factory=list)
+    locals: list = field(default_factory=list)
+    before: list = field(default_factory=list)
+    after: list = field(default_factory=list)
+    parameters: dict = field(default_factory=dict)  # Each with its argument.
 
 
 def literal(value, kind):
@@ -39,7 +52,7 @@ class CFunction(Function):
     INTEGERS = INTEGERS
     USUAL_INTEGERS = {name: (weight, INTEGERS[name][1]) for name, weight in
                       {"int": 10, "long": 4, "unsigned": 2, "ulong": 3}.items()}
-    LAYOUTS = c_arrays.LAYOUTS
+    LAYOUTS, SHAPES = c_arrays.LAYOUTS, {}
     TESTS = {
         "test-of-limit": (8, ["{i} < {limit}", "{i} < {limit}", "{limit} < 0 || {i} < {limit}",
                               "{i} != {limit}", "{i} >= {limit}"]),
@@ -47,8 +60,9 @@ class CFunction(Function):
                              "(signed char){limit} < 0"]),
         "test-of-counters": (3, ["{i} <= {j}", "{i} != {j}", "{i} > 2", "{i} + 3 < {n}"]),
         "test-that-wraps": (1, ["(unsigned)({i} - 3) < 40", "(signed char){i} >= 0"]),
+        "test-that-divides": (1, ["{limit} > 0 && {i} < 1000 / {limit}"]),
         "test-of-remainder": (1, ["{i} % 3 == 0", "{i} & 1"]),
-        "test-of-data": (2, ["{value} > 0"]),
+        "test-of-data": (2, ["{value}"]),
     }
     ASSUMPTIONS = {
         "builtin-assume": (2, "__builtin_assume({});"),
@@ -59,12 +73,18 @@ class CFunction(Function):
         super().__init__(name, dice, settings)
         self.layout = self.layout()
         self.is_restrict = dice.takes("restrict", 0.35)
-        self.may_overlap = not self.is_restrict and not self.layout.is_shared
+        self.may_overlap = not self.is_restrict and not self.layout.is_global
         self.has_spaces = (self.layout.takes_qualifiers and not self.element.intrinsic
                            and self.COMPILER == "clang" and dice.takes("address-space", 0.06))
-        self.calls_libm = (self.element.kind != "u" and self.element.lanes == 1
-                           and dice.takes("libm", settings.libm_share))
+        self.has_odd_cells = dice.takes("odd-cells", 0.6 if settings.schedule == "packed" else 0.07)
+        self.libm_use = None
+        if self.element.name in ("double", "float") and dice.takes("libm", settings.libm_share):
+            self.libm_use = dice.form({"used-call": 5, "errno": 2,
+                                       "unused-call": 3 * settings.has_errno})
+            self.libm_names = dice.choices(settings.libm_names, k=dice.choice([1, 1, 1, 2]))
         self.temporaries, self.result = [], "0"
+        if not self.is_constant and dice.takes("global-sizes", 0.04):
+            self.size_prefix = f"{name}_"
 
     @classmethod
     def prologue(cls, settings):
@@ -92,21 +112,20 @@ class CFunction(Function):
         return c_arrays.ELEMENTS | c_arrays.SSE_ELEMENTS | avx
 
     def draw_cell(self):
-        table = c_arrays.cells(self.element)
+        element = self.element
+        if element.name in ("double", "float") and self.dice.takes("mixed-reals", 0.04):
+            element = c_arrays.ELEMENTS["float" if element.kind == "d" else "double"][1]
+        table = c_arrays.cells(element)
         if isinstance(self.layout, c_arrays.Accessor):
             table.pop("unaligned-cell", None)
+        if self.has_odd_cells and len(table) > 1:
+            del table["plain-cell"]
         cell = self.dice.row(table)
         if self.has_spaces and "[" not in cell.type:
             space = self.dice.choice(["__seg_gs ", "__seg_gs ", "",
                                       "__attribute__((address_space(1))) "])
-            cell = dataclasses.replace(cell, space=space)
+            cell = replace(cell, space=space)
         return cell
-
-    def bytes_of(self, array, values):
-        extents = array.extents(values)
-        if self.layout.has_constant_rows or isinstance(self.layout, c_arrays.Row_Pointers):
-            extents[0] = array.most_rows
-        return math.prod(extents) * array.cell.bytes
 
     # Expressions
 
@@ -138,15 +157,15 @@ class CFunction(Function):
             return f"{self.element.intrinsic.format('loadu')}({place})"
         return place
 
-    def as_number(self, place):
+    def test_value(self, place):
         value = self.load(place) + "[0]" * (self.element.lanes > 1)
-        return f"({value} & 4)" if self.element.kind == "u" else value
+        return f"{value} & 4" if self.element.kind == "u" else f"{value} > 0"
 
     def combine(self, operands):
         values = [self.load(operand) for operand in operands]
         if self.element.kind == "u":
             return self.dice.choice([" * ", " ^ ", " + "]).join([f"1u * {values[0]}", *values[1:]])
-        if self.calls_libm:
+        if self.libm_use in ("used-call", "errno"):
             values[0] = self.call_libm(values[0])
         if len(values) == 1:
             return self.dice.choice(["{}", "{}", "{} * 0.7f", "{} + 1"]).format(*values)
@@ -154,9 +173,9 @@ class CFunction(Function):
                                                    "{} * {} + 0.3f"]).format(*values)
 
     def call_libm(self, value):
-        name = self.dice.choice(list(self.settings.own_libm) * 9 + list(LIBM))
+        name = self.dice.choice(self.libm_names)
         # Out of the domain the result is a NaN, which would hide what else goes wrong.
-        argument = LIBM[name] if self.dice.takes("errno", 0.3) else "{} * 0.4f + 0.5f"
+        argument = LIBM[name] if self.libm_use == "errno" else "{} * 0.4f + 0.5f"
         return f"{name}{'f' * (self.element.kind == 'f')}({argument.format(value)})"
 
     # Statements
@@ -168,9 +187,16 @@ class CFunction(Function):
             self.result = name + "[0]" * (self.element.lanes > 1)
         return name
 
-    def clear(self, temporary):
-        return [f"{temporary} = ({self.element.name}){{0}};" if self.element.lanes > 1
-                else f"{temporary} = 0;"]
+    def clear(self, place):
+        return self.store(place, f"({self.element.name}){{0}}" if self.element.lanes > 1 else "0")
+
+    def clear_row(self, name, row, size):
+        if isinstance(self.layout, c_arrays.Backwards) or self.has_spaces:
+            return self.loop(size, lambda j: self.clear(self.at(name, row, j)))
+        size.restrict(0, size.high)
+        indices = [row, Index("0", lambda sizes: sizes[size.name] - 1)]
+        first = self.layout.access(self.use(name, indices), indices)
+        return [f"__builtin_memset(&{first}, 0, {size.name} * sizeof {first});"]
 
     def store(self, place, value):
         if self.element.intrinsic and place not in self.temporaries:
@@ -195,17 +221,17 @@ class CFunction(Function):
 
     def unused_call(self, target, operands):
         """A call of libm whose result is used seldom or never, but which may set errno."""
-        if not (self.calls_libm and self.counters and self.dice.takes("unused-call", 0.25)):
+        if self.libm_use != "unused-call" or not self.counters:
             return []
         i = self.dice.choice(self.counters)
-        name = self.dice.choice(["sqrt", "log", "acos", "exp"])
-        test = self.dice.choice([f"{i} > {i.size.name if i.size else 'n'}"] * 2 + [f"{i} == 3"])
+        name = self.dice.choice(self.libm_names)
+        test = self.dice.choice([f"{i} > {i.size.name if i.size else 99}"] * 2 + [f"{i} == 3"])
         return [f"{{ double r = {name}({LIBM[name].format(operands[0])});",
                 f"  if ({test}) {target} = r; }}"]
 
     @staticmethod
-    def write_if(test, lines):
-        return [f"if ({test}) {{", *indent(lines), "}"]
+    def write_if(test, lines, others):
+        return [f"if ({test}) {{", *indent(lines), *["} else {"] * bool(others), *indent(others), "}"]
 
     def write_loop(self, form, kind, name, low, high, step, base, lines):
         if base:
@@ -216,6 +242,8 @@ class CFunction(Function):
             head = f"{name} = ({kind.name})({high}) - 1; {name} >= (long){low}; {name}--"
         elif form == "downward":
             head = f"{name} = {high}; {name}-- > {low};"
+        elif form == "unequal":
+            head = f"{name} = {low}; {name} != {high}; ++{name}"
         elif form == "inclusive":
             head = f"{name} = {low}; {name} <= {high} - 1; {name}++"
         else:
@@ -251,40 +279,52 @@ class CFunction(Function):
     def wrap(self, body):
         return body
 
-    def write(self, body, calls):
-        constants = [scalar for scalar in self.scalars.values()
-                     if self.is_constant and scalar.values is None]
-        passed = [scalar for scalar in self.scalars.values() if scalar not in constants]
-        head, before, after = [], ["calls = 0;"] * bool(self.settings.own_libm), []
-        parameters = [f"{scalar.type.name} {scalar.name}" for scalar in passed]
-        arguments = [scalar.name for scalar in passed]
-        names = {"name": self.name, "integer": self.integer.name}
+    def pass_scalars(self, calls, parts):
+        for number, name in enumerate(self.value_names()):
+            scalar = self.scalars.get(name)
+            declaration = f"{scalar.type.name if scalar else 'long'} {name}"
+            is_size = scalar and scalar.values is None
+            if is_size and self.is_constant:
+                parts.locals.append(f"const {declaration} = {calls[0][name]};")
+            elif is_size and self.size_prefix:
+                parts.globals.append(f"{declaration};")
+                parts.before.append(f"{name} = values[{number}];")
+            elif scalar or self.layout.needs_height:
+                parts.before.append(f"{declaration} = values[{number}];")
+                if scalar:
+                    parts.parameters[declaration] = name
+
+    def pass_arrays(self, parts):
         for number, array in enumerate(self.arrays.values()):
-            names |= {f"{array.name}{axis}": row
-                      for axis, row in enumerate([array.most_rows, *array.rows])}
             cell, address = f"{self.name}_{array.name}_t", f"arrays[{number}]"
-            head += [f"typedef {array.cell.type.format(cell)};",
-                     *self.layout.declare(self, array, cell)]
-            if self.layout.is_shared:
-                shared = f"{self.name}_{array.name}"
-                before.append(f"copy_bytes({shared}, {address}, sizeof {shared});")
-                after.append(f"copy_bytes({address}, {shared}, sizeof {shared});")
+            parts.globals += [f"typedef {array.cell.type.format(cell)};",
+                              *self.layout.declare(self, array, cell)]
+            if self.layout.is_global:
+                name = f"{self.name}_{array.name}"
+                parts.before.append(f"copy_bytes({name}, {address}, sizeof {name});")
+                parts.after.append(f"copy_bytes({address}, {name}, sizeof {name});")
                 continue
             if array.cell.space:
                 address = f"((long){address}{' - segment_base' * ('gs' in array.cell.space)})"
-            parameters.append(self.layout.parameter(array, cell, "__restrict " * self.is_restrict))
-            arguments.append(self.layout.argument(array, cell, address))
-        body = [*(f"const {s.type.name} {s.name} = {calls[0][s.name]};" for s in constants),
-                *(f"{self.element.name} {name} = {{0}};" for name in self.temporaries),
+            parameter = self.layout.parameter(array, cell, "__restrict " * self.is_restrict)
+            parts.parameters[parameter] = self.layout.argument(array, cell, address)
+
+    def write(self, body, calls):
+        parts = Parts(before=["calls = 0;"] * bool(self.settings.own_libm))
+        self.pass_scalars(calls, parts)
+        self.pass_arrays(parts)
+        body = [*parts.locals, *(f"{self.element.name} {t} = {{0}};" for t in self.temporaries),
                 *self.write_guards(calls), *self.wrap(body), f"return {self.result};"]
-        entry = [*(f"{scalar.type.name} {scalar.name} = values[{number}];"
-                   for number, scalar in enumerate(self.scalars.values()) if scalar in passed),
-                 *before, f"*result = {self.name}({', '.join(arguments)});", *after]
+        call = f"*result = {self.name}({', '.join(parts.parameters.values())});"
         text = "\n".join([
-            *head, f"{self.LINKAGE}__attribute__((noinline))",
-            f"double {self.name}({', '.join(parameters) or 'void'}) {{", *indent(body), "}",
+            *parts.globals, f"{self.LINKAGE}__attribute__((noinline))",
+            f"double {self.name}({', '.join(parts.parameters) or 'void'}) {{", *indent(body), "}",
             f"{self.LINKAGE}void enter_{self.name}(const long *values, void **arrays, "
-            "double *result) {", *indent(entry), "}\n"])
+            "double *result) {", *indent([*parts.before, call, *parts.after]), "}\n"])
+        names = {"name": self.name, "integer": self.integer.name}
+        for array in self.arrays.values():
+            names |= {f"{array.name}{axis}": extent
+                      for axis, extent in enumerate([calls[0][array.height], *array.rows])}
         return re.sub(r"@(\w+)@", lambda match: str(names[match[1]]), text)
 
 
@@ -299,7 +339,3 @@ class CxxFunction(CFunction):
         if self.dice.takes("try-block", 0.1):
             return ["try {", *indent(body), "} catch (...) {", "  return 1;", "}"]
         return body
-
-
-def indent(lines):
-    return ["  " + line for line in lines]

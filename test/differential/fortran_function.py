@@ -1,11 +1,10 @@
 """Writes a function in Fortran, and the entry through which the driver calls it."""
 
-import math
 from dataclasses import dataclass
 
 from c_arrays import Cell
-from c_function import indent
-from nest import Function, Integer
+from dice import enter
+from nest import Function, Index, Integer, indent
 
 INTEGERS = {f"integer{size}": (1, Integer(f"integer({size})", 8 * size, True))
             for size in (1, 2, 4, 8)}
@@ -19,9 +18,31 @@ class Layout:
     has_constant_rows: bool = False
 
 
+SHAPES = {}
+
+
+def section(size):
+    return Index(f"0:{size.name} - 1", lambda sizes: sizes[size.name] - 1)
+
+
+@enter(SHAPES, 6)
+def array_syntax(f):
+    n, m, p = axes = [section(size) for size in f.sizes(3)]
+    form = f.dice.form({"sections": 2, "transpose-intrinsic": 2,
+                        "sum-intrinsic": f.element.kind != "u", "matmul": f.element.kind != "u"})
+    f.iterations.append(axes if form == "matmul" else [n, m])
+    if form == "sections":
+        return f.loop(f.sizes(1)[0], lambda j: f.update(f.at("a", m, j), f.at("b", m, j)))
+    if form == "transpose-intrinsic":
+        return f.update(f.at("a", n, m), f"transpose({f.at('b', m, n)})")
+    if form == "sum-intrinsic":
+        return f.update(f.at("x", m), f"sum({f.at('a', n, m)}, dim=2)")
+    return f.update(f.at("c", n, m), f"matmul({f.at('b', p, m)}, {f.at('a', n, p)})")
+
+
 class FortranFunction(Function):
     SUFFIX, COMPILER = ".F90", "flang"
-    INTEGERS = INTEGERS
+    INTEGERS, SHAPES = INTEGERS, SHAPES
     USUAL_INTEGERS = {"integer4": (3, INTEGERS["integer4"][1]), "integer8": INTEGERS["integer8"]}
     LAYOUTS = {
         "explicit-shape": (10, Layout()),
@@ -35,7 +56,7 @@ class FortranFunction(Function):
         "test-of-flag": (1, ["btest({limit}, {top_bit})", "{limit} > 16"]),
         "test-of-counters": (3, ["{i} <= {j}", "{i} /= {j}", "{i} > 2", "{i} + 3 < {n}"]),
         "test-of-remainder": (1, ["mod(int({i}), 3) == 0"]),
-        "test-of-data": (2, ["{value} > 0"]),
+        "test-of-data": (2, ["{value}"]),
     }
 
     def __init__(self, name, dice, settings):
@@ -60,10 +81,6 @@ class FortranFunction(Function):
 
     def draw_cell(self):
         return self.element
-
-    @staticmethod
-    def bytes_of(array, values):
-        return math.prod(array.extents(values)) * array.cell.bytes
 
     # Expressions
 
@@ -92,15 +109,15 @@ class FortranFunction(Function):
         return f"{array.name}({', '.join(map(str, reversed(indices)))})"
 
     @staticmethod
-    def as_number(place):
-        return f"real({place})"
+    def test_value(place):
+        return f"any([real({place})] > 0)" if ":" in place else f"real({place}) > 0"
 
     def combine(self, operands):
         values = list(operands)
         if self.element.kind == "u":
             return values[0] if len(values) == 1 else f"ieor({values[0]}, ishft({values[1]}, 1))"
         if self.calls_libm:
-            name = self.dice.choice(["sqrt", "exp", "log", "sin", "cos", "tanh"])
+            name = self.dice.choice(self.settings.libm_names)
             values[0] = f"{name}({values[0]} * 0.4 + 0.5)"
         if len(values) == 1:
             return self.dice.choice(["{}", "{} * 0.7", "{} + 1"]).format(*values)
@@ -118,8 +135,11 @@ class FortranFunction(Function):
         return name
 
     @staticmethod
-    def clear(temporary):
-        return [f"{temporary} = 0"]
+    def clear(place):
+        return [f"{place} = 0"]
+
+    def clear_row(self, name, row, size):
+        return self.clear(self.at(name, row, section(size)))
 
     @staticmethod
     def write_copy(target, source):
@@ -135,8 +155,9 @@ class FortranFunction(Function):
                                                                       self.combine(operands)))
 
     @staticmethod
-    def write_if(test, lines):
-        return [f"if ({test}) then", *indent(lines), "end if"]
+    def write_if(test, lines, others):
+        return [f"if ({test}) then", *indent(lines), *["else"] * bool(others), *indent(others),
+                "end if"]
 
     def write_loop(self, form, kind, name, low, high, step, base, lines):
         self.locals.append(f"{kind.name} :: {name}")
@@ -144,6 +165,9 @@ class FortranFunction(Function):
             self.locals.append(f"{kind.name} :: {name}_")
             head = f"{name}_ = {base} + ({low} + 1), {base} + ({high})"
             lines = [f"{name} = {name}_ - {base} - 1", *lines]
+        elif form == "unequal":
+            return [f"{name} = {low}", f"do while ({name} /= {high})",
+                    *indent([*lines, f"{name} = {name} + 1"]), "end do"]
         elif form == "downward":
             head = f"{name} = {high} - 1, {low}, -1"
         else:
@@ -158,15 +182,16 @@ class FortranFunction(Function):
             extents = [self.layout.extent] * array.rank
         return f"{self.element.type}{self.layout.attributes} :: {array.name}({', '.join(extents)})"
 
-    def write_entry(self, passed, calls):
+    def write_entry(self, passed):
         declarations, statements = [], []
-        for number, scalar in enumerate(self.scalars.values(), 1):
-            declarations.append(f"{scalar.type.name} :: {scalar.name}")
-            statements.append(f"{scalar.name} = values({number})")
+        for number, name in enumerate(self.value_names(), 1):
+            kind = self.scalars[name].type.name if name in self.scalars else "integer(8)"
+            declarations.append(f"{kind} :: {name}")
+            statements.append(f"{name} = values({number})")
         for number, array in enumerate(self.arrays.values(), 1):
-            name, most_rows = array.name, max(array.needs(call)[0] for call in calls)
-            bounds = [f"0:{row} - 1" for row in [*reversed(array.rows), most_rows]]
-            cells = " * ".join(f"int({row}, 8)" for row in [*array.rows, most_rows])
+            name = array.name
+            bounds = [f"0:{row} - 1" for row in [*reversed(array.rows), array.height]]
+            cells = " * ".join(f"int({row}, 8)" for row in [*array.rows, array.height])
             declarations += [f"{self.element.type}, pointer, contiguous :: {name}_(:)",
                              f"{self.element.type}, pointer"
                              f"{', contiguous' * (self.layout.extent != ':')} :: "
@@ -196,4 +221,4 @@ class FortranFunction(Function):
             *indent([*declarations, *map(self.declare, self.arrays.values()), "real(8) :: result",
                      *self.locals, *(f"{name} = 0" for name in self.temporaries), *guards, *body,
                      f"result = {self.result}"]),
-            "end subroutine", *self.write_entry(passed, calls), "end module\n"])
+            "end subroutine", *self.write_entry(passed), "end module\n"])

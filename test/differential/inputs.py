@@ -6,6 +6,7 @@ from nest import Scalar
 
 MAX_ITERATIONS = 3_000_000
 MAX_ARRAY_BYTES = 6 << 20
+MAX_FIXED_TRIPS = 35
 SMALL_STACK_KIB = 64
 # The rescheduled version runs only from a dozen iterations on.
 SMALL, MEDIUM = (13, 24), (25, 75)
@@ -54,7 +55,13 @@ def draw_run_time_sizes(f):
     wanted.append(draw_sizes(f, SMALL, dice.choice(sizes), dice.randint(1, 12)))
     if dice.takes("empty-loops", 0.4):
         wanted.append(draw_sizes(f, SMALL, dice.choice(sizes), dice.choice([0, 0, -1, -9])))
-    return [draw_sizes(f, SMALL)] + [sizes for sizes in wanted if is_affordable(f, sizes)]
+    calls = [draw_sizes(f, SMALL)]
+    for sizes in wanted:
+        # Constant extents have to hold the largest value of each size at once.
+        held = calls if f.layout.has_constant_rows else []
+        if is_affordable(f, {name: max(call[name] for call in [*held, sizes]) for name in sizes}):
+            calls.append(sizes)
+    return calls
 
 
 def choose_rows(f, calls):
@@ -64,7 +71,7 @@ def choose_rows(f, calls):
     may_share = max(max(sizes.values()) for sizes in calls) < 400 and f.dice.random() < 0.6
     candidates = sizes_of(f)
     for array in f.arrays.values():
-        array.rows, array.most_rows = [], max(array.needs(sizes)[0] for sizes in calls)
+        array.rows = []
         for axis in range(1, array.rank):
             needs = [array.needs(sizes)[axis] for sizes in calls]
             fitting = [size.name for size in candidates
@@ -83,7 +90,7 @@ def choose_rows(f, calls):
 
 
 def draw_values(f):
-    """For each call, the value of every scalar argument."""
+    """For each call, the value of every scalar argument and the first extent of every array."""
     calls = draw_constant_sizes(f) if f.is_constant else draw_run_time_sizes(f)
     calls = [dict(sizes) for sizes in calls]
     choose_rows(f, calls)
@@ -91,7 +98,13 @@ def draw_values(f):
         if scalar.values:
             values = f.dice.sample(scalar.values, len(scalar.values))
             for number, call in enumerate(calls):
-                call[scalar.name] = values[number % len(values)]
+                value = values[number % len(values)]
+                most = max(MAX_FIXED_TRIPS, *(call[size.name] for size in sizes_of(f)))
+                call[scalar.name] = value(most) if callable(value) else value
+    for array in f.arrays.values():
+        heights = [array.needs(call)[0] for call in calls]
+        for call, height in zip(calls, heights):
+            call[array.height] = max(heights) if f.layout.has_constant_rows else height
     return calls
 
 
@@ -102,7 +115,7 @@ def place_arrays(f, values, overlaps):
     offsets = [array.cell.alignment * f.dice.choice([0, 0, 1, 2, 3, 5]) for array in arrays]
     pairs = [(host, guest) for guest in hosts for host in range(guest)
              if arrays[host].cell == arrays[guest].cell]
-    lengths = [f.bytes_of(array, values) for array in arrays]
+    lengths = [math.prod(array.extents(values)) * array.cell.bytes for array in arrays]
     if overlaps and pairs:
         host, guest = f.dice.choice(pairs)
         cell_bytes, row = arrays[host].cell.bytes, arrays[host].extents(values)[-1]
@@ -123,7 +136,7 @@ def write_calls(f, calls):
     plans = [(values, False, 0) for values in calls] + [(calls[0], False, SMALL_STACK_KIB)]
     if f.may_overlap and len(f.arrays) > 1:
         plans += [(values, True, 0) for values in calls[:2]]
-    return [" ".join(map(str, [f"enter_{f.name}", stack_kib, len(f.scalars),
-                               *(values[name] for name in f.scalars), len(f.arrays),
+    return [" ".join(map(str, [f"enter_{f.name}", stack_kib, len(f.value_names()),
+                               *(values[name] for name in f.value_names()), len(f.arrays),
                                *place_arrays(f, values, overlaps)]))
             for values, overlaps, stack_kib in plans]

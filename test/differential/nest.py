@@ -36,7 +36,10 @@ class Integer:
 
 @dataclass
 class Scalar:
-    """An integer argument. One with no `values` to draw from is a size, from `low` to `high`."""
+    """An integer argument. One with no `values` to draw from is a size, from `low` to `high`.
+
+    A value may be a function of the call's largest size.
+    """
     name: str
     type: Integer
     low: int = 0
@@ -73,7 +76,11 @@ class Array:
     cell: object
     subscripts: list = field(default_factory=list)
     rows: list = None  # The extents after the first, as a scalar's name or a constant.
-    most_rows: int = 0  # The first extent that serves every call.
+
+    @property
+    def height(self):
+        """The name of its first extent."""
+        return f"height_{self.name}"
 
     def needs(self, sizes):
         """The least extents that hold every access."""
@@ -81,7 +88,7 @@ class Array:
                 for axis in range(self.rank)]
 
     def extents(self, values):
-        return self.needs(values)[:1] + [values.get(row, row) for row in self.rows]
+        return [values.get(extent, extent) for extent in [self.height, *self.rows]]
 
 
 SUBSCRIPTS = {}
@@ -140,12 +147,17 @@ class Function:
         self.loop_count = 0
         self.iterations = []  # For each loop, the counters from the outermost to its own.
         self.is_constant = dice.takes("constant-sizes", 0.3)
+        self.size_prefix = ""
         self.is_mixed = dice.takes("mixed-integers", 0.5)
         self.integer = dice.row(self.USUAL_INTEGERS)
         self.element = dice.row(self.elements())
         self.layout = dice.row(self.LAYOUTS)
         # Most functions have one or two oddities: with more, few would be rescheduled.
         self.oddity = dice.choice([0.02, 0.06, 0.12])
+
+    def value_names(self):
+        """What the driver passes to the entry, in order."""
+        return [*self.scalars, *(array.height for array in self.arrays.values())]
 
     def draw_integer(self):
         is_odd = self.is_mixed and self.dice.random() < 0.5
@@ -154,6 +166,7 @@ class Function:
     def sizes(self, count):
         """Sizes for a shape's loops. Some may be the same one."""
         names = ["n"] + [self.dice.choice([name, name, "n"]) for name in "mpq"[:count - 1]]
+        names = [self.size_prefix + name for name in names]
         for name in names:
             if name not in self.scalars:
                 kind = self.draw_integer()
@@ -168,8 +181,9 @@ class Function:
     def limit(self):
         """An argument that only tests read, so it may have any value of its type."""
         kind = self.dice.row(self.INTEGERS)
-        values = [kind.high, kind.low or kind.high // 2 + 9, -1 if kind.is_signed else kind.high, 20]
-        return self.scalar("limit", kind, values + self.dice.sample(kind.edges(), 2)), kind
+        values = [kind.high, -1, kind.low] if kind.is_signed else [kind.high, kind.high // 2 + 9]
+        values += [20, self.dice.choice([64, *kind.edges()])]
+        return self.scalar("limit", kind, values), kind
 
     def loop(self, size, body, margin=0, start=None, stop=None):
         """The lines of a loop around `body(counter)`, over `size` less a margin at each end.
@@ -179,6 +193,7 @@ class Function:
         name, kind = f"i{self.loop_count}", self.draw_integer()
         self.loop_count += 1
         form = self.dice.form({"upward": 0.6, "inclusive": 0.06, "downward": self.oddity,
+                               "unequal": 0.03 * (not start and not stop),
                                "strided": self.oddity, "shifted": self.oddity / 2,
                                "given-step": self.oddity / 8, "capped": self.oddity / 3})
         counter = self.make_counter(name, size, margin, start, stop)
@@ -193,14 +208,15 @@ class Function:
         elif form == "capped":
             high = self.capped(high, *self.limit())
         elif form == "shifted" and kind.bits >= 32:
-            bases = [kind.low, kind.high - MAX_SIZE - 9, kind.high // 2 - 9, 5]
+            bases = [kind.low, lambda most: kind.high - most, kind.high // 2 - 9, 5]
             base = self.scalar("base", kind, bases + [-9] * kind.is_signed)
+        least = margin + (form in ("inclusive", "unequal"))
         room = kind.high - (0 if step == 1 else 3)
         for bound in [counter.size, start and start.size]:
             if bound:
                 may_be_negative = (form in ("upward", "strided") and kind.is_signed
                                    and bound.type.is_signed)
-                bound.restrict(-9 if may_be_negative else margin + (form == "inclusive"), room)
+                bound.restrict(-9 if may_be_negative else least, room)
         self.counters.append(counter)
         self.iterations.append(list(self.counters))
         lines = body(counter)
@@ -218,29 +234,39 @@ class Function:
             return Index(name, lambda sizes: size - 1 - margin, floor)
         return Index(name, lambda sizes: sizes[size.name] - 1 - margin, floor, size)
 
-    def at(self, name, *indices):
-        """An element of an array, which its first use declares."""
+    def use(self, name, indices):
+        """Notes an access to an array, which its first use declares."""
         if name not in self.arrays:
             self.arrays[name] = Array(name, len(indices), self.draw_cell())
+        self.arrays[name].subscripts.append(indices)
+        return self.arrays[name]
+
+    def at(self, name, *indices):
+        """An element of an array. Now and then a counter gives way to another subscript."""
         indices = [self.dice.row(SUBSCRIPTS)(self, index)
                    if index in self.counters and self.dice.random() < self.oddity / 2 else index
                    for index in indices]
-        self.arrays[name].subscripts.append(indices)
-        return self.write_access(self.arrays[name], indices)
+        return self.write_access(self.use(name, indices), indices)
 
     def update(self, target, *operands):
         """The lines of a statement that folds `operands` into `target`."""
-        return self.perhaps_tested(self.write_update(target, operands), operands[0])
+        return self.perhaps_tested(self.write_update, target, operands)
 
     def assign(self, target, *operands):
-        return self.perhaps_tested(self.write_assignment(target, operands), operands[0])
+        return self.perhaps_tested(self.write_assignment, target, operands)
 
-    def perhaps_tested(self, lines, operand):
-        if not self.counters or not self.dice.takes("tested", 1.5 * self.oddity):
+    def perhaps_tested(self, write, target, operands):
+        lines = write(target, operands)
+        if not self.counters or not self.dice.takes("tested", 2 * self.oddity):
             return lines
         template = self.dice.choice(self.dice.row(self.TESTS))
         limit, kind = self.limit() if "{limit}" in template else (None, None)
         test = template.format(i=self.dice.choice(self.counters), j=self.dice.choice(self.counters),
-                               limit=limit, top_bit=kind and kind.bits - 1, n="n",
-                               value=self.as_number(operand))
-        return self.write_if(test, lines)
+                               limit=limit, top_bit=kind and kind.bits - 1,
+                               n=self.size_prefix + "n", value=self.test_value(operands[0]))
+        has_else = self.dice.takes("else", 0.2)
+        return self.write_if(test, lines, write(target, operands[:1]) if has_else else [])
+
+
+def indent(lines):
+    return ["  " + line for line in lines]

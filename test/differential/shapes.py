@@ -25,7 +25,7 @@ def either_way(f, name, i, j):
     return f.at(name, *f.dice.sample([i, j], 2))
 
 
-@enter(SHAPES, 20)
+@enter(SHAPES, 24)
 def column_sweep(f):
     n, m = f.sizes(2)
     names = f.dice.choice(["b", "b", "bc"])
@@ -34,14 +34,14 @@ def column_sweep(f):
         f.at("a", i, j), *(f.at(name, i, j) for name in names))))
 
 
-@enter(SHAPES, 10)
+@enter(SHAPES, 12)
 def column_sums(f):
     n, m = f.sizes(2)
     total = f.temporary()
     return f.loop(m, lambda j: [
         *f.clear(total),
         *f.loop(n, lambda i: f.write_update(total, [f.at("a", i, j)])),
-        *f.assign(f.at("x", j), total)])
+        *f.dice.choice([f.write_copy, f.assign])(f.at("x", j), total)])
 
 
 @enter(SHAPES, 12)
@@ -72,10 +72,18 @@ def recurrence(f):
     return perfect(f, f.sizes(2), body, margin=1)
 
 
-@enter(SHAPES, 7)
+@enter(SHAPES, 6)
 def product(f):
     return perfect(f, f.sizes(3), lambda i, j, k: f.update(
         f.at("c", i, j), either_way(f, "a", i, k), either_way(f, "b", k, j)))
+
+
+@enter(SHAPES, 2)
+def transposed_product(f):
+    """The order that needs a packed copy."""
+    n, m, p = f.sizes(3)
+    return f.loop(n, lambda i: f.loop(m, lambda j: f.loop(p, lambda k: f.update(
+        f.at("c", i, j), f.at("a", i, k), f.at("b", j, k)))))
 
 
 @enter(SHAPES, 4)
@@ -87,6 +95,14 @@ def dot_products(f):
         *f.clear(total),
         *f.loop(p, lambda k: f.write_update(total, [f.at("a", i, k), either_way(f, "b", k, j)])),
         *f.write_copy(f.at("c", i, j), total)])
+
+
+@enter(SHAPES, 2)
+def product_by_rows(f):
+    """Clears each row in one statement, and then sums into it."""
+    n, m, p = f.sizes(3)
+    return f.loop(n, lambda i: [*f.clear_row("c", i, m), *perfect(f, [m, p], lambda j, k: f.update(
+        f.at("c", i, j), f.at("a", i, k), either_way(f, "b", k, j)))])
 
 
 @enter(SHAPES, 1)
@@ -147,6 +163,11 @@ def total(f):
 def stream(f):
     n, = f.sizes(1)
     return f.loop(n, lambda i: f.update(f.at("x", i), f.at("y", i), f.at("z", i)))
+
+
+@enter(SHAPES, 1)
+def fill(f):
+    return perfect(f, f.sizes(2), lambda i, j: f.clear(f.at("a", i, j)))
 
 
 @enter(SHAPES, 1.5)
