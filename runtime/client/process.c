@@ -67,6 +67,8 @@ static struct profile *profile_read(const char *text) {
   profile->valid =
       text ? pollyufc_machine_parse(text, "the profile compiled in", &profile->machine, &error)
            : pollyufc_machine_load(NULL, &profile->machine, &error);
+  if (profile->valid && text && pollyufc_process.settings.backend != POLLYUFC_BACKEND_SIMULATE)
+    pollyufc_machine_fit_host(&profile->machine);
   if (!profile->valid)
     pollyufc_warn("%s; running uncapped", error.message);
   profile->next = profiles;

@@ -120,5 +120,7 @@ bool pollyufc_settings_read(struct pollyufc_settings *settings, struct pollyufc_
     if (settings->backend == POLLYUFC_BACKEND_OFF)
       break;
   }
+  if (settings->has_machine && settings->backend != POLLYUFC_BACKEND_SIMULATE)
+    pollyufc_machine_fit_host(&settings->machine);
   return true;
 }

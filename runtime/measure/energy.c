@@ -3,6 +3,7 @@
  * package 0. A folder's number is not its package's; only the name tells. */
 #include "measure/energy.h"
 
+#include "support/clock.h"
 #include "support/sysfs.h"
 
 #include <errno.h>
@@ -19,6 +20,7 @@ struct zone {
   unsigned long package;
   uint64_t range_uj; /* 0 if it is not known. */
   uint64_t last_uj;
+  int64_t last_ns;
   double joules;
 };
 
@@ -65,7 +67,7 @@ static bool zone_identify(struct zone *zone) {
 
 /* Fails if the zone counts but cannot be read: a sum without it would be wrong. */
 static bool zone_add(struct pollyufc_energy *energy, const char *folder) {
-  struct zone zone = {.folder = folder};
+  struct zone zone = {.folder = folder, .last_ns = pollyufc_clock_now_ns()};
   if (!zone_identify(&zone))
     return true;
   if (!pollyufc_sysfs_read_number64(folder, "energy_uj", &zone.last_uj))
@@ -120,15 +122,26 @@ void pollyufc_energy_close(struct pollyufc_energy *energy) {
   free(energy);
 }
 
+/* The energy since the last reading, of a counter that has fallen. It has wrapped, unless that
+ * would take more than any package draws: then it was reset, as after a suspend, and the energy is
+ * unknown. A second is added to the time, for readings that come close together. */
+static double wrapped_step_uj(const struct zone *zone, uint64_t now_uj, int64_t now_ns) {
+  enum { MOST_WATTS = 2000 };
+  double step_uj = (double)zone->range_uj - (double)zone->last_uj + (double)now_uj;
+  double seconds = (double)(now_ns - zone->last_ns) / POLLYUFC_SECOND + 1;
+  return zone->range_uj >= zone->last_uj && step_uj <= MOST_WATTS * seconds * 1e6 ? step_uj : NAN;
+}
+
 /* The zone's joules so far. A failed reading is NAN, but the next good one catches up. */
 static double zone_read(struct zone *zone) {
   uint64_t now_uj;
   if (!pollyufc_sysfs_read_number64(zone->folder, "energy_uj", &now_uj))
     return NAN;
-  double step_uj = (double)now_uj - (double)zone->last_uj;
-  if (step_uj < 0)
-    step_uj += zone->range_uj >= zone->last_uj ? (double)zone->range_uj : NAN;
+  int64_t now_ns = pollyufc_clock_now_ns();
+  double step_uj = now_uj >= zone->last_uj ? (double)(now_uj - zone->last_uj)
+                                           : wrapped_step_uj(zone, now_uj, now_ns);
   zone->last_uj = now_uj;
+  zone->last_ns = now_ns;
   zone->joules += step_uj * 1e-6;
   return zone->joules;
 }

@@ -6,7 +6,8 @@
 
 struct pollyufc_energy;
 
-/* Of the whole machine, since the meter was opened. NAN where there is no such zone. */
+/* Of the whole machine, since the meter was opened. NAN where there is no such zone, and once a
+ * counter has been reset. */
 struct pollyufc_energy_reading {
   double package_joules;
   double dram_joules; /* Not a part of the package figure. */

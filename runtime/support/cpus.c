@@ -20,18 +20,18 @@ unsigned pollyufc_cpus_count(const struct pollyufc_cpus *cpus) {
   return (unsigned)CPU_COUNT_S(BYTES, cpus->sets);
 }
 
-static unsigned common_count(const struct pollyufc_cpus *a, const struct pollyufc_cpus *b) {
+unsigned pollyufc_cpus_count_common(const struct pollyufc_cpus *a, const struct pollyufc_cpus *b) {
   struct pollyufc_cpus common;
   CPU_AND_S(BYTES, common.sets, a->sets, b->sets);
   return pollyufc_cpus_count(&common);
 }
 
 bool pollyufc_cpus_meet(const struct pollyufc_cpus *a, const struct pollyufc_cpus *b) {
-  return common_count(a, b) > 0;
+  return pollyufc_cpus_count_common(a, b) > 0;
 }
 
 bool pollyufc_cpus_cover(const struct pollyufc_cpus *cpus, const struct pollyufc_cpus *part) {
-  return common_count(cpus, part) == pollyufc_cpus_count(part);
+  return pollyufc_cpus_count_common(cpus, part) == pollyufc_cpus_count(part);
 }
 
 int pollyufc_cpus_first(const struct pollyufc_cpus *cpus) { return pollyufc_cpus_next(cpus, -1); }

@@ -16,6 +16,7 @@ void pollyufc_cpus_add(struct pollyufc_cpus *cpus, unsigned cpu);
 void pollyufc_cpus_unite(struct pollyufc_cpus *cpus, const struct pollyufc_cpus *more);
 bool pollyufc_cpus_has(const struct pollyufc_cpus *cpus, unsigned cpu);
 unsigned pollyufc_cpus_count(const struct pollyufc_cpus *cpus);
+unsigned pollyufc_cpus_count_common(const struct pollyufc_cpus *a, const struct pollyufc_cpus *b);
 bool pollyufc_cpus_meet(const struct pollyufc_cpus *a, const struct pollyufc_cpus *b);
 bool pollyufc_cpus_cover(const struct pollyufc_cpus *cpus, const struct pollyufc_cpus *part);
 

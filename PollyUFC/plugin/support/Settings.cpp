@@ -120,6 +120,9 @@ Expected<Settings> Settings::read() {
     if (Error Failure = Step(Out))
       return Failure;
   Out.ReportPath = ReportOption;
+  // A plain build stays quiet about a profile that it did not ask for.
+  if (*Out.Machine.doubt && !(MachineOption.empty() && ReportOption.empty()))
+    errs() << "pollyufc: note: " << Out.Machine.doubt << "\n";
   return Out;
 }
 

@@ -39,6 +39,11 @@ static void bandwidth_set_top(struct pollyufc_calibration *calibration,
 
 static void topology_take(struct pollyufc_calibration *calibration) {
   struct pollyufc_machine *machine = calibration->machine;
+  /* The figures will be those of all the cores together, at whatever the hardware chooses. */
+  machine->sockets = 1;
+  machine->uncapped_khz = 0;
+  pollyufc_machine_mark(machine, &machine->sockets, POLLYUFC_BASIS_NONE, "");
+  pollyufc_machine_mark(machine, &machine->uncapped_khz, POLLYUFC_BASIS_NONE, "");
   machine->cores = calibration->backend->cores;
   pollyufc_machine_set_hierarchy(machine, &calibration->backend->hierarchy);
   pollyufc_calibration_mark(calibration, &machine->cores);

@@ -72,6 +72,8 @@ static bool profile_check(json_t *report, struct pollyufc_settings *settings, bo
                          machine->origin, pollyufc_frequency(machine->uncore_min_khz).text,
                          pollyufc_frequency(machine->uncore_max_khz).text);
   }
+  if (*machine->doubt)
+    pollyufc_finding_add(report, "profile text", true, "Correct that line.", "%s", machine->doubt);
   constants_check(report, machine);
   return !machine->uncalibrated;
 }

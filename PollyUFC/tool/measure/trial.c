@@ -1,11 +1,23 @@
 #include "tool/measure/trial.h"
 
+#include "measure/frequency.h"
 #include "tool/formats/trace.h"
 #include "tool/support/cli.h"
 
 #include <math.h>
 
-static void meter_tick(void *meter) { pollyufc_meter_read(meter); }
+struct sampler {
+  struct pollyufc_energy_meter *meter;
+  double khz_sum;
+  unsigned count;
+};
+
+static void sampler_tick(void *data) {
+  struct sampler *sampler = data;
+  pollyufc_meter_read(sampler->meter);
+  sampler->khz_sum += pollyufc_frequency_read_khz();
+  sampler->count++;
+}
 
 /* `folder` is NULL for a run without a trace. */
 static char **environment_make(const char *const *changes, const char *folder) {
@@ -40,7 +52,8 @@ static void trial_take_energy(struct pollyufc_trial *trial, struct pollyufc_ener
     trial->energy_source = meter->source;
   else
     pollyufc_fail(&trial->energy_lack, "%s",
-                  meter->source ? "the energy counter did not move" : meter->lack.message);
+                  meter->source ? "the energy counter did not move, or was reset"
+                                : meter->lack.message);
 }
 
 static bool trial_measure(const struct pollyufc_trial_request *request, const char *folder,
@@ -49,13 +62,16 @@ static bool trial_measure(const struct pollyufc_trial_request *request, const ch
   struct pollyufc_energy_meter meter;
   pollyufc_meter_open(&meter);
   struct pollyufc_counters *counters = pollyufc_counters_open(request->counts);
+  struct sampler sampler = {.meter = &meter};
   struct pollyufc_command command = {.argv = request->argv,
                                      .environment = (const char *const *)environment,
                                      .output = request->output,
-                                     .tick = meter_tick,
-                                     .tick_data = &meter};
+                                     .tick = sampler_tick,
+                                     .tick_data = &sampler};
   struct pollyufc_energy_reading before = pollyufc_meter_read(&meter);
   bool started = pollyufc_command_run(&command, &trial->outcome, error);
+  trial->uncore_khz =
+      sampler.count ? sampler.khz_sum / sampler.count : pollyufc_frequency_read_khz();
   trial_take_energy(trial, &meter, before);
   trial_take_counts(trial, counters);
   trial->seconds = trial->outcome.wall_seconds;

@@ -20,7 +20,8 @@ struct pollyufc_trial {
   struct pollyufc_outcome outcome;
   bool is_simulated; /* The two figures below are the simulated device's. */
   double seconds;
-  double joules; /* NAN where unavailable. */
+  double joules;     /* NAN where unavailable. */
+  double uncore_khz; /* The mean of a sample each second, or at the end of a shorter run; or NAN. */
   struct pollyufc_energy_reading energy;
   const char *energy_source; /* Of `energy`: "rapl", "governor" or NULL. */
   struct pollyufc_error energy_lack;

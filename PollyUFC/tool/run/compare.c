@@ -5,6 +5,7 @@
 #include "tool/support/interrupt.h"
 #include "tool/support/statistics.h"
 
+#include <math.h>
 #include <unistd.h>
 
 enum side { UNCAPPED, CAPPED, SIDES };
@@ -14,6 +15,7 @@ struct comparison {
   const char *const *argv;
   bool is_simulated;
   unsigned pairs;
+  double uncapped_khz; /* What the hardware chose by itself. */
   double *samples[FIGURES][SIDES];
 };
 
@@ -43,6 +45,8 @@ static bool side_run(struct comparison *comparison, enum side side, unsigned pai
     return pollyufc_fail(error, "%s %s in its %s run of pair %u", comparison->argv[0], ending,
                          side == CAPPED ? "capped" : "uncapped", pair + 1);
   }
+  if (side == UNCAPPED)
+    comparison->uncapped_khz += trial.uncore_khz / comparison->pairs;
   comparison->samples[SECONDS][side][pair] = trial.seconds;
   comparison->samples[JOULES][side][pair] = trial.joules;
   comparison->samples[EDP][side][pair] = trial.seconds * trial.joules;
@@ -93,7 +97,8 @@ json_t *pollyufc_compare(const char *const *argv, unsigned pairs, bool is_simula
     comparison.samples[i / SIDES][i % SIDES] = samples + i * pairs;
   if (!pairs_run(&comparison, error))
     return NULL;
-  return json_pack("{s:i, s:s, s:o, s:o, s:o}", "pairs", pairs, "source",
+  return json_pack("{s:i, s:o, s:s, s:o, s:o, s:o}", "pairs", pairs, "uncapped_khz",
+                   pollyufc_json_figure(is_simulated ? NAN : comparison.uncapped_khz), "source",
                    is_simulated ? "simulated" : "measured", "seconds",
                    figure_json(comparison.samples[SECONDS], pairs), "joules",
                    figure_json(comparison.samples[JOULES], pairs), "edp",

@@ -117,6 +117,9 @@ static void comparison_print(const json_t *result) {
   change_print(json_object_get(comparison, "seconds"), "time", "s");
   change_print(json_object_get(comparison, "joules"), "energy", "J");
   change_print(json_object_get(comparison, "edp"), "EDP", "Js");
+  double uncapped_khz = pollyufc_figure_at(comparison, "uncapped_khz");
+  if (!isnan(uncapped_khz))
+    printf("  Without a cap, the hardware chose %s.\n", pollyufc_frequency(uncapped_khz).text);
   if (!json_is_true(json_object_get(result, "was_capped")) &&
       !json_is_true(json_object_get(result, "simulated")))
     puts("  No cap came into force in the first run, so these changes are not a cap's.");

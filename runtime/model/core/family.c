@@ -2,23 +2,26 @@
 
 #include "support/text.h"
 
-enum { MAX_MEMBERS = 10 };
+enum { MAX_MEMBERS = 12 };
 
-/* From LLVM 22's X86.td. The order of the rows lies in users' objects: add only at the end. */
+/* From LLVM 22's X86.td. The order of the rows lies in users' objects: add only at the end. The
+ * names of the built-in profiles count too, since people take one for the other. */
 static const char *const members[POLLYUFC_CORE_FAMILIES][MAX_MEMBERS] = {
     {"sandybridge", "ivybridge"},
-    {"haswell"},
-    {"broadwell"},
+    {"haswell", "core-avx2", "haswell-ep"},
+    {"broadwell", "broadwell-de"},
     {"skylake"},
-    {"skylake-avx512", "cascadelake", "cooperlake", "cannonlake"},
-    {"icelake-server", "icelake-client", "tigerlake", "rocketlake"},
+    {"skylake-avx512", "cascadelake", "cooperlake", "cannonlake", "skx", "skylake-sp"},
+    {"icelake-server", "icelake-client", "tigerlake", "rocketlake", "icelake-sp", "icelake-d"},
     {"sapphirerapids", "emeraldrapids", "graniterapids", "graniterapids-d", "diamondrapids"},
     {"alderlake", "raptorlake", "meteorlake", "arrowlake", "arrowlake-s", "pantherlake",
-     "sierraforest", "grandridge", "clearwaterforest"},
+     "sierraforest", "grandridge", "clearwaterforest", "gracemont", "wildcatlake", "novalake"},
     {"znver2"},
     {"znver3"},
-    {"znver4"},
-    {"znver5"},
+    {"znver4", "genoa", "bergamo"},
+    {"znver5", "turin", "turin-dense"},
+    {"znver1"},
+    {"lunarlake"},
 };
 
 int pollyufc_core_family_find(const char *cpu) {

@@ -2,7 +2,7 @@
 #ifndef POLLYUFC_MODEL_CORE_FAMILY_H
 #define POLLYUFC_MODEL_CORE_FAMILY_H
 
-enum { POLLYUFC_CORE_FAMILIES = 12 };
+enum { POLLYUFC_CORE_FAMILIES = 14 };
 
 /* The number of the family of a CPU, by LLVM's name for it, or -1. */
 int pollyufc_core_family_find(const char *cpu);

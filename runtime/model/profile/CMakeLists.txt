@@ -1,11 +1,13 @@
-target_sources(pollyufc_model PRIVATE curve.c format.c keys.c lookup.c machine.c parse.c provenance.c)
+target_sources(pollyufc_model PRIVATE
+  curve.c doubt.c fit.c format.c host.c keys.c lookup.c machine.c parse.c provenance.c)
 
 add_library(pollyufc_profiles OBJECT)
 pollyufc_embed(pollyufc_profiles pollyufc_profile_generic generic.ini)
 set(declarations "")
 set(rows "")
-foreach(name broadwell genoa graniterapids haswell-ep icelake-sp raptorlake sapphirerapids
-    skylake-sp)
+foreach(name bergamo broadwell broadwell-de clearwaterforest emeraldrapids genoa graniterapids
+    graniterapids-d haswell-ep icelake-d icelake-sp raptorlake sapphirerapids sierraforest skylake-sp
+    turin turin-dense)
   string(MAKE_C_IDENTIFIER pollyufc_profile_${name} symbol)
   pollyufc_embed(pollyufc_profiles ${symbol} ${PROJECT_SOURCE_DIR}/runtime/machines/${name}.ini)
   string(APPEND declarations "extern const char ${symbol}[];\n")

@@ -1,5 +1,8 @@
 #include "model/profile/keys.h"
 
+#include "support/assert.h"
+#include "support/text.h"
+
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 #define AT(field) offsetof(struct pollyufc_machine, field)
 #define SIZE(field) sizeof((struct pollyufc_machine *)0)->field
@@ -15,6 +18,7 @@ static const struct pollyufc_key plain_keys[] = {
     {"machine", "uncalibrated", POLLYUFC_KEY_FLAG, AT(uncalibrated), OPTIONAL, 0, 1, 1, -1},
     {"machine", "noisy", POLLYUFC_KEY_FLAG, AT(noisy), OPTIONAL, 0, 1, 1, -1},
     {"machine", "simulated", POLLYUFC_KEY_FLAG, AT(simulated), OPTIONAL, 0, 1, 1, -1},
+    {"machine", "sockets", POLLYUFC_KEY_COUNT, AT(sockets), OPTIONAL, 1, 64, 1, -1},
     {"machine", "cores", POLLYUFC_KEY_COUNT, AT(cores), REQUIRED, 1, 65536, 1, -1},
     {"machine", "line_bytes", POLLYUFC_KEY_COUNT, AT(hierarchy.line_bytes), REQUIRED, 8, 1024, 1,
      -1},
@@ -33,6 +37,7 @@ static const struct pollyufc_key plain_keys[] = {
     {"uncore", "min_ghz", POLLYUFC_KEY_KHZ, AT(uncore_min_khz), REQUIRED, 0.1, 12.7, 1e6, -1},
     {"uncore", "max_ghz", POLLYUFC_KEY_KHZ, AT(uncore_max_khz), REQUIRED, 0.1, 12.7, 1e6, -1},
     {"uncore", "step_ghz", POLLYUFC_KEY_KHZ, AT(uncore_step_khz), REQUIRED, 0.01, 12.7, 1e6, -1},
+    {"uncore", "uncapped_ghz", POLLYUFC_KEY_KHZ, AT(uncapped_khz), OPTIONAL, 0.1, 12.7, 1e6, -1},
     {"uncore", "change_ms", POLLYUFC_KEY_NUMBER, AT(change_seconds), REQUIRED, 0, 1e4, 1e-3, -1},
     {"power", "constant_watts", POLLYUFC_KEY_NUMBER, AT(power.constant_watts), REQUIRED, 0, 1e5, 1,
      -1},
@@ -103,6 +108,23 @@ struct pollyufc_key pollyufc_key_get(unsigned index) {
     place -= COUNT_OF(cache_keys);
   }
   return key_at_level(speed_keys[place], level, sizeof(struct pollyufc_level_speed));
+}
+
+unsigned pollyufc_key_named(const char *section, const char *name) {
+  for (unsigned i = 0; i < KEY_COUNT; i++) {
+    struct pollyufc_key key = pollyufc_key_get(i);
+    if (pollyufc_name_is(name, key.name) && pollyufc_name_is(section, key.section))
+      return i;
+  }
+  return KEY_COUNT;
+}
+
+unsigned pollyufc_key_find(const struct pollyufc_machine *machine, const void *field) {
+  unsigned index = 0;
+  while (index + 1 < KEY_COUNT && (const char *)machine + pollyufc_key_get(index).offset != field)
+    index++;
+  POLLYUFC_ASSERT((const char *)machine + pollyufc_key_get(index).offset == field);
+  return index;
 }
 
 bool pollyufc_key_applies(const struct pollyufc_key *key, const struct pollyufc_machine *machine) {

@@ -33,6 +33,12 @@ struct pollyufc_key {
 unsigned pollyufc_key_count(void);
 struct pollyufc_key pollyufc_key_get(unsigned index);
 
+/* The number of a key, or the count of keys if there is no such one. */
+unsigned pollyufc_key_named(const char *section, const char *name);
+
+/* The number of the key that sets a field of `machine`. */
+unsigned pollyufc_key_find(const struct pollyufc_machine *machine, const void *field);
+
 /* Whether the machine has the level that a key describes. */
 bool pollyufc_key_applies(const struct pollyufc_key *key, const struct pollyufc_machine *machine);
 

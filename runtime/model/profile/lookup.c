@@ -5,12 +5,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <unistd.h>
-
-#ifdef __x86_64__
-#include <cpuid.h>
-#endif
 
 struct built_in {
   const char *name;
@@ -30,10 +25,10 @@ const char *pollyufc_machine_built_in_name(unsigned index) {
 }
 
 static void name_refuse(const char *name, struct pollyufc_error *error) {
-  char names[256] = "";
+  char names[320] = "";
   for (unsigned i = 0; i < BUILT_IN_COUNT; i++)
     snprintf(names + strlen(names), sizeof names - strlen(names), "%s, ", built_ins[i].name);
-  pollyufc_fail(error, "unknown machine '%.200s'; choose from %sor give the path of a profile",
+  pollyufc_fail(error, "unknown machine '%.120s'; choose from %sor give the path of a profile",
                 name, names);
 }
 
@@ -61,44 +56,6 @@ char *pollyufc_machine_read_text(const char *name_or_path, struct pollyufc_error
   return text;
 }
 
-/* Writes the CPU's vendor, family and model as perf names them. */
-static void cpuid_read(char text[POLLYUFC_CPUID_BYTES]) {
-  text[0] = 0;
-#ifdef __x86_64__
-  unsigned signature, unused, vendor[4] = {0};
-  __cpuid(0, unused, vendor[0], vendor[2], vendor[1]);
-  __cpuid(1, signature, unused, unused, unused);
-  unsigned family = signature >> 8 & 0xf, model = signature >> 4 & 0xf;
-  if (family >= 6)
-    model |= signature >> 12 & 0xf0;
-  if (family == 15)
-    family += signature >> 20 & 0xff;
-  snprintf(text, POLLYUFC_CPUID_BYTES, "%.12s-%u-%X", (const char *)vendor, family, model);
-#endif
-}
-
-struct pollyufc_host pollyufc_host_get(void) {
-  struct pollyufc_host host = {.site_folder = "/etc/pollyufc"};
-  cpuid_read(host.cpuid);
-  const char *config = secure_getenv("XDG_CONFIG_HOME"), *home = secure_getenv("HOME");
-  if (config && *config)
-    snprintf(host.user_folder, sizeof host.user_folder, "%s/pollyufc", config);
-  else if (home && *home)
-    snprintf(host.user_folder, sizeof host.user_folder, "%s/.config/pollyufc", home);
-  return host;
-}
-
-static bool list_has_cpuid(const char *list, const char *cpuid) {
-  static const char separators[] = ", \t";
-  for (list += strspn(list, separators); *list; list += strspn(list, separators)) {
-    size_t length = strcspn(list, separators);
-    if (length == strlen(cpuid) && strncasecmp(list, cpuid, length) == 0)
-      return true;
-    list += length;
-  }
-  return false;
-}
-
 enum search { SEARCH_ON, SEARCH_FOUND, SEARCH_FAILED };
 
 static enum search folder_search(const char *folder, const char *cpuid,
@@ -113,22 +70,30 @@ static enum search folder_search(const char *folder, const char *cpuid,
     if (!pollyufc_file_read(path, POLLYUFC_INI_MAX_BYTES, &file, error) ||
         !pollyufc_machine_parse(file.text, path, machine, error))
       return SEARCH_FAILED;
-    if (!machine->cpuid[0] || list_has_cpuid(machine->cpuid, cpuid))
+    if (!machine->cpuid[0] || pollyufc_cpuids_hold(machine->cpuid, cpuid))
       return SEARCH_FOUND;
   }
   return SEARCH_ON;
 }
 
+/* Stops the parser at `cpuid`, which spares reading each profile whole. */
+static bool cpuid_copy(void *user, const struct pollyufc_ini_entry *entry,
+                       struct pollyufc_error *error) {
+  struct pollyufc_machine *machine = user;
+  if (!pollyufc_name_is(entry->key, "cpuid"))
+    return true;
+  pollyufc_text_copy(machine->cpuid, sizeof machine->cpuid, entry->value);
+  return pollyufc_fail(error, "found");
+}
+
 static enum search built_ins_search(const char *cpuid, struct pollyufc_machine *machine,
                                     struct pollyufc_error *error) {
-  for (unsigned i = 0; i < BUILT_IN_COUNT && cpuid[0]; i++) {
-    if (!strstr(built_ins[i].text, cpuid))
-      continue;
-    if (!pollyufc_machine_parse(built_ins[i].text, built_ins[i].name, machine, error))
-      return SEARCH_FAILED;
-    if (list_has_cpuid(machine->cpuid, cpuid))
-      return SEARCH_FOUND;
-  }
+  for (unsigned i = 0; i < BUILT_IN_COUNT; i++)
+    if (!pollyufc_ini_parse(built_ins[i].text, "", cpuid_copy, machine, error) &&
+        pollyufc_cpuids_hold(machine->cpuid, cpuid))
+      return pollyufc_machine_parse(built_ins[i].text, built_ins[i].name, machine, error)
+                 ? SEARCH_FOUND
+                 : SEARCH_FAILED;
   return SEARCH_ON;
 }
 
@@ -154,6 +119,7 @@ bool pollyufc_machine_find(const struct pollyufc_host *host, struct pollyufc_mac
   for (enum pollyufc_machine_source source = POLLYUFC_MACHINE_USER;; source++) {
     enum search search = source_search(source, host, machine, error);
     machine->source = source;
+    machine->is_built_in = source >= POLLYUFC_MACHINE_BUILT_IN;
     if (search != SEARCH_ON)
       return search == SEARCH_FOUND;
   }
@@ -161,10 +127,17 @@ bool pollyufc_machine_find(const struct pollyufc_host *host, struct pollyufc_mac
 
 bool pollyufc_machine_load(const char *name_or_path, struct pollyufc_machine *machine,
                            struct pollyufc_error *error) {
+  if (!name_or_path || !*name_or_path) {
+    struct pollyufc_host host = pollyufc_host_get();
+    if (!pollyufc_machine_find(&host, machine, error))
+      return false;
+    pollyufc_machine_fit_host(machine);
+    return true;
+  }
   POLLYUFC_AUTO_FILE file = {0};
-  if (name_or_path && *name_or_path)
-    return text_find(name_or_path, &file, error) &&
-           pollyufc_machine_parse(file.text, name_or_path, machine, error);
-  struct pollyufc_host host = pollyufc_host_get();
-  return pollyufc_machine_find(&host, machine, error);
+  if (!text_find(name_or_path, &file, error) ||
+      !pollyufc_machine_parse(file.text, name_or_path, machine, error))
+    return false;
+  machine->is_built_in = !file.mapping;
+  return true;
 }

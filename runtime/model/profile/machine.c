@@ -7,6 +7,16 @@ const char *pollyufc_machine_source_name(enum pollyufc_machine_source source) {
   return names[source];
 }
 
+uint32_t pollyufc_machine_running_khz(const struct pollyufc_machine *machine, uint32_t limit_khz) {
+  uint32_t own_khz = machine->uncapped_khz > machine->uncore_min_khz ? machine->uncapped_khz
+                                                                     : machine->uncore_min_khz;
+  return machine->uncapped_khz && own_khz < limit_khz ? own_khz : limit_khz;
+}
+
+double pollyufc_machine_busy_sockets(const struct pollyufc_machine *machine, double threads) {
+  return fmax(fmin(threads / machine->cores, 1) * machine->sockets, 1);
+}
+
 /* A cache that includes the level above cannot be smaller than that one. */
 struct pollyufc_hierarchy pollyufc_machine_usable_caches(const struct pollyufc_machine *machine) {
   struct pollyufc_hierarchy usable = machine->hierarchy;

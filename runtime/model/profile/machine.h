@@ -4,13 +4,13 @@
 
 #include "model/core/cost.h"
 #include "model/profile/curve.h"
+#include "model/profile/host.h"
 #include "model/traffic/hierarchy.h"
 
 enum {
   POLLYUFC_PROFILE_FORMAT = 1,
   POLLYUFC_DRAM = POLLYUFC_MAX_LEVELS, /* DRAM's place in arrays that run over the levels. */
-  POLLYUFC_MAX_CONSTANTS = 88,
-  POLLYUFC_CPUID_BYTES = 32,
+  POLLYUFC_MAX_CONSTANTS = 96,
 };
 
 /* How fast one level serves the cores, measured from the core and so through the levels above. */
@@ -65,15 +65,18 @@ struct pollyufc_machine {
   char name[64];
   char description[128];
   char cpu[32];    /* LLVM's name for it, which picks a scheduling model; may be empty. */
-  char cpuid[192]; /* The CPUs that it is for, as in "GenuineIntel-6-4F, GenuineIntel-6-56". */
+  char cpuid[192]; /* The CPUs that it is for, as in "GenuineIntel-6-B7, GenuineIntel-6-BF". */
   /* Set for the generic profile of a host that has none: fit for a report, never for a cap. */
   bool uncalibrated;
   bool noisy;     /* Its calibration did not repeat well. */
   bool simulated; /* Its curves were fitted to the simulated device. */
   enum pollyufc_machine_source source;
   char origin[256]; /* Its file, or the name of a built-in one. */
+  bool is_built_in;
+  char doubt[512]; /* A message on something in the file that has no effect; may be empty. */
 
-  unsigned cores;
+  unsigned sockets; /* The power, and each figure named after a socket, are those of one. */
+  unsigned cores;   /* Of all sockets. */
   double clock_hz;
   struct pollyufc_core_limits core_limits;
   double core_flops_per_second;
@@ -83,6 +86,7 @@ struct pollyufc_machine {
   uint32_t uncore_min_khz;
   uint32_t uncore_max_khz;
   uint32_t uncore_step_khz;
+  uint32_t uncapped_khz; /* The most that the hardware chooses by itself; 0 for the upper limit. */
   double change_seconds; /* Until a new cap is in force. */
 
   struct pollyufc_hierarchy hierarchy;
@@ -103,24 +107,30 @@ char *pollyufc_machine_format(const struct pollyufc_machine *machine);
 /* The text of a built-in profile or of an INI file, which the caller frees. */
 char *pollyufc_machine_read_text(const char *name_or_path, struct pollyufc_error *error);
 
-/* The named profile or, for NULL, this host's: the user's or the site's calibrated one, else the
- * built-in one for its CPU, else an uncalibrated one. */
+/* The named profile as it is written or, for NULL, this host's, fitted to it: the user's or the
+ * site's calibrated one, else the built-in one for its CPU, else an uncalibrated one. */
 bool pollyufc_machine_load(const char *name_or_path, struct pollyufc_machine *machine,
                            struct pollyufc_error *error);
-
-/* What decides a host's profile. */
-struct pollyufc_host {
-  char cpuid[POLLYUFC_CPUID_BYTES]; /* Vendor, decimal family, hexadecimal model; may be empty. */
-  char user_folder[256];            /* Empty for a user without a home. */
-  const char *site_folder;
-};
-
-struct pollyufc_host pollyufc_host_get(void);
 
 /* In each folder CPUID.ini comes before machine.ini. A file that lists other CPUs is passed over,
  * since one home serves all the nodes of a cluster. A broken file is an error. */
 bool pollyufc_machine_find(const struct pollyufc_host *host, struct pollyufc_machine *machine,
                            struct pollyufc_error *error);
+
+/* Takes the sockets, cores, caches and uncore range from the hardware, as far as it tells them. */
+void pollyufc_machine_fit(struct pollyufc_machine *machine,
+                          const struct pollyufc_hardware *hardware);
+
+/* The same for the running machine. A named profile may describe another one, so it is fitted only
+ * if it is for this CPU, or there is an uncore here for it to cap. */
+void pollyufc_machine_fit_host(struct pollyufc_machine *machine);
+
+/* The frequency of the uncore under a limit. */
+uint32_t pollyufc_machine_running_khz(const struct pollyufc_machine *machine, uint32_t limit_khz);
+
+/* How many sockets' caches and memory serve some threads. They are taken to fill one socket before
+ * the next, which leaves them the least bandwidth. */
+double pollyufc_machine_busy_sockets(const struct pollyufc_machine *machine, double threads);
 
 /* The names of the built-in profiles, and NULL after the last. */
 const char *pollyufc_machine_built_in_name(unsigned index);
@@ -147,7 +157,9 @@ const char *pollyufc_basis_name(enum pollyufc_basis basis);
 unsigned pollyufc_machine_count_basis(const struct pollyufc_machine *machine,
                                       enum pollyufc_basis basis);
 
-/* Records where the constant that `field` points at, inside `machine`, comes from. */
+/* Tell and record where the constant that `field` points at, inside `machine`, comes from. */
+enum pollyufc_basis pollyufc_machine_basis(const struct pollyufc_machine *machine,
+                                           const void *field);
 void pollyufc_machine_mark(struct pollyufc_machine *machine, const void *field,
                            enum pollyufc_basis basis, const char *source);
 

@@ -1,4 +1,5 @@
 /* From the text of a profile to a machine. */
+#include "model/profile/doubt.h"
 #include "model/profile/keys.h"
 #include "support/ini.h"
 
@@ -195,11 +196,9 @@ static bool entry_is_format(const struct pollyufc_ini_entry *entry) {
 
 static bool entry_read(void *user, const struct pollyufc_ini_entry *entry,
                        struct pollyufc_error *error) {
-  for (unsigned i = 0; i < pollyufc_key_count(); i++) {
-    struct pollyufc_key key = pollyufc_key_get(i);
-    if (pollyufc_name_is(entry->key, key.name) && pollyufc_name_is(entry->section, key.section))
-      return key_read(user, i, entry, error);
-  }
+  unsigned index = pollyufc_key_named(entry->section, entry->key);
+  if (index < pollyufc_key_count())
+    return key_read(user, index, entry, error);
   return entry_is_format(entry) || key_refuse(entry, error);
 }
 
@@ -215,10 +214,7 @@ static bool format_read(void *user, const struct pollyufc_ini_entry *entry,
 
 /* The line of the key that sets a field. */
 static unsigned field_line(const struct reader *reader, const void *field) {
-  for (unsigned i = 0; i < pollyufc_key_count(); i++)
-    if ((const char *)reader->machine + pollyufc_key_get(i).offset == field)
-      return reader->lines[i];
-  return 0;
+  return reader->lines[pollyufc_key_find(reader->machine, field)];
 }
 
 /* Checks the caches down to each level in turn, to tell which one is at fault. */
@@ -243,6 +239,9 @@ static bool machine_check(const struct reader *reader, const char *origin,
     if (key.required && !reader->lines[i] && pollyufc_key_applies(&key, machine))
       return pollyufc_fail(error, "%s: [%s] lacks the key '%s'", origin, key.section, key.name);
   }
+  if (machine->cores % machine->sockets != 0)
+    return pollyufc_fail(error, "%s:%u: %u cores do not spread evenly over %u sockets", origin,
+                         field_line(reader, &machine->sockets), machine->cores, machine->sockets);
   if (machine->uncore_min_khz > machine->uncore_max_khz)
     return pollyufc_fail(error, "%s:%u: min_ghz is above max_ghz", origin,
                          field_line(reader, &machine->uncore_min_khz));
@@ -251,6 +250,7 @@ static bool machine_check(const struct reader *reader, const char *origin,
 
 static void machine_set_defaults(struct pollyufc_machine *machine) {
   memset(machine, 0, sizeof *machine);
+  machine->sockets = 1;
   machine->hierarchy.level_count = 1;
   machine->last_cache_share = 1;
   for (unsigned level = 0; level < POLLYUFC_MAX_LEVELS; level++)
@@ -265,7 +265,10 @@ bool pollyufc_machine_parse(const char *text, const char *origin, struct pollyuf
   machine_set_defaults(machine);
   pollyufc_text_copy(machine->origin, sizeof machine->origin, origin);
   struct reader reader = {.machine = machine};
-  return pollyufc_ini_parse(text, origin, format_read, NULL, error) &&
-         pollyufc_ini_parse(text, origin, entry_read, &reader, error) &&
-         machine_check(&reader, origin, error);
+  if (!pollyufc_ini_parse(text, origin, format_read, NULL, error) ||
+      !pollyufc_ini_parse(text, origin, entry_read, &reader, error) ||
+      !machine_check(&reader, origin, error))
+    return false;
+  pollyufc_machine_find_doubt(machine, text);
+  return true;
 }

@@ -1,5 +1,6 @@
 /* Where each constant of a profile comes from. */
 #include "model/profile/keys.h"
+#include "support/text.h"
 
 #include <string.h>
 
@@ -20,18 +21,19 @@ unsigned pollyufc_machine_count_basis(const struct pollyufc_machine *machine,
 
 static struct pollyufc_provenance *provenance_find(struct pollyufc_machine *machine,
                                                    const void *field) {
-  unsigned index = 0;
-  while (index + 1 < pollyufc_key_count() &&
-         (const char *)machine + pollyufc_key_get(index).offset != field)
-    index++;
-  return &machine->provenance[index];
+  return &machine->provenance[pollyufc_key_find(machine, field)];
+}
+
+enum pollyufc_basis pollyufc_machine_basis(const struct pollyufc_machine *machine,
+                                           const void *field) {
+  return machine->provenance[pollyufc_key_find(machine, field)].basis;
 }
 
 void pollyufc_machine_mark(struct pollyufc_machine *machine, const void *field,
                            enum pollyufc_basis basis, const char *source) {
   struct pollyufc_provenance *provenance = provenance_find(machine, field);
   provenance->basis = basis;
-  snprintf(provenance->source, sizeof provenance->source, "%s", source);
+  pollyufc_text_copy(provenance->source, sizeof provenance->source, source);
 }
 
 /* Gives one level the speed of another, with its provenance. */

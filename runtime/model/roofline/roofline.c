@@ -32,7 +32,7 @@ static double threads_clamp(const struct pollyufc_machine *machine, double threa
 
 double pollyufc_roof_flops_per_second(const struct pollyufc_machine *machine, double threads) {
   return fmin(threads_clamp(machine, threads) * machine->core_flops_per_second,
-              machine->socket_flops_per_second);
+              pollyufc_machine_busy_sockets(machine, threads) * machine->socket_flops_per_second);
 }
 
 double pollyufc_roof_bytes_per_second(const struct pollyufc_machine *machine, double threads,
@@ -40,7 +40,8 @@ double pollyufc_roof_bytes_per_second(const struct pollyufc_machine *machine, do
   const struct pollyufc_level_speed *dram = &machine->speeds[POLLYUFC_DRAM];
   double own = pollyufc_curve_seconds_per_byte(&dram->core_bytes_per_second, uncore_khz);
   double shared = pollyufc_curve_seconds_per_byte(&dram->socket_bytes_per_second, uncore_khz);
-  return 1 / fmax(own / threads_clamp(machine, threads), shared);
+  return 1 / fmax(own / threads_clamp(machine, threads),
+                  shared / pollyufc_machine_busy_sockets(machine, threads));
 }
 
 static double work_dram_bytes(const struct pollyufc_machine *machine,
@@ -148,7 +149,8 @@ static double work_core_seconds(const struct pollyufc_machine *machine,
     return work->core_cycles / machine->clock_hz / threads;
   double flops = work->flops / pollyufc_roof_flops_per_second(machine, threads);
   double hits = fmax(work->accesses - work->caches[0].misses, 0) *
-                fmax(first->streamed_seconds / threads, first->shared_seconds);
+                fmax(first->streamed_seconds / threads,
+                     first->shared_seconds / pollyufc_machine_busy_sockets(machine, threads));
   return times_overlap(machine, 0, flops, hits);
 }
 
@@ -164,7 +166,7 @@ static void level_time(const struct pollyufc_machine *machine, const struct poll
                threads;
   double shared =
       (served.misses + served.writebacks * machine->speeds[level].socket_writeback_cost) *
-      cost->shared_seconds;
+      cost->shared_seconds / pollyufc_machine_busy_sockets(machine, threads);
   times->level_seconds[level] = fmax(own, shared);
   if (level == POLLYUFC_DRAM)
     times->dram_latency_seconds = late * cost->waiting_seconds / threads;
@@ -208,11 +210,12 @@ static double work_watts(const struct pollyufc_machine *machine, const struct po
     uncore_share =
         bytes / pollyufc_roof_bytes_per_second(machine, machine->cores, top_khz) / roof_seconds;
   }
-  return power->constant_watts +
-         power->cores_watts * threads / machine->cores *
-             (power->stalled_share + (1 - power->stalled_share) * core_share) +
-         pollyufc_curve_watts(&power->uncore_idle_watts, khz) +
-         pollyufc_curve_watts(&power->uncore_busy_watts, khz) * uncore_share;
+  double socket_watts = power->constant_watts +
+                        power->cores_watts * threads / machine->cores *
+                            (power->stalled_share + (1 - power->stalled_share) * core_share) +
+                        pollyufc_curve_watts(&power->uncore_idle_watts, khz) +
+                        pollyufc_curve_watts(&power->uncore_busy_watts, khz) * uncore_share;
+  return machine->sockets * socket_watts;
 }
 
 static const char *limit_name(const struct pollyufc_prediction *prediction,
@@ -234,15 +237,16 @@ static const char *limit_name(const struct pollyufc_prediction *prediction,
 struct pollyufc_prediction pollyufc_predict(const struct pollyufc_machine *machine,
                                             const struct pollyufc_work *works, unsigned count,
                                             uint32_t uncore_khz) {
+  uint32_t khz = pollyufc_machine_running_khz(machine, uncore_khz);
   struct level_cost costs[POLLYUFC_DRAM + 1];
   for (unsigned level = 0; level <= POLLYUFC_DRAM; level++)
-    costs[level] = level_cost_at(machine, level, uncore_khz);
+    costs[level] = level_cost_at(machine, level, khz);
   struct pollyufc_prediction total = {.uncore_khz = uncore_khz};
   double dram_bytes = 0, dram_latency_seconds = 0;
   for (const struct pollyufc_work *work = works; work < works + count; work++) {
     struct times times = work_times(machine, work, costs);
     total.seconds += times.seconds;
-    total.joules += times.seconds * work_watts(machine, work, times.core_seconds, uncore_khz);
+    total.joules += times.seconds * work_watts(machine, work, times.core_seconds, khz);
     total.core_seconds += times.core_seconds;
     total.tlb_seconds += times.tlb_seconds;
     for (unsigned level = 1; level <= POLLYUFC_DRAM; level++)

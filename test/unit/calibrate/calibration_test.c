@@ -61,7 +61,8 @@ static void true_curves_are_recovered(void **state) {
   (void)state;
   for (unsigned i = 0; pollyufc_machine_built_in_name(i); i++) {
     struct pollyufc_machine truth = machine_named(pollyufc_machine_built_in_name(i));
-    struct pollyufc_machine machine = machine_named(i ? "broadwell" : "skylake-sp");
+    struct pollyufc_machine machine =
+        machine_named(strcmp(truth.name, "broadwell") ? "broadwell" : "skylake-sp");
     struct pollyufc_error error;
     assert_true(machine_error(&machine, &truth) > 0.3);
     assert_true(calibrate(&truth, 0.005, 100, &machine, &error));

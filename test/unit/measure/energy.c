@@ -74,6 +74,20 @@ static void wraps_are_followed(void **state) {
   pollyufc_energy_close(energy);
 }
 
+static void a_reset_is_no_wrap(void **state) {
+  (void)state;
+  zone_add(":0", "package-0", 262000);
+  zone_write(":0", "max_energy_range_uj", "262143000000\n");
+  struct pollyufc_energy *energy = meter_open();
+  zone_set(":0", 57);
+  assert_int_equal(lround(pollyufc_energy_read(energy).package_joules), 200);
+  zone_set(":0", 2);
+  assert_true(isnan(pollyufc_energy_read(energy).package_joules));
+  zone_set(":0", 9);
+  assert_true(isnan(pollyufc_energy_read(energy).package_joules));
+  pollyufc_energy_close(energy);
+}
+
 static void what_is_not_measured_is_not_zero(void **state) {
   (void)state;
   struct pollyufc_error error;
@@ -104,6 +118,7 @@ int main(void) {
       TREE_TEST(overlapping_zones_count_once),
       TREE_TEST(dies_that_repeat_a_counter_count_once),
       TREE_TEST(wraps_are_followed),
+      TREE_TEST(a_reset_is_no_wrap),
       TREE_TEST(what_is_not_measured_is_not_zero),
       TREE_TEST(one_unreadable_package_spoils_the_sum),
   };

@@ -32,6 +32,17 @@ static void a_cpu_gets_its_built_in_profile_or_none(void **state) {
       {"GenuineIntel-6-55", "skylake-sp", "built-in"},
       {"GenuineIntel-6-BF", "raptorlake", "built-in"},
       {"AuthenticAMD-25-11", "genoa", "built-in"},
+      {"GenuineIntel-6-CF", "emeraldrapids", "built-in"},
+      {"GenuineIntel-6-AF", "sierraforest", "built-in"},
+      {"GenuineIntel-6-DD", "clearwaterforest", "built-in"},
+      {"GenuineIntel-6-AE", "graniterapids-d", "built-in"},
+      {"GenuineIntel-6-56", "broadwell-de", "built-in"},
+      {"GenuineIntel-6-6C", "icelake-d", "built-in"},
+      {"AuthenticAMD-25-A0", "bergamo", "built-in"},
+      {"AuthenticAMD-25-AF", "bergamo", "built-in"},
+      {"AuthenticAMD-26-2", "turin", "built-in"},
+      {"AuthenticAMD-26-10", "turin-dense", "built-in"},
+      {"AuthenticAMD-26-20", "generic", "generic"},
       {"AuthenticAMD-25-1", "generic", "generic"},
       {"", "generic", "generic"},
   };
@@ -83,7 +94,7 @@ static void an_unknown_name_gets_the_choices(void **state) {
   struct pollyufc_error error;
   assert_string_equal(machine.name, "skylake-sp");
   assert_false(pollyufc_machine_load("pentium", &machine, &error));
-  assert_mentions(&error, "unknown machine 'pentium'; choose from broadwell, genoa, ");
+  assert_mentions(&error, "unknown machine 'pentium'; choose from bergamo, broadwell, ");
   assert_false(pollyufc_machine_load("/", &machine, &error));
   assert_mentions(&error, "/: Is a directory");
 }

@@ -1,4 +1,5 @@
 #include "check.h"
+#include "model/core/family.h"
 
 #include <ctype.h>
 #include <locale.h>
@@ -84,6 +85,9 @@ static void built_in_profiles_name_their_sources_and_write_back(void **state) {
   for (; pollyufc_machine_built_in_name(count); count++) {
     struct pollyufc_machine machine = machine_named(pollyufc_machine_built_in_name(count));
     assert_string_equal(machine.name, pollyufc_machine_built_in_name(count));
+    assert_string_equal(machine.doubt, "");
+    assert_int_equal(pollyufc_core_family_find(machine.name),
+                     pollyufc_core_family_find(machine.cpu));
     for (unsigned i = 0; i < POLLYUFC_MAX_CONSTANTS; i++)
       assert_true(machine.provenance[i].basis <= POLLYUFC_BASIS_ASSUMED ||
                   machine.provenance[i].source[0]);
@@ -93,7 +97,32 @@ static void built_in_profiles_name_their_sources_and_write_back(void **state) {
     assert_same_profile(&machine, &reread);
     assert_near(reread.socket_flops_per_second, machine.socket_flops_per_second);
   }
-  assert_int_equal(count, 8);
+  assert_int_equal(count, 17);
+}
+
+static void what_has_no_effect_is_named(void **state) {
+  (void)state;
+  static const char *const cases[][2] = {
+      {"cpu = icelake-sp", ""},
+      {"cpu = Gracemont", ""},
+      {"cpu = lunarlake", ""},
+      {"cpu = znver1", ""},
+      {"cpu = icelak", ":3: cpu 'icelak' has no scheduling model"},
+      {"cpuid = GenuineIntel-6-55, GenuineIntel-6-143",
+       ":3: cpuid 'GenuineIntel-6-143' matches no"},
+      {"cpuid = AuthenticAMD-25-A0-AF", ":3: cpuid 'AuthenticAMD-25-A0-AF' matches no"},
+      {"[uncalibrated]", ":3: the section [uncalibrated] has no keys"},
+      {"[L4]", ":3: the section [L4] has no keys"},
+      {"[L1]\nsocket_gb_per_s = 1.2:9 ; 2.4:14", ":4: socket_gb_per_s has one point"},
+  };
+  for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+    char text[4096];
+    snprintf(text, sizeof text, "[machine]\nname = n\n%s\n[machine]\n%s", cases[i][0],
+             strstr(PAPER_PROFILE, "cores"));
+    struct pollyufc_machine machine = machine_parsed(text);
+    assert_non_null(strstr(machine.doubt, cases[i][1]));
+    assert_int_equal(!*machine.doubt, !*cases[i][1]);
+  }
 }
 
 static void the_hosts_locale_changes_nothing(void **state) {
@@ -153,6 +182,7 @@ int main(void) {
       cmocka_unit_test(letter_case_does_not_count),
       cmocka_unit_test(a_broken_profile_names_line_and_cause),
       cmocka_unit_test(built_in_profiles_name_their_sources_and_write_back),
+      cmocka_unit_test(what_has_no_effect_is_named),
       cmocka_unit_test(the_hosts_locale_changes_nothing),
       cmocka_unit_test(other_caches_keep_the_first_and_last_speeds),
       cmocka_unit_test(a_job_may_have_only_part_of_the_last_cache),

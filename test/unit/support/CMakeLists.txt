@@ -1,3 +1,3 @@
-foreach(part ini)
+foreach(part ini text)
   pollyufc_unit_test(${part} SOURCES ${part}.c LIBRARIES pollyufc_support)
 endforeach()

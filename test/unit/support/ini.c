@@ -53,10 +53,37 @@ static void long_lines_are_whole_or_refused(void **state) {
   assert_refused(text, "f.ini:2: the line is longer than the limit of 4000 bytes");
 }
 
+static void nothing_after_a_heading_is_dropped(void **state) {
+  (void)state;
+  assert_entries("[s] a = 1 ; note\n[t];note\nb = 2", "1[s]a=1|3[t]b=2|");
+  assert_refused("[s] words\n", "f.ini:1: expected 'key = value' or '[section]', found 'words'");
+  assert_refused("[s]]\n", "found ']'");
+  char log[LOG_BYTES] = "";
+  struct pollyufc_error error;
+  assert_true(pollyufc_ini_parse_headings("[s]\n\n[t] a = 1", "f.ini", entry_log, log, &error));
+  assert_string_equal(log, "1[s]=|3[t]=|");
+}
+
+static void the_limits_themselves_are_allowed(void **state) {
+  (void)state;
+  static char text[POLLYUFC_INI_MAX_BYTES], expected[LOG_BYTES];
+  snprintf(text, sizeof text, "  a = %03996d  ; note\r\n", 2);
+  snprintf(expected, sizeof expected, "1[]a=%03996d|", 2);
+  assert_entries(text, expected);
+  snprintf(text, sizeof text, "a = %03997d\n", 2);
+  assert_refused(text, "limit of 4000 bytes");
+  size_t length = 0;
+  for (int key = 0; key <= POLLYUFC_INI_MAX_ENTRIES; key++)
+    length += (size_t)snprintf(text + length, sizeof text - length, "k%d = 1\n", key);
+  assert_refused(text, "f.ini:4097: more than the limit of 4096 entries");
+}
+
 static void faults_have_their_line(void **state) {
   (void)state;
   assert_refused("[s]\r\n\r\nbad = 1\r\nbad2", "f.ini:3: no good");
   assert_refused("[s]\nwords\nbad = 1", "f.ini:2: expected 'key = value'");
+  assert_refused("= 1", "f.ini:1: expected");
+  assert_refused("a\033[2J\302\233b", "found 'a?[2J??b'");
   assert_refused("[s\n", "f.ini:1: the heading lacks its ']'");
   assert_refused("[s]\na_b = 1\n[t]\na_b = 1\n[S]\nA-B = 2",
                  "f.ini:6: 'A-B' was already set on line 2");
@@ -100,6 +127,8 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(files_read_however_they_were_saved),
       cmocka_unit_test(long_lines_are_whole_or_refused),
+      cmocka_unit_test(nothing_after_a_heading_is_dropped),
+      cmocka_unit_test(the_limits_themselves_are_allowed),
       cmocka_unit_test(faults_have_their_line),
       cmocka_unit_test(unreadable_files_name_the_cause),
       cmocka_unit_test(values_are_checked),
