@@ -25,18 +25,19 @@ else()
   target_link_options(PollyUFCRuntime PRIVATE LINKER:-z,defs)
 endif()
 
-# The archive holds one object, in which all but the exported names are local.
+# The archive holds one object, in which all but the exported names are local. The compiler's own
+# names stay too: each may head a section group, of which a link keeps one copy for all objects.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${exports})
 file(READ ${exports} exported_names)
 string(REGEX MATCHALL "pollyufc_[a-z_]+" exported_names "${exported_names}")
-list(APPEND exported_names ___asan_globals_registered) # Or ASan registers the globals twice.
+list(APPEND exported_names __* DW.ref.*)
 list(TRANSFORM exported_names PREPEND --keep-global-symbol=)
 add_custom_command(OUTPUT pollyufc.o
-  COMMAND ${CMAKE_LINKER} -r --force-group-allocation -o combined.o
+  COMMAND ${CMAKE_LINKER} -r -o combined.o
     $<TARGET_OBJECTS:pollyufc_client> $<TARGET_FILE:pollyufc_settings>
     $<TARGET_FILE:pollyufc_link> $<TARGET_FILE:pollyufc_protocol>
     $<TARGET_FILE:pollyufc_model> $<TARGET_FILE:pollyufc_support>
-  COMMAND ${CMAKE_OBJCOPY} ${exported_names} combined.o pollyufc.o
+  COMMAND ${CMAKE_OBJCOPY} --wildcard ${exported_names} combined.o pollyufc.o
   DEPENDS pollyufc_client $<TARGET_OBJECTS:pollyufc_client> pollyufc_settings pollyufc_link
     pollyufc_protocol pollyufc_model pollyufc_support ${exports}
   BYPRODUCTS combined.o
