@@ -39,7 +39,7 @@ install(FILES ${generated}/pollyufc-runtime.pc DESTINATION lib/pkgconfig)
 if(POLLYUFC_PLUGIN)
   set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME compiler)
   install(TARGETS PollyUFC DESTINATION lib)
-  foreach(link cc c++ fc llvm-ar llvm-ranlib clang-scan-deps)
+  foreach(link clang clang++ flang cc c++ fc clang-scan-deps llvm-ar llvm-ranlib)
     install(FILES ${POLLYUFC_BIN_DIR}/pollyufc-${link} DESTINATION bin)
   endforeach()
   install(DIRECTORY polybench DESTINATION share/pollyufc USE_SOURCE_PERMISSIONS

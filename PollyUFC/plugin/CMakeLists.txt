@@ -11,6 +11,7 @@ add_library(PollyUFC MODULE
   core/Trip.cpp
   core/Versions.cpp
   emit/Calls.cpp
+  emit/Linkage.cpp
   emit/Site.cpp
   loops/AffineBuilder.cpp
   loops/ArrayShapes.cpp

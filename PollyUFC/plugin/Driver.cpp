@@ -2,6 +2,7 @@
 
 #include "plugin/core/CoreCost.h"
 #include "plugin/emit/Calls.h"
+#include "plugin/emit/Linkage.h"
 #include "plugin/emit/Site.h"
 #include "plugin/loops/LoopRegions.h"
 #include "plugin/output/Figures.h"
@@ -11,6 +12,7 @@
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
+#include "llvm/TargetParser/Host.h"
 #include "llvm/TargetParser/Triple.h"
 
 using namespace llvm;
@@ -22,9 +24,20 @@ static constexpr StringLiteral DoneAttribute = "pollyufc-instrumented";
 /// Polly puts this on the functions that it outlines for threads.
 static constexpr StringLiteral OutlinedAttribute = "polly.skip.fn";
 
-/// The device side of an offloading compile has no runtime to call.
-static bool canRunRuntime(const Triple &Target) {
+/// The model knows nothing of an accelerator or a virtual machine.
+static bool isCPU(const Triple &Target) {
   return !Target.isGPU() && !Target.isSPIROrSPIRV() && !Target.isBPF() && !Target.isWasm();
+}
+
+/// The runtime is built for the host, and the device side of an offloading compile is linked
+/// apart. A module without a target is compiled for the host.
+static bool canLinkRuntime(const Module &M) {
+  const Triple &Target = M.getTargetTriple();
+  Triple Host(sys::getProcessTriple());
+  return Target.empty() ||
+         (Target.getArch() == Host.getArch() && Target.getOS() == Host.getOS() &&
+          (!Target.hasEnvironment() || Target.getEnvironment() == Host.getEnvironment()) &&
+          !M.getModuleFlag("openmp-device"));
 }
 
 /// Returns whether there is anything to do. A bad option is reported once for each module.
@@ -39,8 +52,10 @@ bool Driver::start(Module &M) {
     M.getContext().emitError("pollyufc: " + toString(Options.takeError()));
     return false;
   }
-  if (!canRunRuntime(M.getTargetTriple()))
+  if (!isCPU(M.getTargetTriple()))
     return false;
+  if (!canLinkRuntime(M))
+    Options->Link = LinkKind::None;
   State = std::make_unique<Session>(std::move(*Options));
   State->WantsDescriptions = Printed;
   applyAnnotations(M);
@@ -94,6 +109,8 @@ void Driver::runMiddle(Module &M, FunctionAnalysisManager &FAM) {
     return;
   for (Function *F : select(M))
     instrument(*F, FAM);
+  if (State->Options.Link == LinkKind::None)
+    removeRuntimeCalls(M, *State);
   widenAttributes(M);
 }
 
@@ -114,6 +131,8 @@ void Driver::runLate(Module &M, bool VectorizesLater) {
   // A second run on the same code must not replace the first one's report by an empty one.
   if (!WasDone || !State->Regions.empty())
     report(M);
+  if (State->Options.Link == LinkKind::Weak)
+    weakenRuntimeCalls(M);
   if (!Only)
     Current = nullptr;
 }

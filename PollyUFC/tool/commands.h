@@ -6,6 +6,10 @@ enum { POLLYUFC_EXIT_FAILURE = 1, POLLYUFC_EXIT_USAGE = 2 };
 
 /* argv[0] is "cc", "c++" or "fc". */
 int pollyufc_compile_main(int argc, char **argv);
+/* One of those or "scan-deps" if the program was started as a one-word wrapper, else NULL. */
+const char *pollyufc_wrapper_started(void);
+/* argv[0] is that answer. */
+int pollyufc_wrapper_main(int argc, char **argv);
 int pollyufc_doctor_main(int argc, char **argv);
 int pollyufc_calibrate_main(int argc, char **argv);
 int pollyufc_run_main(int argc, char **argv);

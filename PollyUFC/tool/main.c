@@ -1,7 +1,6 @@
 /* Picks a subcommand by the first argument or, for the one-word wrappers, by the program's name. */
 #include "tool/commands.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -41,19 +40,11 @@ static void usage_print(FILE *out) {
   fputs("\nEach command has --help.\n", out);
 }
 
-/* The command behind a name such as pollyufc-cc, or NULL. */
-static const struct command *wrapper_find(const char *program) {
-  static const char prefix[] = "pollyufc-";
-  if (strncmp(program, prefix, strlen(prefix)) != 0)
-    return NULL;
-  return command_find(program + strlen(prefix));
-}
-
 int main(int argc, char **argv) {
-  const struct command *command = wrapper_find(program_invocation_short_name);
-  if (command) {
-    argv[0] = (char *)command->name;
-    return command->main(argc, argv);
+  const char *wrapper = pollyufc_wrapper_started();
+  if (wrapper) {
+    argv[0] = (char *)wrapper;
+    return pollyufc_wrapper_main(argc, argv);
   }
   if (argc < 2) {
     usage_print(stderr);
@@ -67,7 +58,7 @@ int main(int argc, char **argv) {
     puts("pollyufc " POLLYUFC_VERSION);
     return 0;
   }
-  command = command_find(argv[1]);
+  const struct command *command = command_find(argv[1]);
   if (!command) {
     fprintf(stderr, "pollyufc: unknown command '%s'\n\n", argv[1]);
     usage_print(stderr);

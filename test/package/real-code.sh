@@ -74,7 +74,7 @@ variant_run() {
   local folder=$work/$package-$1 compilers=(CC=clang-22 CXX=clang++-22)
   if [ "$1" = pollyufc ]; then
     local report=-mllvm=-pollyufc-report=$folder/reports
-    compilers=("CC=$build/bin/pollyufc-cc $report" "CXX=$build/bin/pollyufc-c++ $report")
+    compilers=("CC=$build/bin/pollyufc-clang $report" "CXX=$build/bin/pollyufc-clang++ $report")
   fi
   rm -rf "$folder"
   mkdir -p "$folder/reports"

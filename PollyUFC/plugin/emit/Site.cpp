@@ -4,7 +4,9 @@
 #include "plugin/region/Session.h"
 
 #include "llvm/IR/Constants.h"
+#include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Support/Path.h"
 
 using namespace llvm;
 using namespace pollyufc;
@@ -48,6 +50,15 @@ static Constant *pointToProfile(Module &M, StringRef Text) {
   return Global;
 }
 
+/// An object holds no more of a path than it does without the plugin: that of its debug
+/// information, to which clang has applied the prefix maps, or else the file's name alone.
+static StringRef getFileToEmit(const Place &Start) {
+  const DISubprogram *Source =
+      Start.Location ? Start.Location->getScope()->getSubprogram() : nullptr;
+  bool HasDebugInfo = Source && Source->getUnit()->getEmissionKind() != DICompileUnit::NoDebug;
+  return HasDebugInfo ? StringRef(Start.File) : sys::path::filename(Start.File);
+}
+
 void pollyufc::completeSite(const RegionRecord &Region, const Settings &Options) {
   auto &Site = *cast<GlobalVariable>(Region.Site);
   Module &M = *Site.getParent();
@@ -76,7 +87,7 @@ void pollyufc::completeSite(const RegionRecord &Region, const Settings &Options)
        ConstantFP::get(Type::getDoubleTy(Ctx), Options.Policy.max_slowdown_percent),
        pointToProfile(M, Options.MachineText), Numbers(Region.Summary), Numbers(Region.CoreTable),
        Int(Region.Summary.size()), Int(Region.CoreTable.size()), Text(Region.Start.Function),
-       Text(Region.Start.File), Numbers(Lines), NameTable, Int(Names.size()),
+       Text(getFileToEmit(Region.Start)), Numbers(Lines), NameTable, Int(Names.size()),
        Int(Region.AddressCount), Int(Region.FixedCapKHz), Int(Region.IsParallel),
        Int(Region.EntryPhases)}));
   Site.setExternallyInitialized(false);

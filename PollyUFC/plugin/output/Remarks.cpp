@@ -45,6 +45,8 @@ static std::string describeCap(const StageFigures &Figures, const pollyufc_machi
 }
 
 std::string pollyufc::describeDecision(const StageFigures &Figures, const Settings &Options) {
+  if (Options.Link == LinkKind::None)
+    return "region: no cap, as the runtime cannot be linked here";
   if (!Figures.Needs.empty())
     return formatv("region: its intensity, class and cap are decided at run time, from {0}; "
                    "-pollyufc-params={1}=... shows them here",

@@ -28,6 +28,7 @@ Option MachineOption("pollyufc-machine", "name|file", "A built-in profile or an 
 Option ObjectiveOption("pollyufc-objective", "edp|energy|performance", "What the cap minimises");
 Option SlowdownOption("pollyufc-max-slowdown", "percent", "The most time that a cap may cost");
 Option TransformOption("pollyufc-transform", "none|polly|tuned", "How loops are rescheduled");
+Option LinkOption("pollyufc-link", "strong|weak|none", "How objects refer to the runtime");
 Option ThreadsOption("pollyufc-threads", "count", "Threads of parallel loops, for the report");
 Option ParamsOption("pollyufc-params", "n=1000,m=50", "Run-time sizes, for the report");
 Option CachesOption("pollyufc-caches", "32K:8,1M:16", "Plain LRU caches in place of the profile's");
@@ -81,6 +82,19 @@ Error readTransform(Settings &Out) {
   return Error::success();
 }
 
+Error readLink(Settings &Out) {
+  auto Kind = StringSwitch<std::optional<LinkKind>>(StringRef(LinkOption).trim())
+                  .CaseLower("strong", LinkKind::Strong)
+                  .CaseLower("weak", LinkKind::Weak)
+                  .CaseLower("none", LinkKind::None)
+                  .Case("", LinkKind::Strong)
+                  .Default(std::nullopt);
+  if (!Kind)
+    return LinkOption.refuse("unknown value '" + LinkOption + "'; choose strong, weak or none");
+  Out.Link = *Kind;
+  return Error::success();
+}
+
 /// Leaves \p Count alone if the option was not given.
 template <typename T> Error readCount(const Option &Given, T Most, T &Count) {
   if (Given.empty() ||
@@ -116,7 +130,7 @@ Error readParams(Settings &Out) {
 
 Expected<Settings> Settings::read() {
   Settings Out{};
-  for (auto *Step : {readMachine, readPolicy, readTransform, readCounts, readParams})
+  for (auto *Step : {readMachine, readPolicy, readTransform, readLink, readCounts, readParams})
     if (Error Failure = Step(Out))
       return Failure;
   Out.ReportPath = ReportOption;

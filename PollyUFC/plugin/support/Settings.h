@@ -12,12 +12,20 @@ namespace pollyufc {
 
 enum class TransformKind { None, Polly, Tuned };
 
+/// How an object may refer to what its source does not name: the runtime, and libc.
+enum class LinkKind {
+  Strong, ///< The link has both.
+  Weak,   ///< The link may lack either: see weakenCallee.
+  None,   ///< Not at all, as in freestanding code and on other targets.
+};
+
 struct Settings {
   pollyufc_machine Machine;
   /// The profile that objects carry; empty unless one was named.
   std::string MachineText;
   pollyufc_policy Policy;
   TransformKind Transform;
+  LinkKind Link;
   /// For parallel loops, in the report.
   unsigned Threads;
   /// Run-time sizes by source name, for the report only.

@@ -1,48 +1,55 @@
 #include "tool/compile/line.h"
 
-#include <string.h>
-
-#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
-#define IS_ONE_OF(word, ...) g_strv_contains(WORDS(__VA_ARGS__), word)
+#include "tool/compile/response.h"
+#include "tool/compile/words.h"
 
 /* The step after which the driver stops, in order. */
 enum step { STEP_PARSE, STEP_COMPILE, STEP_LINK };
 
-enum input { INPUT_SOURCE, INPUT_HEADER, INPUT_ASSEMBLY_WITH_CPP, INPUT_OTHER, INPUT_KINDS };
+/* INPUT_WITH_CPP is preprocessed, but not for the plugin: assembly, and the languages of GPUs. */
+enum input { INPUT_SOURCE, INPUT_HEADER, INPUT_WITH_CPP, INPUT_OTHER, INPUT_KINDS };
 
 struct scan {
+  struct pollyufc_line line;
   GStrvBuilder *arguments;
   GStrvBuilder *polly_options;
   enum step last_step;
   bool has_input[INPUT_KINDS];
-  const char *language; /* Of the last -x, or NULL. */
-  bool is_static;
-  bool is_32_bit;
+  bool has_language; /* A -x is in force, which makes each input one of `language`. */
+  enum input language;
+  bool preprocesses;
+  bool omits_markers;
   bool polly_parallel;
   bool polly_calls_libomp;
   bool has_openmp;
+  bool is_in_config;
 };
+
+static unsigned scan_argument(struct scan *scan, char *const *words);
 
 /* Whether the next argument is this option's value. One that is missing here has its value taken
  * for an object file, which matters only on a line that has no other input. */
 static bool option_takes_value(const char *option) {
-  return g_str_has_prefix(option, "-Xarch_") ||
+  return g_str_has_prefix(option, "-Xarch_") || g_str_has_prefix(option, "-Xopenmp-target") ||
+         g_str_has_prefix(option, "-Xoffload-") || g_str_has_prefix(option, "-Xcuda-") ||
          IS_ONE_OF(option, "-o", "--output", "-x", "--language", "-D", "-U", "-I", "-L", "-l", "-B",
                    "-J", "-T", "-e", "-u", "-z", "-MF", "-MJ", "-MQ", "-MT", "-include",
-                   "-include-pch", "-imacros", "-idirafter", "-iprefix", "-iquote", "-isysroot",
-                   "-isystem", "-ivfsoverlay", "-iwithprefix", "-iwithprefixbefore", "-mllvm",
-                   "-mmlir", "-module-dir", "-resource-dir", "-rpath", "-target", "-dumpdir",
-                   "-working-directory", "-serialize-diagnostics", "--serialize-diagnostics",
-                   "--config", "--param", "--sysroot", "-Xanalyzer", "-Xassembler", "-Xclang",
-                   "-Xflang", "-Xlinker", "-Xopenmp-target", "-Xpreprocessor");
+                   "--include", "-include-pch", "-imacros", "-idirafter", "-iprefix", "-iquote",
+                   "-isysroot", "-isystem", "-isystem-after", "-cxx-isystem", "-stdlib++-isystem",
+                   "-ivfsoverlay", "-iwithprefix", "-iwithprefixbefore", "-mllvm", "-mmlir",
+                   "-module-dir", "-fintrinsic-modules-path", "-resource-dir", "-rpath", "-target",
+                   "-dumpdir", "-working-directory", "-serialize-diagnostics",
+                   "--serialize-diagnostics", "--config", "--param", "--sysroot", "-Xanalyzer",
+                   "-Xassembler", "-Xclang", "-Xflang", "-Xlinker", "--for-linker",
+                   "-Xpreprocessor");
 }
 
 static enum input input_of_language(const char *language) {
   if (g_str_has_suffix(language, "-header"))
     return INPUT_HEADER;
-  if (g_str_equal(language, "assembler-with-cpp"))
-    return INPUT_ASSEMBLY_WITH_CPP;
-  return IS_ONE_OF(language, "assembler", "cuda", "hip") ? INPUT_OTHER : INPUT_SOURCE;
+  if (IS_ONE_OF(language, "assembler-with-cpp", "cuda", "hip"))
+    return INPUT_WITH_CPP;
+  return g_str_equal(language, "assembler") ? INPUT_OTHER : INPUT_SOURCE;
 }
 
 static enum input input_of_path(const char *path) {
@@ -51,26 +58,30 @@ static enum input input_of_path(const char *path) {
     return INPUT_SOURCE;
   if (!dot)
     return INPUT_OTHER;
-  if (g_str_equal(dot, ".S"))
-    return INPUT_ASSEMBLY_WITH_CPP;
+  if (IS_ONE_OF(dot, ".S", ".cu", ".hip"))
+    return INPUT_WITH_CPP;
   g_autofree char *extension = g_ascii_strdown(dot + 1, -1);
   if (IS_ONE_OF(extension, "h", "hh", "hpp", "hxx"))
     return INPUT_HEADER;
   if (IS_ONE_OF(extension, "c", "i", "cc", "cp", "cpp", "cxx", "c++", "ii", "ccm", "cppm", "cxxm",
-                "c++m", "pcm", "m", "mm", "ll", "bc", "f", "for", "fpp", "f77", "f90", "f95", "f03",
-                "f08", "f18"))
+                "c++m", "iim", "pcm", "m", "mm", "ll", "bc", "f", "for", "fpp", "f77", "f90", "f95",
+                "f03", "f08", "f18"))
     return INPUT_SOURCE;
   return INPUT_OTHER;
 }
 
 static void scan_input(struct scan *scan, const char *path) {
-  scan->has_input[scan->language ? input_of_language(scan->language) : input_of_path(path)] = true;
+  scan->has_input[scan->has_language ? scan->language : input_of_path(path)] = true;
+  pollyufc_platform_scan_linker_word(&scan->line.platform, path);
 }
 
+/* The linker's own response file is not read, so it may hold --gc-sections. */
 static void scan_linker_word(struct scan *scan, const char *word) {
   scan->has_input[INPUT_OTHER] = true;
   if (IS_ONE_OF(word, "-r", "-i", "-Ur", "--relocatable"))
     scan->last_step = MIN(scan->last_step, STEP_COMPILE);
+  scan->line.collects_sections |= IS_ONE_OF(word, "--gc-sections", "-gc-sections") || *word == '@';
+  pollyufc_platform_scan_linker_word(&scan->line.platform, word);
 }
 
 static void scan_linker_list(struct scan *scan, const char *list) {
@@ -79,45 +90,73 @@ static void scan_linker_list(struct scan *scan, const char *list) {
     scan_linker_word(scan, *word);
 }
 
+/* The compiler reads a configuration file itself, so its words are only looked at. */
+static void scan_config(struct scan *scan, const char *path) {
+  g_auto(GStrv) words = pollyufc_response_read_config(path);
+  scan->is_in_config = true;
+  for (char **word = words; *word;)
+    word += scan_argument(scan, word);
+  scan->is_in_config = false;
+}
+
+static void text_replace(char **text, const char *value) {
+  g_free(*text);
+  *text = g_strdup(value);
+}
+
 /* An option and its value, written apart or joined. */
 static void scan_pair(struct scan *scan, const char *option, const char *value) {
+  pollyufc_platform_scan_pair(&scan->line.platform, option, value);
   if (IS_ONE_OF(option, "-x", "--language")) {
-    scan->language = g_str_equal(value, "none") ? NULL : value;
-  } else if (g_str_equal(option, "-Xlinker")) {
+    scan->has_language = !g_str_equal(value, "none");
+    scan->language = input_of_language(value);
+  } else if (IS_ONE_OF(option, "-Xlinker", "--for-linker")) {
     scan_linker_word(scan, value);
+  } else if (IS_ONE_OF(option, "-o", "--output")) {
+    text_replace(&scan->line.output, value);
+  } else if (g_str_equal(option, "--config") && !scan->is_in_config) {
+    scan_config(scan, value);
+  } else if (g_str_equal(option, "-fopenmp")) {
+    scan->has_openmp = true;
   } else if (g_str_equal(option, "-l")) {
     scan->has_input[INPUT_OTHER] = true;
     scan->has_openmp |= IS_ONE_OF(value, "gomp", "omp", "iomp5");
   }
 }
 
+/* An option such as -lm or --target=TRIPLE. */
+static void scan_joined(struct scan *scan, const char *word) {
+  bool is_short = word[1] == 'x' || word[1] == 'l' || word[1] == 'o';
+  size_t length = is_short ? 2 : strcspn(word, "=");
+  g_autofree char *option = g_strndup(word, length);
+  if (word[length])
+    scan_pair(scan, option, word + length + !is_short);
+}
+
 static void scan_flag(struct scan *scan, const char *flag) {
-  if (IS_ONE_OF(flag, "-E", "--preprocess", "-M", "-MM", "-fsyntax-only", "--analyze", "-emit-ast",
-                "--precompile"))
+  pollyufc_platform_scan_flag(&scan->line.platform, flag);
+  scan->preprocesses |= IS_ONE_OF(flag, "-E", "--preprocess");
+  scan->omits_markers |= IS_ONE_OF(flag, "-P", "--no-line-commands", "-dM", "-M", "-MM", "-###");
+  if (IS_ONE_OF(flag, "-E", "--preprocess", "-M", "-MM", "--dependencies", "--user-dependencies",
+                "-fsyntax-only", "--analyze", "-emit-ast", "--precompile", "-module-file-info",
+                "-verify-pch", "-extract-api", "--driver-mode=cpp"))
     scan->last_step = STEP_PARSE;
-  else if (IS_ONE_OF(flag, "-c", "--compile", "-S", "--assemble", "-r", "--emit-static-lib"))
+  else if (IS_ONE_OF(flag, "-c", "--compile", "-S", "--assemble", "-r", "--emit-static-lib",
+                     "--offload-device-only", "--cuda-device-only"))
     scan->last_step = MIN(scan->last_step, STEP_COMPILE);
-  else if (IS_ONE_OF(flag, "-static", "--static", "-static-pie"))
-    scan->is_static = true;
-  else if (IS_ONE_OF(flag, "-m16", "-m32", "-mx32", "-m64"))
-    scan->is_32_bit = !g_str_equal(flag, "-m64");
-  else if (IS_ONE_OF(flag, "-fopenmp", "-fno-openmp") || g_str_has_prefix(flag, "-fopenmp="))
-    scan->has_openmp = !g_str_equal(flag, "-fno-openmp");
+  else if (IS_ONE_OF(flag, "-fopenmp", "-fno-openmp"))
+    scan->has_openmp = g_str_equal(flag, "-fopenmp");
   else if (g_str_has_prefix(flag, "-Wl,"))
-    scan_linker_list(scan, flag + strlen("-Wl,"));
-  else if (g_str_has_prefix(flag, "--language="))
-    scan_pair(scan, "-x", flag + strlen("--language="));
-  else if (g_str_has_prefix(flag, "-x"))
-    scan_pair(scan, "-x", flag + 2);
-  else if (g_str_has_prefix(flag, "-l"))
-    scan_pair(scan, "-l", flag + 2);
+    scan_linker_list(scan, word_after(flag, "-Wl,"));
+  else
+    scan_joined(scan, flag);
 }
 
 /* The value of the -mllvm at `words`, in any of its spellings, and how many words that takes. */
 static const char *llvm_option_at(char *const *words, unsigned *count) {
   if (g_str_has_prefix(words[0], "-mllvm=")) {
     *count = 1;
-    return words[0] + strlen("-mllvm=");
+    return word_after(words[0], "-mllvm=");
   }
   if (g_str_equal(words[0], "-mllvm")) {
     *count = 2;
@@ -136,11 +175,21 @@ static bool scan_polly_option(struct scan *scan, const char *option) {
   const char *name = option + strspn(option, "-");
   if (name == option || !g_str_has_prefix(name, "polly"))
     return false;
-  g_strv_builder_add(scan->polly_options, option);
+  if (!scan->is_in_config)
+    g_strv_builder_add(scan->polly_options, option);
   scan->polly_parallel |=
       IS_ONE_OF(name, "polly-parallel", "polly-parallel=true", "polly-parallel=1");
   scan->polly_calls_libomp |= g_str_equal(name, "polly-omp-backend=LLVM");
+  scan->line.writes_report |= g_str_has_prefix(name, "pollyufc-report=");
+  const char *machine = word_after(name, "pollyufc-machine=");
+  if (machine)
+    text_replace(&scan->line.machine, machine);
   return true;
+}
+
+static void scan_keep(struct scan *scan, const char *word) {
+  if (!scan->is_in_config)
+    g_strv_builder_add(scan->arguments, word);
 }
 
 /* The inputs after "--". It is dropped, since the runtime must follow them. */
@@ -148,8 +197,8 @@ static void scan_rest(struct scan *scan, char *const *paths) {
   for (; *paths; paths++) {
     bool like_option = (*paths)[0] == '-' && (*paths)[1];
     g_autofree char *path = g_strconcat(like_option ? "./" : "", *paths, NULL);
-    scan_input(scan, *paths);
-    g_strv_builder_add(scan->arguments, path);
+    scan_input(scan, path);
+    scan_keep(scan, path);
   }
 }
 
@@ -160,7 +209,9 @@ static unsigned scan_argument(struct scan *scan, char *const *words) {
   const char *llvm_option = llvm_option_at(words, &count);
   if (llvm_option && scan_polly_option(scan, llvm_option))
     return count;
-  g_strv_builder_add(scan->arguments, words[0]);
+  scan_keep(scan, words[0]);
+  if (!words[0][0])
+    return 1;
   if (words[0][0] != '-' || !words[0][1]) {
     scan_input(scan, words[0]);
   } else if (!option_takes_value(words[0])) {
@@ -168,8 +219,8 @@ static unsigned scan_argument(struct scan *scan, char *const *words) {
   } else if (!words[1]) {
     scan->last_step = STEP_PARSE;
   } else {
+    scan_keep(scan, words[1]);
     scan_pair(scan, words[0], words[1]);
-    g_strv_builder_add(scan->arguments, words[1]);
     return 2;
   }
   return 1;
@@ -181,8 +232,24 @@ static const char *scan_openmp_library(const struct scan *scan) {
   return scan->polly_calls_libomp ? "omp" : "gomp";
 }
 
-/* There is no 32-bit runtime, so such a line gets neither it nor the plugin. */
+static struct pollyufc_line scan_end(const struct scan *scan) {
+  const bool *has = scan->has_input;
+  struct pollyufc_line line = scan->line;
+  line.arguments = g_strv_builder_end(scan->arguments);
+  line.polly_options = g_strv_builder_end(scan->polly_options);
+  line.reads_source = has[INPUT_SOURCE] || has[INPUT_HEADER] || has[INPUT_WITH_CPP];
+  line.preprocesses = has[INPUT_SOURCE] && scan->preprocesses && !scan->omits_markers;
+  line.optimizes = has[INPUT_SOURCE] && scan->last_step >= STEP_COMPILE;
+  line.links = (has[INPUT_SOURCE] || has[INPUT_WITH_CPP] || has[INPUT_OTHER]) &&
+               scan->last_step == STEP_LINK;
+  line.openmp_library = scan_openmp_library(scan);
+  return line;
+}
+
 struct pollyufc_line pollyufc_line_parse(char *const *arguments) {
+  /* These must come first, and what follows is not for the driver. */
+  if (*arguments && IS_ONE_OF(*arguments, "-cc1", "-cc1as", "-fc1"))
+    return (struct pollyufc_line){.arguments = g_strdupv((char **)arguments)};
   g_autoptr(GStrvBuilder) kept = g_strv_builder_new();
   g_autoptr(GStrvBuilder) polly_options = g_strv_builder_new();
   struct scan scan = {.arguments = kept, .polly_options = polly_options, .last_step = STEP_LINK};
@@ -190,21 +257,12 @@ struct pollyufc_line pollyufc_line_parse(char *const *arguments) {
     arguments += scan_argument(&scan, arguments);
   if (*arguments)
     scan_rest(&scan, arguments + 1);
-
-  const bool *has = scan.has_input;
-  bool has_code = has[INPUT_SOURCE] || has[INPUT_ASSEMBLY_WITH_CPP] || has[INPUT_OTHER];
-  return (struct pollyufc_line){
-      .arguments = g_strv_builder_end(kept),
-      .polly_options = g_strv_builder_end(polly_options),
-      .reads_source = has[INPUT_SOURCE] || has[INPUT_HEADER] || has[INPUT_ASSEMBLY_WITH_CPP],
-      .optimizes = has[INPUT_SOURCE] && scan.last_step >= STEP_COMPILE && !scan.is_32_bit,
-      .links = has_code && scan.last_step == STEP_LINK && !scan.is_32_bit,
-      .links_statically = scan.is_static,
-      .openmp_library = scan_openmp_library(&scan),
-  };
+  return scan_end(&scan);
 }
 
 void pollyufc_line_clear(struct pollyufc_line *line) {
   g_strfreev(line->arguments);
   g_strfreev(line->polly_options);
+  g_free(line->output);
+  g_free(line->machine);
 }

@@ -2,17 +2,24 @@
 #ifndef POLLYUFC_TOOL_COMPILE_LINE_H
 #define POLLYUFC_TOOL_COMPILE_LINE_H
 
+#include "tool/compile/platform.h"
+
 #include <glib.h>
 #include <stdbool.h>
 
 struct pollyufc_line {
   GStrv arguments;     /* The user's, less the options below. */
   GStrv polly_options; /* The values of -mllvm that are for the plugin or for Polly. */
-  bool reads_source;   /* A source, a header or assembly to preprocess: headers are searched. */
-  bool optimizes;      /* LLVM's pipeline runs on some input. */
-  bool links;          /* A program or a shared library comes out. */
-  bool links_statically;
+  char *output;        /* Of -o, or NULL. */
+  char *machine;       /* Of -pollyufc-machine, or NULL. */
+  bool writes_report;
+  bool reads_source; /* A source, a header or assembly to preprocess: headers are searched. */
+  bool preprocesses; /* A source comes out preprocessed, with line markers. */
+  bool optimizes;    /* LLVM's pipeline runs on some input. */
+  bool links;        /* A program or a shared library comes out. */
+  bool collects_sections;
   const char *openmp_library; /* What -polly-parallel needs and the line lacks, or NULL. */
+  struct pollyufc_platform platform;
 };
 
 /* `arguments` has no program name, and its response files are expanded. Free the result with

@@ -5,25 +5,34 @@
 #include <string.h>
 #include <sys/mman.h>
 
+static const char spaces[] = " \t\r\n";
+
+struct expansion {
+  GStrvBuilder *out;
+  /* Takes the word at `*text`, or gives NULL for one that counts as none. */
+  char *(*word_take)(const char **text);
+};
+
 /* A response file that is being read, and the one that named it. */
 struct inclusion {
   const char *path;
   const struct inclusion *parent;
 };
 
-static void argument_expand(GStrvBuilder *out, const char *argument, const struct inclusion *from);
+static void argument_expand(const struct expansion *expansion, const char *argument,
+                            const struct inclusion *from);
 
 static bool inclusion_has(const struct inclusion *inclusion, const char *path) {
   return inclusion &&
          (g_str_equal(inclusion->path, path) || inclusion_has(inclusion->parent, path));
 }
 
-/* Takes the word at `*text`, by GCC's rules and not the shell's: a backslash escapes within either
- * kind of quote, and # starts no comment. The caller frees the result. */
-static char *word_take(const char **text) {
+/* GCC's rules are not the shell's: a backslash escapes within either kind of quote, and # starts
+ * no comment. */
+static char *gnu_word_take(const char **text) {
   GString *word = g_string_new(NULL);
   const char *at = *text;
-  for (char quote = 0; *at && (quote || !g_ascii_isspace(*at)); at++) {
+  for (char quote = 0; *at && (quote || !strchr(spaces, *at)); at++) {
     if (*at == '\\' && at[1])
       g_string_append_c(word, *++at);
     else if (*at == quote)
@@ -34,14 +43,39 @@ static char *word_take(const char **text) {
       g_string_append_c(word, *at);
   }
   *text = at;
+  return g_string_free(word, word->len == 0);
+}
+
+/* Backslashes escape only before a double quote, and within quotes "" stands for one. */
+static char *windows_word_take(const char **text) {
+  GString *word = g_string_new(NULL);
+  const char *at = *text;
+  for (bool is_quoted = false; *at && (is_quoted || !strchr(spaces, *at)); at++) {
+    size_t backslashes = strspn(at, "\\");
+    if (at[backslashes] != '"') {
+      g_string_append_len(word, at, (gssize)MAX(backslashes, 1));
+      at += MAX(backslashes, 1) - 1;
+      continue;
+    }
+    g_string_append_len(word, at, (gssize)(backslashes / 2));
+    at += backslashes;
+    if (backslashes % 2)
+      g_string_append_c(word, '"');
+    else if (is_quoted && at[1] == '"')
+      g_string_append_c(word, *++at);
+    else
+      is_quoted = !is_quoted;
+  }
+  *text = at;
   return g_string_free(word, FALSE);
 }
 
-static void text_expand(GStrvBuilder *out, const char *text, const struct inclusion *from) {
-  while (*(text += strspn(text, " \t\n\v\f\r"))) {
-    g_autofree char *word = word_take(&text);
-    if (*word)
-      argument_expand(out, word, from);
+static void text_expand(const struct expansion *expansion, const char *text,
+                        const struct inclusion *from) {
+  while (*(text += strspn(text, spaces))) {
+    g_autofree char *word = expansion->word_take(&text);
+    if (word)
+      argument_expand(expansion, word, from);
   }
 }
 
@@ -56,20 +90,37 @@ static char *text_read(const char *path) {
   return g_strdup(g_str_has_prefix(bytes, "\xef\xbb\xbf") ? bytes + 3 : bytes);
 }
 
-static void argument_expand(GStrvBuilder *out, const char *argument, const struct inclusion *from) {
+static void argument_expand(const struct expansion *expansion, const char *argument,
+                            const struct inclusion *from) {
   g_autofree char *text = NULL;
   if (argument[0] == '@' && !inclusion_has(from, argument + 1))
     text = text_read(argument + 1);
   if (text)
-    text_expand(out, text, &(struct inclusion){argument + 1, from});
+    text_expand(expansion, text, &(struct inclusion){argument + 1, from});
   else
-    g_strv_builder_add(out, argument);
+    g_strv_builder_add(expansion->out, argument);
 }
 
 GStrv pollyufc_response_expand(char *const *arguments) {
   g_autoptr(GStrvBuilder) out = g_strv_builder_new();
+  struct expansion expansion = {out, gnu_word_take};
+  for (char *const *word = arguments; *word; word++)
+    if (g_str_equal(*word, "--rsp-quoting=windows"))
+      expansion.word_take = windows_word_take;
+    else if (g_str_equal(*word, "--rsp-quoting=posix"))
+      expansion.word_take = gnu_word_take;
   for (; *arguments; arguments++)
-    argument_expand(out, *arguments, NULL);
+    argument_expand(&expansion, *arguments, NULL);
+  return g_strv_builder_end(out);
+}
+
+GStrv pollyufc_response_read_config(const char *path) {
+  g_autoptr(GStrvBuilder) out = g_strv_builder_new();
+  g_autofree char *text = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? text_read(path) : NULL;
+  g_autoptr(GRegex) unread =
+      g_regex_new("^[ \\t]*#.*|\\\\\\r?\\n", G_REGEX_RAW | G_REGEX_MULTILINE, 0, NULL);
+  g_autofree char *words = g_regex_replace_literal(unread, text ? text : "", -1, 0, "", 0, NULL);
+  text_expand(&(struct expansion){out, gnu_word_take}, words, NULL);
   return g_strv_builder_end(out);
 }
 

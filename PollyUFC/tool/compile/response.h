@@ -8,6 +8,10 @@
  * be read or includes itself stays, for clang to report. The caller frees the result. */
 GStrv pollyufc_response_expand(char *const *arguments);
 
+/* The words of one of clang's configuration files, which has comments and continued lines too.
+ * None if it cannot be read. The caller frees the result. */
+GStrv pollyufc_response_read_config(const char *path);
+
 /* An argument that stands for all of `arguments` in a program that this process becomes by exec.
  * The caller frees the result. NULL on failure, with errno set. */
 char *pollyufc_response_pack(char *const *arguments);

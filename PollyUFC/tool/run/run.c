@@ -84,7 +84,7 @@ static void result_add_device(json_t *result, const json_t *header) {
   if (!header)
     json_object_update_new(
         result, json_pack("{s:b, s:b, s:s}", "simulated", false, "capping", false, "reason",
-                          "the program left no trace; build it with 'pollyufc cc', and do not set "
+                          "the program left no trace; build it with pollyufc-clang, and do not set "
                           "POLLYUFC_BACKEND to off"));
 }
 

@@ -59,13 +59,16 @@ static bool path_names_release(const char *path) {
   return real && g_regex_match_simple(pattern, real, G_REGEX_RAW, 0);
 }
 
-/* The version of LLVM that `path --version` gives, or NULL. The caller frees the result. */
+/* The version of LLVM that `path --version` gives, or NULL. A program that fails says why itself.
+ * The caller frees the result. */
 static char *version_ask(const char *path) {
   const char *command[] = {path, "--version", NULL};
-  g_autofree char *text = NULL;
-  if (!g_spawn_sync(NULL, (char **)command, NULL, G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL, &text,
-                    NULL, NULL, NULL))
+  g_autofree char *text = NULL, *complaint = NULL;
+  int status;
+  if (!g_spawn_sync(NULL, (char **)command, NULL, 0, NULL, NULL, &text, &complaint, &status, NULL))
     return NULL;
+  if (status != 0)
+    fputs(complaint, stderr);
   g_autoptr(GRegex) regex = g_regex_new("lang(?:-new)? version ([0-9.]+)", G_REGEX_RAW, 0, NULL);
   g_autoptr(GMatchInfo) match = NULL;
   return g_regex_match(regex, text, 0, &match) ? g_match_info_fetch(match, 1) : NULL;

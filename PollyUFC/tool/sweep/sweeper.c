@@ -73,7 +73,7 @@ static bool simulation_prepare(struct sweeper *sweeper, const struct pollyufc_tr
   if (!trial->is_simulated || !sweeper->result->sweep.chosen_khz)
     return pollyufc_fail(error,
                          "%s entered no region, so there is nothing to simulate; build it with "
-                         "'pollyufc cc'",
+                         "pollyufc-clang",
                          sweeper->request->argv[0]);
   const json_t *header = pollyufc_traces_header(trial->events);
   sweeper->machine.uncore_min_khz = (uint32_t)pollyufc_event_figure(header, "uncore_min_khz");

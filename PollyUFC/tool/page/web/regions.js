@@ -64,14 +64,18 @@ function showSetting(setting) {
 }
 
 // Gives each region the calls that the traces hold of it. A nest that was compiled into several
-// regions has one place, so the phase tells them apart where the report gives it.
+// regions has one place, so the phase tells them apart where the report gives it. A program
+// without debug information knows its files' names, and not their folders.
 function joinRuns() {
-  const key = (item) => JSON.stringify([item.function, item.file ?? "", item.line || 0]);
+  const fileName = (item) => (item.file ?? "").split("/").pop();
+  const key = (item) => JSON.stringify([item.function, fileName(item), item.line || 0]);
+  const isRunOf = (region) => (run) => run.phase === (region.phase ?? run.phase) &&
+    [region.file ?? "", fileName(region)].includes(run.file ?? "");
   const runs = groupBy(data.traces.flatMap((trace) => trace.regions), key);
   if (!runs.size) return;
   for (const [name, regions] of groupBy(data.regions, key)) {
     for (const region of regions) {
-      const found = (runs.get(name) ?? []).filter((run) => run.phase === (region.phase ?? run.phase));
+      const found = (runs.get(name) ?? []).filter(isRunOf(region));
       if (!found.length) continue;
       region.run = {};
       for (const figure of ["calls", "seconds", "predicted_seconds", "flops", "dram_bytes"])

@@ -1,0 +1,2 @@
+lib_LTLIBRARIES = libkernel.la
+libkernel_la_SOURCES = kernel.cpp
