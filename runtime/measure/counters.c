@@ -3,6 +3,7 @@
 #include "measure/counters.h"
 
 #include "measure/recipes.h"
+#include "model/profile/host.h"
 #include "support/cpus.h"
 #include "support/sysfs.h"
 
@@ -125,26 +126,59 @@ static void events_close_from(struct pollyufc_counters *counters, unsigned first
     close(counters->events[--counters->event_count].file);
 }
 
-/* Opens the count on every PMU that knows it, or on none. */
-static void count_open(struct pollyufc_counters *counters, enum pollyufc_count count) {
+/* Opens the count on every PMU that knows it, or on none. The PMUs are those that libpfm4 has
+ * found, or the one named. Returns whether any knows it. */
+static bool count_open_on(struct pollyufc_counters *counters, enum pollyufc_count count,
+                          const char *name) {
   unsigned first = counters->event_count;
   for (int id = PFM_PMU_NONE; id < PFM_PMU_MAX; id++) {
     pfm_pmu_info_t pmu = {.size = sizeof pmu};
-    if (pfm_get_pmu_info(id, &pmu) != PFM_SUCCESS || !pmu.is_present)
+    if (pfm_get_pmu_info(id, &pmu) != PFM_SUCCESS ||
+        !(name ? strcmp(pmu.name, name) == 0 : pmu.is_present))
       continue;
     const struct pollyufc_count_recipe *recipe = recipe_find(count, &pmu);
     if (recipe && !recipe_open(counters, recipe, &pmu)) {
       events_close_from(counters, first);
-      return;
+      return true;
     }
   }
-  if (counters->event_count == first)
+  return counters->event_count > first;
+}
+
+/* For a CPU that libpfm4 4.13 does not know, an older one whose cores encode our events alike. */
+static const char *relative_pmu_name(void) {
+  static const char *const relatives[][2] = {{"GenuineIntel-6-CF, GenuineIntel-6-AD..AE", "spr"},
+                                             {"AuthenticAMD-25-A0..AF", "amd64_fam19h_zen4"}};
+  struct pollyufc_host host = pollyufc_host_get();
+  for (size_t i = 0; i < sizeof relatives / sizeof *relatives; i++)
+    if (pollyufc_cpuids_hold(relatives[i][0], host.cpuid))
+      return relatives[i][1];
+  return NULL;
+}
+
+static void count_open(struct pollyufc_counters *counters, enum pollyufc_count count) {
+  const char *relative = relative_pmu_name();
+  if (!count_open_on(counters, count, NULL) &&
+      !(relative && count_open_on(counters, count, relative)))
     pollyufc_fail(&counters->lacks[count], "libpfm4 knows no such event for this CPU");
+}
+
+/* Only a variable lets libpfm4 encode for a PMU that it has not found. The child must not see it.
+ */
+static int library_start(void) {
+  static const char variable[] = "LIBPFM_ENCODE_INACTIVE";
+  bool is_ours = relative_pmu_name() && !getenv(variable);
+  if (is_ours)
+    setenv(variable, "1", 1);
+  int status = pfm_initialize();
+  if (is_ours)
+    unsetenv(variable);
+  return status;
 }
 
 struct pollyufc_counters *pollyufc_counters_open(unsigned wanted) {
   struct pollyufc_counters *counters = calloc(1, sizeof *counters);
-  int status = pfm_initialize();
+  int status = library_start();
   for (unsigned count = 0; counters && count < POLLYUFC_COUNT_KINDS; count++) {
     if (!(wanted >> count & 1))
       pollyufc_fail(&counters->lacks[count], "it was not asked for");

@@ -1,5 +1,6 @@
 #include "measure/counters.h"
 
+#include "model/profile/host.h"
 #include "tree.h"
 
 #include <errno.h>
@@ -23,6 +24,7 @@ static struct {
   const struct answer *answers; /* Ends with code 0. Other events count nothing. */
   uint64_t running_percent;
   int refusal;
+  struct pollyufc_host host;
 } kernel;
 
 enum { CONTROLLER_TYPE = 99 };
@@ -31,6 +33,8 @@ enum { CONTROLLER_TYPE = 99 };
 int __real_pfm_get_os_event_encoding(const char *name, int levels, pfm_os_t system, void *argument);
 
 int __real_pfm_get_pmu_info(pfm_pmu_t id, pfm_pmu_info_t *pmu);
+
+struct pollyufc_host __wrap_pollyufc_host_get(void) { return kernel.host; }
 
 /* libpfm4 would look for a memory controller, and below for its type, in the real sysfs. */
 int __wrap_pfm_get_pmu_info(pfm_pmu_t id, pfm_pmu_info_t *pmu) {
@@ -84,13 +88,14 @@ static struct result result_on(const char *pmu) {
   pid_t child = fork();
   if (child == 0) {
     setenv("LIBPFM_FORCE_PMU", pmu, 1);
-    setenv("LIBPFM_ENCODE_INACTIVE", "1", 1);
+    if (!*kernel.host.cpuid)
+      setenv("LIBPFM_ENCODE_INACTIVE", "1", 1);
     struct pollyufc_counters *counters = pollyufc_counters_open(POLLYUFC_COUNTS_ALL);
     const char *lack = pollyufc_counters_lack(counters, POLLYUFC_COUNT_FLOPS);
     shared->counts = pollyufc_counters_read(counters);
     pollyufc_fail(&shared->flops_lack, "%s", lack ? lack : "");
     pollyufc_counters_close(counters);
-    _exit(0);
+    _exit(*kernel.host.cpuid && getenv("LIBPFM_ENCODE_INACTIVE"));
   }
   int status = -1;
   waitpid(child, &status, 0);
@@ -139,6 +144,19 @@ static void zen_counts_flops_itself(void **state) {
   static const struct answer zen[] = {{0x0f03, 42}, {0x1f03, 42}, {0}};
   assert_int_equal(counts_on("amd64_fam19h_zen3", zen, 100).values[POLLYUFC_COUNT_FLOPS], 42);
   assert_int_equal(counts_on("amd64_fam19h_zen4", zen, 100).values[POLLYUFC_COUNT_FLOPS], 42);
+}
+
+static void a_cpu_that_libpfm_lacks_takes_a_relatives_events(void **state) {
+  (void)state;
+  static const struct answer zen[] = {{0x1f03, 42}, {0}};
+  kernel.host = (struct pollyufc_host){.cpuid = "GenuineIntel-6-CF"};
+  assert_int_equal(counts_on("perf", intel, 100).values[POLLYUFC_COUNT_FLOPS], 8821);
+  assert_int_equal(counts_on("spr", intel, 100).values[POLLYUFC_COUNT_FLOPS], 8821);
+  kernel.host = (struct pollyufc_host){.cpuid = "AuthenticAMD-25-A0"};
+  assert_int_equal(counts_on("perf", zen, 100).values[POLLYUFC_COUNT_FLOPS], 42);
+  kernel.host = (struct pollyufc_host){.cpuid = "GenuineIntel-6-AF"};
+  assert_true(isnan(counts_on("perf", intel, 100).values[POLLYUFC_COUNT_FLOPS]));
+  kernel.host.cpuid[0] = 0;
 }
 
 static void memory_controllers_are_read_on_each_socket(void **state) {
@@ -192,6 +210,7 @@ int main(void) {
       cmocka_unit_test(intel_flops_are_weighted_by_lanes),
       cmocka_unit_test(intel_servers_have_every_count_of_a_core),
       cmocka_unit_test(zen_counts_flops_itself),
+      cmocka_unit_test(a_cpu_that_libpfm_lacks_takes_a_relatives_events),
       cmocka_unit_test(shared_counters_are_scaled),
       cmocka_unit_test(topdown_shares_add_up),
       TREE_TEST(memory_controllers_are_read_on_each_socket),
