@@ -6,8 +6,8 @@ add_library(pollyufc_settings STATIC settings.c trace_path.c)
 target_link_libraries(pollyufc_settings PUBLIC pollyufc_link pollyufc_model)
 
 add_library(pollyufc_client OBJECT
-  answer.c box.c entry.c estimate.c guard.c guest.c leg.c pace.c process.c record.c tally.c
-  thread.c trace.c trace_file.c visit.c)
+  aggregate.c arena.c choice.c curve.c duty_cycle.c entry.c estimates.c execution.c guard.c guest.c
+  process.c region.c size_range.c state.c thread.c trace.c trace_event.c trace_file.c)
 target_link_libraries(pollyufc_client PUBLIC pollyufc_settings)
 
 # Threads' destructors point into the library, so it is never unloaded. Lazy binding would take

@@ -44,4 +44,7 @@ void pollyufc_site_switch(struct pollyufc_site *site, uint32_t phase);
 /* Leaves the region. Does nothing unless this thread is in it. */
 void pollyufc_site_exit(struct pollyufc_site *site);
 
+/* Says that an exception or a longjmp has landed in the caller. Objects refer to it weakly. */
+void pollyufc_unwound(void);
+
 #endif

@@ -1,91 +1,160 @@
 /* The exported calls. Most entries to a short region end here, after a few comparisons and without
- * floating-point arithmetic, a clock or a write that another thread sees. */
+ * floating-point arithmetic, a clock or a write that another thread sees. The others go on:
+ *
+ *   region     what is known of the site or name
+ *   execution  times it, and makes its key
+ *   estimates  finds the estimate for the key, or has curve.c evaluate one
+ *   choice     asks the governor for a cap, and lets the guard correct it
+ *
+ * The trace only listens. */
+#include "client/execution.h"
 #include "client/process.h"
 #include "client/thread.h"
-#include "client/visit.h"
 #include "pollyufc.h"
 
 #include <string.h>
 
 #define EXPORTED __attribute__((visibility("default")))
-#define STACK_POSITION() ((uintptr_t)__builtin_dwarf_cfa())
+
+/* An exit from this much deeper than the enter is a signal handler's, whose own entry was skipped.
+ */
+enum { SIGNAL_FRAME_BYTES = 512 };
 
 /* Counts an entry that need not be timed. Returns false for any other. */
-static inline bool entry_skip(const struct pollyufc_record *record, const int64_t *sizes,
+static inline bool entry_skip(const struct pollyufc_region_info *region, const int64_t *sizes,
                               uint32_t phase, uint32_t threads) {
-  if (phase >= record->phase_count)
+  if (phase >= region->phase_count)
     return true;
-  struct pollyufc_lane *lane = pollyufc_thread_lane(pollyufc_this_thread, record, phase);
-  if (!lane)
+  struct pollyufc_history *history = pollyufc_thread_history(pollyufc_this_thread, region, phase);
+  if (!history)
     return false;
-  uint32_t skipped = atomic_load_explicit(&lane->skipped, memory_order_relaxed) + 1;
-  if (skipped + 1 >= lane->period || threads != lane->threads ||
-      !pollyufc_box_holds(&lane->box, sizes, record->size_count))
+  uint32_t skipped = atomic_load_explicit(&history->skipped, memory_order_relaxed) + 1;
+  if (skipped + 1 >= history->period || threads != history->threads ||
+      !pollyufc_short_sizes_holds(&history->short_sizes, sizes, region->size_count))
     return false;
-  atomic_store_explicit(&lane->skipped, skipped, memory_order_relaxed);
+  atomic_store_explicit(&history->skipped, skipped, memory_order_relaxed);
   return true;
+}
+
+/* An entry to a site or else to a name. */
+struct timed_entry {
+  struct pollyufc_entry entry;
+  struct pollyufc_region_info *region; /* NULL if it is not known yet. */
+  struct pollyufc_site *site;
+  const char *name;
+  uint64_t serial;
+};
+
+static void enter_task(void *data) {
+  struct timed_entry *timed = data;
+  struct pollyufc_region_info *region = timed->region;
+  if (!region && pollyufc_process_start())
+    region =
+        timed->site ? pollyufc_site_register(timed->site) : pollyufc_name_register(timed->name);
+  if (region && timed->entry.phase < region->phase_count)
+    timed->serial = pollyufc_execution_begin(region, &timed->entry);
 }
 
 __attribute__((noinline)) static void site_enter_timed(struct pollyufc_site *site,
                                                        const int64_t *values, uint32_t phase,
                                                        uint32_t threads, uintptr_t stack) {
-  struct pollyufc_record *record = pollyufc_record_of_site(site);
-  if (record && phase < record->phase_count)
-    pollyufc_visit_enter(record, values, phase, threads, stack);
+  static const int64_t no_values[1];
+  struct timed_entry timed = {.entry = {values ? values : no_values, phase, threads, stack},
+                              .region = pollyufc_site_region(site),
+                              .site = site};
+  pollyufc_call(enter_task, &timed, stack);
+}
+
+static void switch_task(void *phase) { pollyufc_execution_switch(*(uint32_t *)phase); }
+
+__attribute__((noinline)) static void switch_timed(uint32_t phase, uintptr_t stack) {
+  pollyufc_call(switch_task, &phase, stack);
+}
+
+static void exit_task(void *depth) { pollyufc_executions_end(*(unsigned *)depth, true); }
+
+__attribute__((noinline)) static void exit_timed(unsigned depth, uintptr_t stack) {
+  pollyufc_call(exit_task, &depth, stack);
+}
+
+static void unwind_task(void *stack) { pollyufc_executions_unwind(*(uintptr_t *)stack); }
+
+static inline bool execution_is_callers(const struct pollyufc_timed_execution *execution,
+                                        const struct pollyufc_region_info *region,
+                                        uintptr_t stack) {
+  return execution->region == region && stack + SIGNAL_FRAME_BYTES > execution->stack;
 }
 
 EXPORTED void pollyufc_site_enter(struct pollyufc_site *site, const int64_t *values, uint32_t phase,
                                   uint32_t threads) {
-  if (pollyufc_process_is_off())
+  if (!pollyufc_is_on())
     return;
-  const struct pollyufc_record *record = pollyufc_site_record(site);
-  if (!record || !entry_skip(record, values, phase, threads))
-    site_enter_timed(site, values, phase, threads, STACK_POSITION());
+  const struct pollyufc_region_info *region = pollyufc_site_region(site);
+  if (!region || !entry_skip(region, values, phase, threads))
+    site_enter_timed(site, values, phase, threads, POLLYUFC_STACK_POSITION());
 }
 
-/* A short execution keeps one cap to its end. */
 EXPORTED void pollyufc_site_switch(struct pollyufc_site *site, uint32_t phase) {
+  const struct pollyufc_region_info *region = pollyufc_site_region(site);
+  if (!region)
+    return;
   struct pollyufc_thread *thread = pollyufc_this_thread;
-  if (!thread || !thread->depth)
+  unsigned depth = thread->depth;
+  if (!depth || phase >= region->phase_count)
     return;
-  struct pollyufc_frame *frame = &thread->frames[thread->depth - 1];
-  if (frame->record != pollyufc_site_record(site) || phase >= frame->record->phase_count)
+  struct pollyufc_timed_execution *execution = &thread->executions[depth - 1];
+  if (!execution_is_callers(execution, region, POLLYUFC_STACK_POSITION()))
     return;
-  const struct pollyufc_answer *answer = frame->answer;
-  if (frame->is_long && answer &&
-      answer->phases[phase].stage != answer->phases[frame->leg_phase].stage)
-    pollyufc_visit_switch(phase);
+  if (execution->interval.quiet_phases >> phase & 1)
+    execution->visits[phase].now++;
   else
-    frame->visits[phase]++;
+    switch_timed(phase, POLLYUFC_STACK_POSITION());
 }
 
 EXPORTED void pollyufc_site_exit(struct pollyufc_site *site) {
+  const struct pollyufc_region_info *region = pollyufc_site_region(site);
+  if (!region)
+    return;
   const struct pollyufc_thread *thread = pollyufc_this_thread;
-  for (unsigned depth = thread ? thread->depth : 0; depth-- > 0;)
-    if (thread->frames[depth].record == pollyufc_site_record(site)) {
-      pollyufc_visit_exit(depth);
+  for (unsigned depth = thread->depth; depth-- > 0;)
+    if (execution_is_callers(&thread->executions[depth], region, POLLYUFC_STACK_POSITION())) {
+      exit_timed(depth, POLLYUFC_STACK_POSITION());
       return;
     }
 }
 
+EXPORTED void pollyufc_unwound(void) {
+  if (!pollyufc_is_on())
+    return;
+  uintptr_t stack = POLLYUFC_STACK_POSITION();
+  if (pollyufc_call_abandon(stack) || pollyufc_this_thread->depth)
+    pollyufc_call(unwind_task, &stack, stack);
+}
+
 EXPORTED pollyufc_region pollyufc_region_begin(const char *name, double flops, double dram_bytes,
                                                unsigned threads) {
-  if (pollyufc_process_is_off())
+  if (!pollyufc_is_on())
     return 0;
   int64_t sizes[POLLYUFC_MARK_SIZES];
   memcpy(&sizes[POLLYUFC_MARK_FLOPS], &flops, sizeof flops);
   memcpy(&sizes[POLLYUFC_MARK_BYTES], &dram_bytes, sizeof dram_bytes);
-  struct pollyufc_record *record = pollyufc_record_of_name(name ? name : "unnamed");
-  if (!record || entry_skip(record, sizes, 0, threads))
+  name = name ? name : "unnamed";
+  struct pollyufc_region_info *region = pollyufc_name_region(name);
+  if (region && entry_skip(region, sizes, 0, threads))
     return 0;
-  return pollyufc_visit_enter(record, sizes, 0, threads, STACK_POSITION());
+  struct timed_entry timed = {
+      .entry = {sizes, 0, threads, POLLYUFC_STACK_POSITION()}, .region = region, .name = name};
+  pollyufc_call(enter_task, &timed, timed.entry.stack);
+  return timed.serial;
 }
 
 EXPORTED void pollyufc_region_end(pollyufc_region region) {
+  if (!region)
+    return;
   const struct pollyufc_thread *thread = pollyufc_this_thread;
-  for (unsigned depth = region && thread ? thread->depth : 0; depth-- > 0;)
-    if (thread->frames[depth].serial == region) {
-      pollyufc_visit_exit(depth);
+  for (unsigned depth = thread->depth; depth-- > 0;)
+    if (thread->executions[depth].serial == region) {
+      exit_timed(depth, POLLYUFC_STACK_POSITION());
       return;
     }
 }

@@ -1,101 +1,244 @@
 #include "client/guest.h"
 
+#include "support/assert.h"
+
+#include <errno.h>
+#include <fenv.h>
+#include <linux/futex.h>
 #include <locale.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <ucontext.h>
-#include <unistd.h>
 
-enum { STACK_BYTES = 4 << 20, STACK_GUARD_BYTES = 64 << 10 };
+#if __has_include(<valgrind/valgrind.h>)
+#include <valgrind/valgrind.h>
+#else
+#define VALGRIND_STACK_REGISTER(start, end) 0
+#endif
 
-static pthread_mutex_t detour_mutex = PTHREAD_MUTEX_INITIALIZER;
-static POLLYUFC_THREAD_LOCAL bool in_detour;
-static void (*detour_work)(void *data);
-static void *detour_data;
-static void *own_stack;
+/* Valgrind takes a jump of under 2 MB for a large frame, and other threads' stacks for part of it.
+ */
+enum { STACK_BYTES = 4 << 20, STACK_GUARD_BYTES = 2 << 20 };
+enum { MAPPED_BYTES = STACK_BYTES + 2 * STACK_GUARD_BYTES };
 
-static void work_run(void) {
+enum { UNLOCKED, LOCKED, CONTENDED };
+enum { NO_SYSTEM_CALLS = -1 };
+
+atomic_bool pollyufc_on;
+
+static POLLYUFC_THREAD_LOCAL volatile uintptr_t call_stack; /* 0 outside a call. */
+static POLLYUFC_THREAD_LOCAL bool holds_lock;
+static atomic_int lock;
+static atomic_int known_filters = NO_SYSTEM_CALLS;
+static _Atomic pid_t process_id;
+
+/* Under the lock. */
+static struct {
+  uint64_t host_signals;
+  char *mapping;
+  pollyufc_task *task;
+  void *data;
+} slow;
+
+/* NOLINTBEGIN(bugprone-reserved-identifier): the sanitizers' names. */
+__attribute__((weak)) void __msan_scoped_disable_interceptor_checks(void);
+__attribute__((weak)) void __msan_scoped_enable_interceptor_checks(void);
+__attribute__((weak)) void AnnotateIgnoreWritesBegin(const char *file, int line);
+__attribute__((weak)) void AnnotateIgnoreWritesEnd(const char *file, int line);
+/* NOLINTEND(bugprone-reserved-identifier) */
+
+/* The host's MSan or TSan sees the library's calls to libc, but neither its stores nor its atomics,
+ * and would report them. A library that is itself sanitized wants the checks. */
+static void sanitizers_pause(bool pauses) {
+  if (__msan_scoped_disable_interceptor_checks)
+    (pauses ? __msan_scoped_disable_interceptor_checks : __msan_scoped_enable_interceptor_checks)();
+#ifndef POLLYUFC_SANITIZED
+  if (AnnotateIgnoreWritesBegin)
+    (pauses ? AnnotateIgnoreWritesBegin : AnnotateIgnoreWritesEnd)(__FILE__, __LINE__);
+#endif
+}
+
+static void task_run_in_default_fenv(pollyufc_task *task, void *data) {
   fenv_t environment;
   fegetenv(&environment);
   fesetenv(FE_DFL_ENV);
-  locale_t plain = newlocale(LC_ALL_MASK, "C", NULL);
-  locale_t found = uselocale(plain);
-  detour_work(detour_data);
-  uselocale(found);
-  if (plain)
-    freelocale(plain);
+  task(data);
   fesetenv(&environment);
 }
 
-#ifdef POLLYUFC_SANITIZED
-/* The sanitizers lose track of a thread that changes stacks. */
-static void work_run_on_own_stack(void) { work_run(); }
+/* On x86, MXCSR is far cheaper than fenv_t, and enough for code without long double. */
+static void task_run_in_default_mode(pollyufc_task *task, void *data) {
+#ifdef __x86_64__
+  enum { FLAGS = 0x3f, DEFAULT_CONTROL = 0x1f80 };
+  unsigned mxcsr = __builtin_ia32_stmxcsr();
+  if ((mxcsr & ~FLAGS) != DEFAULT_CONTROL)
+    __builtin_ia32_ldmxcsr(DEFAULT_CONTROL);
+  task(data);
+  if (__builtin_ia32_stmxcsr() != mxcsr)
+    __builtin_ia32_ldmxcsr(mxcsr);
 #else
-static void *stack_map(void) {
-  char *stack = mmap(NULL, STACK_BYTES, PROT_READ | PROT_WRITE,
-                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK | MAP_NORESERVE, -1, 0);
-  if (stack == MAP_FAILED)
-    return NULL;
-  mprotect(stack, STACK_GUARD_BYTES, PROT_NONE);
-  return stack;
+  task_run_in_default_fenv(task, data);
+#endif
 }
 
-static void work_run_on_own_stack(void) {
-  static ucontext_t host, own;
-  if (!own_stack)
-    own_stack = stack_map();
-  if (!own_stack || getcontext(&own) != 0)
+/* No two live calls share a position, so one from the same place shows that a handler jumped out.
+ * Inlining would let the compiler move the task's arithmetic out from between the modes. */
+__attribute__((noinline)) void pollyufc_call(pollyufc_task *task, void *data, uintptr_t stack) {
+  if (call_stack == stack)
+    pollyufc_call_abandon(stack);
+  if (call_stack)
     return;
-  own.uc_stack = (stack_t){.ss_sp = own_stack, .ss_size = STACK_BYTES};
+  call_stack = stack;
+  int error_number = errno;
+  sanitizers_pause(true);
+  task_run_in_default_mode(task, data);
+  sanitizers_pause(false);
+  errno = error_number;
+  atomic_signal_fence(memory_order_seq_cst);
+  call_stack = 0;
+}
+
+bool pollyufc_call_abandon(uintptr_t stack) {
+  if (!call_stack || call_stack > stack || holds_lock)
+    return false;
+  sanitizers_pause(false);
+  call_stack = 0;
+  return true;
+}
+
+/* A container starts under a filter. There, a further one shows by the flag that it needs. */
+static int filters_read(void) {
+  int mode = prctl(PR_GET_SECCOMP, 0, 0, 0, 0);
+  return mode ? 4 * (mode & 3) + (prctl(PR_GET_NO_NEW_PRIVS, 0, 0, 0, 0) == 1) : 0;
+}
+
+void pollyufc_system_calls_begin(void) {
+  process_id = getpid();
+  known_filters = filters_read();
+}
+
+bool pollyufc_system_calls_are_safe(void) {
+  if (pollyufc_is_on() && known_filters != NO_SYSTEM_CALLS && filters_read() != known_filters)
+    pollyufc_on = false;
+  return pollyufc_is_on();
+}
+
+/* Not pthread_sigmask, which lets the signals of cancellation and setuid through. */
+static uint64_t signals_block(uint64_t signals) {
+  uint64_t before = 0;
+  syscall(SYS_rt_sigprocmask, SIG_SETMASK, &signals, &before, sizeof signals);
+  return before;
+}
+
+/* A child that was made without fork's handlers may find the lock held by no living thread. */
+static bool lock_take(void) {
+  if (atomic_compare_exchange_strong(&lock, &(int){UNLOCKED}, LOCKED))
+    return true;
+  if (process_id && process_id != getpid())
+    return pollyufc_on = false;
+  while (atomic_exchange(&lock, CONTENDED) != UNLOCKED)
+    syscall(SYS_futex, &lock, FUTEX_WAIT_PRIVATE, CONTENDED, NULL);
+  return true;
+}
+
+bool pollyufc_slow_path_take(void) {
+  if (holds_lock || !pollyufc_system_calls_are_safe())
+    return false;
+  uint64_t host_signals = signals_block(UINT64_MAX);
+  holds_lock = lock_take();
+  if (holds_lock)
+    slow.host_signals = host_signals;
+  else
+    signals_block(host_signals);
+  return holds_lock;
+}
+
+void pollyufc_slow_path_give(bool is_child) {
+  POLLYUFC_ASSERT(holds_lock && lock != UNLOCKED);
+  if (is_child)
+    process_id = getpid();
+  uint64_t host_signals = slow.host_signals;
+  if (atomic_exchange(&lock, UNLOCKED) == CONTENDED)
+    syscall(SYS_futex, &lock, FUTEX_WAKE_PRIVATE, 1);
+  holds_lock = false;
+  signals_block(host_signals);
+}
+
+bool pollyufc_slow_path_is_current(void) { return holds_lock; }
+
+/* The C locale is static, so newlocale allocates nothing for it. */
+static void slow_task_run(void) {
+  locale_t host_locale = uselocale(newlocale(LC_ALL_MASK, "C", NULL));
+  task_run_in_default_fenv(slow.task, slow.data);
+  uselocale(host_locale);
+}
+
+static bool stack_map(void) {
+  char *mapping = mmap(NULL, MAPPED_BYTES, PROT_NONE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK | MAP_NORESERVE, -1, 0);
+  if (mapping == MAP_FAILED)
+    return false;
+  char *stack = mapping + STACK_GUARD_BYTES;
+  if (mprotect(stack, STACK_BYTES, PROT_READ | PROT_WRITE) != 0) {
+    munmap(mapping, MAPPED_BYTES);
+    return false;
+  }
+  (void)VALGRIND_STACK_REGISTER(stack, stack + STACK_BYTES);
+  slow.mapping = mapping;
+  return true;
+}
+
+#if defined POLLYUFC_SANITIZED
+/* Instrumented code loses track of a thread that changes stacks. */
+static void stack_switch(void (*run)(void), char *top) {
+  (void)top;
+  run();
+}
+#elif defined __x86_64__
+/* swapcontext would cost three system calls, and a warning from the host's ASan. */
+__attribute__((naked, noinline)) static void stack_switch(__attribute__((unused)) void (*run)(void),
+                                                          __attribute__((unused)) char *top) {
+  __asm__("push %rbp; .cfi_def_cfa_offset 16; .cfi_offset %rbp, -16\n"
+          "mov %rsp, %rbp; .cfi_def_cfa_register %rbp\n"
+          "lea -64(%rsi), %rsp; call *%rdi\n"
+          "mov %rbp, %rsp; pop %rbp; .cfi_def_cfa %rsp, 8; ret");
+}
+#else
+static void stack_switch(void (*run)(void), char *top) {
+  static ucontext_t host, own;
+  getcontext(&own);
+  own.uc_stack = (stack_t){.ss_sp = top - STACK_BYTES, .ss_size = STACK_BYTES};
   own.uc_link = &host;
-  makecontext(&own, work_run, 0);
+  makecontext(&own, run, 0);
   swapcontext(&host, &own);
 }
 #endif
 
-void pollyufc_detour(void (*work)(void *data), void *data) {
-  if (in_detour)
-    return;
-  int error_number = errno;
+/* Cancellation comes back last: a pending one may end the thread right there. */
+void pollyufc_slow_path(pollyufc_task *task, void *data) {
+  POLLYUFC_ASSERT(call_stack);
   int cancel_state;
-  sigset_t all, found;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &found);
   pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-  pollyufc_detour_lock();
-  in_detour = true;
-
-  detour_work = work;
-  detour_data = data;
-  work_run_on_own_stack();
-
-  in_detour = false;
-  pollyufc_detour_unlock();
+  if (pollyufc_slow_path_take()) {
+    slow.task = task;
+    slow.data = data;
+    if (pollyufc_is_on() && (slow.mapping || stack_map()))
+      stack_switch(slow_task_run, slow.mapping + STACK_GUARD_BYTES + STACK_BYTES);
+    if (slow.mapping && (!pollyufc_is_on() || known_filters == NO_SYSTEM_CALLS)) {
+      munmap(slow.mapping, MAPPED_BYTES);
+      slow.mapping = NULL;
+    }
+    pollyufc_slow_path_give(false);
+  }
   pthread_setcancelstate(cancel_state, NULL);
-  pthread_sigmask(SIG_SETMASK, &found, NULL);
-  errno = error_number;
 }
 
-void pollyufc_detour_free_stack(void) {
-  if (in_detour)
-    return;
-  pollyufc_detour_lock();
-  if (own_stack)
-    munmap(own_stack, STACK_BYTES);
-  own_stack = NULL;
-  pollyufc_detour_unlock();
-}
-
-bool pollyufc_detour_is_current(void) { return in_detour; }
-
-void pollyufc_detour_lock(void) { pthread_mutex_lock(&detour_mutex); }
-
-void pollyufc_detour_unlock(void) { pthread_mutex_unlock(&detour_mutex); }
-
-/* Takes back the signal of a failed write, which would end the host once the detour is over. */
+/* Takes back the signal of a failed write, which would end the host once it is let through. */
 static void signal_withdraw(int number, const sigset_t *pending_before) {
   sigset_t only;
   sigemptyset(&only);
@@ -106,16 +249,19 @@ static void signal_withdraw(int number, const sigset_t *pending_before) {
 
 /* Not through stderr's FILE, which the host may have locked or made wide. */
 void pollyufc_warn(const char *format, ...) {
-  char line[1024];
+  POLLYUFC_ASSERT(holds_lock);
+  char line[1024] = "pollyufc: ";
+  size_t length = strlen(line);
   va_list arguments;
   va_start(arguments, format);
-  vsnprintf(line, sizeof line, format, arguments);
+  vsnprintf(line + length, sizeof line - length, format, arguments);
   va_end(arguments);
-  for (char *c = line; *c; c++)
-    if ((unsigned char)*c < ' ')
-      *c = ' ';
+  for (; line[length]; length++)
+    if ((unsigned char)line[length] < ' ')
+      line[length] = ' ';
+  line[length++] = '\n';
   sigset_t pending;
   sigpending(&pending);
-  if (dprintf(STDERR_FILENO, "pollyufc: %s\n", line) < 0 && (errno == EPIPE || errno == EFBIG))
+  if (write(STDERR_FILENO, line, length) < 0 && (errno == EPIPE || errno == EFBIG))
     signal_withdraw(errno == EPIPE ? SIGPIPE : SIGXFSZ, &pending);
 }

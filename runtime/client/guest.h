@@ -1,71 +1,58 @@
-/* How the library keeps out of its host's way. */
+/* How the library keeps out of its host's way. Its code runs at one of three levels:
+ *
+ *   fast path  entry.c's comparisons. Anything may interrupt it, and it may interrupt anything.
+ *   call       On the host's stack, with no lock and no memory taken. A signal handler may
+ *              interrupt it and never return, so each store leaves the thread's state usable.
+ *   slow path  Within a call: one thread at a time, on the library's stack, with signals held off.
+ *              It never waits for the host, so waiting for it is safe anywhere. */
 #ifndef POLLYUFC_CLIENT_GUEST_H
 #define POLLYUFC_CLIENT_GUEST_H
 
-#include <errno.h>
-#include <fenv.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
-#include <time.h>
 
+#define POLLYUFC_HIDDEN __attribute__((visibility("hidden")))
 #define POLLYUFC_THREAD_LOCAL __attribute__((tls_model("initial-exec"))) _Thread_local
 
-/* The host's errno and floating-point environment. Code between the two calls below must be in a
- * function of its own, or the compiler may move its arithmetic out. */
-struct pollyufc_host_state {
-  int error_number;
-#ifdef __x86_64__
-  unsigned mxcsr; /* Far cheaper than fenv_t, and enough for code without long double. */
-#else
-  fenv_t environment;
-#endif
-};
+/* Where the stack of the current function's caller stands. Deeper frames have lower positions. */
+#define POLLYUFC_STACK_POSITION() ((uintptr_t)__builtin_dwarf_cfa())
 
-/* Masks all traps and rounds to nearest. */
-static inline struct pollyufc_host_state pollyufc_host_state_save(void) {
-  struct pollyufc_host_state state = {.error_number = errno};
-#ifdef __x86_64__
-  enum { FLAGS = 0x3f, DEFAULT_CONTROL = 0x1f80 };
-  state.mxcsr = __builtin_ia32_stmxcsr();
-  if ((state.mxcsr & ~FLAGS) != DEFAULT_CONTROL)
-    __builtin_ia32_ldmxcsr(DEFAULT_CONTROL);
-#else
-  fegetenv(&state.environment);
-  fesetenv(FE_DFL_ENV);
-#endif
-  return state;
+/* False until the constructor has run: an ifunc resolver comes before it, and has neither a C
+ * library nor thread-local memory. False again, for good, once nothing can be capped or traced. */
+extern POLLYUFC_HIDDEN atomic_bool pollyufc_on;
+
+static inline bool pollyufc_is_on(void) {
+  return atomic_load_explicit(&pollyufc_on, memory_order_relaxed);
 }
 
-static inline void pollyufc_host_state_restore(const struct pollyufc_host_state *state) {
-#ifdef __x86_64__
-  if (__builtin_ia32_stmxcsr() != state->mxcsr)
-    __builtin_ia32_ldmxcsr(state->mxcsr);
-#else
-  fesetenv(&state->environment);
-#endif
-  errno = state->error_number;
-}
+typedef void pollyufc_task(void *data);
 
-static inline int64_t pollyufc_clock_ns(clockid_t clock) {
-  struct timespec now;
-  clock_gettime(clock, &now);
-  return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
-}
+/* Runs `task` so that errno and the floating-point environment are kept. Does nothing in a signal
+ * handler that has interrupted another call. `stack` is the host's position. */
+void pollyufc_call(pollyufc_task *task, void *data, uintptr_t stack);
 
-/* Runs rare, heavy work: one thread at a time, on the library's own stack, in the C locale, with
- * signals and cancellation held off. Does nothing if called from within such work. */
-void pollyufc_detour(void (*work)(void *data), void *data);
+/* The host's stack has unwound to `stack`: a call that was made there or deeper will not go on.
+ * Returns whether there was one. */
+bool pollyufc_call_abandon(uintptr_t stack);
 
-/* For a copy of the static library that is being unloaded. */
-void pollyufc_detour_free_stack(void);
+/* Does nothing if the library is off, or may make no system call. */
+void pollyufc_slow_path(pollyufc_task *task, void *data);
 
-bool pollyufc_detour_is_current(void);
+bool pollyufc_slow_path_is_current(void);
 
-/* Keeps all detours out, as around a fork. */
-void pollyufc_detour_lock(void);
-void pollyufc_detour_unlock(void);
+/* The slow path's lock by itself, to hold across a fork. `take` fails where the slow path would. */
+bool pollyufc_slow_path_take(void);
+void pollyufc_slow_path_give(bool is_child);
 
-/* Prints one line on stderr. Call it in a detour. */
+/* Says that the library will go on making system calls, under the seccomp filters of this moment.
+ */
+void pollyufc_system_calls_begin(void);
+
+/* Turns the library off if the host has added a filter since, which may kill it for any call. */
+bool pollyufc_system_calls_are_safe(void);
+
+/* Prints one line on stderr. For the slow path. */
 __attribute__((format(printf, 1, 2))) void pollyufc_warn(const char *format, ...);
 
 #endif

@@ -307,6 +307,8 @@ static bool connection_prepare(enum pollyufc_backend_kind kind, struct pollyufc_
 }
 
 bool pollyufc_link_is_possible(enum pollyufc_backend_kind kind, struct pollyufc_error *error) {
+  connection.is_prepared = false;
+  connection.program[0] = '\0';
   if (!connection_prepare(kind, error))
     return false;
   if (*connection.program)

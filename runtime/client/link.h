@@ -42,7 +42,7 @@ enum pollyufc_verdict pollyufc_link_verdict(void);
 /* The caller runs the rest one at a time and not across a fork, and restores errno. */
 
 /* Whether a governor is there, or this process may write the limits, and if not, why. Far cheaper
- * than opening. The first call reads the environment, and asks the dynamic linker. */
+ * than opening. It reads the environment, and asks the dynamic linker. */
 bool pollyufc_link_is_possible(enum pollyufc_backend_kind kind, struct pollyufc_error *error);
 
 /* Connects, or starts a governor. Fails, with the reason, where nothing can be capped. The range is

@@ -1,10 +1,12 @@
 #include "client/settings.h"
 
-#include <limits.h>
+#include "support/hash.h"
+#include "support/text.h"
+
 #include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
+#include <unistd.h>
 
 enum { LOWEST_CAP_KHZ = 100 * 1000, HIGHEST_CAP_KHZ = 100 * 1000 * 1000 };
 
@@ -14,15 +16,13 @@ static const char *variable_get(const char *name) {
 }
 
 /* A job script that was saved with CRLF leaves a carriage return at the end of each value. */
-static bool variable_trim(const char *name, char value[PATH_MAX]) {
-  static const char spaces[] = " \t\r\n";
+static const char *variable_trim(const char *name, char value[PATH_MAX]) {
   const char *text = variable_get(name);
   if (!text)
-    return false;
-  snprintf(value, PATH_MAX, "%s", text + strspn(text, spaces));
-  for (size_t length = strlen(value); length > 0 && strchr(spaces, value[length - 1]);)
-    value[--length] = '\0';
-  return *value;
+    return NULL;
+  pollyufc_text_copy(value, PATH_MAX, text);
+  text = pollyufc_text_trim(value);
+  return *text ? text : NULL;
 }
 
 static bool backend_parse(const char *text, struct pollyufc_settings *settings,
@@ -61,8 +61,8 @@ static bool cap_parse(const char *text, struct pollyufc_settings *settings,
 
 static bool guard_parse(const char *text, struct pollyufc_settings *settings,
                         struct pollyufc_error *error) {
-  settings->guard = strcasecmp(text, "on") == 0;
-  return settings->guard || strcasecmp(text, "off") == 0 ||
+  settings->guard = pollyufc_name_is(text, "on");
+  return settings->guard || pollyufc_name_is(text, "off") ||
          pollyufc_fail(error, "unknown value '%s'; the choices are on, off", text);
 }
 
@@ -110,12 +110,13 @@ bool pollyufc_settings_read(struct pollyufc_settings *settings, struct pollyufc_
   settings->policy = pollyufc_policy_default();
   settings->rank = launcher_number(ranks, 0);
   settings->node_ranks = launcher_number(node_ranks, 1);
-  settings->trace = variable_get("POLLYUFC_TRACE");
+  settings->trace = variable_trim("POLLYUFC_TRACE", settings->trace_pattern);
 
   for (size_t i = 0; i < sizeof variables / sizeof *variables; i++) {
     char value[PATH_MAX];
     struct pollyufc_error cause;
-    if (variable_trim(variables[i].name, value) && !variables[i].parse(value, settings, &cause))
+    const char *text = variable_trim(variables[i].name, value);
+    if (text && !variables[i].parse(text, settings, &cause))
       return pollyufc_fail(error, "%s: %s", variables[i].name, cause.message);
     if (settings->backend == POLLYUFC_BACKEND_OFF)
       break;
@@ -123,4 +124,12 @@ bool pollyufc_settings_read(struct pollyufc_settings *settings, struct pollyufc_
   if (settings->has_machine && settings->backend != POLLYUFC_BACKEND_SIMULATE)
     pollyufc_machine_fit_host(&settings->machine);
   return true;
+}
+
+uint64_t pollyufc_settings_hash(void) {
+  uint64_t hash = 0;
+  for (char **entry = environ; entry && *entry; entry++)
+    if (strncmp(*entry, "POLLYUFC_", strlen("POLLYUFC_")) == 0)
+      hash += pollyufc_hash(*entry, strlen(*entry));
+  return hash;
 }

@@ -6,6 +6,8 @@
 #include "client/link.h"
 #include "model/roofline/roofline.h"
 
+#include <limits.h>
+
 struct pollyufc_settings {
   enum pollyufc_backend_kind backend;
   bool has_machine;
@@ -17,13 +19,17 @@ struct pollyufc_settings {
   struct pollyufc_policy policy;
   unsigned rank;
   unsigned node_ranks; /* Ranks of the job on this node; at least 1. */
-  const char *trace;   /* Points into the environment; NULL for none. */
+  const char *trace;   /* Points into `trace_pattern`; NULL for none. */
   /* Last, and untouched unless they are named: they take many pages. */
   struct pollyufc_machine machine;
   struct pollyufc_machine simulated_machine;
+  char trace_pattern[PATH_MAX];
 };
 
 /* The error names the first bad variable. Reads no further than a back end that is `off`. */
 bool pollyufc_settings_read(struct pollyufc_settings *settings, struct pollyufc_error *error);
+
+/* Of all POLLYUFC_ variables. It makes no system call. */
+uint64_t pollyufc_settings_hash(void);
 
 #endif

@@ -1,144 +1,132 @@
 #include "client/thread.h"
 
-#include "client/process.h"
-#include "client/visit.h"
+#include "support/assert.h"
+#include "support/memory.h"
 
+#include <math.h>
 #include <pthread.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
+#include <sys/syscall.h>
 
-POLLYUFC_THREAD_LOCAL struct pollyufc_thread *pollyufc_this_thread;
+static struct pollyufc_thread no_thread;
 
-/* Changed only in detours. */
-static struct pollyufc_thread *threads;
-static pthread_key_t exit_key;
-static bool has_exit_key;
+POLLYUFC_THREAD_LOCAL struct pollyufc_thread *pollyufc_this_thread = &no_thread;
+struct pollyufc_thread *pollyufc_threads;
 
-/* Also accounts for the entries since each lane's last timed one. */
-static void thread_flush(struct pollyufc_thread *thread) {
-  if (!pollyufc_process.tracing)
-    return;
-  for (uint32_t i = 0; i < thread->lane_capacity; i++)
-    if (thread->lanes[i])
-      pollyufc_tally_repeat(&thread->tallies, &thread->lanes[i]->tally,
-                            atomic_exchange(&thread->lanes[i]->skipped, 0));
-  pollyufc_tallies_write(&thread->tallies);
+static pthread_key_t end_key;
+static bool has_end_key;
+
+/* Called at load, since libc allocates to store the value of any key but the first 32. */
+void pollyufc_threads_watch(void (*end)(void *unused)) {
+  has_end_key = pthread_key_create(&end_key, end) == 0;
 }
 
-static void thread_free(void *data) {
-  struct pollyufc_thread *thread = data;
-  if (!pollyufc_process_is_off())
-    thread_flush(thread);
-  for (struct pollyufc_thread **link = &threads; *link; link = &(*link)->next)
-    if (*link == thread) {
-      *link = thread->next;
-      break;
-    }
-  pollyufc_this_thread = NULL;
-  for (uint32_t i = 0; i < thread->lane_capacity; i++) {
-    struct pollyufc_lane *lane = thread->lanes[i];
-    if (!lane)
-      continue;
-    lane->record->thread_count -= i == lane->record->first_lane;
-    pollyufc_answer_release(lane->answer);
-    free(lane);
+/* A copy of the static library can be unloaded with its shared object. */
+void pollyufc_threads_unwatch(void) {
+  if (has_end_key)
+    pthread_key_delete(end_key);
+}
+
+static struct pollyufc_thread *thread_take(void) {
+  struct pollyufc_thread *thread = pollyufc_threads;
+  while (thread && !thread->has_ended)
+    thread = thread->next;
+  if (!thread) {
+    thread = pollyufc_allocate(sizeof *thread + POLLYUFC_MAX_NESTING * sizeof *thread->executions);
+    if (!thread)
+      return &no_thread;
+    thread->next = pollyufc_threads;
+    pollyufc_threads = thread;
   }
-  free(thread->lanes);
-  free(thread);
+  thread->has_ended = false;
+  thread->id = (int)syscall(SYS_gettid);
+  pthread_setspecific(end_key, thread);
+  return thread;
 }
 
-static void thread_exit(void *thread) {
-  pollyufc_visits_abandon();
-  if (pollyufc_link_end_thread())
-    pollyufc_process_tend_link();
-  pollyufc_detour(thread_free, thread);
-}
-
-static struct pollyufc_thread *thread_make(void) {
-  if (!has_exit_key)
-    has_exit_key = pthread_key_create(&exit_key, thread_exit) == 0;
-  struct pollyufc_thread *thread = has_exit_key ? calloc(1, sizeof *thread) : NULL;
-  if (!thread)
-    return NULL;
-  thread->tallies.thread_id = gettid();
-  thread->next = threads;
-  pthread_setspecific(exit_key, thread);
-  return threads = thread;
-}
-
-static bool lanes_reserve(struct pollyufc_thread *thread, uint32_t count) {
-  if (count <= thread->lane_capacity)
+/* The old table stays, for a fast path that was interrupted as it read it. */
+static bool histories_reserve(struct pollyufc_thread *thread, uint32_t count) {
+  if (count <= thread->history_capacity)
     return true;
-  uint32_t capacity = 2 * count;
-  struct pollyufc_lane **lanes = reallocarray(thread->lanes, capacity, sizeof *thread->lanes);
-  if (!lanes)
+  struct pollyufc_history **histories = pollyufc_allocate(sizeof *histories * 2 * count);
+  if (!histories)
     return false;
-  for (uint32_t i = thread->lane_capacity; i < capacity; i++)
-    lanes[i] = NULL;
-  thread->lanes = lanes;
-  thread->lane_capacity = capacity;
+  for (uint32_t i = 0; i < thread->history_capacity; i++)
+    histories[i] = thread->histories[i];
+  thread->histories = histories;
+  thread->history_capacity = 2 * count;
   return true;
 }
 
-/* The lane's arrays follow it in one block. */
-static struct pollyufc_lane *lane_make(struct pollyufc_record *record, unsigned phase) {
-  size_t sizes = record->size_count;
-  struct pollyufc_lane *lane = calloc(1, sizeof *lane + sizes * sizeof *lane->box.ranges +
-                                             (3 * sizes + record->address_count) * sizeof(int64_t));
-  if (!lane)
+/* The history's arrays follow it in one block. */
+static struct pollyufc_history *history_make(struct pollyufc_region_info *region, unsigned phase) {
+  size_t sizes = region->size_count;
+  struct pollyufc_history *history =
+      pollyufc_allocate(sizeof *history + sizes * sizeof *history->short_sizes.ranges +
+                        (3 * sizes + region->address_count) * sizeof(int64_t));
+  if (!history)
     return NULL;
-  lane->record = record;
-  lane->box.ranges = (struct pollyufc_range *)(lane + 1);
-  lane->timed_sizes = (int64_t *)(lane->box.ranges + sizes);
-  lane->tally =
-      (struct pollyufc_tally){.record = record, .phase = phase, .sizes = lane->timed_sizes + sizes};
-  lane->values = lane->tally.sizes + sizes;
-  lane->recent_ns[0] = lane->recent_ns[1] = -1;
-  record->thread_count += phase == 0;
-  return lane;
+  history->aggregate.region = history->region = region;
+  history->phase = history->aggregate.phase = phase;
+  history->short_sizes.ranges = (struct pollyufc_size_range *)(history + 1);
+  history->timed_sizes = (int64_t *)(history->short_sizes.ranges + sizes);
+  history->aggregate.sizes = history->timed_sizes + sizes;
+  history->values = history->aggregate.sizes + sizes;
+  history->recent_ns[0] = history->recent_ns[1] = -1;
+  return history;
 }
 
-static void thread_prepare(void *data) {
-  struct pollyufc_record *record = data;
-  if (pollyufc_process_is_off())
-    return;
-  if (!pollyufc_this_thread)
-    pollyufc_this_thread = thread_make();
+void pollyufc_thread_prepare(struct pollyufc_region_info *region) {
+  if (pollyufc_this_thread == &no_thread && has_end_key)
+    pollyufc_this_thread = thread_take();
   struct pollyufc_thread *thread = pollyufc_this_thread;
-  if (!thread || thread->is_taken ||
-      !lanes_reserve(thread, record->first_lane + record->phase_count))
+  if (thread == &no_thread ||
+      !histories_reserve(thread, region->first_history + region->phase_count))
     return;
-  for (unsigned phase = 0; phase < record->phase_count; phase++)
-    if (!pollyufc_thread_lane(thread, record, phase))
-      thread->lanes[record->first_lane + phase] = lane_make(record, phase);
-}
-
-void pollyufc_thread_prepare(struct pollyufc_record *record) {
-  pollyufc_detour(thread_prepare, record);
-}
-
-/* The other threads' states stay listed but taken, since they may be half changed. */
-void pollyufc_threads_after_fork(void) {
-  for (struct pollyufc_thread *thread = threads; thread; thread = thread->next) {
-    if (thread != pollyufc_this_thread) {
-      thread->is_taken = true;
-      continue;
+  struct pollyufc_history **histories = &thread->histories[region->first_history];
+  for (unsigned phase = 0; phase < region->phase_count; phase++) {
+    if (!histories[phase])
+      histories[phase] = history_make(region, phase);
+    if (histories[phase] && !histories[phase]->is_counted) {
+      histories[phase]->is_counted = true;
+      region->thread_count += phase == 0;
     }
-    pollyufc_tallies_forget(&thread->tallies);
-    thread->tallies.thread_id = gettid();
-    for (uint32_t i = 0; i < thread->lane_capacity; i++)
-      if (thread->lanes[i])
-        thread->lanes[i]->skipped = 0;
   }
 }
 
-/* The key goes, because a copy of the static library can be unloaded with its shared object. */
-void pollyufc_threads_finish(void) {
-  for (struct pollyufc_thread *thread = threads; thread; thread = thread->next)
-    if (pollyufc_thread_take(thread))
-      thread_flush(thread);
-  if (has_exit_key)
-    pthread_key_delete(exit_key);
-  has_exit_key = false;
+/* The next thread inherits what is known of sizes and times, but no warm caches. */
+void pollyufc_thread_end(void) {
+  struct pollyufc_thread *thread = pollyufc_this_thread;
+  POLLYUFC_ASSERT(thread != &no_thread);
+  pollyufc_this_thread = &no_thread;
+  atomic_signal_fence(memory_order_seq_cst);
+  for (uint32_t i = 0; i < thread->history_capacity; i++) {
+    struct pollyufc_history *history = thread->histories[i];
+    if (!history || !history->is_counted)
+      continue;
+    history->region->thread_count -= history->phase == 0;
+    history->is_counted = history->has_values = false;
+    history->period = 0;
+  }
+  thread->duty_cycle = (struct pollyufc_duty_cycle){0};
+  thread->has_ended = true;
+}
+
+/* The code does not tell of every visit to a phase. So the last interval gets all that remains of
+ * the phases that the enter covers. */
+struct pollyufc_figures pollyufc_interval_figures(const struct pollyufc_timed_execution *execution,
+                                                  const struct pollyufc_match *match) {
+  if (!match->estimate)
+    return (struct pollyufc_figures){NAN, NAN, NAN, NAN};
+  struct pollyufc_figures total = {0};
+  unsigned phase = execution->history->phase;
+  do {
+    const struct pollyufc_phase_estimate *estimate = &match->estimate->phases[phase];
+    double visits = fmax(0, estimate->visit_count - execution->visits[phase].earlier);
+    if (!execution->interval.is_last)
+      visits = fmin(visits, execution->visits[phase].now);
+    pollyufc_figures_add(&total, &estimate->visit, match->scale * visits);
+    phase++;
+  } while (phase < execution->region->phase_count &&
+           !(execution->region->entry_phases >> phase & 1));
+  return total;
 }

@@ -1,103 +1,118 @@
-/* What each thread keeps, so that an entry shares nothing with other threads. */
+/* What each thread keeps, so that an entry shares nothing with other threads. None of it is freed:
+ * the state of a thread that has ended goes to the next new one. */
 #ifndef POLLYUFC_CLIENT_THREAD_H
 #define POLLYUFC_CLIENT_THREAD_H
 
-#include "client/answer.h"
-#include "client/box.h"
+#include "client/aggregate.h"
+#include "client/duty_cycle.h"
 #include "client/guest.h"
-#include "client/pace.h"
-#include "client/tally.h"
+#include "client/size_range.h"
 
-enum { POLLYUFC_MAX_DEPTH = 16 };
+enum { POLLYUFC_MAX_NESTING = 16 };
 
-/* One thread's entries to one phase of a region. Of the entries in its box only one in `period` is
+/* One thread's entries to one phase of a region. Of those with short sizes only one in `period` is
  * timed and looked at; the others are just counted. */
-struct pollyufc_lane {
+struct pollyufc_history {
   _Atomic uint32_t skipped;
-  uint32_t period; /* 0 until the box is set. */
+  uint32_t period; /* 0 until there are short sizes. */
   uint32_t threads;
-  struct pollyufc_box box;
+  struct pollyufc_short_sizes short_sizes;
 
-  struct pollyufc_record *record;
+  struct pollyufc_region_info *region;
+  unsigned phase;
+  bool is_counted; /* In the region's threads. */
   int64_t *values; /* Of the last entry that was looked at. */
   bool has_values;
   bool is_primed;       /* They are those of the entry before the next timed one. */
-  double traffic_bytes; /* The thread's, when this lane last ran. */
+  double traffic_bytes; /* The thread's, when this phase last ran. */
   int64_t *timed_sizes; /* Of the last timed entry. */
   int64_t recent_ns[2]; /* The last two times with these sizes; -1 where there is none. */
-  int64_t typical_ns;   /* Of the entries in the box. */
-  int64_t timed_ns;     /* When the last of those that was timed ended. */
-  struct pollyufc_answer *answer;
-  struct pollyufc_tally tally;
+  int64_t typical_ns;   /* Of the entries with short sizes. */
+  int64_t sampled_ns;   /* When the last of those that was timed ended. */
+  struct pollyufc_match match;
+  struct pollyufc_aggregate aggregate;
 };
 
-/* A timed execution that has not ended. A leg is its part within one stage. */
-struct pollyufc_frame {
-  struct pollyufc_lane *lane;
-  const struct pollyufc_record *record;
-  uintptr_t stack; /* Where its caller's stack stood. */
-  uint64_t serial;
-  struct pollyufc_answer *answer; /* May be NULL. */
-  enum pollyufc_fit fit;
-  double scale; /* From the answer's figures to this execution's. */
-  bool is_long; /* Long enough to pay for a change of frequency by itself. */
-  bool in_box;
-  uint32_t weight; /* The entries that it stands for. */
-  uint32_t threads;
+/* The part of an execution that lies in one stage, and so under one cap. */
+struct pollyufc_interval {
+  unsigned phase;
+  uint32_t quiet_phases; /* A bit for each phase that a switch reaches within the interval. */
+  uint32_t request_khz;  /* 0 if it asks for nothing. */
+  uint32_t standing_khz; /* Its request or else that of a region around it, or 0. */
+  uint32_t applied_khz;  /* At its start. */
   int64_t start_ns;
+  int64_t lease_end_ns; /* From then on the execution is taken to have been left. */
 
-  unsigned leg_phase;
-  int64_t leg_start_ns;
-  uint32_t request_khz; /* 0 if it asks for nothing. */
-  uint32_t applied_khz; /* At the leg's start. */
-  /* To each phase, as switches tell them: in this leg, and in the earlier ones. */
-  uint64_t visits[POLLYUFC_MAX_PHASES];
-  uint64_t earlier_visits[POLLYUFC_MAX_PHASES];
+  /* Set at its end. */
+  int64_t end_ns;
+  double seconds; /* Of each entry that it stands for. */
+  bool is_last;
+};
+
+struct pollyufc_timed_execution {
+  struct pollyufc_history *history;
+  struct pollyufc_region_info *region;
+  uintptr_t stack; /* The position of the code that entered it. */
+  uint64_t serial;
+  struct pollyufc_match match;
+  bool is_long;    /* Long enough to pay for a change of frequency by itself. */
+  bool is_sample;  /* Of entries that are mostly skipped. */
+  uint32_t weight; /* The entries that it stands for. */
+  int64_t start_ns;
+  struct pollyufc_interval interval;
+  struct pollyufc_region_key key;
+  /* To each phase, as switches tell them: in this interval, and in the earlier ones. */
+  struct {
+    uint64_t now;
+    uint64_t earlier;
+  } visits[POLLYUFC_MAX_PHASES];
 };
 
 struct pollyufc_thread {
   unsigned depth;
-  uint32_t lane_capacity;
-  struct pollyufc_lane **lanes;
+  uint32_t history_capacity;
+  struct pollyufc_history **histories;
 
-  /* Held while the thread is in the library, against its signal handlers and the process's exit. */
-  atomic_bool is_taken;
   struct pollyufc_thread *next;
+  atomic_bool has_ended;
+  int id;
   uint64_t serial;
   uint32_t random;
   double traffic_bytes; /* That its regions have moved from and to DRAM. */
-  struct pollyufc_pace pace;
-  struct pollyufc_tallies tallies;
-  struct pollyufc_frame frames[POLLYUFC_MAX_DEPTH];
+  struct pollyufc_duty_cycle duty_cycle;
+  struct pollyufc_aggregates aggregates;
+  struct pollyufc_timed_execution executions[]; /* The innermost last. */
 };
 
-/* NULL before the thread's first region. */
-extern __attribute__((
-    visibility("hidden"))) POLLYUFC_THREAD_LOCAL struct pollyufc_thread *pollyufc_this_thread;
+/* A shared, empty one before the thread's first region. */
+extern POLLYUFC_HIDDEN POLLYUFC_THREAD_LOCAL struct pollyufc_thread *pollyufc_this_thread;
 
-/* NULL if it is not made yet. `thread` may be NULL. */
-static inline struct pollyufc_lane *pollyufc_thread_lane(const struct pollyufc_thread *thread,
-                                                         const struct pollyufc_record *record,
-                                                         uint32_t phase) {
-  uint32_t index = record->first_lane + phase;
-  return thread && index < thread->lane_capacity ? thread->lanes[index] : NULL;
+/* All of them, for the slow path. */
+extern POLLYUFC_HIDDEN struct pollyufc_thread *pollyufc_threads;
+
+/* NULL if it is not made yet. A signal handler may grow the table between the two loads. */
+static inline struct pollyufc_history *
+pollyufc_thread_history(const struct pollyufc_thread *thread,
+                        const struct pollyufc_region_info *region, uint32_t phase) {
+  uint32_t index = region->first_history + phase;
+  if (index >= thread->history_capacity)
+    return NULL;
+  atomic_signal_fence(memory_order_acquire);
+  return thread->histories[index];
 }
 
-static inline bool pollyufc_thread_take(struct pollyufc_thread *thread) {
-  return !atomic_exchange_explicit(&thread->is_taken, true, memory_order_acquire);
-}
+/* Has `end` called when a thread that has a state ends. It must call pollyufc_thread_end. */
+void pollyufc_threads_watch(void (*end)(void *unused));
+void pollyufc_threads_unwatch(void);
 
-static inline void pollyufc_thread_give(struct pollyufc_thread *thread) {
-  atomic_store_explicit(&thread->is_taken, false, memory_order_release);
-}
+/* Makes this thread's state and its histories for a region, as far as memory allows. For the slow
+ * path. */
+void pollyufc_thread_prepare(struct pollyufc_region_info *region);
 
-/* Makes this thread's state and its lanes for a region, as far as memory allows. */
-void pollyufc_thread_prepare(struct pollyufc_record *record);
+void pollyufc_thread_end(void);
 
-/* Forgets the other threads, and what the parent has yet to trace. */
-void pollyufc_threads_after_fork(void);
-
-/* Writes what all threads have yet to trace. Call it in a detour. */
-void pollyufc_threads_finish(void);
+/* What `match` predicts for an execution's finished interval; NAN without an estimate. */
+struct pollyufc_figures pollyufc_interval_figures(const struct pollyufc_timed_execution *execution,
+                                                  const struct pollyufc_match *match);
 
 #endif

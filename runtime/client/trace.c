@@ -1,317 +1,240 @@
 #include "client/trace.h"
 
-#include "client/estimate.h"
-#include "client/process.h"
+#include "client/link.h"
+#include "client/state.h"
+#include "client/trace_event.h"
 #include "client/trace_file.h"
+#include "support/clock.h"
 
-#include <errno.h>
-#include <inttypes.h>
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
-enum {
-  UNMERGED_EVENTS = 256,
-  EVENTS_PER_DOUBLING = 2048,
-  MOST_DOUBLINGS = 40,
-  FIRST_GRAIN_NS = 1000 * 1000,
-  LAPSE_NS = 10 * 1000 * 1000, /* A pause after which a request is drawn as gone. */
-};
+enum { UNMERGED_EVENTS = 256, EVENTS_PER_DOUBLING = 2048, MOST_DOUBLINGS = 40 };
 
-/* The counter of caps, as last drawn. */
-struct caps {
-  int64_t drawn_ns;
-  uint32_t requested_khz;
-  uint32_t applied_khz;
-  uint32_t cursor; /* Into the link's changes. */
-  int64_t requested_until_ns;
-};
+/* A thread's aggregates are IN_USE while it adds to them, and CLOSED once the process exits. */
+enum { IN_USE = 1, CLOSED = 2 };
 
 static struct {
   const struct pollyufc_machine *machine;
+  bool may_cap; /* Any region so far. */
+  bool has_obstacle;
   struct pollyufc_error obstacle;
-  bool has_header;
-  bool is_forked;
-  struct caps caps;
+  unsigned generation; /* Forks since the start. */
 } trace;
 
-static _Atomic uint64_t event_count;
-
-/* Events on their way to the file. */
-struct batch {
-  FILE *out;
-  char *text;
-  size_t byte_count;
-};
-
-/* The length of the UTF-8 character at `text`, or 0 if there is none. */
-static unsigned character_length(const unsigned char *text) {
-  static const uint32_t lowest[] = {0, 0, 0x80, 0x800, 0x10000};
-  unsigned length = *text < 0x80 ? 1 : *text < 0xc0 ? 0 : *text < 0xe0 ? 2 : *text < 0xf0 ? 3 : 4;
-  uint32_t code = *text & 0xffU >> length;
-  for (unsigned i = 1; i < length; i++) {
-    if ((text[i] & 0xc0) != 0x80)
-      return 0;
-    code = code << 6 | (text[i] & 0x3f);
-  }
-  return code < lowest[length] || code > 0x10ffff || (code >= 0xd800 && code < 0xe000) ? 0 : length;
+/* Why the process has had no cap, or NULL if nothing stands in the way. */
+static const char *obstacle_find(void) {
+  if (!trace.machine || !trace.may_cap)
+    return trace.machine ? "there is no profile for this CPU" : "the program entered no region";
+  if (pollyufc_link_next_change(&(uint32_t){0}, &(struct pollyufc_link_change){0}))
+    return NULL;
+  if (trace.has_obstacle)
+    return trace.obstacle.message;
+  enum pollyufc_verdict verdict = pollyufc_link_verdict();
+  bool is_refusal = verdict != POLLYUFC_VERDICT_IDLE && verdict != POLLYUFC_VERDICT_GRANTED;
+  return is_refusal ? pollyufc_verdict_text(verdict) : NULL;
 }
 
-static void string_print(FILE *out, const char *text) {
-  if (!text) {
-    fputs("null", out);
+/* A forked child that enters no region leaves no file. */
+static void trace_write(bool is_complete) {
+  if (!trace.generation || pollyufc_events_count())
+    pollyufc_events_write(
+        (struct pollyufc_trace_header){trace.machine, obstacle_find(), is_complete});
+}
+
+bool pollyufc_trace_start(const struct pollyufc_error *obstacle, struct pollyufc_error *error) {
+  const struct pollyufc_settings *settings = &pollyufc_state.settings;
+  struct pollyufc_error cause;
+  if (!pollyufc_trace_file_open(settings->trace, settings->rank, &cause))
+    return pollyufc_fail(error, "POLLYUFC_TRACE: %.480s", cause.message);
+  pollyufc_state.is_tracing = true;
+  pollyufc_events_reset();
+  trace.generation = 0;
+  pollyufc_trace_note_obstacle(obstacle);
+  return true;
+}
+
+void pollyufc_trace_discard(void) {
+  pollyufc_trace_file_close(true);
+  pollyufc_state.is_tracing = false;
+}
+
+void pollyufc_trace_note_region(const struct pollyufc_region_info *region) {
+  if (!pollyufc_state.is_tracing || (trace.machine && (trace.may_cap || !region->may_cap)))
     return;
-  }
-  fputc('"', out);
-  for (const unsigned char *c = (const unsigned char *)text; *c;) {
-    unsigned length = character_length(c);
-    if (!length || *c < ' ' || *c == '"' || *c == '\\')
-      fprintf(out, "\\u%04x", length ? *c : 0xfffd);
-    else
-      fwrite(c, 1, length, out);
-    c += length ? length : 1;
-  }
-  fputc('"', out);
+  trace.machine = region->machine;
+  trace.may_cap = region->may_cap;
+  trace_write(false);
 }
 
-static void text_member_print(FILE *out, const char *key, const char *text) {
-  fprintf(out, ",\"%s\":", key);
-  string_print(out, text);
-}
-
-static void figure_member_print(FILE *out, const char *key, double figure) {
-  if (isfinite(figure))
-    fprintf(out, ",\"%s\":%.15g", key, figure);
-  else
-    text_member_print(out, key, NULL);
-}
-
-static void flag_member_print(FILE *out, const char *key, bool flag) {
-  fprintf(out, ",\"%s\":%s", key, flag ? "true" : "false");
-}
-
-/* Leaves the event's object open. */
-static void event_start(FILE *out, char kind, const char *name, int thread_id, int64_t time_ns) {
-  event_count++;
-  fprintf(out, ",\n{\"ph\":\"%c\"", kind);
-  text_member_print(out, "name", name ? name : "?");
-  fprintf(out, ",\"pid\":%d,\"tid\":%d,\"ts\":%.3f", getpid(), thread_id, time_ns * 1e-3);
-}
-
-static void name_print(FILE *out, const char *kind, int thread_id, const char *name) {
-  event_start(out, 'M', kind, thread_id, 0);
-  fputs(",\"args\":{\"name\":", out);
-  string_print(out, name);
-  fputs("}}", out);
-}
-
-static void header_print(FILE *out) {
-  const struct pollyufc_machine *machine = trace.machine;
-  const char *obstacle = !machine                  ? "the program entered no region"
-                         : *trace.obstacle.message ? trace.obstacle.message
-                                                   : NULL;
-  event_start(out, 'M', "pollyufc", getpid(), 0);
-  fprintf(out, ",\"args\":{\"format\":%d", POLLYUFC_TRACE_FORMAT);
-  text_member_print(out, "machine", machine ? machine->name : NULL);
-  enum pollyufc_backend_kind backend = pollyufc_link_backend();
-  if (backend == POLLYUFC_BACKEND_AUTO)
-    backend = pollyufc_process.settings.backend;
-  text_member_print(out, "backend", pollyufc_backend_kind_name(backend));
-  flag_member_print(out, "simulated", pollyufc_process_is_simulated());
-  flag_member_print(out, "capping", !obstacle);
-  text_member_print(out, "reason", obstacle);
-  figure_member_print(out, "rank", pollyufc_process.settings.rank);
-  if (machine) {
-    flag_member_print(out, "uncalibrated", machine->uncalibrated);
-    figure_member_print(out, "uncore_min_khz", machine->uncore_min_khz);
-    figure_member_print(out, "uncore_max_khz", machine->uncore_max_khz);
-  }
-  if (machine && pollyufc_process_is_simulated())
-    figure_member_print(out, "simulated_outside_watts",
-                        pollyufc_estimate_effect(machine, NULL, 0, POLLYUFC_NO_CAP).watts);
-  fputs("}}", out);
-  name_print(out, "process_name", getpid(), program_invocation_short_name);
-}
-
-static bool batch_start(struct batch *batch) {
-  batch->out = open_memstream(&batch->text, &batch->byte_count);
-  if (batch->out && !trace.has_header)
-    header_print(batch->out);
-  trace.has_header |= batch->out != NULL;
-  return batch->out;
-}
-
-static void batch_finish(struct batch *batch) {
-  bool is_whole = !ferror(batch->out);
-  if (fclose(batch->out) == 0 && is_whole)
-    pollyufc_trace_file_append(batch->text, batch->byte_count);
-  free(batch->text);
-}
-
-/* No cap is drawn as the profile's maximum. */
-static uint32_t khz_shown(const struct pollyufc_machine *machine, uint32_t khz) {
-  return khz && khz != POLLYUFC_NO_CAP ? khz : machine->uncore_max_khz;
-}
-
-static void caps_print(FILE *out, int64_t time_ns) {
-  trace.caps.drawn_ns = time_ns > trace.caps.drawn_ns ? time_ns : trace.caps.drawn_ns + 1;
-  event_start(out, 'C', "cap_khz", getpid(), trace.caps.drawn_ns);
-  fprintf(out, ",\"args\":{\"requested\":%u,\"applied\":%u}}",
-          khz_shown(trace.machine, trace.caps.requested_khz),
-          khz_shown(trace.machine, trace.caps.applied_khz));
-}
-
-/* Draws the governor's changes up to a moment. */
-static void caps_print_applied(FILE *out, int64_t until_ns) {
-  struct pollyufc_link_change change;
-  for (uint32_t cursor = trace.caps.cursor;
-       pollyufc_link_next_change(&cursor, &change) && change.time_ns <= until_ns;) {
-    trace.caps.cursor = cursor;
-    trace.caps.applied_khz = change.applied_khz;
-    caps_print(out, change.time_ns);
-  }
-}
-
-static void caps_print_requested(FILE *out, int64_t time_ns, uint32_t khz) {
-  caps_print_applied(out, time_ns);
-  bool is_new = khz_shown(trace.machine, khz) != khz_shown(trace.machine, trace.caps.requested_khz);
-  trace.caps.requested_khz = khz;
-  if (is_new || !trace.caps.drawn_ns)
-    caps_print(out, time_ns);
-}
-
-static void tally_print_caps(FILE *out, const struct pollyufc_tally *tally) {
-  int64_t until_ns = trace.caps.requested_until_ns;
-  if (tally->start_ns - until_ns > LAPSE_NS)
-    caps_print_requested(out, until_ns ? until_ns : tally->start_ns - 1, 0);
-  if (!tally->last.request_khz)
+void pollyufc_trace_note_obstacle(const struct pollyufc_error *obstacle) {
+  if (!pollyufc_state.is_tracing)
     return;
-  caps_print_requested(out, tally->start_ns, tally->last.request_khz);
-  caps_print_applied(out, tally->last.end_ns);
-  if (tally->last.end_ns > until_ns)
-    trace.caps.requested_until_ns = tally->last.end_ns;
+  trace.has_obstacle = obstacle != NULL;
+  if (obstacle)
+    trace.obstacle = *obstacle;
+  trace_write(false);
 }
 
-static void place_print(FILE *out, const struct pollyufc_record *record, unsigned phase) {
-  fprintf(out, ",\"args\":{\"phase\":%u", phase);
-  text_member_print(out, "file", record->file);
-  figure_member_print(out, "line", record->phase_lines[phase] ? record->phase_lines[phase] : NAN);
+/* The time over which executions are merged. It doubles as events add up, so a trace grows only
+ * with the logarithm of the program's time. */
+static int64_t trace_grain_ns(void) {
+  uint64_t count = pollyufc_events_count(), doublings = count / EVENTS_PER_DOUBLING;
+  return count < UNMERGED_EVENTS
+             ? 0
+             : POLLYUFC_MS << (doublings < MOST_DOUBLINGS ? doublings : MOST_DOUBLINGS);
 }
 
-static void sizes_print(FILE *out, const struct pollyufc_tally *tally) {
-  const struct pollyufc_record *record = tally->record;
-  fputs(",\"sizes\":{", out);
-  for (unsigned i = 0; record->summary && i < record->size_count; i++) {
-    if (i)
-      fputc(',', out);
-    if (record->size_names[i])
-      string_print(out, record->size_names[i]);
-    else
-      fprintf(out, "\"arg%u\"", i);
-    fprintf(out, ":%" PRId64, tally->sizes[i]);
-  }
-  fputc('}', out);
-}
-
-static void tally_print_arguments(FILE *out, const struct pollyufc_tally *tally) {
-  const struct pollyufc_leg *last = &tally->last;
-  place_print(out, tally->record, tally->phase);
-  sizes_print(out, tally);
-  figure_member_print(out, "threads", last->threads);
-  figure_member_print(out, "flops", round(tally->total.predicted.flops));
-  figure_member_print(out, "dram_bytes", round(tally->total.predicted.dram_bytes));
-  text_member_print(out, "bound", last->bound);
-  figure_member_print(out, "cap_khz", khz_shown(tally->record->machine, last->request_khz));
-  figure_member_print(out, "model_cap_khz", last->model_cap_khz ? last->model_cap_khz : NAN);
-  figure_member_print(out, "predicted_seconds", tally->total.predicted.seconds);
-  figure_member_print(out, "predicted_joules", tally->total.predicted.joules);
-  figure_member_print(out, "count", tally->count);
-  flag_member_print(out, "warm", last->is_warm);
-  flag_member_print(out, "estimated", tally->is_estimated);
-  flag_member_print(out, "sizes_vary", tally->sizes_vary);
-  if (pollyufc_process_is_simulated()) {
-    figure_member_print(out, "simulated_seconds", tally->total.simulated_seconds);
-    figure_member_print(out, "simulated_joules", tally->total.simulated_joules);
-  }
-  fputs("}}", out);
-}
-
-/* Merged executions interleave, which a track cannot show; they get their own, end to end. */
-static void tally_print(FILE *out, struct pollyufc_tallies *tallies,
-                        const struct pollyufc_tally *tally) {
-  int track = tallies->thread_id;
-  int64_t start_ns = tally->start_ns;
-  int64_t duration_ns = llround(tally->total.seconds * 1e9);
-  if (tally->count > 1 || tally->last.start_ns == tally->last.end_ns) {
-    track += POLLYUFC_MERGED_TRACK;
-    if (!tallies->merged_end_ns)
-      name_print(out, "thread_name", track, "merged executions");
-    start_ns = start_ns > tallies->merged_end_ns ? start_ns : tallies->merged_end_ns;
-    tallies->merged_end_ns = start_ns + duration_ns;
-  }
-  event_start(out, 'X', tally->record->function, track, start_ns);
-  fprintf(out, ",\"dur\":%.3f,\"cat\":\"region\"", duration_ns * 1e-3);
-  tally_print_arguments(out, tally);
-}
-
-void pollyufc_trace_describe(const struct pollyufc_machine *machine, const char *obstacle) {
-  if (trace.has_header)
+/* A fork may interrupt a thread as it adds, so the parent's are dropped only at their next use. */
+static void aggregates_drop_inherited(struct pollyufc_aggregates *aggregates) {
+  if (aggregates->generation == trace.generation)
     return;
-  trace.machine = machine;
-  pollyufc_fail(&trace.obstacle, "%s", obstacle ? obstacle : "");
+  pollyufc_aggregates_take(aggregates);
+  aggregates->generation = trace.generation;
+  aggregates->merged_track = 0;
+  aggregates->written_ns = 0;
 }
 
-int64_t pollyufc_trace_grain_ns(void) {
-  uint64_t count = atomic_load_explicit(&event_count, memory_order_relaxed);
-  uint64_t doublings = count / EVENTS_PER_DOUBLING;
-  if (count < UNMERGED_EVENTS)
-    return 0;
-  return (int64_t)FIRST_GRAIN_NS << (doublings < MOST_DOUBLINGS ? doublings : MOST_DOUBLINGS);
+static bool aggregates_open(struct pollyufc_aggregates *aggregates) {
+  if (atomic_fetch_or(&aggregates->access, IN_USE) & CLOSED)
+    return false;
+  aggregates_drop_inherited(aggregates);
+  return true;
 }
 
-void pollyufc_trace_write_tallies(struct pollyufc_tallies *tallies) {
-  struct batch batch;
-  if (!tallies->first || !batch_start(&batch))
-    return;
-  for (const struct pollyufc_tally *tally = tallies->first; tally; tally = tally->next) {
-    tally_print_caps(batch.out, tally);
-    tally_print(batch.out, tallies, tally);
+static void aggregates_write(void *aggregates) {
+  aggregates_drop_inherited(aggregates);
+  pollyufc_events_add_aggregates(aggregates);
+  trace_write(false);
+}
+
+/* The choice's estimate, unless the trace's own fits better. */
+static const struct pollyufc_match *match_find(const struct pollyufc_timed_execution *execution) {
+  struct pollyufc_match *own = &execution->history->aggregate.match;
+  if (execution->match.fit == POLLYUFC_FIT_EXACT)
+    return &execution->match;
+  pollyufc_match_update(own, execution->region, &execution->key, POLLYUFC_FOR_TRACE,
+                        execution->interval.end_ns);
+  return own->fit >= execution->match.fit && own->estimate ? own : &execution->match;
+}
+
+/* The simulated device obeys a request at once, and stretches the measured time. */
+static struct pollyufc_observation
+observation_make(const struct pollyufc_thread *thread,
+                 const struct pollyufc_timed_execution *execution) {
+  const struct pollyufc_interval *interval = &execution->interval;
+  const struct pollyufc_match *match = match_find(execution);
+  struct pollyufc_observation seen = {
+      .start_ns = interval->start_ns,
+      .end_ns = interval->end_ns,
+      .amounts = {.seconds = interval->seconds,
+                  .predicted = pollyufc_interval_figures(execution, match)},
+      .thread_id = thread->id,
+      .threads = execution->key.threads,
+      .request_khz = interval->request_khz,
+      .is_scaled = match->fit != POLLYUFC_FIT_EXACT,
+  };
+  if (match->estimate) {
+    const struct pollyufc_phase_estimate *phase = &match->estimate->phases[interval->phase];
+    seen.model_cap_khz = phase->model_cap_khz;
+    seen.bound = phase->compute_bound ? "compute" : "bandwidth";
+    seen.is_warm = match->estimate->key.warm_arrays != 0;
   }
-  batch_finish(&batch);
+  if (pollyufc_state_is_simulated()) {
+    struct pollyufc_effect effect = pollyufc_curve_simulate(
+        execution->region->machine, match->estimate, interval->phase, interval->standing_khz);
+    seen.amounts.simulated_seconds = interval->seconds * effect.time_ratio;
+    seen.amounts.simulated_joules = seen.amounts.simulated_seconds * effect.watts;
+  }
+  return seen;
 }
 
-void pollyufc_trace_write_raise(const struct pollyufc_raise *raise) {
-  struct batch batch;
-  if (!batch_start(&batch))
+/* An interval of a grain or more gets an event of its own. */
+void pollyufc_trace_note_interval(struct pollyufc_thread *thread,
+                                  const struct pollyufc_timed_execution *execution) {
+  if (!pollyufc_state.is_tracing)
     return;
-  event_start(batch.out, 'i', "guard", gettid(), raise->time_ns);
-  fputs(",\"cat\":\"guard\",\"s\":\"p\"", batch.out);
-  place_print(batch.out, raise->record, raise->phase);
-  text_member_print(batch.out, "function", raise->record->function);
-  figure_member_print(batch.out, "from_khz", raise->from_khz);
-  figure_member_print(batch.out, "to_khz", raise->verdict.raised_khz);
-  figure_member_print(batch.out, "slowdown_percent", raise->verdict.slowdown_percent);
-  fputs("}}", batch.out);
-  batch_finish(&batch);
+  struct pollyufc_aggregates *aggregates = &thread->aggregates;
+  struct pollyufc_history *history =
+      pollyufc_thread_history(thread, execution->region, execution->interval.phase);
+  if (!history || !aggregates_open(aggregates))
+    return;
+  struct pollyufc_observation seen = observation_make(thread, execution);
+  int64_t grain_ns = trace_grain_ns();
+  if (history->aggregate.is_waiting && seen.end_ns - seen.start_ns >= grain_ns)
+    pollyufc_slow_path(aggregates_write, aggregates);
+  pollyufc_aggregate_add(aggregates, &history->aggregate, &seen, execution->key.sizes,
+                         execution->weight);
+  if (seen.end_ns - aggregates->written_ns >= grain_ns) {
+    aggregates->written_ns = seen.end_ns;
+    pollyufc_slow_path(aggregates_write, aggregates);
+  }
+  aggregates->access &= ~IN_USE;
+}
+
+static void raise_write(void *raise) {
+  pollyufc_events_add_raise(raise);
+  trace_write(false);
+}
+
+void pollyufc_trace_note_raise(const struct pollyufc_timed_execution *execution, uint32_t from_khz,
+                               struct pollyufc_guard_verdict verdict) {
+  struct pollyufc_raise raise = {execution->region, execution->interval.phase,
+                                 execution->interval.end_ns, from_khz, verdict};
+  if (pollyufc_state.is_tracing)
+    pollyufc_slow_path(raise_write, &raise);
+}
+
+/* Accounts for the entries since each history's last timed one. */
+static void thread_add_skipped(struct pollyufc_thread *thread) {
+  for (uint32_t i = 0; i < thread->history_capacity; i++)
+    if (thread->histories[i])
+      pollyufc_aggregate_repeat(&thread->aggregates, &thread->histories[i]->aggregate,
+                                atomic_exchange(&thread->histories[i]->skipped, 0));
+}
+
+/* Once events are merged, what waits goes to the next thread with the rest of the state. So threads
+ * that come and go add no events. */
+void pollyufc_trace_note_thread_end(struct pollyufc_thread *thread) {
+  if (!pollyufc_state.is_tracing || !aggregates_open(&thread->aggregates))
+    return;
+  thread_add_skipped(thread);
+  if (thread->aggregates.newest && !trace_grain_ns())
+    pollyufc_slow_path(aggregates_write, &thread->aggregates);
+  thread->aggregates.access &= ~IN_USE;
 }
 
 void pollyufc_trace_after_fork(void) {
+  if (!pollyufc_state.is_tracing)
+    return;
   pollyufc_trace_file_after_fork();
-  trace.has_header = false;
-  trace.is_forked = true;
-  trace.caps = (struct caps){0};
-  event_count = 0;
+  pollyufc_events_reset();
+  trace.generation++;
+  for (struct pollyufc_thread *thread = pollyufc_threads; thread; thread = thread->next) {
+    if (thread == pollyufc_this_thread)
+      thread->id = getpid();
+    else if (!thread->has_ended)
+      thread->aggregates.access = CLOSED;
+    for (uint32_t i = 0; i < thread->history_capacity; i++)
+      if (thread->histories[i])
+        thread->histories[i]->skipped = 0;
+  }
 }
 
-/* A forked child that entered no region leaves no file. */
+/* A thread that is adding at this moment keeps what it has. */
 void pollyufc_trace_finish(void) {
-  struct batch batch;
-  if ((trace.is_forked && !trace.has_header) || !batch_start(&batch))
+  if (!pollyufc_state.is_tracing)
     return;
-  if (trace.caps.requested_until_ns) {
-    caps_print_requested(batch.out, trace.caps.requested_until_ns, 0);
-    caps_print_applied(batch.out, INT64_MAX);
+  bool is_complete = true;
+  for (struct pollyufc_thread *thread = pollyufc_threads; thread; thread = thread->next) {
+    unsigned access = atomic_fetch_or(&thread->aggregates.access, CLOSED);
+    is_complete &= access != IN_USE;
+    if (access)
+      continue;
+    aggregates_drop_inherited(&thread->aggregates);
+    thread_add_skipped(thread);
+    pollyufc_events_add_aggregates(&thread->aggregates);
   }
-  batch_finish(&batch);
+  pollyufc_events_add_end();
+  trace_write(is_complete);
+  pollyufc_trace_file_close(false);
 }

@@ -1,5 +1,5 @@
 /* The trace's file. It is valid JSON after every write, so a program that is killed or calls exec
- * leaves a good one. All but the first function run in a detour, or in the child of a fork. */
+ * leaves a good one, and it never replaces another. For the slow path. */
 #ifndef POLLYUFC_CLIENT_TRACE_FILE_H
 #define POLLYUFC_CLIENT_TRACE_FILE_H
 
@@ -7,19 +7,22 @@
 
 #include <stddef.h>
 
-/* Notes the time. A file that is written after it is another process's, and is not replaced. */
-void pollyufc_trace_file_note_load(void);
+/* The first event has room of its own, in which it is rewritten as things become known. */
+enum { POLLYUFC_TRACE_HEADER_BYTES = 1000 };
 
-/* `pattern` may have the placeholders of trace_path.h. Where another process has that file, this
- * one's gets a dot and the process id added. */
+/* `pattern` may have the placeholders of trace_path.h. Fails if it names no possible file. Where
+ * the system only refuses this process, it warns, and the writes do nothing. */
 bool pollyufc_trace_file_open(const char *pattern, unsigned rank, struct pollyufc_error *error);
 
-/* Appends events, each of which starts with a comma. */
-void pollyufc_trace_file_append(const char *events, size_t byte_count);
+/* Appends events, each of which starts with a comma, and then replaces the header. */
+void pollyufc_trace_file_write(const char *header, const char *events, size_t byte_count);
 
-/* Leaves the file to the parent. The child opens its own at its first event. */
+/* Ends the trace early, with a warning. */
+void pollyufc_trace_file_stop(const char *reason);
+
+/* Leaves the file to the parent. The child makes its own at its first write. */
 void pollyufc_trace_file_after_fork(void);
 
-void pollyufc_trace_file_finish(void);
+void pollyufc_trace_file_close(bool removes);
 
 #endif

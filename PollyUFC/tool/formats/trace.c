@@ -1,6 +1,6 @@
 #include "tool/formats/trace.h"
 
-#include "client/trace.h"
+#include "client/trace_path.h"
 #include "tool/support/cli.h"
 
 #include <glib/gstdio.h>

@@ -188,10 +188,12 @@ static bool environment_prepare(struct options *options, struct pollyufc_error *
   if (!pollyufc_settings_read(&settings, error))
     return false;
   g_autofree char *pattern = options->trace ? options->trace : g_strdup(settings.trace);
+  char path[PATH_MAX];
   bool has_process_id;
-  options->trace =
-      pattern ? pollyufc_trace_path_expand(pattern, settings.rank, &has_process_id, error) : NULL;
-  return options->trace || !pattern;
+  bool has_path = pattern && pollyufc_trace_path_expand(path, NULL, pattern, settings.rank,
+                                                        &has_process_id, error);
+  options->trace = has_path ? g_strdup(path) : NULL;
+  return has_path || !pattern;
 }
 
 /* A long run should not end with the news that its trace cannot be saved. */

@@ -17,6 +17,7 @@ extern const char pollyufc_profile_generic[];
 /* Defines `built_ins`, from runtime/machines. */
 #include "built_ins.inc"
 #include "support/file.h"
+#include "support/memory.h"
 
 enum { BUILT_IN_COUNT = sizeof built_ins / sizeof *built_ins };
 
@@ -50,7 +51,9 @@ char *pollyufc_machine_read_text(const char *name_or_path, struct pollyufc_error
   POLLYUFC_AUTO_FILE file = {0};
   if (!text_find(name_or_path, &file, error))
     return NULL;
-  char *text = strdup(file.text);
+  char *text = pollyufc_allocate(strlen(file.text) + 1);
+  if (text)
+    memcpy(text, file.text, strlen(file.text) + 1);
   if (!text)
     pollyufc_fail(error, "out of memory");
   return text;

@@ -1,8 +1,8 @@
 /* A region's misses in the TLB. */
 #include "model/roofline/plan.h"
+#include "support/memory.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 enum { TLB_WAYS = 8 };
 
@@ -34,11 +34,11 @@ static bool pages_count(const struct pollyufc_summary *summary,
   unsigned count = pollyufc_summary_statement_count(summary);
   struct pollyufc_execution rough = *execution;
   rough.is_rough = true;
-  struct pollyufc_work *pages = calloc(count, sizeof *pages);
+  struct pollyufc_work *pages = pollyufc_allocate(count * sizeof *pages);
   bool is_counted = pages && pollyufc_traffic_estimate(summary, &rough, &hierarchy, pages);
   for (unsigned i = 0; is_counted && i < count; i++)
     works[i].page_misses = fmin(pages[i].caches[0].misses, works[i].caches[0].misses);
-  free(pages);
+  pollyufc_free(pages);
   return is_counted;
 }
 

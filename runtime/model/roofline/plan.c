@@ -1,7 +1,8 @@
 #include "model/roofline/plan.h"
 
+#include "support/memory.h"
+
 #include <math.h>
-#include <stdlib.h>
 
 /* Copies the statements into `sorted` phase by phase, so that each stage's lie together, and
  * records in `starts` where each phase begins. */
@@ -92,9 +93,10 @@ struct pollyufc_plan *pollyufc_plan_make(const struct pollyufc_summary *summary,
                                          const struct pollyufc_machine *machine,
                                          const struct pollyufc_policy *policy) {
   unsigned count = pollyufc_summary_statement_count(summary);
-  struct pollyufc_plan *plan = calloc(1, sizeof *plan + 2 * count * sizeof *plan->statements);
+  struct pollyufc_plan *plan =
+      pollyufc_allocate(sizeof *plan + 2 * count * sizeof *plan->statements);
   if (!plan || !plan_count(plan, summary, core, execution, machine)) {
-    free(plan);
+    pollyufc_free(plan);
     return NULL;
   }
   plan_divide(plan, summary, machine, policy);

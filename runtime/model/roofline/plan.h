@@ -48,7 +48,7 @@ bool pollyufc_work_count_pages(const struct pollyufc_summary *summary,
                                const struct pollyufc_execution *execution,
                                const struct pollyufc_machine *machine, struct pollyufc_work *works);
 
-/* The caller frees the result with free(). NULL without memory. */
+/* The caller frees the result with pollyufc_free. NULL without memory. */
 struct pollyufc_plan *pollyufc_plan_make(const struct pollyufc_summary *summary,
                                          struct pollyufc_core_table core,
                                          const struct pollyufc_execution *execution,

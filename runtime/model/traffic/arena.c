@@ -1,7 +1,8 @@
 #include "model/traffic/arena.h"
 
+#include "support/memory.h"
+
 #include <stdalign.h>
-#include <stdlib.h>
 
 enum { BLOCK_BYTES = 8192 };
 
@@ -14,7 +15,7 @@ void *pollyufc_arena_take(struct pollyufc_arena *arena, size_t count, size_t ite
   size_t bytes = (count * item_bytes + alignof(max_align_t) - 1) & -alignof(max_align_t);
   if (!arena->blocks || bytes > arena->free_bytes) {
     size_t room = bytes > BLOCK_BYTES ? bytes : BLOCK_BYTES;
-    struct pollyufc_arena_block *block = malloc(sizeof *block + room);
+    struct pollyufc_arena_block *block = pollyufc_allocate(sizeof *block + room);
     if (!block)
       return NULL;
     block->next = arena->blocks;
@@ -28,6 +29,6 @@ void pollyufc_arena_release(struct pollyufc_arena *arena) {
   while (arena->blocks) {
     struct pollyufc_arena_block *block = arena->blocks;
     arena->blocks = block->next;
-    free(block);
+    pollyufc_free(block);
   }
 }

@@ -3,10 +3,10 @@
 
 #include "model/traffic/decoded.h"
 #include "model/traffic/integers.h"
+#include "support/memory.h"
 
 #include <inttypes.h>
 #include <limits.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* After a fault every number reads as 0, so that the reading ends by itself. */
@@ -292,7 +292,7 @@ struct pollyufc_summary *pollyufc_summary_read(const uint8_t *bytes, size_t byte
                   version, POLLYUFC_SUMMARY_VERSION);
     return NULL;
   }
-  reader.summary = calloc(1, sizeof *reader.summary);
+  reader.summary = pollyufc_allocate(sizeof *reader.summary);
   if (reader.summary)
     read_body(&reader);
   else
@@ -307,7 +307,7 @@ struct pollyufc_summary *pollyufc_summary_read(const uint8_t *bytes, size_t byte
 void pollyufc_summary_free(struct pollyufc_summary *summary) {
   if (summary)
     pollyufc_arena_release(&summary->arena);
-  free(summary);
+  pollyufc_free(summary);
 }
 
 unsigned pollyufc_summary_size_count(const struct pollyufc_summary *summary) {

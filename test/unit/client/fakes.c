@@ -126,6 +126,7 @@ bool pollyufc_link_release(void) {
 bool pollyufc_link_end_thread(void) { return false; }
 bool pollyufc_link_tend(struct pollyufc_error *error) { return error; }
 void pollyufc_link_after_fork(void) {}
+enum pollyufc_verdict pollyufc_link_verdict(void) { return POLLYUFC_VERDICT_IDLE; }
 
 uint32_t pollyufc_link_applied_khz(void) { return fake.applied_khz; }
 

@@ -1,0 +1,57 @@
+#include "client/aggregate.h"
+
+#include <string.h>
+
+static void aggregate_count_last(struct pollyufc_aggregates *aggregates,
+                                 struct pollyufc_aggregate *aggregate, uint32_t count) {
+  if (!aggregate->is_waiting) {
+    aggregate->is_waiting = true;
+    aggregate->count = 0;
+    aggregate->start_ns = aggregate->last.start_ns;
+    aggregate->total = (struct pollyufc_amounts){0};
+    aggregate->is_estimated = aggregate->sizes_vary = false;
+    aggregate->next = aggregates->newest;
+    atomic_signal_fence(memory_order_seq_cst);
+    aggregates->newest = aggregate;
+  }
+  const struct pollyufc_amounts *amounts = &aggregate->last.amounts;
+  aggregate->count += count;
+  aggregate->is_estimated |= count > 1 || aggregate->last.is_scaled;
+  aggregate->total.seconds += count * amounts->seconds;
+  pollyufc_figures_add(&aggregate->total.predicted, &amounts->predicted, count);
+  aggregate->total.simulated_seconds += count * amounts->simulated_seconds;
+  aggregate->total.simulated_joules += count * amounts->simulated_joules;
+}
+
+void pollyufc_aggregate_add(struct pollyufc_aggregates *aggregates,
+                            struct pollyufc_aggregate *aggregate,
+                            const struct pollyufc_observation *observation, const int64_t *sizes,
+                            uint32_t count) {
+  size_t size_bytes = aggregate->region->size_count * sizeof *sizes;
+  bool sizes_vary = aggregate->is_waiting && memcmp(aggregate->sizes, sizes, size_bytes) != 0;
+  memcpy(aggregate->sizes, sizes, size_bytes);
+  aggregate->last = *observation;
+  aggregate_count_last(aggregates, aggregate, count);
+  aggregate->sizes_vary |= sizes_vary;
+}
+
+void pollyufc_aggregate_repeat(struct pollyufc_aggregates *aggregates,
+                               struct pollyufc_aggregate *aggregate, uint32_t count) {
+  if (!count || !aggregate->last.end_ns)
+    return;
+  aggregate->last.start_ns = aggregate->last.end_ns;
+  aggregate_count_last(aggregates, aggregate, count);
+  aggregate->is_estimated = true;
+}
+
+struct pollyufc_aggregate *pollyufc_aggregates_take(struct pollyufc_aggregates *aggregates) {
+  struct pollyufc_aggregate *oldest = NULL;
+  while (aggregates->newest) {
+    struct pollyufc_aggregate *aggregate = aggregates->newest;
+    aggregates->newest = aggregate->next;
+    aggregate->is_waiting = false;
+    aggregate->next = oldest;
+    oldest = aggregate;
+  }
+  return oldest;
+}

@@ -1,0 +1,209 @@
+#include "client/region.h"
+
+#include "client/state.h"
+#include "support/hash.h"
+#include "support/memory.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { BUCKET_COUNT = 512, MAX_NAMES = 1024 };
+
+static const double LARGEST_FIGURE = 1e30;
+
+/* Regions are added on the slow path, and read without a lock. */
+static struct pollyufc_region_info *_Atomic buckets[BUCKET_COUNT];
+static struct pollyufc_region_info left_alone;
+static atomic_uint name_count;
+static uint32_t history_count;
+
+static uint64_t hash_add(uint64_t hash, const void *bytes, size_t count) {
+  return pollyufc_hash_add(hash, bytes, bytes ? count : 0);
+}
+
+static uint64_t hash_add_text(uint64_t hash, const char *text) {
+  return text ? hash_add(hash, text, strlen(text) + 1) : hash;
+}
+
+static uint64_t site_hash(const struct pollyufc_site *site, unsigned phase_count) {
+  const uint32_t numbers[] = {site->objective, site->size_count, site->address_count,
+                              site->fixed_cap_khz, site->entry_phases};
+  uint64_t hash = hash_add(POLLYUFC_HASH_START, numbers, sizeof numbers);
+  hash = hash_add(hash, &site->max_slowdown_percent, sizeof site->max_slowdown_percent);
+  hash = hash_add(hash, site->summary, site->summary_bytes);
+  hash = hash_add(hash, site->core_table, site->core_table_bytes);
+  hash = hash_add(hash, site->phase_lines, phase_count * sizeof *site->phase_lines);
+  hash = hash_add_text(hash, site->machine);
+  hash = hash_add_text(hash, site->function);
+  return hash_add_text(hash, site->file);
+}
+
+static struct pollyufc_region_info *region_find(uint64_t hash) {
+  struct pollyufc_region_info *region =
+      atomic_load_explicit(&buckets[hash % BUCKET_COUNT], memory_order_acquire);
+  while (region && region->hash != hash)
+    region = region->next;
+  return region;
+}
+
+static void *bytes_copy(const void *bytes, size_t count) {
+  void *copy = bytes ? pollyufc_allocate(count) : NULL;
+  return copy ? memcpy(copy, bytes, count) : NULL;
+}
+
+/* Without memory a name is lost, and the region still works. */
+static char *text_copy(const char *text) {
+  return text ? bytes_copy(text, strlen(text) + 1) : NULL;
+}
+
+/* Lets the environment override what was compiled in, and decides whether the region is capped.
+ * One fixed cap for all regions holds even on an unknown CPU: that is how it is calibrated. */
+static struct pollyufc_region_info *region_publish(struct pollyufc_region_info *region,
+                                                   const char *machine_text) {
+  const struct pollyufc_settings *settings = &pollyufc_state.settings;
+  if (settings->has_objective)
+    region->policy.objective = settings->policy.objective;
+  if (settings->has_max_slowdown)
+    region->policy.max_slowdown_percent = settings->policy.max_slowdown_percent;
+  if (settings->cap_khz)
+    region->fixed_cap_khz = settings->cap_khz;
+  region->machine = pollyufc_state_machine(machine_text);
+  region->may_cap = region->machine && (!region->machine->uncalibrated || settings->cap_khz);
+  if (!region->machine || (!region->may_cap && !pollyufc_state.is_tracing))
+    region->phase_count = 0;
+
+  region->first_history = history_count;
+  history_count += region->phase_count;
+  region->next = buckets[region->hash % BUCKET_COUNT];
+  buckets[region->hash % BUCKET_COUNT] = region;
+  return region;
+}
+
+static bool site_is_consistent(const struct pollyufc_site *site,
+                               const struct pollyufc_summary *summary) {
+  return site->size_count == pollyufc_summary_size_count(summary) &&
+         site->address_count <= POLLYUFC_MAX_ARRAYS &&
+         site->objective <= POLLYUFC_OBJECTIVE_PERFORMANCE && site->max_slowdown_percent >= 0;
+}
+
+static struct pollyufc_summary *site_read(const struct pollyufc_site *site,
+                                          struct pollyufc_error *error) {
+  if (site->version > POLLYUFC_SITE_VERSION) {
+    pollyufc_fail(error, "it was compiled for site version %u, and runtime %s reads up to %d",
+                  site->version, POLLYUFC_VERSION, POLLYUFC_SITE_VERSION);
+    return NULL;
+  }
+  pollyufc_fail(error, "its description is damaged");
+  struct pollyufc_summary *summary =
+      site->summary ? pollyufc_summary_read(site->summary, site->summary_bytes, error) : NULL;
+  if (!summary || site_is_consistent(site, summary))
+    return summary;
+  pollyufc_summary_free(summary);
+  return NULL;
+}
+
+static void region_copy_site(struct pollyufc_region_info *region,
+                             const struct pollyufc_site *site) {
+  region->size_count = site->size_count;
+  region->address_count = site->address_count;
+  region->entry_phases = site->entry_phases;
+  region->function = text_copy(site->function);
+  region->file = text_copy(site->file);
+  for (unsigned i = 0; site->size_names && i < site->size_count; i++)
+    region->size_names[i] = text_copy(site->size_names[i]);
+  for (unsigned i = 0; site->phase_lines && i < region->phase_count; i++)
+    region->phase_lines[i] = site->phase_lines[i];
+  void *table = bytes_copy(site->core_table, site->core_table_bytes);
+  region->core = (struct pollyufc_core_table){table, table ? site->core_table_bytes : 0};
+  region->policy = (struct pollyufc_policy){site->objective, site->max_slowdown_percent};
+  region->fixed_cap_khz = site->fixed_cap_khz;
+}
+
+/* A library may have thousands of unreadable sites; one line tells of them all. */
+static struct pollyufc_region_info *site_refuse(const struct pollyufc_error *error) {
+  static bool told;
+  if (!told)
+    pollyufc_warn("a region runs uncapped: %s", error->message);
+  told = true;
+  return &left_alone;
+}
+
+static struct pollyufc_region_info *region_make_for_site(const struct pollyufc_site *site) {
+  struct pollyufc_error error;
+  struct pollyufc_summary *summary = site_read(site, &error);
+  if (!summary)
+    return site_refuse(&error);
+  unsigned phase_count = pollyufc_summary_phase_count(summary);
+  uint64_t hash = site_hash(site, phase_count);
+  struct pollyufc_region_info *known = region_find(hash);
+  struct pollyufc_region_info *region = known ? NULL : pollyufc_allocate(sizeof *region);
+  if (!region) {
+    pollyufc_summary_free(summary);
+    return known ? known : &left_alone;
+  }
+  region->hash = hash;
+  region->summary = summary;
+  region->phase_count = phase_count;
+  region_copy_site(region, site);
+  return region_publish(region, site->machine);
+}
+
+static void site_register(void *data) {
+  struct pollyufc_site *site = data;
+  if (!pollyufc_site_region(site))
+    __atomic_store_n(&site->state, region_make_for_site(site), __ATOMIC_RELEASE);
+}
+
+struct pollyufc_region_info *pollyufc_site_register(struct pollyufc_site *site) {
+  if (!pollyufc_site_region(site))
+    pollyufc_slow_path(site_register, site);
+  return pollyufc_site_region(site);
+}
+
+/* In one pass, without a call to libc. */
+static uint64_t name_hash(const char *name) {
+  uint64_t hash = POLLYUFC_HASH_START;
+  for (; *name; name++)
+    hash = pollyufc_hash_add(hash, name, 1);
+  return hash;
+}
+
+struct pollyufc_region_info *pollyufc_name_region(const char *name) {
+  return region_find(name_hash(name));
+}
+
+static void name_register(void *name) {
+  if (pollyufc_name_region(name))
+    return;
+  if (++name_count == MAX_NAMES)
+    pollyufc_warn("%d regions have been named; further names run uncapped", MAX_NAMES);
+  struct pollyufc_region_info *region = pollyufc_allocate(sizeof *region);
+  if (!region)
+    return;
+  region->hash = name_hash(name);
+  region->phase_count = 1;
+  region->size_count = POLLYUFC_MARK_SIZES;
+  region->function = text_copy(name);
+  region->policy = pollyufc_policy_default();
+  region_publish(region, NULL);
+}
+
+struct pollyufc_region_info *pollyufc_name_register(const char *name) {
+  if (name_count < MAX_NAMES)
+    pollyufc_slow_path(name_register, (void *)name);
+  return pollyufc_name_region(name);
+}
+
+double pollyufc_mark_figure(const int64_t *sizes, unsigned which) {
+  double figure;
+  memcpy(&figure, &sizes[which], sizeof figure);
+  return figure > 0 ? fmin(figure, LARGEST_FIGURE) : 0;
+}
+
+double pollyufc_region_bound_operations(const struct pollyufc_region_info *region,
+                                        const int64_t *sizes) {
+  if (region->summary)
+    return pollyufc_traffic_bound_operations(region->summary, sizes);
+  return pollyufc_mark_figure(sizes, POLLYUFC_MARK_FLOPS) +
+         pollyufc_mark_figure(sizes, POLLYUFC_MARK_BYTES) / sizeof(double);
+}

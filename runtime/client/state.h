@@ -1,0 +1,24 @@
+/* What process.c finds out at the start, and the rest of the library reads. */
+#ifndef POLLYUFC_CLIENT_STATE_H
+#define POLLYUFC_CLIENT_STATE_H
+
+#include "client/guest.h"
+#include "client/settings.h"
+
+struct pollyufc_state {
+  bool has_device; /* A governor is there, or this process may start one. */
+  bool is_tracing;
+  struct pollyufc_settings settings;
+};
+
+extern POLLYUFC_HIDDEN struct pollyufc_state pollyufc_state;
+
+static inline bool pollyufc_state_is_simulated(void) {
+  return pollyufc_state.settings.backend == POLLYUFC_BACKEND_SIMULATE;
+}
+
+/* The profile for a site that was compiled with `text`, which may be NULL. NULL after a message.
+ * For the slow path. */
+const struct pollyufc_machine *pollyufc_state_machine(const char *text);
+
+#endif
