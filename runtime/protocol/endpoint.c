@@ -90,7 +90,7 @@ bool pollyufc_endpoint_check_folder(const struct pollyufc_endpoint *endpoint,
                        endpoint->folders[0], strerror(errno));
 }
 
-enum pollyufc_access pollyufc_endpoint_access(const struct pollyufc_endpoint *endpoint,
+enum pollyufc_device_access pollyufc_endpoint_access(const struct pollyufc_endpoint *endpoint,
                                               struct pollyufc_error *error) {
   enum pollyufc_backend_kind kind = endpoint->kind;
   return pollyufc_backend_kind_resolve(&kind, endpoint->root, error);

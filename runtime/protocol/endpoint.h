@@ -48,7 +48,7 @@ bool pollyufc_endpoint_check_folder(const struct pollyufc_endpoint *endpoint,
                                     struct pollyufc_error *error);
 
 /* Whether this process could write the limits, and if not, why. Touches no device. */
-enum pollyufc_access pollyufc_endpoint_access(const struct pollyufc_endpoint *endpoint,
+enum pollyufc_device_access pollyufc_endpoint_access(const struct pollyufc_endpoint *endpoint,
                                               struct pollyufc_error *error);
 
 #endif

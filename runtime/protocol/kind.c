@@ -66,7 +66,7 @@ bool pollyufc_device_path(char path[PATH_MAX], const char *root, const char *fil
 }
 
 /* Raises `*best` to the access that this process has to a file. */
-static void file_check(const char *path, enum pollyufc_access *best, struct pollyufc_error *error) {
+static void file_check(const char *path, enum pollyufc_device_access *best, struct pollyufc_error *error) {
   if (faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) == 0) {
     *best = POLLYUFC_ACCESS_WRITABLE;
   } else if (errno != ENOENT && errno != ENOTDIR && *best == POLLYUFC_ACCESS_ABSENT) {
@@ -76,7 +76,7 @@ static void file_check(const char *path, enum pollyufc_access *best, struct poll
 }
 
 /* Checks a file in each folder within `parent`. opendir would call malloc. */
-static void folders_check(const char *parent, const char *file, enum pollyufc_access *best,
+static void folders_check(const char *parent, const char *file, enum pollyufc_device_access *best,
                           struct pollyufc_error *error) {
   int fd = open(parent, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   if (fd < 0)
@@ -93,7 +93,7 @@ static void folders_check(const char *parent, const char *file, enum pollyufc_ac
   close(fd);
 }
 
-static void files_check(const char *root, const char *pattern, enum pollyufc_access *best,
+static void files_check(const char *root, const char *pattern, enum pollyufc_device_access *best,
                         struct pollyufc_error *error) {
   char parent[PATH_MAX];
   const char *rest = strchr(pattern, '*');
@@ -107,19 +107,19 @@ static void files_check(const char *root, const char *pattern, enum pollyufc_acc
   folders_check(parent, rest + 1, best, error);
 }
 
-static enum pollyufc_access kind_access(const struct kind *kind, const char *root,
+static enum pollyufc_device_access kind_access(const struct kind *kind, const char *root,
                                         struct pollyufc_error *error) {
-  enum pollyufc_access best = kind->files[0] ? POLLYUFC_ACCESS_ABSENT : POLLYUFC_ACCESS_WRITABLE;
+  enum pollyufc_device_access best = kind->files[0] ? POLLYUFC_ACCESS_ABSENT : POLLYUFC_ACCESS_WRITABLE;
   for (unsigned i = 0; i < MAX_FILES && kind->files[i]; i++)
     files_check(root, kind->files[i], &best, error);
   return best;
 }
 
-enum pollyufc_access pollyufc_backend_kind_resolve(enum pollyufc_backend_kind *kind,
+enum pollyufc_device_access pollyufc_backend_kind_resolve(enum pollyufc_backend_kind *kind,
                                                    const char *root, struct pollyufc_error *error) {
   bool is_auto = *kind == POLLYUFC_BACKEND_AUTO;
   for (unsigned i = POLLYUFC_BACKEND_AUTO + 1; i < POLLYUFC_BACKEND_OFF; i++) {
-    enum pollyufc_access access = (is_auto ? kinds[i].is_automatic : i == *kind)
+    enum pollyufc_device_access access = (is_auto ? kinds[i].is_automatic : i == *kind)
                                       ? kind_access(&kinds[i], root, error)
                                       : POLLYUFC_ACCESS_ABSENT;
     if (access != POLLYUFC_ACCESS_ABSENT) {

@@ -120,7 +120,7 @@ static bool start_check(const struct pollyufc_endpoint *endpoint, const char *pr
 bool pollyufc_spawn_check(const struct pollyufc_endpoint *endpoint, const char *program,
                           struct pollyufc_error *error) {
   struct pollyufc_error cause;
-  enum pollyufc_access access = pollyufc_endpoint_access(endpoint, &cause);
+  enum pollyufc_device_access access = pollyufc_endpoint_access(endpoint, &cause);
   if (access == POLLYUFC_ACCESS_ABSENT)
     return pollyufc_fail(error, "%s", cause.message);
   if (access == POLLYUFC_ACCESS_DENIED)

@@ -33,10 +33,10 @@ static void device_describe(json_t *report, const struct pollyufc_status *status
 
 /* Without a governor. A device that this user may write is read into `status`, as its file alone
  * does not show that the CPU and the firmware can cap. */
-static enum pollyufc_access device_check(json_t *report, const struct pollyufc_endpoint *endpoint,
+static enum pollyufc_device_access device_check(json_t *report, const struct pollyufc_endpoint *endpoint,
                                          struct pollyufc_status *status) {
   struct pollyufc_error error;
-  enum pollyufc_access access = pollyufc_endpoint_access(endpoint, &error);
+  enum pollyufc_device_access access = pollyufc_endpoint_access(endpoint, &error);
   if (access == POLLYUFC_ACCESS_ABSENT) {
     pollyufc_finding_add(report, "device", false, absent_device_step(), "%s", error.message);
   } else if (access == POLLYUFC_ACCESS_DENIED) {
@@ -165,7 +165,7 @@ static void cpus_check(json_t *report) {
 /* Returns whether a program could start a governor that caps. `cause` is why none answers. */
 static bool unattended_check(json_t *report, const struct pollyufc_endpoint *endpoint, bool is_mute,
                              const struct pollyufc_error *cause, struct pollyufc_status *status) {
-  enum pollyufc_access access = device_check(report, endpoint, status);
+  enum pollyufc_device_access access = device_check(report, endpoint, status);
   if (!is_mute && pollyufc_device_has_journal(endpoint))
     pollyufc_finding_add(report, "limits", false, "Run 'pollyufc restore', or ask the operator to.",
                          "a governor died with a cap in force");
