@@ -2,6 +2,7 @@
 
 #include "governor/log.h"
 #include "protocol/confinement.h"
+#include "support/assert.h"
 #include "support/clock.h"
 #include "support/hash.h"
 
@@ -13,6 +14,7 @@
 /* How soon another writer's change is noticed, and how soon a failure is tried again. */
 #define WATCH_PERIOD_NS (100 * POLLYUFC_MS)
 #define RETRY_PERIOD_NS POLLYUFC_SECOND
+#define PROBLEM_STANDS_NS (10 * POLLYUFC_SECOND)
 #define REREAD_PERIOD_NS (5 * POLLYUFC_MS)
 
 enum {
@@ -65,7 +67,7 @@ static void domain_fail(struct pollyufc_actuator *actuator, unsigned domain, con
     return;
   memcpy(state->problem, problem, sizeof problem);
   uint64_t hash = pollyufc_hash(problem, strlen(problem));
-  if (hash != actuator->logged_problem)
+  if (hash != actuator->logged_problem && !actuator->is_silent)
     pollyufc_log("%s: %s", actuator->backend.domains[domain].name, problem);
   actuator->logged_problem = hash;
 }
@@ -161,6 +163,9 @@ struct pollyufc_limits pollyufc_actuator_grant(const struct pollyufc_actuator *a
     return limits;
   uint32_t khz = khz_higher(actuator->backend.driver->round_up(&actuator->backend, request.cap_khz),
                             pollyufc_actuator_floor_khz(actuator, domain));
+  uint32_t futile_khz = actuator->domains[domain].futile_khz;
+  if (futile_khz && khz >= futile_khz)
+    return limits;
   if (khz < limits.max_khz)
     limits.max_khz = khz;
   if (request.is_pinned && limits.min_khz != 0 && limits.min_khz < limits.max_khz)
@@ -250,6 +255,8 @@ static void domain_write(struct pollyufc_actuator *actuator, unsigned domain,
                          struct pollyufc_limits target, int64_t now_ns) {
   struct pollyufc_domain_state *state = &actuator->domains[domain];
   const struct pollyufc_driver *driver = actuator->backend.driver;
+  POLLYUFC_ASSERT(target.max_khz <= state->found.max_khz);
+  POLLYUFC_ASSERT(limits_equal(target, state->found) || entry_find(actuator, domain));
   bool is_written = driver->write(&actuator->backend, domain, state->current, target);
   int cause = errno;
   struct pollyufc_limits now;
@@ -266,10 +273,24 @@ static void domain_write(struct pollyufc_actuator *actuator, unsigned domain,
     return;
   }
   domain_count_change(actuator, domain, now_ns);
-  if (limits_equal(state->current, target))
-    state->problem[0] = '\0';
-  else
+  state->written_ns = now_ns;
+  if (!limits_equal(state->current, target))
     domain_fail(actuator, domain, action, "it does not keep the value", "", now_ns);
+  else if (!state->futile_khz || !limits_equal(target, state->found))
+    state->problem[0] = '\0';
+}
+
+/* A cap that is taken but has no effect must not pass for one. */
+static void domain_verify(struct pollyufc_actuator *actuator, unsigned domain, int64_t now_ns) {
+  struct pollyufc_domain_state *state = &actuator->domains[domain];
+  const struct pollyufc_driver *driver = actuator->backend.driver;
+  if (!driver->is_in_force || state->current.max_khz >= state->found.max_khz ||
+      now_ns < state->written_ns + WATCH_PERIOD_NS ||
+      driver->is_in_force(&actuator->backend, domain, state->current.max_khz))
+    return;
+  state->futile_khz = state->current.max_khz;
+  domain_fail(actuator, domain, "cap", "the clock does not follow the limit",
+              " (the BIOS may fix it)", now_ns);
 }
 
 /* One round of steering: the domains that were read, and what each is to get. */
@@ -297,6 +318,7 @@ static void round_plan(struct round *round, struct pollyufc_actuator *actuator, 
   round->is_read[domain] = domain_read_patiently(actuator, domain, now_ns, &round->is_dirty);
   if (!round->is_read[domain])
     return;
+  domain_verify(actuator, domain, now_ns);
   round->targets[domain] = is_barred ? state->found : domain_plan(actuator, domain, now_ns);
   if (!round_is_new_cap(round, actuator, domain))
     return;
@@ -349,6 +371,22 @@ int64_t pollyufc_actuator_steer(struct pollyufc_actuator *actuator,
   if (round.is_dirty)
     journal_save(actuator);
   return next_ns;
+}
+
+/* A problem stands for a while, so that the command that ran a program can still learn of it. */
+void pollyufc_actuator_test(struct pollyufc_actuator *actuator, unsigned domain, int64_t now_ns) {
+  struct pollyufc_domain_state *state = &actuator->domains[domain];
+  const struct pollyufc_driver *driver = actuator->backend.driver;
+  if (state->request.cap_khz || entry_find(actuator, domain) || state->unread_count ||
+      now_ns < state->test_ns || (*state->problem && now_ns < state->change_ns + PROBLEM_STANDS_NS))
+    return;
+  state->test_ns = now_ns + RETRY_PERIOD_NS;
+  state->problem[0] = '\0';
+  if (domain_claim(actuator, domain, now_ns) && driver->test &&
+      (!driver->read(&actuator->backend, domain, &state->current) ||
+       !driver->test(&actuator->backend, domain, state->current)))
+    domain_fail_with_errno(actuator, domain, "write the limit", now_ns);
+  domain_unclaim(state);
 }
 
 void pollyufc_actuator_refresh(struct pollyufc_actuator *actuator) {
@@ -407,24 +445,4 @@ bool pollyufc_actuator_restore(struct pollyufc_actuator *actuator) {
                    actuator->journal.entries[i].domain);
   journal_save(actuator);
   return actuator->journal.entry_count == 0;
-}
-
-enum pollyufc_repair pollyufc_actuator_repair(struct pollyufc_actuator *actuator) {
-  struct pollyufc_error error;
-  struct pollyufc_journal *journal = &actuator->journal;
-  enum pollyufc_journal_state state = pollyufc_journal_load(actuator->dir, journal, &error);
-  if (state != POLLYUFC_JOURNAL_SOUND)
-    journal->entry_count = 0;
-  if (state == POLLYUFC_JOURNAL_DAMAGED || state == POLLYUFC_JOURNAL_UNUSABLE) {
-    pollyufc_log("%s", error.message);
-    return state == POLLYUFC_JOURNAL_DAMAGED ? POLLYUFC_REPAIR_LOST : POLLYUFC_REPAIR_BARRED;
-  }
-  if (journal->entry_count == 0)
-    return POLLYUFC_REPAIR_NEEDLESS;
-  if (!pollyufc_actuator_discover(actuator, journal->backend, journal->root, journal->range,
-                                  &error)) {
-    pollyufc_log("cannot restore the limits: %s", error.message);
-    return POLLYUFC_REPAIR_PARTIAL;
-  }
-  return pollyufc_actuator_restore(actuator) ? POLLYUFC_REPAIR_DONE : POLLYUFC_REPAIR_PARTIAL;
 }

@@ -19,6 +19,9 @@ struct pollyufc_domain_state {
   struct pollyufc_limits current;
   int64_t look_ns;   /* When to read it again, although the request is the same. */
   int64_t change_ns; /* When the rate allows the next change. */
+  int64_t written_ns;
+  int64_t test_ns;     /* When it may be tested again. */
+  uint32_t futile_khz; /* The clock follows no cap from this one up; or 0. */
   uint64_t change_count;
   unsigned unread_count; /* Reads that failed in a row. */
   int claim_fd;          /* Holds a lock on the device while it is changed, or is -1. */
@@ -31,6 +34,7 @@ struct pollyufc_actuator {
   struct pollyufc_backend backend;
   struct pollyufc_journal journal; /* Has an entry for each domain that may not be as found. */
   struct pollyufc_domain_state domains[POLLYUFC_MAX_DOMAINS];
+  bool is_silent;          /* It logs no problem. */
   uint64_t logged_problem; /* A hash of the last one, so that many domains give one message. */
 };
 
@@ -38,17 +42,6 @@ struct pollyufc_actuator {
 void pollyufc_actuator_init(struct pollyufc_actuator *actuator,
                             const struct pollyufc_state_dir *dir,
                             const struct pollyufc_config *config);
-
-enum pollyufc_repair {
-  POLLYUFC_REPAIR_NEEDLESS,
-  POLLYUFC_REPAIR_DONE,
-  POLLYUFC_REPAIR_PARTIAL, /* The rest stays in the journal. */
-  POLLYUFC_REPAIR_LOST,    /* The journal was damaged. */
-  POLLYUFC_REPAIR_BARRED,  /* The journal must not be replaced, so no limit may be changed. */
-};
-
-/* Restores what a dead governor left in the state directory, and logs each failure. */
-enum pollyufc_repair pollyufc_actuator_repair(struct pollyufc_actuator *actuator);
 
 /* Finds the domains anew; they come and go with their CPUs. While the journal has entries, the back
  * end stays the journal's. */
@@ -59,6 +52,9 @@ bool pollyufc_actuator_discover(struct pollyufc_actuator *actuator, enum pollyuf
 /* Moves each domain towards its request. Returns when to call it again if the requests stay. */
 int64_t pollyufc_actuator_steer(struct pollyufc_actuator *actuator,
                                 const struct pollyufc_limit_request *requests, int64_t now_ns);
+
+/* Notes a problem if a domain that has been read would refuse a write. It changes no limit. */
+void pollyufc_actuator_test(struct pollyufc_actuator *actuator, unsigned domain, int64_t now_ns);
 
 /* Makes the next steering read every domain. */
 void pollyufc_actuator_refresh(struct pollyufc_actuator *actuator);

@@ -7,13 +7,14 @@ void pollyufc_vote_sum_add(struct pollyufc_vote_sum *sum, struct pollyufc_vote v
   sum->has_pin |= vote.is_pinned;
 }
 
-enum pollyufc_verdict pollyufc_vote_sum_decide(const struct pollyufc_vote_sum *sum, bool is_covered,
+enum pollyufc_verdict pollyufc_vote_sum_decide(const struct pollyufc_vote_sum *sum,
+                                               enum pollyufc_verdict cover,
                                                struct pollyufc_limit_request *request) {
   *request = (struct pollyufc_limit_request){0};
   if (!sum->has_asker)
     return POLLYUFC_VERDICT_IDLE;
-  if (!is_covered)
-    return POLLYUFC_VERDICT_UNCOVERED;
+  if (cover != POLLYUFC_VERDICT_GRANTED)
+    return cover;
   if (sum->highest_khz == POLLYUFC_NO_CAP)
     return POLLYUFC_VERDICT_NEEDED;
   *request = (struct pollyufc_limit_request){sum->highest_khz, sum->has_pin};

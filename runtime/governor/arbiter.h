@@ -20,9 +20,10 @@ struct pollyufc_vote_sum {
 
 void pollyufc_vote_sum_add(struct pollyufc_vote_sum *sum, struct pollyufc_vote vote);
 
-/* The highest request, if anyone asks, nobody needs the full frequency and the jobs cover the
- * domain. Otherwise `*request` is for no cap. */
-enum pollyufc_verdict pollyufc_vote_sum_decide(const struct pollyufc_vote_sum *sum, bool is_covered,
+/* The highest request, if anyone asks, nobody needs the full frequency and `cover` grants it.
+ * Otherwise `*request` is for no cap. */
+enum pollyufc_verdict pollyufc_vote_sum_decide(const struct pollyufc_vote_sum *sum,
+                                               enum pollyufc_verdict cover,
                                                struct pollyufc_limit_request *request);
 
 #endif

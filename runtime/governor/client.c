@@ -21,7 +21,7 @@ struct pollyufc_client *pollyufc_client_create(pid_t pid, struct pollyufc_reques
     pollyufc_request_table_unmap(table);
     return NULL;
   }
-  client->pid = pid;
+  client->tenant.pid = pid;
   client->table = table;
   client->sampling = POLLYUFC_SAMPLING_OFF;
   client->is_running = true;
@@ -78,14 +78,19 @@ static void sampling_update(struct pollyufc_client *client, bool is_quiet) {
   }
 }
 
+/* -1 where it would say nothing of the last milliseconds. */
+static int64_t client_cpu_ns(const struct pollyufc_client *client) {
+  return client->is_tickless ? -1 : pollyufc_procfs_cpu_ns(client->tenant.pid);
+}
+
 /* The time that a sample stands for. A process that loses its CPU between two regions of a series
  * has not left the series, so until it blocks, only the time that it ran counts against it. */
 static int64_t sample_weight_ns(struct pollyufc_client *client, uint32_t khz, int64_t elapsed_ns) {
   int64_t before_ns = client->sampled_cpu_ns;
   bool is_in_gap = khz == 0 && before_ns > 0 && client->demand.credit_ns > 0;
-  client->sampled_cpu_ns =
-      is_in_gap || client->view.has_repeats ? pollyufc_procfs_cpu_ns(client->pid) : 0;
-  if (is_in_gap && client->sampled_cpu_ns >= before_ns && pollyufc_procfs_is_runnable(client->pid))
+  client->sampled_cpu_ns = is_in_gap || client->view.has_repeats ? client_cpu_ns(client) : 0;
+  if (is_in_gap && client->sampled_cpu_ns >= before_ns &&
+      pollyufc_procfs_is_runnable(client->tenant.pid))
     return client->sampled_cpu_ns - before_ns;
   return elapsed_ns;
 }
@@ -116,18 +121,18 @@ static bool client_is_running(const struct pollyufc_client *client, int64_t cpu_
                               int64_t now_ns) {
   int64_t elapsed_ns = now_ns - client->polled_ns;
   if (cpu_ns < 0 || client->polled_ns == 0 || elapsed_ns > 10 * POLL_PERIOD_NS)
-    return pollyufc_procfs_is_runnable(client->pid);
+    return pollyufc_procfs_is_runnable(client->tenant.pid);
   if (10 * (cpu_ns - client->polled_cpu_ns) > elapsed_ns)
     return true;
-  return client->is_running && pollyufc_procfs_is_runnable(client->pid);
+  return client->is_running && pollyufc_procfs_is_runnable(client->tenant.pid);
 }
 
-/* Probes fall on multiples of their period, so that those of all clients share one wake-up. */
+/* Polls fall on multiples of their period, so that those of all clients share one wake-up. */
 int64_t pollyufc_client_poll(struct pollyufc_client *client, int64_t now_ns) {
   if (!client->table || client->demand.is_engaged || client->sample_khz != 0)
     return POLLYUFC_NEVER;
   if (now_ns / POLL_PERIOD_NS > client->polled_ns / POLL_PERIOD_NS) {
-    int64_t cpu_ns = pollyufc_procfs_cpu_ns(client->pid);
+    int64_t cpu_ns = client_cpu_ns(client);
     client->is_running = client_is_running(client, cpu_ns, now_ns);
     client->polled_ns = now_ns;
     client->polled_cpu_ns = cpu_ns;
@@ -137,16 +142,14 @@ int64_t pollyufc_client_poll(struct pollyufc_client *client, int64_t now_ns) {
 
 static void suspension_update(struct pollyufc_client *client, const char *sysfs_root,
                               int64_t now_ns) {
-  if (!pollyufc_procfs_is_stopped(client->pid, sysfs_root))
+  if (!pollyufc_procfs_is_stopped(client->tenant.pid, sysfs_root))
     client->stopped_ns = 0;
   else if (client->stopped_ns == 0)
     client->stopped_ns = now_ns;
   client->is_suspended = client->stopped_ns && now_ns - client->stopped_ns >= SUSPENSION_NS;
 }
 
-/* A process that cannot be seen may run anywhere, and covers nothing. One without a cpuset of its
- * own is taken to own the CPUs that it may run on. A fixed request keeps the CPUs that it started
- * with, so that a benchmark can pin itself. */
+/* A fixed request keeps the CPUs that it started with, so that a benchmark can pin itself. */
 void pollyufc_client_locate(struct pollyufc_client *client, const struct pollyufc_backend *backend,
                             int64_t now_ns) {
   suspension_update(client, backend->root, now_ns);
@@ -154,15 +157,8 @@ void pollyufc_client_locate(struct pollyufc_client *client, const struct pollyuf
   client->located_ns = now_ns;
   if (is_fixed)
     return;
-  struct pollyufc_cpus cpus;
-  bool is_seen = pollyufc_procfs_cpus(client->pid, &cpus);
-  client->domains = 0;
-  for (unsigned i = 0; i < backend->domain_count; i++)
-    if (!is_seen || backend->domains[i].is_everywhere ||
-        pollyufc_cpus_meet(&cpus, &backend->domains[i].cpus))
-      client->domains |= UINT64_C(1) << i;
-  if (!pollyufc_procfs_cpuset(client->pid, backend->root, &client->job_cpus))
-    client->job_cpus = cpus;
+  pollyufc_job_read(&client->tenant.job, client->tenant.pid, backend);
+  client->is_tickless = pollyufc_cpus_meet(&client->tenant.job.affinity, &backend->tickless_cpus);
 }
 
 /* A blocked process that has just entered a region accepts that region's cap, and no lower one. */

@@ -4,6 +4,7 @@
 #define POLLYUFC_GOVERNOR_CLIENT_H
 
 #include "governor/arbiter.h"
+#include "governor/cover.h"
 #include "governor/demand.h"
 
 /* A request table that has stopped changing is asked for a wake, sampled once more in case a post
@@ -15,7 +16,7 @@ enum pollyufc_sampling {
 };
 
 struct pollyufc_client {
-  pid_t pid;
+  struct pollyufc_tenant tenant;
   struct pollyufc_request_table *table; /* Owned; NULL for a fixed request. */
   struct pollyufc_vote hold;
 
@@ -26,15 +27,14 @@ struct pollyufc_client {
   int64_t sampled_ns;
   int64_t sampled_cpu_ns; /* Positive only while its last regions were back to back. */
 
-  bool is_running;   /* As of the last probe outside a region. */
-  int64_t polled_ns; /* 0 if the next probe has nothing to compare with. */
+  bool is_running;   /* As of the last poll outside a region. */
+  int64_t polled_ns; /* 0 if the next poll has nothing to compare with. */
   int64_t polled_cpu_ns;
 
   int64_t located_ns;
   int64_t stopped_ns; /* When it was first seen stopped, or 0. */
   bool is_suspended;  /* It has been stopped for long. */
-  uint64_t domains;   /* A bit for each that it may run on. */
-  struct pollyufc_cpus job_cpus;
+  bool is_tickless;   /* Its CPU time may move only once a second, as under nohz_full. */
 
   uint32_t applied_khz;
   uint32_t change_count;

@@ -99,42 +99,99 @@ static bool list_parse(const char *value, word_handler *add, struct pollyufc_con
   return true;
 }
 
+static bool reserved_add(struct pollyufc_config *config, const char *word,
+                         struct pollyufc_error *error) {
+  struct pollyufc_cpus cpus;
+  if (!pollyufc_cpus_parse(word, &cpus))
+    return pollyufc_fail(error, "'%s' is no CPU, and no range such as 0-3", word);
+  pollyufc_cpus_unite(&config->reserved_cpus, &cpus);
+  return true;
+}
+
+enum key {
+  FORMAT,
+  LOWEST_CAP,
+  MAX_CHANGES,
+  HOLD,
+  OBSERVE_ONLY,
+  REQUIRE_COVER,
+  RESERVED_CPUS,
+  SKIP_DOMAINS,
+  ALLOW_USERS,
+  ALLOW_GROUPS,
+  KEY_COUNT
+};
+
+static const char *const keys[KEY_COUNT] = {
+    "format",        "lowest_cap_khz", "max_changes_per_second", "hold_ms",     "observe_only",
+    "require_cover", "reserved_cpus",  "skip_domains",           "allow_users", "allow_groups"};
+
+static bool value_parse(struct pollyufc_config *config, enum key key,
+                        const struct pollyufc_ini_entry *entry, struct pollyufc_error *error) {
+  switch (key) {
+  case FORMAT:
+    return pollyufc_ini_check_format(entry->value, POLLYUFC_CONFIG_VERSION, error);
+  case LOWEST_CAP:
+    return floor_parse(entry, &config->lowest_cap_khz, error);
+  case MAX_CHANGES:
+    return whole_parse(entry, 2, 1000, &config->max_changes_per_second, error);
+  case HOLD:
+    return whole_parse(entry, 4, 1000, &config->hold_ms, error);
+  case OBSERVE_ONLY:
+    return pollyufc_ini_parse_flag(entry->key, entry->value, &config->observe_only, error);
+  case REQUIRE_COVER:
+    return pollyufc_ini_parse_flag(entry->key, entry->value, &config->require_cover, error);
+  case RESERVED_CPUS:
+    return list_parse(entry->value, reserved_add, config, error);
+  case SKIP_DOMAINS:
+    return list_parse(entry->value, skipped_add, config, error);
+  default:
+    config->is_restricted = true;
+    return list_parse(entry->value, key == ALLOW_USERS ? user_add : group_add, config, error);
+  }
+}
+
+static bool key_reject(const char *key, struct pollyufc_error *error) {
+  pollyufc_fail(error, "unknown key '%.60s'; the choices are", key);
+  for (unsigned i = 0; i < KEY_COUNT; i++) {
+    size_t length = strlen(error->message);
+    snprintf(error->message + length, sizeof error->message - length, "%s %s", i ? "," : "",
+             keys[i]);
+  }
+  return false;
+}
+
+struct parser {
+  struct pollyufc_config *config;
+  unsigned lines[KEY_COUNT]; /* A key may stand before the heading or after it, but not in both. */
+};
+
 static bool entry_handle(void *user, const struct pollyufc_ini_entry *entry,
                          struct pollyufc_error *error) {
-  struct pollyufc_config *config = user;
-  const char *key = entry->key, *value = entry->value;
-  if (*entry->section && !pollyufc_name_is(entry->section, "governor"))
-    return pollyufc_fail(error, "unknown section [%s]; the only one is [governor]", entry->section);
-  if (pollyufc_name_is(key, "format"))
-    return pollyufc_ini_check_format(value, POLLYUFC_CONFIG_VERSION, error);
-  if (pollyufc_name_is(key, "lowest_cap_khz"))
-    return floor_parse(entry, &config->lowest_cap_khz, error);
-  if (pollyufc_name_is(key, "max_changes_per_second"))
-    return whole_parse(entry, 2, 1000, &config->max_changes_per_second, error);
-  if (pollyufc_name_is(key, "hold_ms"))
-    return whole_parse(entry, 4, 1000, &config->hold_ms, error);
-  if (pollyufc_name_is(key, "observe_only"))
-    return pollyufc_ini_parse_flag(key, value, &config->observe_only, error);
-  if (pollyufc_name_is(key, "require_cover"))
-    return pollyufc_ini_parse_flag(key, value, &config->require_cover, error);
-  if (pollyufc_name_is(key, "skip_domains"))
-    return list_parse(value, skipped_add, config, error);
-  bool is_users = pollyufc_name_is(key, "allow_users");
-  if (is_users || pollyufc_name_is(key, "allow_groups")) {
-    config->is_restricted = true;
-    return list_parse(value, is_users ? user_add : group_add, config, error);
-  }
-  return pollyufc_fail(error,
-                       "unknown key '%s'; the choices are format, lowest_cap_khz, "
-                       "max_changes_per_second, hold_ms, observe_only, require_cover, "
-                       "skip_domains, allow_users and allow_groups",
-                       key);
+  struct parser *parser = user;
+  unsigned key = 0;
+  while (key < KEY_COUNT && !pollyufc_name_is(entry->key, keys[key]))
+    key++;
+  if (key == KEY_COUNT)
+    return key_reject(entry->key, error);
+  if (parser->lines[key])
+    return pollyufc_fail(error, "'%s' was already set on line %u", entry->key, parser->lines[key]);
+  parser->lines[key] = entry->line;
+  return value_parse(parser->config, key, entry, error);
+}
+
+static bool heading_handle(void *user, const struct pollyufc_ini_entry *entry,
+                           struct pollyufc_error *error) {
+  (void)user;
+  return pollyufc_name_is(entry->section, "governor") ||
+         pollyufc_fail(error, "unknown section [%s]; the only one is [governor]", entry->section);
 }
 
 bool pollyufc_config_parse(const char *text, const char *origin, struct pollyufc_config *config,
                            struct pollyufc_error *error) {
   *config = pollyufc_config_default();
-  return pollyufc_ini_parse(text, origin, entry_handle, config, error);
+  return pollyufc_ini_parse_headings(text, origin, heading_handle, NULL, error) &&
+         pollyufc_ini_parse(text, origin, entry_handle, &(struct parser){.config = config}, error);
 }
 
 static bool file_is_trusted(const char *path, const struct stat *status,
@@ -150,6 +207,8 @@ static bool file_is_trusted(const char *path, const struct stat *status,
 
 bool pollyufc_config_load(const char *path, struct pollyufc_config *config,
                           struct pollyufc_error *error) {
+  if (path && !*path)
+    return pollyufc_fail(error, "the path of the settings is empty");
   if (!path)
     path = secure_getenv("POLLYUFC_GOVERNOR_CONFIG");
   bool is_named = path && *path;
@@ -158,7 +217,7 @@ bool pollyufc_config_load(const char *path, struct pollyufc_config *config,
   *config = pollyufc_config_default();
   struct stat status;
   if (stat(path, &status) != 0)
-    return (errno == ENOENT && !is_named) ||
+    return (errno == ENOENT && !is_named && lstat(path, &status) != 0) ||
            pollyufc_fail(error, "cannot read %s: %s", path, strerror(errno));
   if (!file_is_trusted(path, &status, error))
     return false;
@@ -176,6 +235,8 @@ void pollyufc_config_print(const struct pollyufc_config *config, FILE *out) {
   if (config->is_restricted)
     fprintf(out, "; users allowed: %u; groups allowed: %u\n", config->users.count,
             config->groups.count);
+  if (pollyufc_cpus_first(&config->reserved_cpus) >= 0)
+    fprintf(out, "; reserved CPUs: %u\n", pollyufc_cpus_count(&config->reserved_cpus));
   for (unsigned i = 0; i < config->skipped_count; i++)
     fprintf(out, "; skips %s\n", config->skipped[i]);
 }
@@ -195,9 +256,14 @@ bool pollyufc_config_admits(const struct pollyufc_config *config, uid_t uid, con
   return !config->is_restricted || id_is_listed(&config->users, uid);
 }
 
-bool pollyufc_config_skips(const struct pollyufc_config *config, const char *domain) {
+enum pollyufc_verdict pollyufc_config_overrule(const struct pollyufc_config *config,
+                                               const char *domain, bool is_paused,
+                                               enum pollyufc_verdict verdict) {
   for (unsigned i = 0; i < config->skipped_count; i++)
     if (pollyufc_name_is(config->skipped[i], domain))
-      return true;
-  return false;
+      return POLLYUFC_VERDICT_SKIPPED;
+  if (is_paused)
+    return POLLYUFC_VERDICT_PAUSED;
+  return config->observe_only && verdict == POLLYUFC_VERDICT_GRANTED ? POLLYUFC_VERDICT_OBSERVED
+                                                                     : verdict;
 }

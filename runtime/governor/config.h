@@ -3,6 +3,7 @@
 #define POLLYUFC_GOVERNOR_CONFIG_H
 
 #include "protocol/status.h"
+#include "support/cpus.h"
 #include "support/error.h"
 
 #include <stddef.h>
@@ -24,6 +25,7 @@ struct pollyufc_config {
   uint32_t hold_ms;
   bool observe_only;
   bool require_cover;
+  struct pollyufc_cpus reserved_cpus;
   bool is_restricted; /* Whether only the users and groups below may ask. */
   struct pollyufc_id_list users;
   struct pollyufc_id_list groups;
@@ -46,6 +48,10 @@ void pollyufc_config_print(const struct pollyufc_config *config, FILE *out);
 
 bool pollyufc_config_admits(const struct pollyufc_config *config, uid_t uid, const gid_t *groups,
                             size_t group_count);
-bool pollyufc_config_skips(const struct pollyufc_config *config, const char *domain);
+
+/* What the operator has said of a domain, or `verdict` if the requests decide. */
+enum pollyufc_verdict pollyufc_config_overrule(const struct pollyufc_config *config,
+                                               const char *domain, bool is_paused,
+                                               enum pollyufc_verdict verdict);
 
 #endif

@@ -2,56 +2,23 @@
 #include "governor/governor.h"
 
 #include "governor/log.h"
-
-#include <errno.h>
-#include <fcntl.h>
-#include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
+#include "governor/pause.h"
+#include "governor/repair.h"
 
 /* How soon a change of a process's CPUs is noticed. */
 #define LOCATE_PERIOD_NS (250 * POLLYUFC_MS)
 
-bool pollyufc_pause_is_set(const struct pollyufc_state_dir *dir,
-                           const struct pollyufc_endpoint *endpoint) {
-  struct pollyufc_file_name file = pollyufc_file_name(endpoint->family, "paused");
-  return faccessat(dir->folder_fd, file.text, F_OK, 0) == 0;
-}
-
-bool pollyufc_pause_is_stored(const struct pollyufc_endpoint *endpoint) {
-  bool is_stored = false;
-  for (unsigned i = 0; i < endpoint->folder_count && !is_stored; i++) {
-    struct pollyufc_state_dir dir;
-    struct pollyufc_error ignored;
-    is_stored = pollyufc_state_dir_open(&dir, endpoint, i, false, &ignored) &&
-                pollyufc_pause_is_set(&dir, endpoint);
-    pollyufc_state_dir_close(&dir);
-  }
-  return is_stored;
-}
-
-bool pollyufc_pause_set(const struct pollyufc_state_dir *dir,
-                        const struct pollyufc_endpoint *endpoint, bool is_paused,
-                        struct pollyufc_error *error) {
-  struct pollyufc_file_name file = pollyufc_file_name(endpoint->family, "paused");
-  bool is_done = is_paused
-                     ? mknodat(dir->folder_fd, file.text, S_IFREG | 0644, 0) == 0 || errno == EEXIST
-                     : unlinkat(dir->folder_fd, file.text, 0) == 0 || errno == ENOENT;
-  return is_done || pollyufc_fail(error, "cannot %s %.300s/%s: %s", is_paused ? "create" : "remove",
-                                  dir->folder, file.text, strerror(errno));
-}
-
 bool pollyufc_governor_start(struct pollyufc_governor *governor, struct pollyufc_error *error) {
   const struct pollyufc_endpoint *endpoint = governor->endpoint;
   pollyufc_actuator_init(&governor->actuator, governor->dir, &governor->config);
-  enum pollyufc_repair repair = pollyufc_actuator_repair(&governor->actuator);
+  enum pollyufc_repair repair = pollyufc_actuator_repair(&governor->actuator, endpoint);
   if (repair == POLLYUFC_REPAIR_BARRED) {
     error->message[0] = '\0';
     return false;
   }
   if (repair == POLLYUFC_REPAIR_DONE)
     pollyufc_log("restored the limits that an earlier governor left");
-  governor->is_paused = pollyufc_pause_is_set(governor->dir, endpoint);
+  governor->pause_count = pollyufc_pause_read(governor->dir, endpoint);
   return pollyufc_actuator_discover(&governor->actuator, endpoint->kind, endpoint->root,
                                     (struct pollyufc_limits){endpoint->min_khz, endpoint->max_khz},
                                     error);
@@ -122,22 +89,20 @@ static int64_t clients_watch(struct pollyufc_governor *governor, int64_t now_ns)
 }
 
 /* A blocked process still counts, as its CPUs are its job's. A suspended one has given them up. */
-static void cover_update(struct pollyufc_governor *governor) {
-  const struct pollyufc_backend *backend = &governor->actuator.backend;
-  struct pollyufc_cpus cpus = {0};
+static int64_t cover_tend(struct pollyufc_governor *governor, bool watches, int64_t now_ns) {
+  struct pollyufc_tenant *items[POLLYUFC_MAX_SESSIONS];
+  struct pollyufc_tenants tenants = {.items = items};
   for (unsigned i = 0; i < governor->session_count; i++) {
-    const struct pollyufc_client *client = client_at(governor, i);
+    struct pollyufc_client *client = client_at(governor, i);
     if (client && !client->is_suspended)
-      pollyufc_cpus_unite(&cpus, &client->job_cpus);
+      items[tenants.count++] = &client->tenant;
   }
-  governor->covered_domains = 0;
-  for (unsigned i = 0; i < backend->domain_count; i++) {
-    const struct pollyufc_domain *domain = &backend->domains[i];
-    if (domain->is_everywhere ||
-        (pollyufc_cpus_first(&domain->cpus) >= 0 && pollyufc_cpus_cover(&cpus, &domain->cpus)))
-      governor->covered_domains |= UINT64_C(1) << i;
-  }
+  const struct pollyufc_backend *backend = &governor->actuator.backend;
+  if (governor->is_cover_stale)
+    pollyufc_cover_update(&governor->cover, backend, &governor->config, tenants);
   governor->is_cover_stale = false;
+  return watches ? pollyufc_cover_watch(&governor->cover, backend, tenants, now_ns)
+                 : POLLYUFC_NEVER;
 }
 
 static void votes_count(const struct pollyufc_governor *governor, struct pollyufc_vote_sum *sums) {
@@ -146,33 +111,21 @@ static void votes_count(const struct pollyufc_governor *governor, struct pollyuf
     if (!client)
       continue;
     struct pollyufc_vote vote = pollyufc_client_vote(client);
-    for (uint64_t rest = client->domains; rest; rest &= rest - 1)
+    for (uint64_t rest = client->tenant.job.domains; rest; rest &= rest - 1)
       pollyufc_vote_sum_add(&sums[__builtin_ctzll(rest)], vote);
   }
-}
-
-/* What the operator has said of a domain, or `verdict` if the requests decide. */
-static enum pollyufc_verdict verdict_overrule(const struct pollyufc_governor *governor,
-                                              unsigned domain, enum pollyufc_verdict verdict) {
-  if (pollyufc_config_skips(&governor->config, governor->actuator.backend.domains[domain].name))
-    return POLLYUFC_VERDICT_SKIPPED;
-  if (governor->is_paused)
-    return POLLYUFC_VERDICT_PAUSED;
-  if (governor->config.observe_only && verdict == POLLYUFC_VERDICT_GRANTED)
-    return POLLYUFC_VERDICT_OBSERVED;
-  return verdict;
 }
 
 static int64_t limits_steer(struct pollyufc_governor *governor, int64_t now_ns) {
   struct pollyufc_vote_sum sums[POLLYUFC_MAX_DOMAINS] = {0};
   struct pollyufc_limit_request requests[POLLYUFC_MAX_DOMAINS] = {0};
-  if (governor->is_cover_stale)
-    cover_update(governor);
   votes_count(governor, sums);
   for (unsigned i = 0; i < governor->actuator.backend.domain_count; i++) {
-    bool is_covered = !governor->config.require_cover || governor->covered_domains >> i & 1;
-    governor->verdicts[i] = verdict_overrule(
-        governor, i, pollyufc_vote_sum_decide(&sums[i], is_covered, &governor->wanted[i]));
+    enum pollyufc_verdict verdict = pollyufc_vote_sum_decide(
+        &sums[i], pollyufc_cover_judge(&governor->cover, i), &governor->wanted[i]);
+    governor->verdicts[i] =
+        pollyufc_config_overrule(&governor->config, governor->actuator.backend.domains[i].name,
+                                 governor->pause_count > 0, verdict);
     if (governor->verdicts[i] == POLLYUFC_VERDICT_GRANTED)
       requests[i] = governor->wanted[i];
   }
@@ -211,9 +164,9 @@ static int64_t session_conclude(struct pollyufc_governor *governor,
   static const struct pollyufc_error silence = {"the client connected and said nothing"};
   if (session->client)
     pollyufc_client_publish(
-        session->client, applied_khz(&governor->actuator, session->client->domains),
+        session->client, applied_khz(&governor->actuator, session->client->tenant.job.domains),
         session->has_ended ? POLLYUFC_VERDICT_IDLE
-                           : client_verdict(governor, session->client->domains));
+                           : client_verdict(governor, session->client->tenant.job.domains));
   if (session->has_ended)
     return POLLYUFC_NEVER;
   if (session->awaits_status)
@@ -241,8 +194,10 @@ static int64_t sessions_conclude(struct pollyufc_governor *governor, int64_t now
 /* With no cap wanted and no request table changing, nothing is ever due. */
 int64_t pollyufc_governor_step(struct pollyufc_governor *governor, int64_t now_ns) {
   int64_t next_ns = clients_sample(governor, now_ns);
-  if (clients_want_cap(governor))
+  bool wants_cap = clients_want_cap(governor);
+  if (wants_cap)
     next_ns = pollyufc_clock_earlier(next_ns, clients_watch(governor, now_ns));
+  next_ns = pollyufc_clock_earlier(next_ns, cover_tend(governor, wants_cap, now_ns));
   next_ns = pollyufc_clock_earlier(next_ns, limits_steer(governor, now_ns));
   next_ns = pollyufc_clock_earlier(next_ns, sessions_conclude(governor, now_ns));
   return pollyufc_clock_earlier(next_ns, pollyufc_governor_tend_energy(governor, now_ns));

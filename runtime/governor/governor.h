@@ -8,7 +8,7 @@
 /* What one client, or one user, can cost. Root and the governor's own user are its operators: the
  * last few connections are kept for them, and they may connect at any rate. */
 enum {
-  POLLYUFC_MAX_SESSIONS = 2048,
+  POLLYUFC_MAX_SESSIONS = POLLYUFC_MAX_TENANTS,
   POLLYUFC_OPERATOR_SESSIONS = 16,
   POLLYUFC_MAX_SESSIONS_PER_USER = 1024,
   POLLYUFC_MAX_CONNECTIONS_PER_SECOND = 2000,
@@ -28,8 +28,9 @@ struct pollyufc_session {
   int process_fd; /* Tells of a client's death although a child holds its socket; or -1. */
   pid_t pid;
   uid_t uid;
-  bool has_ended;      /* It has no say now, and is closed once the limits follow. */
-  bool awaits_status;  /* It is answered once the limits follow. */
+  bool has_ended;     /* It has no say now, and is closed once the limits follow. */
+  bool awaits_status; /* It is answered once the limits follow. */
+  bool wants_forecast;
   int64_t greeting_ns; /* By when its first message must come; never, once it has. */
   struct pollyufc_rate_limit messages;
   struct pollyufc_client *client; /* Owned; NULL if it only asks questions. */
@@ -43,7 +44,7 @@ struct pollyufc_governor {
   bool is_on_demand;
   int epoll_fd; /* Sessions are added to it, with themselves as the data. */
 
-  bool is_paused;
+  uint32_t pause_count;
   bool is_dismissed;
   struct pollyufc_actuator actuator;
 
@@ -54,7 +55,7 @@ struct pollyufc_governor {
   int64_t drop_logged_ns;
 
   int64_t sample_ns;
-  uint64_t covered_domains;
+  struct pollyufc_cover cover;
   bool is_cover_stale;
   enum pollyufc_verdict verdicts[POLLYUFC_MAX_DOMAINS];
   struct pollyufc_limit_request wanted[POLLYUFC_MAX_DOMAINS];
@@ -102,14 +103,5 @@ void pollyufc_governor_report(struct pollyufc_governor *governor, struct pollyuf
                               int64_t now_ns);
 
 void pollyufc_session_free(struct pollyufc_session *session);
-
-/* A pause is a file in the state folder, so that it outlasts a governor. */
-bool pollyufc_pause_is_set(const struct pollyufc_state_dir *dir,
-                           const struct pollyufc_endpoint *endpoint);
-/* The same for any of the endpoint's folders. */
-bool pollyufc_pause_is_stored(const struct pollyufc_endpoint *endpoint);
-bool pollyufc_pause_set(const struct pollyufc_state_dir *dir,
-                        const struct pollyufc_endpoint *endpoint, bool is_paused,
-                        struct pollyufc_error *error);
 
 #endif

@@ -1,13 +1,12 @@
 #include "governor/inspect.h"
 
 #include "governor/backend/backend.h"
+#include "governor/journal.h"
 #include "model/profile/machine.h"
-#include "protocol/state_dir.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 /* Only the simulated device and HSMP need a range, so a broken profile stops only those. That of a
  * host without a profile is a guess, fit only for the first. */
@@ -49,9 +48,8 @@ bool pollyufc_device_has_journal(const struct pollyufc_endpoint *endpoint) {
   for (unsigned i = 0; i < endpoint->folder_count && !has_journal; i++) {
     struct pollyufc_state_dir dir;
     struct pollyufc_error ignored;
-    has_journal =
-        pollyufc_state_dir_open(&dir, endpoint, i, false, &ignored) &&
-        faccessat(dir.folder_fd, pollyufc_file_name(dir.name, "journal").text, F_OK, 0) == 0;
+    has_journal = pollyufc_state_dir_open(&dir, endpoint, i, false, &ignored) &&
+                  pollyufc_journal_exists(&dir);
     pollyufc_state_dir_close(&dir);
   }
   return has_journal;

@@ -136,7 +136,24 @@ static bool seal_break(char *text, size_t length) {
   return true;
 }
 
-static enum pollyufc_journal_state damage(struct pollyufc_error *error, const char *cause) {
+/* Keeps the lines of a damaged text that still read. */
+static void remains_scan(const char *text, struct pollyufc_journal *journal) {
+  *journal = (struct pollyufc_journal){0};
+  for (; (text = strchr(text, '\n')); text++) {
+    const char *backend = text, *range = text, *entry = text;
+    enum pollyufc_backend_kind kind;
+    struct pollyufc_limits limits;
+    if (backend_scan(&backend, &kind))
+      journal->backend = kind;
+    if (limits_scan(&range, "\nrange ", &limits))
+      journal->range = limits;
+    entry_scan(&entry, journal);
+  }
+}
+
+static enum pollyufc_journal_state damage(const char *text, struct pollyufc_journal *journal,
+                                          struct pollyufc_error *error, const char *cause) {
+  remains_scan(text, journal);
   pollyufc_fail(error, "%s", cause);
   return POLLYUFC_JOURNAL_DAMAGED;
 }
@@ -152,18 +169,19 @@ enum pollyufc_journal_state pollyufc_journal_parse(const char *bytes, size_t byt
   uint32_t version;
   if (!pollyufc_text_skip(&rest, HEADING) || !pollyufc_text_scan_number(&rest, &version) ||
       version == 0)
-    return damage(error, byte_count ? "it does not start as a journal does" : "it is empty");
+    return damage(text, journal, error,
+                  byte_count ? "it does not start as a journal does" : "it is empty");
   if (version > POLLYUFC_JOURNAL_VERSION) {
     pollyufc_fail(error, "it has version %u, and this pollyufc reads up to version %d", version,
                   POLLYUFC_JOURNAL_VERSION);
     return POLLYUFC_JOURNAL_UNUSABLE;
   }
   if (kept_count < byte_count)
-    return damage(error, "it is too long");
+    return damage(text, journal, error, "it is too long");
   if (!seal_break(text, byte_count))
-    return damage(error, "it is cut short or altered (its checksum is wrong)");
+    return damage(text, journal, error, "it is cut short or altered (its checksum is wrong)");
   if (!body_scan(&rest, journal))
-    return damage(error, "one of its lines is malformed");
+    return damage(text, journal, error, "one of its lines is malformed");
   return POLLYUFC_JOURNAL_SOUND;
 }
 
@@ -192,34 +210,54 @@ static bool journal_is_stale(const struct pollyufc_journal *journal) {
          strcmp(journal->boot_id, UNKNOWN_BOOT) != 0;
 }
 
+static enum pollyufc_journal_state file_load(const struct pollyufc_state_dir *dir,
+                                             const char *suffix, struct pollyufc_journal *journal,
+                                             struct pollyufc_error *cause) {
+  struct pollyufc_file_name file = pollyufc_file_name(dir->name, suffix);
+  int fd = openat(dir->folder_fd, file.text, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+  if (fd < 0)
+    return errno == ENOENT ? POLLYUFC_JOURNAL_ABSENT : unusable(cause, strerror(errno));
+  enum pollyufc_journal_state state = journal_read(fd, journal, cause);
+  close(fd);
+  if (state == POLLYUFC_JOURNAL_DAMAGED)
+    renameat(dir->folder_fd, file.text, dir->folder_fd,
+             pollyufc_file_name(dir->name, "damaged").text);
+  return state;
+}
+
+bool pollyufc_journal_exists(const struct pollyufc_state_dir *dir) {
+  return faccessat(dir->folder_fd, pollyufc_file_name(dir->name, "journal").text, F_OK, 0) == 0 ||
+         faccessat(dir->folder_fd, pollyufc_file_name(dir->name, "copy").text, F_OK, 0) == 0;
+}
+
 enum pollyufc_journal_state pollyufc_journal_load(const struct pollyufc_state_dir *dir,
                                                   struct pollyufc_journal *journal,
                                                   struct pollyufc_error *error) {
-  struct pollyufc_file_name file = pollyufc_file_name(dir->name, "journal");
-  int fd = openat(dir->folder_fd, file.text, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-  if (fd < 0 && errno == ENOENT)
-    return POLLYUFC_JOURNAL_ABSENT;
-  struct pollyufc_error cause;
-  enum pollyufc_journal_state state =
-      fd < 0 ? unusable(&cause, strerror(errno)) : journal_read(fd, journal, &cause);
-  if (fd >= 0)
-    close(fd);
-  if (state == POLLYUFC_JOURNAL_SOUND && journal_is_stale(journal)) {
-    unlinkat(dir->folder_fd, file.text, 0);
-    return POLLYUFC_JOURNAL_ABSENT;
+  struct pollyufc_error cause, ignored;
+  enum pollyufc_journal_state state = file_load(dir, "journal", journal, &cause);
+  bool was_damaged = state == POLLYUFC_JOURNAL_DAMAGED;
+  static struct pollyufc_journal copy;
+  if ((was_damaged || state == POLLYUFC_JOURNAL_ABSENT) &&
+      file_load(dir, "copy", &copy, &ignored) == POLLYUFC_JOURNAL_SOUND) {
+    *journal = copy;
+    state = POLLYUFC_JOURNAL_SOUND;
   }
   if (state == POLLYUFC_JOURNAL_UNUSABLE)
-    pollyufc_fail(error, "cannot use the journal %.250s/%s: %.120s", dir->folder, file.text,
+    pollyufc_fail(error, "cannot use the journal %.250s/%s.journal: %.120s", dir->folder, dir->name,
                   cause.message);
-  if (state == POLLYUFC_JOURNAL_DAMAGED) {
-    struct pollyufc_file_name aside = pollyufc_file_name(dir->name, "damaged");
-    renameat(dir->folder_fd, file.text, dir->folder_fd, aside.text);
+  if (was_damaged)
     pollyufc_fail(error,
-                  "the journal in %.250s is damaged: %.60s; it is kept as %s, and the limits are "
-                  "left as they are, so check them",
-                  dir->folder, cause.message, aside.text);
-  }
-  return state;
+                  "the journal in %.200s is damaged: %.60s; it is kept as %s.damaged, and the "
+                  "limits come from %s",
+                  dir->folder, cause.message, dir->name,
+                  state == POLLYUFC_JOURNAL_SOUND
+                      ? "its copy"
+                      : "what is left of it, else from the machine's start");
+  if (state != POLLYUFC_JOURNAL_SOUND || !journal_is_stale(journal))
+    return state;
+  journal->entry_count = 0;
+  pollyufc_journal_save(dir, journal);
+  return POLLYUFC_JOURNAL_ABSENT;
 }
 
 /* On a disk, a rename over a file makes ext4 write the new one out first. An exchange does not. */
@@ -230,19 +268,25 @@ static bool file_replace(int folder_fd, const char *draft, const char *file) {
   return true;
 }
 
-bool pollyufc_journal_save(const struct pollyufc_state_dir *dir,
-                           const struct pollyufc_journal *journal) {
-  struct pollyufc_file_name file = pollyufc_file_name(dir->name, "journal");
-  if (journal->entry_count == 0)
+/* An empty text removes the file. */
+static bool file_save(const struct pollyufc_state_dir *dir, const char *suffix, const char *text,
+                      ssize_t length) {
+  struct pollyufc_file_name file = pollyufc_file_name(dir->name, suffix);
+  if (length == 0)
     return unlinkat(dir->folder_fd, file.text, 0) == 0 || errno == ENOENT;
   struct pollyufc_file_name draft = pollyufc_file_name(dir->name, "draft");
   unlinkat(dir->folder_fd, draft.text, 0);
   int fd = openat(dir->folder_fd, draft.text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
   if (fd < 0)
     return false;
-  char text[POLLYUFC_JOURNAL_MAX_BYTES];
-  ssize_t length = pollyufc_journal_format(journal, text);
   errno = ENOSPC; /* What a short write means. */
   bool is_written = write(fd, text, length) == length;
   return close(fd) == 0 && is_written && file_replace(dir->folder_fd, draft.text, file.text);
+}
+
+bool pollyufc_journal_save(const struct pollyufc_state_dir *dir,
+                           const struct pollyufc_journal *journal) {
+  char text[POLLYUFC_JOURNAL_MAX_BYTES];
+  ssize_t length = journal->entry_count ? (ssize_t)pollyufc_journal_format(journal, text) : 0;
+  return file_save(dir, "copy", text, length) && file_save(dir, "journal", text, length);
 }

@@ -46,17 +46,21 @@ void pollyufc_journal_remove(struct pollyufc_journal *journal,
 size_t pollyufc_journal_format(const struct pollyufc_journal *journal,
                                char text[POLLYUFC_JOURNAL_MAX_BYTES]);
 
-/* Gives the cause for any state but a sound one. */
+/* Gives the cause for any state but a sound one. Of a damaged one, gives the back end, the range
+ * and the entries that still read, and zeros for the rest. */
 enum pollyufc_journal_state pollyufc_journal_parse(const char *bytes, size_t byte_count,
                                                    struct pollyufc_journal *journal,
                                                    struct pollyufc_error *error);
 
-/* Reads NAME.journal. A damaged one becomes NAME.damaged, so that it is reported once. */
+bool pollyufc_journal_exists(const struct pollyufc_state_dir *dir);
+
+/* Reads NAME.journal or, failing that, NAME.copy. A damaged one becomes NAME.damaged, and sets
+ * `error` although the copy is sound. */
 enum pollyufc_journal_state pollyufc_journal_load(const struct pollyufc_state_dir *dir,
                                                   struct pollyufc_journal *journal,
                                                   struct pollyufc_error *error);
 
-/* Replaces the file in one step, or removes it if there is no entry. Sets errno on failure. */
+/* Replaces each file in one step, or removes it if there is no entry. Sets errno on failure. */
 bool pollyufc_journal_save(const struct pollyufc_state_dir *dir,
                            const struct pollyufc_journal *journal);
 

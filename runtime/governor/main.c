@@ -99,7 +99,9 @@ static int serve_run(enum pollyufc_backend_kind kind, const char *const *values)
 static int restore_run(enum pollyufc_backend_kind kind) {
   static struct pollyufc_endpoint endpoint;
   struct pollyufc_error error;
-  if (!pollyufc_endpoint_init(&endpoint, kind, 0, 0, &error))
+  struct pollyufc_limits range;
+  pollyufc_device_range(kind, &range, &error); /* Only a damaged journal lacks its own. */
+  if (!pollyufc_endpoint_init(&endpoint, kind, range.min_khz, range.max_khz, &error))
     return failure_report(&error, EXIT_FAILURE);
   return pollyufc_restore_run(&endpoint) ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -10,10 +10,11 @@
 #include <sched.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 /* These bound the time that one client can cost. A thread's state is ten times as dear to read as
  * its CPUs, and a later thread that runs still shows in the process's CPU time. */
-enum { MAX_THREADS = 4096, MAX_THREAD_STATES = 128 };
+enum { MAX_THREADS = 4096, MAX_THREAD_STATES = 128, MAX_FAMILY = 256 };
 
 /* Returns false to end the walk. */
 typedef bool thread_visitor(pid_t pid, pid_t thread, void *user);
@@ -50,22 +51,53 @@ bool pollyufc_procfs_cpus(pid_t pid, struct pollyufc_cpus *cpus) {
   return threads_walk(pid, affinity_add, cpus) && pollyufc_cpus_first(cpus) >= 0;
 }
 
-/* The root cpuset confines nobody. One outside the governor's namespace starts with "/..". */
-bool pollyufc_cpuset_read(const char *sysfs_root, const char *name, struct pollyufc_cpus *cpus) {
-  if (strcmp(name, "/") == 0 || strstr(name, "/.."))
-    return false;
-  char list[4 * POLLYUFC_MAX_CPUS];
-  return (pollyufc_sysfs_read(list, sizeof list, "%s/fs/cgroup%s/cpuset.cpus.effective", sysfs_root,
-                              name) ||
-          pollyufc_sysfs_read(list, sizeof list, "%s/fs/cgroup/cpuset%s/cpuset.effective_cpus",
-                              sysfs_root, name)) &&
-         pollyufc_cpus_parse(list, cpus);
+static int64_t ticks_sum_ns(const char *fields, unsigned count) {
+  uint64_t sum = 0, ticks;
+  while (count-- > 0 && pollyufc_text_skip(&fields, " ") &&
+         pollyufc_text_scan_number64(&fields, &ticks))
+    sum += ticks;
+  return (int64_t)sum * (POLLYUFC_SECOND / sysconf(_SC_CLK_TCK));
 }
 
-bool pollyufc_procfs_cpuset(pid_t pid, const char *sysfs_root, struct pollyufc_cpus *cpus) {
-  char name[PATH_MAX];
-  return pollyufc_sysfs_read(name, sizeof name, "/proc/%d/cpuset", pid) &&
-         pollyufc_cpuset_read(sysfs_root, name, cpus);
+/* A line gives the time in user mode, at low priority and in the kernel first. */
+bool pollyufc_procfs_busy_ns(const char *sysfs_root, int64_t busy_ns[POLLYUFC_MAX_CPUS]) {
+  char line[PATH_MAX];
+  FILE *file = pollyufc_device_path(line, sysfs_root, "proc/stat") ? fopen(line, "re") : NULL;
+  if (!file && !(file = fopen("/proc/stat", "re")))
+    return false;
+  uint32_t cpu;
+  for (const char *rest;
+       (rest = fgets(line, sizeof line, file)) && pollyufc_text_skip(&rest, "cpu");)
+    if (pollyufc_text_scan_number(&rest, &cpu) && cpu < POLLYUFC_MAX_CPUS)
+      busy_ns[cpu] = ticks_sum_ns(rest, 3);
+  fclose(file);
+  return true;
+}
+
+/* Its own time in both modes, and that of the children that it has reaped. */
+static int64_t process_spent_ns(pid_t pid) {
+  enum { USER_TIME_FIELD = 14 };
+  char text[512];
+  const char *fields = pollyufc_sysfs_read(text, sizeof text, "/proc/%d/stat", pid)
+                           ? pollyufc_stat_field(text, USER_TIME_FIELD)
+                           : NULL;
+  return fields ? ticks_sum_ns(fields, 4) : 0;
+}
+
+int64_t pollyufc_procfs_family_ns(pid_t pid, pollyufc_pid_test *is_apart, const void *user) {
+  pid_t family[MAX_FAMILY] = {pid};
+  int64_t spent_ns = 0;
+  for (unsigned i = 0, count = 1; i < count; i++) {
+    spent_ns += process_spent_ns(family[i]);
+    char list[8 * MAX_FAMILY] = "";
+    pollyufc_sysfs_read(list, sizeof list, "/proc/%d/task/%d/children", family[i], family[i]);
+    uint32_t child;
+    for (const char *rest = list; count < MAX_FAMILY && pollyufc_text_scan_number(&rest, &child);
+         pollyufc_text_skip(&rest, " "))
+      if (!is_apart(user, (pid_t)child))
+        family[count++] = (pid_t)child;
+  }
+  return spent_ns;
 }
 
 int64_t pollyufc_procfs_cpu_ns(pid_t pid) {
@@ -73,13 +105,13 @@ int64_t pollyufc_procfs_cpu_ns(pid_t pid) {
   return pid > 0 && clock_getcpuclockid(pid, &clock) == 0 ? pollyufc_clock_read_ns(clock) : -1;
 }
 
-/* The letter after the thread's name, which may itself hold brackets; 0 if the thread is gone. */
+/* 0 if the thread is gone. */
 static char thread_state(pid_t pid, pid_t thread) {
   char text[128];
   if (!pollyufc_sysfs_read(text, sizeof text, "/proc/%d/task/%d/stat", pid, thread))
     return 0;
-  const char *end = strrchr(text, ')');
-  return end && end[1] ? end[2] : 0;
+  const char *state = pollyufc_stat_field(text, 3);
+  return state ? state[1] : '\0';
 }
 
 static bool thread_is_waiting(pid_t pid, pid_t thread, void *waiting_count) {

@@ -4,16 +4,19 @@
 
 #include "support/cpus.h"
 
+#include <stdint.h>
 #include <sys/types.h>
 
 /* The CPUs that any of its threads may run on. OpenMP and MPI pin each thread to a few. */
 bool pollyufc_procfs_cpus(pid_t pid, struct pollyufc_cpus *cpus);
 
-/* The cpuset that a batch system or a container confines it to. Fails if it has none of its own. */
-bool pollyufc_procfs_cpuset(pid_t pid, const char *sysfs_root, struct pollyufc_cpus *cpus);
+/* The time that each CPU has run processes. A mock tree's proc/stat stands in for the real one. */
+bool pollyufc_procfs_busy_ns(const char *sysfs_root, int64_t busy_ns[POLLYUFC_MAX_CPUS]);
 
-/* The CPUs of the cpuset `name`, under version 2 or 1 of control groups. */
-bool pollyufc_cpuset_read(const char *sysfs_root, const char *name, struct pollyufc_cpus *cpus);
+typedef bool pollyufc_pid_test(const void *user, pid_t pid);
+
+/* The CPU time, in whole ticks, of a process and its descendants, but for those that are apart. */
+int64_t pollyufc_procfs_family_ns(pid_t pid, pollyufc_pid_test *is_apart, const void *user);
 
 /* The CPU time of all its threads, or -1. */
 int64_t pollyufc_procfs_cpu_ns(pid_t pid);

@@ -1,24 +1,23 @@
 /* The governor's account of itself. */
 #include "governor/governor.h"
 
+#include "governor/forecast.h"
 #include "governor/receive.h"
 
 #include <string.h>
 #include <unistd.h>
 
-static void domain_describe(const struct pollyufc_governor *governor, unsigned index,
-                            struct pollyufc_domain_status *domain) {
-  const struct pollyufc_actuator *actuator = &governor->actuator;
-  const struct pollyufc_domain_state *state = &actuator->domains[index];
-  snprintf(domain->name, sizeof domain->name, "%s", actuator->backend.domains[index].name);
-  snprintf(domain->problem, sizeof domain->problem, "%s", state->problem);
-  domain->found = state->found;
-  domain->current = state->current;
-  domain->floor_khz = pollyufc_actuator_floor_khz(actuator, index);
-  if (governor->wanted[index].cap_khz)
-    domain->wanted_khz = pollyufc_actuator_grant(actuator, index, governor->wanted[index]).max_khz;
-  domain->verdict = governor->verdicts[index];
-  domain->change_count = state->change_count;
+static void domains_describe(const struct pollyufc_governor *governor,
+                             const struct pollyufc_session *asker, struct pollyufc_status *status) {
+  pollyufc_status_describe(status, &governor->actuator);
+  for (unsigned i = 0; i < status->domain_count; i++) {
+    struct pollyufc_domain_status *domain = &status->domains[i];
+    if (governor->wanted[i].cap_khz)
+      domain->wanted_khz =
+          pollyufc_actuator_grant(&governor->actuator, i, governor->wanted[i]).max_khz;
+    domain->verdict = governor->verdicts[i];
+    domain->is_yours = asker->client && asker->client->tenant.job.domains >> i & 1;
+  }
 }
 
 /* Users see only their own processes, as /proc may hide the others' from them. */
@@ -46,22 +45,17 @@ void pollyufc_governor_report(struct pollyufc_governor *governor, struct pollyuf
   struct pollyufc_status status;
   memset(&status, 0, sizeof status);
   status.pid = getpid();
-  status.backend = governor->actuator.backend.kind;
   status.is_on_demand = governor->is_on_demand;
-  status.is_paused = governor->is_paused;
-  status.is_observing = governor->config.observe_only;
+  status.pause_count = governor->pause_count;
   struct pollyufc_error ignored;
   status.admits_you = pollyufc_governor_lets_ask(governor, asker, &ignored);
-  status.hold_ms = governor->config.hold_ms;
-  status.max_changes_per_second = governor->config.max_changes_per_second;
   status.dropped_count = governor->dropped_count;
-  status.domain_count = governor->actuator.backend.domain_count;
-  for (unsigned i = 0; i < status.domain_count; i++) {
-    domain_describe(governor, i, &status.domains[i]);
-    status.domains[i].is_yours = asker->client && asker->client->domains >> i & 1;
-  }
+  if (asker->wants_forecast)
+    pollyufc_status_forecast(&status, &governor->actuator, asker->pid, now_ns);
+  else
+    domains_describe(governor, asker, &status);
   clients_describe(governor, asker, now_ns, &status);
-  asker->awaits_status = false;
+  asker->awaits_status = asker->wants_forecast = false;
   if (!pollyufc_reply_send(asker->fd, &status, sizeof status))
     pollyufc_governor_drop(governor, asker, &unread, now_ns);
 }

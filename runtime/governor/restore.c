@@ -1,13 +1,14 @@
 #include "governor/restore.h"
 
-#include "governor/actuator.h"
 #include "governor/log.h"
+#include "governor/repair.h"
 #include "protocol/control.h"
 #include "support/clock.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
 /* A governor that was just killed holds its lock for a moment more. */
 #define LOCK_WAIT_NS (3 * POLLYUFC_SECOND)
@@ -40,18 +41,20 @@ static bool governor_is_alive(const struct pollyufc_state_dir *dir, struct outco
   return true;
 }
 
-static void journal_repair(const struct pollyufc_state_dir *dir, struct outcome *outcome) {
+static void journal_repair(const struct pollyufc_endpoint *endpoint,
+                           const struct pollyufc_state_dir *dir, struct outcome *outcome) {
   struct pollyufc_config config = pollyufc_config_default();
   static struct pollyufc_actuator actuator;
   pollyufc_actuator_init(&actuator, dir, &config);
-  enum pollyufc_repair repair = pollyufc_actuator_repair(&actuator);
+  enum pollyufc_repair repair = pollyufc_actuator_repair(&actuator, endpoint);
   if (repair == POLLYUFC_REPAIR_DONE)
     puts("Restored the limits that a governor left.");
   outcome->has_acted |= repair != POLLYUFC_REPAIR_NEEDLESS;
   outcome->has_failed |= repair != POLLYUFC_REPAIR_NEEDLESS && repair != POLLYUFC_REPAIR_DONE;
 }
 
-static void dir_restore(struct pollyufc_state_dir *dir, struct outcome *outcome) {
+static void dir_restore(const struct pollyufc_endpoint *endpoint, struct pollyufc_state_dir *dir,
+                        struct outcome *outcome) {
   int64_t deadline_ns = pollyufc_clock_now_ns() + LOCK_WAIT_NS;
   struct pollyufc_error error;
   while (!pollyufc_state_dir_lock(dir, &error)) {
@@ -67,8 +70,16 @@ static void dir_restore(struct pollyufc_state_dir *dir, struct outcome *outcome)
     }
     pollyufc_clock_sleep(2 * POLLYUFC_MS);
   }
-  journal_repair(dir, outcome);
+  journal_repair(endpoint, dir, outcome);
   pollyufc_state_dir_vacate(dir);
+}
+
+/* A copy counts only where its journal is gone. */
+static bool dir_name_from_journal(struct pollyufc_state_dir *dir, const char *file) {
+  return pollyufc_state_dir_name_from(dir, file, "journal") ||
+         (pollyufc_state_dir_name_from(dir, file, "copy") &&
+          faccessat(dir->folder_fd, file, F_OK, 0) == 0 &&
+          faccessat(dir->folder_fd, pollyufc_file_name(dir->name, "journal").text, F_OK, 0) != 0);
 }
 
 /* Restores from the journal of the endpoint's device or, given only a folder, from all in it. */
@@ -84,9 +95,8 @@ static void folder_restore(const struct pollyufc_endpoint *endpoint, unsigned in
     struct pollyufc_state_dir dir;
     struct pollyufc_error ignored;
     if (pollyufc_state_dir_open(&dir, endpoint, index, false, &ignored) &&
-        pollyufc_state_dir_name_from(&dir, entry->d_name, "journal") &&
-        (takes_all || strcmp(dir.name, endpoint->name) == 0))
-      dir_restore(&dir, outcome);
+        dir_name_from_journal(&dir, entry->d_name) && (takes_all || strcmp(dir.name, endpoint->name) == 0))
+      dir_restore(endpoint, &dir, outcome);
     pollyufc_state_dir_close(&dir);
   }
   if (folder)

@@ -2,6 +2,7 @@
 #include "governor/governor.h"
 
 #include "governor/log.h"
+#include "governor/pause.h"
 #include "governor/receive.h"
 
 #include <errno.h>
@@ -135,6 +136,7 @@ bool pollyufc_governor_lets_ask(const struct pollyufc_governor *governor,
 void pollyufc_governor_configure(struct pollyufc_governor *governor,
                                  const struct pollyufc_config *config, int64_t now_ns) {
   governor->config = *config;
+  governor->is_cover_stale = true;
   pollyufc_actuator_refresh(&governor->actuator);
   struct pollyufc_error error;
   for (unsigned i = 0; i < governor->session_count; i++)
@@ -263,8 +265,8 @@ static bool session_pause(struct pollyufc_governor *governor, struct pollyufc_se
                           bool is_paused, struct pollyufc_error *error) {
   if (!session_is_operator(session, "pause and resume", error))
     return false;
-  governor->is_paused = is_paused;
-  return pollyufc_pause_set(governor->dir, governor->endpoint, is_paused, error);
+  return pollyufc_pause_count(governor->dir, governor->endpoint, is_paused, &governor->pause_count,
+                              error);
 }
 
 static bool session_dismiss(struct pollyufc_governor *governor, struct pollyufc_session *session,
@@ -296,6 +298,7 @@ static bool command_obey(struct pollyufc_governor *governor, struct pollyufc_ses
     break;
   default:
     session->awaits_status = true;
+    session->wants_forecast = message->verb == POLLYUFC_VERB_FORECAST;
   }
   if (session->awaits_status)
     pollyufc_actuator_refresh(&governor->actuator);

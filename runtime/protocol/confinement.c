@@ -9,6 +9,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+/* The name before them may hold brackets and spaces. */
+const char *pollyufc_stat_field(const char *text, unsigned number) {
+  text = strrchr(text, ')');
+  for (unsigned field = 2; text && field < number; field++)
+    text = strchr(text + 1, ' ');
+  return text;
+}
+
 bool pollyufc_cgroups_read(const char *root, pid_t pid, char lines[PATH_MAX]) {
   if (strcmp(root, POLLYUFC_REAL_SYSFS_ROOT) != 0 &&
       (pollyufc_sysfs_read(lines, PATH_MAX, "%s/proc/%d/cgroup", root, pid ? pid : getpid()) ||
@@ -70,7 +78,7 @@ bool pollyufc_confinement_check_lock(const char *root, struct pollyufc_error *er
 }
 
 static bool process_is_in_batch_job(const char *root) {
-  static const char *const variables[] = {"SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID"};
+  static const char *const variables[] = {"SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID", "FLUX_JOB_ID", "SGE_TASK_ID", "_CONDOR_SLOT"};
   for (size_t i = 0; i < sizeof variables / sizeof *variables; i++) {
     const char *id = getenv(variables[i]);
     if (id && *id)
@@ -78,6 +86,17 @@ static bool process_is_in_batch_job(const char *root) {
   }
   char lines[PATH_MAX];
   return pollyufc_cgroups_read(root, 0, lines) && pollyufc_cgroup_job_length(lines) > 0;
+}
+
+/* systemd sends SIGTERM before it kills a group. Of other managers nothing is known. A mock tree is
+ * judged only by a proc/ of its own. */
+static bool group_has_unknown_manager(const char *root) {
+  char path[PATH_MAX], lines[PATH_MAX];
+  const char *group = path;
+  return pollyufc_device_path(path, root, "proc/self/cgroup") &&
+         pollyufc_sysfs_read(lines, sizeof lines, "%s", path) && pollyufc_cgroups_find(lines, "", path) &&
+         group[1] && !pollyufc_text_skip(&group, "/user.slice") && !pollyufc_text_skip(&group, "/system.slice") &&
+         !pollyufc_text_skip(&group, "/init.scope");
 }
 
 /* The first namespaces have fixed numbers (Linux's include/linux/proc_ns.h). */
@@ -91,10 +110,9 @@ static bool namespace_is_nested(const char *root, const char *file, const char *
 static int64_t first_process_age_ns(void) {
   enum { START_FIELD = 22 };
   char text[512];
-  const char *rest =
-      pollyufc_sysfs_read(text, sizeof text, "/proc/1/stat") ? strrchr(text, ')') : NULL;
-  for (int field = 2; rest && field < START_FIELD; field++)
-    rest = strchr(rest + 1, ' ');
+  const char *rest = pollyufc_sysfs_read(text, sizeof text, "/proc/1/stat")
+                         ? pollyufc_stat_field(text, START_FIELD)
+                         : NULL;
   uint64_t ticks;
   if (!rest || !pollyufc_text_skip(&rest, " ") || !pollyufc_text_scan_number64(&rest, &ticks))
     return POLLYUFC_NEVER;
@@ -129,5 +147,7 @@ bool pollyufc_confinement_check_survival(const struct pollyufc_endpoint *endpoin
       (endpoint->is_mock && tree_outlives_namespace(root)))
     return pollyufc_fail(error,
                          "one started in a container would be killed with it, and leave its cap");
-  return pollyufc_confinement_check_lock(root, error);
+  if (group_has_unknown_manager(root))
+ return pollyufc_fail(error, "one started in this control group might be killed with it, and leave its cap");
+return pollyufc_confinement_check_lock(root, error);
 }

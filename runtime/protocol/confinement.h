@@ -6,6 +6,9 @@
 
 #include <sys/types.h>
 
+/* The space before a field of /proc/PID/stat, as proc(5) numbers them from 3; or NULL. */
+const char *pollyufc_stat_field(const char *text, unsigned number);
+
 /* The lines of /proc/PID/cgroup, with 0 for this process. A mock tree's proc/PID/cgroup, or else
  * its proc/self/cgroup, stands in for them. */
 bool pollyufc_cgroups_read(const char *root, pid_t pid, char lines[PATH_MAX]);

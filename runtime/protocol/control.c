@@ -152,6 +152,11 @@ bool pollyufc_control_status(struct pollyufc_control *control, struct pollyufc_s
   return control_ask_status(control, POLLYUFC_VERB_STATUS, status, error);
 }
 
+bool pollyufc_control_forecast(struct pollyufc_control *control, struct pollyufc_status *status,
+                               struct pollyufc_error *error) {
+  return control_ask_status(control, POLLYUFC_VERB_FORECAST, status, error);
+}
+
 enum hold_state { HOLD_IN_FORCE, HOLD_PENDING, HOLD_DENIED };
 
 static bool hold_is_outbid(const struct pollyufc_status *status, uint32_t khz) {
@@ -168,7 +173,9 @@ static enum hold_state hold_judge_domain(const struct pollyufc_status *status,
   if (domain->verdict != POLLYUFC_VERDICT_GRANTED) {
     pollyufc_fail(error, "%s is not held: %s", domain->name,
                   *domain->problem ? domain->problem : pollyufc_verdict_text(domain->verdict));
-    return domain->verdict == POLLYUFC_VERDICT_NEEDED ? HOLD_PENDING : HOLD_DENIED;
+    return domain->verdict == POLLYUFC_VERDICT_NEEDED || domain->verdict == POLLYUFC_VERDICT_CROWDED
+               ? HOLD_PENDING
+               : HOLD_DENIED;
   }
   if (domain->wanted_khz > khz && domain->wanted_khz > domain->floor_khz &&
       hold_is_outbid(status, khz)) {
@@ -223,11 +230,12 @@ bool pollyufc_control_energy(struct pollyufc_control *control,
 }
 
 bool pollyufc_control_set_paused(struct pollyufc_control *control, bool is_paused,
-                                 struct pollyufc_error *error) {
+                                 uint32_t *pause_count, struct pollyufc_error *error) {
   struct pollyufc_status status;
   if (!control_ask_status(control, is_paused ? POLLYUFC_VERB_PAUSE : POLLYUFC_VERB_RESUME, &status,
                           error))
     return false;
+  *pause_count = status.pause_count;
   for (unsigned i = 0; is_paused && i < status.domain_count; i++) {
     const struct pollyufc_domain_status *domain = &status.domains[i];
     if (memcmp(&domain->current, &domain->found, sizeof domain->found) != 0)

@@ -30,6 +30,11 @@ void pollyufc_control_close(struct pollyufc_control *control);
 bool pollyufc_control_status(struct pollyufc_control *control, struct pollyufc_status *status,
                              struct pollyufc_error *error);
 
+/* The status, with the verdicts that a request of this process alone would meet. Crowded here means
+ * that it depends on the neighbours. */
+bool pollyufc_control_forecast(struct pollyufc_control *control, struct pollyufc_status *status,
+                               struct pollyufc_error *error);
+
 /* Asks for `khz` on the domains of the CPUs that this process could run on at its first hold, until
  * the next hold or the close, whether or not the process runs. With `pin` the minimum is raised to
  * it too, which only root and the governor's own user may ask. Returns once the limit is in force,
@@ -42,9 +47,10 @@ bool pollyufc_control_hold(struct pollyufc_control *control, uint32_t khz, bool 
 bool pollyufc_control_energy(struct pollyufc_control *control,
                              struct pollyufc_coarse_energy *energy, struct pollyufc_error *error);
 
-/* Pausing returns once the limits are back. Only root and the governor's own user may ask. */
+/* Adds a pause or ends one, and gives how many stand. Pausing returns once the limits are back.
+ * Only root and the governor's own user may ask. */
 bool pollyufc_control_set_paused(struct pollyufc_control *control, bool is_paused,
-                                 struct pollyufc_error *error);
+                                 uint32_t *pause_count, struct pollyufc_error *error);
 
 /* Asks a governor that was started on demand to restore the limits and leave. */
 bool pollyufc_control_dismiss(struct pollyufc_control *control, struct pollyufc_error *error);

@@ -91,7 +91,7 @@ bool pollyufc_endpoint_check_folder(const struct pollyufc_endpoint *endpoint,
 }
 
 enum pollyufc_device_access pollyufc_endpoint_access(const struct pollyufc_endpoint *endpoint,
-                                              struct pollyufc_error *error) {
+                                                     struct pollyufc_error *error) {
   enum pollyufc_backend_kind kind = endpoint->kind;
   return pollyufc_backend_kind_resolve(&kind, endpoint->root, error);
 }

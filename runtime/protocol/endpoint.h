@@ -49,6 +49,6 @@ bool pollyufc_endpoint_check_folder(const struct pollyufc_endpoint *endpoint,
 
 /* Whether this process could write the limits, and if not, why. Touches no device. */
 enum pollyufc_device_access pollyufc_endpoint_access(const struct pollyufc_endpoint *endpoint,
-                                              struct pollyufc_error *error);
+                                                     struct pollyufc_error *error);
 
 #endif

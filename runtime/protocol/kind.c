@@ -60,13 +60,15 @@ bool pollyufc_path_format(char path[PATH_MAX], const char *format, ...) {
 }
 
 bool pollyufc_device_path(char path[PATH_MAX], const char *root, const char *file) {
-  bool is_beside = strncmp(file, "dev/", 4) == 0 || strncmp(file, "proc/", 5) == 0;
+  bool is_beside = strncmp(file, "dev/", 4) == 0 || strncmp(file, "proc/", 5) == 0 ||
+                   strncmp(file, "lib/", 4) == 0;
   bool is_real = strcmp(root, POLLYUFC_REAL_SYSFS_ROOT) == 0;
   return pollyufc_path_format(path, "%s/%s", is_beside && is_real ? "" : root, file);
 }
 
 /* Raises `*best` to the access that this process has to a file. */
-static void file_check(const char *path, enum pollyufc_device_access *best, struct pollyufc_error *error) {
+static void file_check(const char *path, enum pollyufc_device_access *best,
+                       struct pollyufc_error *error) {
   if (faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) == 0) {
     *best = POLLYUFC_ACCESS_WRITABLE;
   } else if (errno != ENOENT && errno != ENOTDIR && *best == POLLYUFC_ACCESS_ABSENT) {
@@ -108,20 +110,22 @@ static void files_check(const char *root, const char *pattern, enum pollyufc_dev
 }
 
 static enum pollyufc_device_access kind_access(const struct kind *kind, const char *root,
-                                        struct pollyufc_error *error) {
-  enum pollyufc_device_access best = kind->files[0] ? POLLYUFC_ACCESS_ABSENT : POLLYUFC_ACCESS_WRITABLE;
+                                               struct pollyufc_error *error) {
+  enum pollyufc_device_access best =
+      kind->files[0] ? POLLYUFC_ACCESS_ABSENT : POLLYUFC_ACCESS_WRITABLE;
   for (unsigned i = 0; i < MAX_FILES && kind->files[i]; i++)
     files_check(root, kind->files[i], &best, error);
   return best;
 }
 
 enum pollyufc_device_access pollyufc_backend_kind_resolve(enum pollyufc_backend_kind *kind,
-                                                   const char *root, struct pollyufc_error *error) {
+                                                          const char *root,
+                                                          struct pollyufc_error *error) {
   bool is_auto = *kind == POLLYUFC_BACKEND_AUTO;
   for (unsigned i = POLLYUFC_BACKEND_AUTO + 1; i < POLLYUFC_BACKEND_OFF; i++) {
     enum pollyufc_device_access access = (is_auto ? kinds[i].is_automatic : i == *kind)
-                                      ? kind_access(&kinds[i], root, error)
-                                      : POLLYUFC_ACCESS_ABSENT;
+                                             ? kind_access(&kinds[i], root, error)
+                                             : POLLYUFC_ACCESS_ABSENT;
     if (access != POLLYUFC_ACCESS_ABSENT) {
       *kind = i;
       return access;

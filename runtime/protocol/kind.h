@@ -25,15 +25,20 @@ const char *pollyufc_backend_kind_name(enum pollyufc_backend_kind kind);
 /* Whether its limits outlive the governor. */
 bool pollyufc_backend_kind_is_hardware(enum pollyufc_backend_kind kind);
 
-enum pollyufc_device_access { POLLYUFC_ACCESS_ABSENT, POLLYUFC_ACCESS_DENIED, POLLYUFC_ACCESS_WRITABLE };
+enum pollyufc_device_access {
+  POLLYUFC_ACCESS_ABSENT,
+  POLLYUFC_ACCESS_DENIED,
+  POLLYUFC_ACCESS_WRITABLE
+};
 
 /* Whether this process could write the limits, and if not, why. Turns `auto` into the first kind
  * whose device exists, if there is one. */
 enum pollyufc_device_access pollyufc_backend_kind_resolve(enum pollyufc_backend_kind *kind,
-                                                   const char *root, struct pollyufc_error *error);
+                                                          const char *root,
+                                                          struct pollyufc_error *error);
 
-/* The path of a file below the sysfs at `root`. A mock tree holds its own /dev and /proc, as dev/
- * and proc/. */
+/* The path of a file below the sysfs at `root`. A mock tree holds its own /dev, /proc and /lib, as
+ * dev/, proc/ and lib/. */
 bool pollyufc_device_path(char path[PATH_MAX], const char *root, const char *file);
 
 /* Formats a path. Fails, and sets errno, if it does not fit. */

@@ -28,6 +28,7 @@ enum pollyufc_verdict {
   POLLYUFC_VERDICT_OBSERVED,
   POLLYUFC_VERDICT_SKIPPED,
   POLLYUFC_VERDICT_FAILED,
+  POLLYUFC_VERDICT_CROWDED,
   POLLYUFC_VERDICT_COUNT,
 };
 
@@ -52,7 +53,7 @@ struct pollyufc_domain_status {
   uint32_t floor_khz;
   uint32_t wanted_khz; /* The limit that the requests come to, or 0 for none. */
   uint32_t verdict;    /* An enum pollyufc_verdict. */
-  uint32_t is_yours;   /* Whether the asker's hold bears on it. */
+  uint32_t is_yours;   /* Whether the asker may run there: after a hold or a forecast. */
   uint64_t change_count;
   char problem[160]; /* Empty unless the verdict is a failure. */
 };
@@ -68,7 +69,7 @@ struct pollyufc_status {
   int32_t pid;
   uint32_t backend; /* An enum pollyufc_backend_kind. */
   uint32_t is_on_demand;
-  uint32_t is_paused;
+  uint32_t pause_count;
   uint32_t is_observing;
   uint32_t admits_you; /* Whether the settings let the asker's user ask for caps. */
   uint32_t hold_ms;

@@ -94,7 +94,7 @@ static void governor_turn(int64_t elapsed_ns) {
   struct pollyufc_limits limits = governor.actuator.backend.domains[0].last_written;
   expect(limits.max_khz >= FLOOR_KHZ && limits.max_khz <= MAX_KHZ, "a limit within its bounds");
   expect(limits.min_khz >= MIN_KHZ && limits.min_khz <= limits.max_khz, "a sound minimum");
-  expect(has_operator || (limits.min_khz == MIN_KHZ && !governor.is_paused),
+  expect(has_operator || (limits.min_khz == MIN_KHZ && !governor.pause_count),
          "only an operator to pin or pause");
 }
 

@@ -14,6 +14,12 @@ from rig import UNCORE, Rig, kill, until  # noqa: E402
 CAP = 1300000
 
 
+def is_compute(files, folder):
+    if any(path.endswith("/agent_types") for path in files):
+        return b"core" in files.get(f"{folder}/agent_types", b"")
+    return int(files[f"{folder}/domain_id"]) < 3
+
+
 def expected_changes(files):
     """The files that a cap must change, and their new contents, worked out from the tree alone."""
     folders = {str(Path(path).parent) for path in files if path.startswith(UNCORE)}
@@ -21,7 +27,7 @@ def expected_changes(files):
     changes = {}
     for folder in clusters or folders:
         low, high = (int(files[f"{folder}/{end}_freq_khz"]) for end in ["min", "max"])
-        if files.get(f"{folder}/agent_types") != b"io\n" and max(CAP, low) < high:
+        if (not clusters or is_compute(files, folder)) and max(CAP, low) < high:
             changes[f"{folder}/max_freq_khz"] = b"%d\n" % max(CAP, low)
     return changes
 

@@ -1,1 +1,1 @@
-target_sources(pollyufc PRIVATE capping.c doctor.c hardware.c tools.c)
+target_sources(pollyufc PRIVATE capping.c doctor.c tools.c)

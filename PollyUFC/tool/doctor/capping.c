@@ -1,8 +1,12 @@
 #include "tool/doctor/checks.h"
 
 #include "client/settings.h"
+#include "governor/diagnosis.h"
 #include "tool/support/cli.h"
 #include "tool/support/units.h"
+
+#include <pwd.h>
+#include <unistd.h>
 
 static bool variables_check(json_t *report, struct pollyufc_settings *settings) {
   struct pollyufc_error error;
@@ -20,10 +24,11 @@ static bool variables_check(json_t *report, struct pollyufc_settings *settings) 
   return true;
 }
 
+/* Root's profile goes where every user finds it. */
 static char *calibration_step(void) {
   struct pollyufc_host host = pollyufc_host_get();
   return g_strdup_printf("Run 'pollyufc calibrate -o %s/machine.ini' on an idle machine.",
-                         *host.user_folder ? host.user_folder : host.site_folder);
+                         *host.user_folder && geteuid() != 0 ? host.user_folder : host.site_folder);
 }
 
 /* Counts the constants by where they come from, in the report and in words. */
@@ -78,11 +83,34 @@ static bool profile_check(json_t *report, struct pollyufc_settings *settings, bo
   return !machine->uncalibrated;
 }
 
+/* sudo changes HOME, and drops the variables. */
+static void sudo_check(json_t *report, const struct pollyufc_machine *machine) {
+  const char *name = g_getenv("SUDO_USER");
+  const struct passwd *user = name ? getpwnam(name) : NULL;
+  g_autofree char *path = user ? g_build_filename(user->pw_dir, ".config/pollyufc/machine.ini", NULL) : NULL;
+  if (!path || !g_file_test(path, G_FILE_TEST_EXISTS) || g_str_equal(path, machine->origin))
+    return;
+  g_autofree char *step = g_strdup_printf("Copy it to %s, or run 'sudo POLLYUFC_MACHINE=%s PROGRAM'.", pollyufc_host_get().site_folder, path);
+  pollyufc_finding_add(report, "sudo", true, step, "hides %s", path);
+}
+
+static bool hardware_check(json_t *report, enum pollyufc_backend_kind backend) {
+  static struct pollyufc_diagnosis diagnosis;
+  bool can_cap = !pollyufc_diagnose(backend, &diagnosis);
+  for (unsigned i = 0; i < diagnosis.count; i++) {
+    const struct pollyufc_finding *finding = &diagnosis.findings[i];
+    pollyufc_finding_add(report, finding->name, finding->is_fine,
+                         *finding->step.message ? finding->step.message : NULL, "%s",
+                         finding->detail.message);
+  }
+  return can_cap;
+}
+
 bool pollyufc_check_capping(json_t *report) {
   static struct pollyufc_settings settings;
   bool is_valid = variables_check(report, &settings);
   bool has_profile = profile_check(report, &settings, is_valid && settings.has_machine);
-  bool has_hardware =
-      pollyufc_check_hardware(report, is_valid ? settings.backend : POLLYUFC_BACKEND_AUTO);
+  sudo_check(report, &settings.machine);
+ bool has_hardware = hardware_check(report, is_valid ? settings.backend : POLLYUFC_BACKEND_AUTO);
   return is_valid && has_profile && has_hardware;
 }

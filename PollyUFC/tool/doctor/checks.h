@@ -2,8 +2,6 @@
 #ifndef POLLYUFC_TOOL_DOCTOR_CHECKS_H
 #define POLLYUFC_TOOL_DOCTOR_CHECKS_H
 
-#include "protocol/kind.h"
-
 #include <glib.h>
 #include <jansson.h>
 #include <stdbool.h>
@@ -16,9 +14,6 @@ void pollyufc_finding_add(json_t *report, const char *name, bool is_fine, const 
 /* The variables, the profile, the device and the governor. Returns whether a program would be
  * capped. */
 bool pollyufc_check_capping(json_t *report);
-
-/* The device and the governor alone. */
-bool pollyufc_check_hardware(json_t *report, enum pollyufc_backend_kind backend);
 
 /* Energy and hardware counters. */
 void pollyufc_check_meters(json_t *report);

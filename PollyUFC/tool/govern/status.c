@@ -1,6 +1,6 @@
 /* pollyufc status */
-#include "governor/governor.h"
 #include "governor/inspect.h"
+#include "governor/pause.h"
 #include "protocol/control.h"
 #include "tool/commands.h"
 #include "tool/govern/options.h"
@@ -17,7 +17,7 @@ struct view {
 };
 
 static void view_read_unattended(struct view *view, const struct pollyufc_endpoint *endpoint) {
-  view->status.is_paused = pollyufc_pause_is_stored(endpoint);
+  view->status.pause_count = pollyufc_pause_find(endpoint);
   view->needs_restore = pollyufc_device_has_journal(endpoint);
   view->status.backend = endpoint->kind;
   if (endpoint->kind != POLLYUFC_BACKEND_SIMULATE &&
@@ -66,7 +66,7 @@ static json_t *view_json(const struct view *view) {
   json_t *json =
       json_pack("{si ss sb ss sb sb}", "format", STATUS_FORMAT, "kind", "status", "running",
                 view->is_running, "backend", pollyufc_backend_kind_name(status->backend), "paused",
-                status->is_paused, "needs_restore", view->needs_restore);
+                status->pause_count > 0, "needs_restore", view->needs_restore);
   if (view->is_running)
     json_object_update_new(json, json_pack("{si sb sb si si sI}", "pid", status->pid, "on_demand",
                                            status->is_on_demand, "observe_only",
@@ -117,14 +117,14 @@ static void clients_print(const struct pollyufc_status *status) {
 static void governor_print(const struct pollyufc_status *status) {
   printf("Governor: process %d, back end %s%s%s%s\n", status->pid,
          pollyufc_backend_kind_name(status->backend),
-         status->is_on_demand ? ", started on demand" : "", status->is_paused ? ", paused" : "",
+         status->is_on_demand ? ", started on demand" : "", status->pause_count ? ", paused" : "",
          status->is_observing ? ", observing only" : "");
   domains_print(status);
   clients_print(status);
 }
 
 static void absence_print(const struct view *view) {
-  printf("No governor is running%s.\n", view->status.is_paused ? "; the next starts paused" : "");
+  printf("No governor is running%s.\n", view->status.pause_count ? "; the next starts paused" : "");
   if (view->needs_restore)
     puts("The last one died with a cap in force: run `pollyufc restore`.");
   if (*view->absence.message)

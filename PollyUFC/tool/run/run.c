@@ -105,7 +105,7 @@ static void result_add_governor(json_t *result) {
     return;
   json_object_set_new(result, "backend", json_string(pollyufc_backend_kind_name(status.backend)));
   const char *reason = !status.admits_you    ? "the governor's settings do not let this user ask"
-                       : status.is_paused    ? pollyufc_verdict_text(POLLYUFC_VERDICT_PAUSED)
+                       : status.pause_count    ? pollyufc_verdict_text(POLLYUFC_VERDICT_PAUSED)
                        : status.is_observing ? pollyufc_verdict_text(POLLYUFC_VERDICT_OBSERVED)
                                              : NULL;
   if (reason && !json_is_true(json_object_get(result, "was_capped")))

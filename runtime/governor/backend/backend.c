@@ -1,5 +1,6 @@
 #include "governor/backend/backend.h"
 
+#include "support/sysfs.h"
 #include "support/text.h"
 
 #include <errno.h>
@@ -17,9 +18,12 @@ bool pollyufc_backend_open(struct pollyufc_backend *backend, enum pollyufc_backe
                            struct pollyufc_error *error) {
   snprintf(backend->root, sizeof backend->root, "%s", root);
   backend->range = range;
-  backend->is_explicit = kind != POLLYUFC_BACKEND_AUTO;
   backend->is_blind = false;
   backend->domain_count = 0;
+  char list[4 * POLLYUFC_MAX_CPUS];
+  if (!pollyufc_sysfs_read(list, sizeof list, "%s/devices/system/cpu/nohz_full", root) ||
+      !pollyufc_cpus_parse(list, &backend->tickless_cpus))
+    backend->tickless_cpus = (struct pollyufc_cpus){0};
   bool is_there = pollyufc_backend_kind_resolve(&kind, root, error) != POLLYUFC_ACCESS_ABSENT;
   backend->kind = kind;
   backend->driver = drivers[kind];

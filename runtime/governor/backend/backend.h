@@ -18,6 +18,7 @@ struct pollyufc_domain {
   struct pollyufc_cpus cpus;
   uint32_t package;
   struct pollyufc_limits last_written; /* For devices that cannot be read. */
+  uint32_t top_clock_khz; /* The highest that was seen, for devices that tell their clock. */
 };
 
 struct pollyufc_backend {
@@ -25,8 +26,8 @@ struct pollyufc_backend {
   const struct pollyufc_driver *driver;
   char root[PATH_MAX];
   struct pollyufc_limits range; /* The profile's; 0 if unknown. */
-  bool is_explicit;             /* Named by the user, and not chosen automatically. */
   bool is_blind;                /* A read gives only what this back end last wrote. */
+  struct pollyufc_cpus tickless_cpus;
   unsigned domain_count;
   struct pollyufc_domain domains[POLLYUFC_MAX_DOMAINS];
 };
@@ -41,6 +42,15 @@ struct pollyufc_driver {
                 struct pollyufc_limits to);
   /* The lowest limit that the device can take and that is not under `khz`. */
   uint32_t (*round_up)(const struct pollyufc_backend *backend, uint32_t khz);
+
+  /* A driver may leave the rest out. */
+
+  /* Whether the device would take a write, where only a write tells. It changes nothing. */
+  bool (*test)(struct pollyufc_backend *backend, unsigned domain, struct pollyufc_limits current);
+  /* Whether the clock has followed a cap that was written a while ago. */
+  bool (*is_in_force)(const struct pollyufc_backend *backend, unsigned domain, uint32_t cap_khz);
+  /* The upper limit that the machine started with, or 0. Only for when a journal is lost. */
+  uint32_t (*initial_khz)(const struct pollyufc_backend *backend, unsigned domain);
 };
 
 #define POLLYUFC_BACKEND(KIND, NAME, ...)                                                          \

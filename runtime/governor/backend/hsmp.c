@@ -13,26 +13,33 @@
 enum {
   SLOWEST_STATE = 2,
   FIRST_PROTOCOL_WITH_RANGE = 5, /* Genoa */
-  /* Older firmware might take the query for a range to set. */
+  PROTOCOL_WITHOUT_RANGE = 6,    /* MI300A */
   FIRST_PROTOCOL_WITH_QUERY = 7,
 };
 
-/* Sends `*word` if `has_argument`, and replaces it if `has_response`. */
+/* Sends `*word` with a range message, and replaces it with the first word of a response. The driver
+ * refuses a message whose counts are not those of its table. */
 static bool hsmp_call(const struct pollyufc_backend *backend, unsigned domain, uint32_t id,
-                      bool has_argument, bool has_response, uint32_t *word) {
+                      uint16_t response_count, uint32_t *word) {
+  bool is_range = id == POLLYUFC_HSMP_PSTATE_RANGE;
   struct pollyufc_hsmp_message message = {.id = id,
-                                          .argument_count = has_argument,
-                                          .response_count = has_response,
+                                          .argument_count = is_range,
+                                          .response_count = response_count,
                                           .words = {*word},
                                           .socket = backend->domains[domain].package};
   /* The driver counts the range message as a write, whatever its argument. */
-  int flags = id == POLLYUFC_HSMP_GET_PROTOCOL ? O_RDONLY : O_RDWR;
-  int fd = pollyufc_backend_open_file(backend, domain, flags);
+  int fd = pollyufc_backend_open_file(backend, domain, is_range ? O_RDWR : O_RDONLY);
   if (fd < 0)
     return false;
   bool is_done = ioctl(fd, POLLYUFC_HSMP_IOCTL, &message) == 0;
   *word = message.words[0];
   return pollyufc_backend_close_file(fd, is_done);
+}
+
+/* The fabric's clock now, or 0. */
+static uint32_t clock_khz(const struct pollyufc_backend *backend, unsigned domain) {
+  uint32_t mhz = 0;
+  return hsmp_call(backend, domain, POLLYUFC_HSMP_GET_CLOCKS, 2, &mhz) ? 1000 * mhz : 0;
 }
 
 static uint32_t state_khz(const struct pollyufc_backend *backend, uint32_t state) {
@@ -58,7 +65,7 @@ static bool hsmp_read(const struct pollyufc_backend *backend, unsigned domain,
   if (backend->is_blind)
     return true;
   uint32_t word = POLLYUFC_HSMP_QUERY;
-  if (!hsmp_call(backend, domain, POLLYUFC_HSMP_PSTATE_RANGE, true, true, &word))
+  if (!hsmp_call(backend, domain, POLLYUFC_HSMP_PSTATE_RANGE, 1, &word))
     return false;
   uint32_t fastest = word & 0xff, slowest = word >> 8 & 0xff;
   if (fastest > slowest || slowest > SLOWEST_STATE) {
@@ -71,12 +78,26 @@ static bool hsmp_read(const struct pollyufc_backend *backend, unsigned domain,
 
 static bool hsmp_write(struct pollyufc_backend *backend, unsigned domain,
                        struct pollyufc_limits from, struct pollyufc_limits to) {
-  (void)from;
+  uint32_t *top_khz = &backend->domains[domain].top_clock_khz;
+  uint32_t now_khz = to.max_khz < from.max_khz ? clock_khz(backend, domain) : 0;
+  *top_khz = now_khz > *top_khz ? now_khz : *top_khz;
   uint32_t word = state_for(backend, to.min_khz) << 8 | state_for(backend, to.max_khz);
-  if (!hsmp_call(backend, domain, POLLYUFC_HSMP_PSTATE_RANGE, true, false, &word))
+  if (!hsmp_call(backend, domain, POLLYUFC_HSMP_PSTATE_RANGE, 0, &word))
     return false;
   backend->domains[domain].last_written = to;
   return true;
+}
+
+/* Firmware takes a range even where the BIOS has fixed the state. */
+static bool hsmp_is_in_force(const struct pollyufc_backend *backend, unsigned domain,
+                             uint32_t cap_khz) {
+  uint32_t now_khz = clock_khz(backend, domain);
+  return now_khz <= cap_khz || now_khz < backend->domains[domain].top_clock_khz;
+}
+
+static uint32_t hsmp_initial_khz(const struct pollyufc_backend *backend, unsigned domain) {
+  (void)domain;
+  return backend->range.max_khz;
 }
 
 static bool socket_add(struct pollyufc_backend *backend, const struct pollyufc_topology *topology,
@@ -97,11 +118,17 @@ static bool socket_add(struct pollyufc_backend *backend, const struct pollyufc_t
   return true;
 }
 
-/* Firmware that cannot report its range can only be put back to the whole one. That may undo an
- * administrator's setting, so it needs the back end to be named. */
+/* Other firmware might take the query for a range to set. Older drivers refuse it anyway. */
+static bool firmware_has_query(const struct pollyufc_backend *backend, uint32_t protocol) {
+  struct pollyufc_cpu_id cpu = pollyufc_cpu_id_read(backend->root);
+  return protocol >= FIRST_PROTOCOL_WITH_QUERY && (cpu.family != 0x1A || cpu.model >> 4 == 5);
+}
+
+/* Firmware that cannot report its range, as Genoa's, is taken to have the whole one, with which it
+ * boots. */
 static bool firmware_check(struct pollyufc_backend *backend, struct pollyufc_error *error) {
   uint32_t protocol = 0;
-  if (!hsmp_call(backend, 0, POLLYUFC_HSMP_GET_PROTOCOL, false, true, &protocol))
+  if (!hsmp_call(backend, 0, POLLYUFC_HSMP_GET_PROTOCOL, 1, &protocol))
     return pollyufc_fail(error, "cannot use /dev/hsmp: %s%s", strerror(errno),
                          errno == ETIMEDOUT ? "; HSMP is probably off in the BIOS" : "");
   if (protocol < FIRST_PROTOCOL_WITH_RANGE)
@@ -109,11 +136,11 @@ static bool firmware_check(struct pollyufc_backend *backend, struct pollyufc_err
                          "HSMP protocol %u can pin the fabric's P-state but not cap it; that "
                          "needs protocol %d (Genoa) or later",
                          protocol, FIRST_PROTOCOL_WITH_RANGE);
+  if (protocol == PROTOCOL_WITHOUT_RANGE)
+    return pollyufc_fail(error, "HSMP protocol %u (MI300A) has no range of P-states", protocol);
   struct pollyufc_limits limits;
-  backend->is_blind = protocol < FIRST_PROTOCOL_WITH_QUERY || !hsmp_read(backend, 0, &limits);
-  return !backend->is_blind || backend->is_explicit ||
-         pollyufc_fail(error, "this HSMP firmware cannot report the range that it has now; ask for "
-                              "the back end hsmp if the whole range is the one to restore");
+  backend->is_blind = !firmware_has_query(backend, protocol) || !hsmp_read(backend, 0, &limits);
+  return true;
 }
 
 static bool hsmp_discover(struct pollyufc_backend *backend, struct pollyufc_error *error) {
@@ -135,4 +162,6 @@ const struct pollyufc_driver pollyufc_hsmp_driver = {
     .read = hsmp_read,
     .write = hsmp_write,
     .round_up = hsmp_round_up,
+    .is_in_force = hsmp_is_in_force,
+    .initial_khz = hsmp_initial_khz,
 };

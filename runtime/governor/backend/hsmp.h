@@ -16,7 +16,11 @@ struct pollyufc_hsmp_message {
 
 #define POLLYUFC_HSMP_IOCTL _IOWR(0xF8, 0, struct pollyufc_hsmp_message)
 
-enum { POLLYUFC_HSMP_GET_PROTOCOL = 0x03, POLLYUFC_HSMP_PSTATE_RANGE = 0x22 };
+enum {
+  POLLYUFC_HSMP_GET_PROTOCOL = 0x03,
+  POLLYUFC_HSMP_GET_CLOCKS = 0x0F,
+  POLLYUFC_HSMP_PSTATE_RANGE = 0x22
+};
 
 /* In the argument of a range message: report the range, and set none. */
 #define POLLYUFC_HSMP_QUERY (UINT32_C(1) << 31)

@@ -83,9 +83,18 @@ static bool msr_discover(struct pollyufc_backend *backend, struct pollyufc_error
   return true;
 }
 
+/* msr-safe refuses a write with EACCES if its allowlist gives the register a zero mask, as those
+ * that it ships do. The msr module is not tried, as that would taint the kernel. */
+static bool msr_test(struct pollyufc_backend *backend, unsigned domain,
+                     struct pollyufc_limits current) {
+  return !strstr(backend->domains[domain].file, "msr_safe") ||
+         msr_write(backend, domain, current, current);
+}
+
 const struct pollyufc_driver pollyufc_msr_driver = {
     .discover = msr_discover,
     .read = msr_read,
     .write = msr_write,
     .round_up = pollyufc_backend_round_to_ratio,
+    .test = msr_test,
 };

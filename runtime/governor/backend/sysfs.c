@@ -32,22 +32,23 @@ static int entry_is_domain(const struct dirent *entry) {
          (name_is_cluster(entry->d_name) || name_parse_die(entry->d_name, &package, &die));
 }
 
-static bool cpu_is_granite_rapids_or_sierra_forest(const char *root) {
-  char alias[64];
-  return pollyufc_sysfs_read(alias, sizeof alias, "%s/devices/system/cpu/modalias", root) &&
-         (strstr(alias, "ven0000fam0006mod00AD") || strstr(alias, "ven0000fam0006mod00AF"));
-}
-
-/* Older kernels do not name a cluster's agents. In the dumps of Intel's pepc that do, these two
- * CPUs number their I/O dies from 3, however few compute dies they have. */
-static bool cluster_is_io(const char *root, const char *folder) {
-  enum { FIRST_IO_DOMAIN = 3 };
+/* Whether a cluster is known to serve cores, caches or memory, and not I/O. Older kernels name no
+ * agents. In the dumps of Intel's pepc that do, Granite Rapids and Sierra Forest number their I/O
+ * dies from 3, however few compute dies they have. A mock tree that names no CPU is taken for
+ * those. */
+static bool cluster_is_compute(const char *root, const char *folder, bool has_agents) {
+  enum { FIRST_IO_DOMAIN = 3, GRANITE_RAPIDS = 0xAD, SIERRA_FOREST = 0xAF };
   char agents[64];
+  if (has_agents)
+    return pollyufc_sysfs_read(agents, sizeof agents, "%s/agent_types", folder) &&
+           (strstr(agents, "core") || strstr(agents, "cache") || strstr(agents, "memory"));
+  struct pollyufc_cpu_id cpu = pollyufc_cpu_id_read(root);
   uint32_t domain;
-  if (pollyufc_sysfs_read(agents, sizeof agents, "%s/agent_types", folder))
-    return strcmp(agents, "io") == 0;
-  return pollyufc_sysfs_read_number(folder, "domain_id", &domain) && domain >= FIRST_IO_DOMAIN &&
-         cpu_is_granite_rapids_or_sierra_forest(root);
+  if (!pollyufc_sysfs_read_number(folder, "domain_id", &domain))
+    return cpu.family == 0 && errno == ENOENT;
+  return domain < FIRST_IO_DOMAIN &&
+         (cpu.family == 0 ||
+          (cpu.family == 6 && (cpu.model == GRANITE_RAPIDS || cpu.model == SIERRA_FOREST)));
 }
 
 /* A cluster serves cache and memory to its whole package. A die whose number the topology lacks,
@@ -66,9 +67,10 @@ static struct pollyufc_cpus folder_cpus(const struct pollyufc_topology *topology
 }
 
 static bool folder_add(struct pollyufc_backend *backend, const struct pollyufc_topology *topology,
-                       const char *name, struct pollyufc_error *error) {
+                       const char *name, bool has_agents, struct pollyufc_error *error) {
   char folder[PATH_MAX];
-  if (!folder_locate(backend, name, folder) || cluster_is_io(backend->root, folder))
+  if (!folder_locate(backend, name, folder) ||
+      (name_is_cluster(name) && !cluster_is_compute(backend->root, folder, has_agents)))
     return true;
   struct pollyufc_domain *domain = pollyufc_backend_add_domain(backend, name, error);
   if (!domain)
@@ -93,18 +95,26 @@ static bool sysfs_discover(struct pollyufc_backend *backend, struct pollyufc_err
   if (count < 0)
     return pollyufc_fail(error, "no uncore control: %.400s: %s", parent, strerror(errno));
   bool has_clusters = count > 0 && name_is_cluster(entries[count - 1]->d_name);
-  bool fits = true;
+  bool fits = true, has_agents = false;
+  char agents[64];
+  for (int i = 0; i < count; i++)
+    has_agents |=
+        pollyufc_sysfs_read(agents, sizeof agents, "%s%s/agent_types", parent, entries[i]->d_name);
   for (int i = 0; i < count; i++) {
     if (fits && name_is_cluster(entries[i]->d_name) == has_clusters)
-      fits = folder_add(backend, &topology, entries[i]->d_name, error);
+      fits = folder_add(backend, &topology, entries[i]->d_name, has_agents, error);
     free(entries[i]);
   }
   free(entries);
-  return fits && (backend->domain_count > 0 ||
-                  pollyufc_fail(error, "no uncore control: %.400s has no domain", parent));
+  return fits &&
+         (backend->domain_count > 0 ||
+          pollyufc_fail(
+              error, "no uncore control: %.300s has no domain that is known to be no I/O die%s",
+              parent,
+              has_clusters && !has_agents ? "; only a kernel that has agent_types tells" : ""));
 }
 
-/* The initial_* files are never read: they are not the state to go back to. */
+/* The initial_* files are not the state to go back to. */
 static bool sysfs_read(const struct pollyufc_backend *backend, unsigned domain,
                        struct pollyufc_limits *limits) {
   char folder[PATH_MAX];
@@ -116,9 +126,7 @@ static bool sysfs_read(const struct pollyufc_backend *backend, unsigned domain,
 
 /* The file is cut after the write, and not before, so that in a mock tree neither a reader nor a
  * crash finds it empty. sysfs ignores the cut. */
-static bool limit_write(const char *folder, const char *file, uint32_t from_khz, uint32_t to_khz) {
-  if (from_khz == to_khz)
-    return true;
+static bool file_write(const char *folder, const char *file, uint32_t to_khz) {
   char path[PATH_MAX], text[16];
   if (!pollyufc_path_format(path, "%s/%s", folder, file))
     return false;
@@ -130,6 +138,10 @@ static bool limit_write(const char *folder, const char *file, uint32_t from_khz,
   if (is_written && lseek(fd, 0, SEEK_END) > length)
     (void)!ftruncate(fd, length);
   return pollyufc_backend_close_file(fd, is_written);
+}
+
+static bool limit_write(const char *folder, const char *file, uint32_t from_khz, uint32_t to_khz) {
+  return from_khz == to_khz || file_write(folder, file, to_khz);
 }
 
 /* The kernel does not check that min <= max, so the order of the writes keeps it true. */
@@ -145,9 +157,29 @@ static bool sysfs_write(struct pollyufc_backend *backend, unsigned domain,
          limit_write(folder, "min_freq_khz", from.min_khz, to.min_khz);
 }
 
+/* Firmware can lock TPMI, which shows only as EPERM on a write. */
+static bool sysfs_test(struct pollyufc_backend *backend, unsigned domain,
+                       struct pollyufc_limits current) {
+  char folder[PATH_MAX];
+  const char *name = backend->domains[domain].name;
+  return !name_is_cluster(name) || (folder_locate(backend, name, folder) &&
+                                    file_write(folder, "max_freq_khz", current.max_khz));
+}
+
+static uint32_t sysfs_initial_khz(const struct pollyufc_backend *backend, unsigned domain) {
+  char folder[PATH_MAX];
+  uint32_t khz;
+  return folder_locate(backend, backend->domains[domain].name, folder) &&
+                 pollyufc_sysfs_read_number(folder, "initial_max_freq_khz", &khz)
+             ? khz
+             : 0;
+}
+
 const struct pollyufc_driver pollyufc_sysfs_driver = {
     .discover = sysfs_discover,
     .read = sysfs_read,
     .write = sysfs_write,
     .round_up = pollyufc_backend_round_to_ratio,
+    .test = sysfs_test,
+    .initial_khz = sysfs_initial_khz,
 };

@@ -197,6 +197,8 @@ class OnDemand(Case):
                       "4:cpuset:/pbs_jobs.service/jobid/12.server"]:
             self.rig.write("proc/self/cgroup", lines)
             self.assert_needs_service(lambda: self.rig.client(opens=False), "batch job")
+        self.rig.write("proc/self/cgroup", "0::/scheduler/4711")
+        self.assert_needs_service(lambda: self.rig.client(opens=False), "control group")
         self.rig.write("proc/self/cgroup", "0::/")
         self.rig.environment["SLURM_JOB_ID"] = "7"
         self.assert_needs_service(lambda: self.rig.client(opens=False), "batch job")

@@ -116,6 +116,17 @@ class Control(Case):
         self.rig.run("pause")
         self.assertEqual(result(), ["sysfs", False, False, "the governor is paused"])
 
+    def test_each_pause_needs_its_resume(self):
+        self.rig.run("pause")
+        self.rig.run("pause")
+        self.rig.client(1300000)
+        self.rig.await_state("paused")
+        self.assertIn("Still paused, for 1 more", self.rig.run("resume").stdout)
+        self.assert_stays(MAX)
+        self.rig.run("pause")
+        self.assertEqual(self.rig.run("resume", "--all").stdout, "Resumed.\n")
+        self.rig.await_limit(1300000)
+
     def test_pause_without_a_governor(self):
         self.assertEqual(self.rig.run("pause").returncode, 0)
         self.assertIn("starts paused", self.rig.run("status").stdout)

@@ -96,11 +96,29 @@ class Recovery(Case):
         self.assertEqual(self.rig.run("restore").returncode, 0)
         self.assertEqual(self.rig.limit(), MAX)
 
-    def test_damaged_journal_is_reported_once_and_nothing_is_written(self):
-        journal = self.crash()
-        journal.write_text(journal.read_text().replace("2400000", "9400000"))
-        self.assert_fails(self.rig.run("restore"), "damaged.*checksum")
-        self.assertEqual((self.rig.run("restore").returncode, self.rig.limit()), (0, 1200000))
+    def test_damaged_journal_is_reported_once_and_its_copy_restores(self):
+        for damage in [lambda text: text.replace("2400000", "2300000"), lambda text: "",
+                       lambda text: text[:40], lambda text: "\0" * len(text)]:
+            journal = self.crash()
+            journal.write_text(damage(journal.read_text()))
+            result = self.rig.run("restore")
+            self.assertEqual((result.returncode, self.rig.limit()), (0, MAX))
+            self.assertRegex(result.stderr, "^[^\n]*damaged.*its copy\n$")
+            self.assertEqual(self.rig.run("restore").stdout, "Nothing to restore.\n")
+
+    def test_deleted_journal(self):
+        self.crash().unlink()
+        self.assertEqual((self.rig.run("restore").returncode, self.rig.limit()), (0, MAX))
+
+    def test_damaged_journal_without_a_copy(self):
+        for damage, khz in [(lambda text: text[:-9], MAX),
+                            (lambda text: text.replace("2400000", "9400000"), 3000000),
+                            (lambda text: "", 3000000)]:
+            self.rig.set_limit(MAX)
+            journal = self.crash()
+            journal.with_suffix(".copy").unlink()
+            journal.write_text(damage(journal.read_text()))
+            self.assertEqual((self.rig.run("restore").returncode, self.rig.limit()), (0, khz))
 
     def test_newer_journal_is_refused_and_kept(self):
         journal = self.crash()

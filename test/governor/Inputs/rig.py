@@ -204,6 +204,7 @@ class Rig:
             self.write(f"{UNCORE}/{name}/{file}", value)
 
     def add_cpu(self, cpu, package, die=0):
+        self.write("proc/stat", "cpu  0 0 0 0")
         self.write(f"devices/system/cpu/cpu{cpu}/topology/physical_package_id", package)
         self.write(f"devices/system/cpu/cpu{cpu}/topology/die_id", die)
 

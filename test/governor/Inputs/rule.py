@@ -54,6 +54,10 @@ class Rule(Case):
         neighbour("applied")
         self.rig.await_limit(1200000)
 
+    def test_process_on_a_tickless_cpu_is_judged_by_its_state(self):
+        self.rig.write("devices/system/cpu/nohz_full", "0-8191")
+        self.test_running_process_lifts_the_cap_and_a_blocked_one_does_not()
+
     def test_threads_vote_and_may_end_inside_a_region(self):
         client = self.rig.client(1200000)
         client("threads", 1700000, -1, 8)
@@ -87,8 +91,8 @@ class Rule(Case):
         self.rig.await_limit(1200000)
 
     def test_frozen_job_loses_its_cap_until_it_thaws(self):
-        self.rig.write("proc/self/cgroup", "0::/paused.scope")
-        events = "fs/cgroup/paused.scope/cgroup.events"
+        self.rig.write("proc/self/cgroup", "0::/system.slice/paused.scope")
+        events = "fs/cgroup/system.slice/paused.scope/cgroup.events"
         self.rig.client(1200000)
         self.rig.await_limit(1200000)
         self.rig.write(events, "populated 1\nfrozen 1")
@@ -158,3 +162,48 @@ class Cover(Case):
             self.rig.add_cpu(cpu, 0)
         self.rig.client(1200000, cpu=self.cpus[0])
         self.rig.await_limit(1200000)
+
+    def one_socket(self, group):
+        for cpu in self.cpus:
+            self.rig.add_cpu(cpu, 0)
+        self.rig.write("proc/self/cgroup", f"0::/{group}")
+
+    def add_cpuset(self, group, own):
+        everything = ",".join(map(str, self.cpus))
+        self.rig.write(f"fs/cgroup/{group}/cpuset.cpus", everything if own else "")
+        self.rig.write(f"fs/cgroup/{group}/cpuset.cpus.effective", everything)
+
+    def be_busy(self):
+        """To be called again and again: a neighbour has one CPU to itself."""
+        self.rig.write("proc/stat", f"cpu  0 0 0\ncpu{self.cpus[1]} {int(100 * time.time())} 0 0")
+
+    def test_pinned_process_in_an_inherited_cpuset_covers_nothing(self):
+        self.one_socket("user.slice")
+        self.add_cpuset("user.slice", own=False)
+        client = self.rig.client(1200000, cpu=self.cpus[0])
+        until(lambda: client("verdict") == "uncovered", "the verdict")
+        self.assert_stays(MAX)
+
+    def test_busy_neighbour_lifts_the_cap_of_an_unpinned_process(self):
+        self.one_socket("")
+        self.rig.client(1200000)
+        self.rig.await_limit(1200000)
+        until(lambda: self.be_busy() or self.rig.limit() == MAX, "the neighbour to count")
+        self.rig.await_limit(1200000)
+
+    def test_batch_job_covers_its_socket_from_any_step(self):
+        self.one_socket("slurmstepd.scope/job_7/step_0/user/task_0")
+        self.add_cpuset("slurmstepd.scope/job_7", own=True)
+        self.rig.serve()
+        self.rig.client(1200000, cpu=self.cpus[0])
+        until(lambda: self.be_busy() or self.rig.limit() == 1200000, "the cap")
+
+    def test_reserved_cpus_need_no_cover(self):
+        self.one_socket("")
+        self.rig.configure(f"reserved_cpus = {self.cpus[1]}")
+        self.rig.client(1200000, cpu=self.cpus[0])
+        self.rig.await_limit(1200000)
+
+    def test_hold_waits_for_the_first_look_at_the_neighbours(self):
+        self.one_socket("")
+        self.assertEqual(self.rig.client(opens=False)("hold", 1500000, 0), "1500000")

@@ -1,6 +1,6 @@
 /* The actuator and its journal, on a mock tree whose writes can be made to fail or to be the last.
  */
-#include "governor/actuator.h"
+#include "governor/repair.h"
 #include "support/clock.h"
 #include "test.h"
 
@@ -11,6 +11,7 @@
 enum { MIN_KHZ = 800000, MAX_KHZ = 2400000, DOMAIN_COUNT = 3 };
 
 static struct pollyufc_state_dir dir;
+static const struct pollyufc_endpoint endpoint;
 static struct pollyufc_config config;
 static struct pollyufc_actuator actuator;
 static struct pollyufc_driver driver;
@@ -138,6 +139,15 @@ static void value_that_the_device_adjusts_is_still_ours(void **state) {
   assert_int_equal(limits(0).max_khz, MAX_KHZ);
 }
 
+static void write_that_is_ignored_is_no_cap(void **state) {
+  (void)state;
+  faults.clamp_khz = MAX_KHZ;
+  steer(1200000, false, 1);
+  assert_contains(actuator.domains[0].problem, "does not keep the value");
+  assert_int_equal(actuator.domains[0].current.max_khz, MAX_KHZ);
+  assert_false(journal_exists());
+}
+
 static void crash_before_any_write_is_repaired(void **state) {
   for (volatile int count = 0; count <= 4 * DOMAIN_COUNT; count++) {
     faults.writes_left = count;
@@ -148,7 +158,7 @@ static void crash_before_any_write_is_repaired(void **state) {
       steer(0, false, 100);
     }
     claims_close();
-    assert_int_equal(pollyufc_actuator_repair(&actuator),
+    assert_int_equal(pollyufc_actuator_repair(&actuator, &endpoint),
                      count < 4 * DOMAIN_COUNT ? POLLYUFC_REPAIR_DONE : POLLYUFC_REPAIR_NEEDLESS);
     actuator_start(*state);
     for (unsigned i = 0; i < DOMAIN_COUNT; i++) {
@@ -191,7 +201,7 @@ static void journal_of_an_earlier_boot_is_discarded(void **state) {
   g_strlcpy(actuator.journal.boot_id, "earlier", sizeof actuator.journal.boot_id);
   steer(1200000, false, 1);
   claims_close();
-  assert_int_equal(pollyufc_actuator_repair(&actuator), POLLYUFC_REPAIR_NEEDLESS);
+  assert_int_equal(pollyufc_actuator_repair(&actuator, &endpoint), POLLYUFC_REPAIR_NEEDLESS);
   assert_false(journal_exists());
 }
 
@@ -222,6 +232,7 @@ int main(void) {
       RIG_TEST(failed_restore_stays_in_the_journal_and_is_tried_again),
       RIG_TEST(without_a_journal_there_is_no_cap),
       RIG_TEST(value_that_the_device_adjusts_is_still_ours),
+      RIG_TEST(write_that_is_ignored_is_no_cap),
       RIG_TEST(crash_before_any_write_is_repaired),
       RIG_TEST(rate_holds_and_rises_never_wait),
       RIG_TEST(journal_of_an_earlier_boot_is_discarded),

@@ -1,7 +1,8 @@
 /* The back ends on mock trees. HSMP's firmware is played by a wrapper around ioctl. */
-#include "governor/actuator.h"
 #include "governor/backend/hsmp.h"
 #include "governor/procfs.h"
+#include "governor/repair.h"
+#include "support/clock.h"
 #include "test.h"
 
 #include <errno.h>
@@ -24,28 +25,43 @@ static struct pollyufc_error error;
 static struct firmware {
   uint32_t protocol; /* 0 if HSMP is off. */
   uint32_t ranges[2];
+  bool has_query; /* Linux's table has a response for the range message, and the CPU knows it. */
+  bool is_fixed;  /* The BIOS keeps the fabric in state 0. */
 } firmware;
+
+/* The checks of Linux's hsmp_ioctl and validate_message, and then the firmware's. */
+static int firmware_check(int fd, const struct pollyufc_hsmp_message *message) {
+  bool is_range = message->id == 0x22;
+  unsigned most_responses = is_range ? firmware.has_query : message->id == 0x0F ? 2 : 1;
+  if (is_range && (fcntl(fd, F_GETFL) & O_ACCMODE) == O_RDONLY)
+    return EPERM;
+  if (message->argument_count != is_range || message->response_count > most_responses ||
+      (!is_range && message->response_count != most_responses))
+    return EINVAL;
+  if (message->socket > 1)
+    return ENODEV;
+  if (firmware.protocol == 0)
+    return ETIMEDOUT;
+  return is_range && (firmware.protocol < 5 || firmware.protocol == 6) ? ENOMSG : 0;
+}
 
 int firmware_ioctl(int fd, unsigned long request,
                    struct pollyufc_hsmp_message *message) __asm__("__wrap_ioctl");
 
 int firmware_ioctl(int fd, unsigned long request, struct pollyufc_hsmp_message *message) {
-  (void)fd;
   assert_int_equal(request, POLLYUFC_HSMP_IOCTL);
-  assert_in_range(message->socket, 0, 1);
-  errno = ETIMEDOUT;
-  if (firmware.protocol == 0)
+  errno = firmware_check(fd, message);
+  if (errno != 0)
     return -1;
-  bool is_query = message->words[0] & POLLYUFC_HSMP_QUERY;
-  assert_int_equal(message->argument_count, message->id == 0x22);
-  assert_int_equal(message->response_count, message->id == 0x03 || is_query);
-  assert_true(!is_query || firmware.protocol >= 7);
+  uint32_t *states = &firmware.ranges[message->socket];
   if (message->id == 0x03)
     message->words[0] = firmware.protocol;
-  else if (is_query)
-    message->words[0] = firmware.ranges[message->socket];
+  else if (message->id == 0x0F)
+    message->words[0] = 1800 - 200 * (firmware.is_fixed ? 0 : *states & 0xff);
+  else if (message->response_count)
+    message->words[0] = *states;
   else
-    firmware.ranges[message->socket] = message->words[0];
+    *states = message->words[0];
   return 0;
 }
 
@@ -82,6 +98,10 @@ static void sysfs_clusters_get_their_packages_cpus(void **state) {
   scratch_write(*state, POLLYUFC_UNCORE_FOLDER "/package_00_die_00/max_freq_khz", "1");
   scratch_write(*state, POLLYUFC_UNCORE_FOLDER "/uncore00/package_id", "0\n");
   scratch_write(*state, POLLYUFC_UNCORE_FOLDER "/uncore01/agent_types", "io \n");
+  scratch_write(*state, POLLYUFC_UNCORE_FOLDER "/uncore00/agent_types", "core cache memory\n");
+  scratch_write(*state, POLLYUFC_UNCORE_FOLDER "/uncore04/agent_types", "core cache\n");
+  scratch_write(*state, POLLYUFC_UNCORE_FOLDER "/uncore100/agent_types", "memory\n");
+
   scratch_write(*state, POLLYUFC_UNCORE_FOLDER "/uncore04/package_id", "1\n");
   scratch_write(*state, POLLYUFC_UNCORE_FOLDER "/uncore100/max_freq_khz", "1");
   assert_true(pollyufc_backend_open(&backend, POLLYUFC_BACKEND_SYSFS, *state, range, &error));
@@ -91,24 +111,28 @@ static void sysfs_clusters_get_their_packages_cpus(void **state) {
   assert_domain(2, "uncore100", 0x3f);
 }
 
-static void sysfs_io_dies_of_a_known_cpu_need_no_agents(void **state) {
+static void sysfs_clusters_of_unknown_kind_are_left_alone(void **state) {
   scratch_write(*state, POLLYUFC_UNCORE_FOLDER "/uncore00/max_freq_khz", "1");
   scratch_write(*state, POLLYUFC_UNCORE_FOLDER "/uncore00/domain_id", "2\n");
   scratch_write(*state, POLLYUFC_UNCORE_FOLDER "/uncore01/domain_id", "3\n");
   scratch_write(*state, POLLYUFC_UNCORE_FOLDER "/uncore02/domain_id", "4\n");
-  scratch_write(*state, POLLYUFC_UNCORE_FOLDER "/uncore02/agent_types", "core cache\n");
   static const struct {
     const char *alias;
     unsigned domain_count;
-  } cpus[] = {{"cpu:type:x86,ven0000fam0006mod00AD:feature:,0000\n", 2},
-              {"cpu:type:x86,ven0000fam0006mod00AF:feature:,0000\n", 2},
-              {"cpu:type:x86,ven0000fam0013mod0001:feature:,00AD\n", 3}};
+  } cpus[] = {{"cpu:type:x86,ven0000fam0013mod0001:feature:,00AD\n", 0},
+              {"cpu:type:x86,ven0000fam0006mod00AF:feature:,0000\n", 1},
+              {"cpu:type:x86,ven0000fam0006mod00AD:feature:,0000\n", 1}};
   for (size_t i = 0; i < G_N_ELEMENTS(cpus); i++) {
     scratch_write(*state, "devices/system/cpu/modalias", cpus[i].alias);
-    assert_true(pollyufc_backend_open(&backend, POLLYUFC_BACKEND_SYSFS, *state, range, &error));
+    pollyufc_backend_open(&backend, POLLYUFC_BACKEND_SYSFS, *state, range, &error);
     assert_int_equal(backend.domain_count, cpus[i].domain_count);
-    assert_int_equal(pollyufc_backend_has_domain(&backend, "uncore01"), cpus[i].domain_count == 3);
+    assert_int_equal(pollyufc_backend_has_domain(&backend, "uncore00"), cpus[i].domain_count);
   }
+  scratch_write(*state, POLLYUFC_UNCORE_FOLDER "/uncore01/agent_types", "accelerator\n");
+  scratch_write(*state, POLLYUFC_UNCORE_FOLDER "/uncore02/agent_types", "core cache\n");
+  assert_true(pollyufc_backend_open(&backend, POLLYUFC_BACKEND_SYSFS, *state, range, &error));
+  assert_int_equal(backend.domain_count, 1);
+  assert_true(pollyufc_backend_has_domain(&backend, "uncore02"));
 }
 
 static void register_write(const char *root, const char *device, uint64_t value) {
@@ -143,7 +167,7 @@ static void hsmp_explains_what_it_cannot_do(void **state) {
   static const struct {
     uint32_t protocol;
     const char *reason;
-  } cases[] = {{0, "off in the BIOS"}, {4, "not cap it"}, {5, "cannot report the range"}};
+  } cases[] = {{0, "off in the BIOS"}, {4, "not cap it"}, {6, "MI300A"}};
   for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
     firmware.protocol = cases[i].protocol;
     assert_false(pollyufc_backend_open(&backend, POLLYUFC_BACKEND_AUTO, *state, range, &error));
@@ -168,39 +192,46 @@ static void hsmp_cap_and_repair(const char *root, enum pollyufc_backend_kind kin
   close(actuator.domains[0].claim_fd);
   close(actuator.domains[1].claim_fd);
   pollyufc_actuator_init(&actuator, &dir, &config);
-  assert_int_equal(pollyufc_actuator_repair(&actuator), POLLYUFC_REPAIR_DONE);
+  assert_int_equal(pollyufc_actuator_repair(&actuator, &(struct pollyufc_endpoint){0}),
+                   POLLYUFC_REPAIR_DONE);
   close(dir.folder_fd);
 }
 
 static void hsmp_restores_the_range_that_it_found(void **state) {
-  firmware = (struct firmware){7, {0x0200, 0x0201}};
+  firmware = (struct firmware){7, {0x0200, 0x0201}, .has_query = true};
   hsmp_cap_and_repair(*state, POLLYUFC_BACKEND_AUTO);
   assert_int_equal(firmware.ranges[0], 0x0200);
   assert_int_equal(firmware.ranges[1], 0x0201);
 }
 
 static void hsmp_that_cannot_be_read_restores_the_whole_range(void **state) {
-  firmware = (struct firmware){5, {0x0200, 0x0200}};
-  hsmp_cap_and_repair(*state, POLLYUFC_BACKEND_HSMP);
-  assert_int_equal(firmware.ranges[0], 0x0200);
-  assert_int_equal(firmware.ranges[1], 0x0200);
+  for (uint32_t protocol = 5; protocol <= 7; protocol += 2) {
+    firmware = (struct firmware){.protocol = protocol, .ranges = {0x0200, 0x0200}};
+    hsmp_cap_and_repair(*state, POLLYUFC_BACKEND_AUTO);
+    assert_int_equal(firmware.ranges[0], 0x0200);
+    assert_int_equal(firmware.ranges[1], 0x0200);
+  }
 }
 
-static void cpusets_are_read_under_both_versions(void **state) {
-  struct pollyufc_cpus cpus;
-  scratch_write(*state, "fs/cgroup/cpuset.cpus.effective", "0-63\n");
-  scratch_write(*state, "fs/cgroup/job_7/cpuset.cpus.effective", "0-1,4,64-65\n");
-  scratch_write(*state, "fs/cgroup/cpuset/slurm/job_8/cpuset.effective_cpus", "3\n");
-  assert_true(pollyufc_cpuset_read(*state, "/job_7", &cpus));
-  assert_int_equal(cpus.sets[0].__bits[0], 0x13);
-  assert_int_equal(cpus.sets[0].__bits[1], 0x03);
-  assert_true(pollyufc_cpuset_read(*state, "/slurm/job_8", &cpus));
-  assert_int_equal(cpus.sets[0].__bits[0], 0x08);
-  assert_false(pollyufc_cpuset_read(*state, "/", &cpus));
-  assert_false(pollyufc_cpuset_read(*state, "/job_7/..", &cpus));
-  static const char *const bad[] = {"", "1,", "3-1", "0-99999", "1 2", "-1"};
-  for (size_t i = 0; i < G_N_ELEMENTS(bad); i++)
-    assert_false(pollyufc_cpus_parse(bad[i], &cpus));
+static void hsmp_cap_without_effect_is_withdrawn(void **state) {
+  static struct pollyufc_actuator actuator;
+  struct pollyufc_config config = pollyufc_config_default();
+  struct pollyufc_state_dir dir = {
+      .folder = *state, .name = "test", .folder_fd = open(*state, O_PATH)};
+  const struct pollyufc_limit_request request = {.cap_khz = 1200000};
+  scratch_write(*state, "dev/hsmp", "");
+  for (unsigned is_fixed = 0; is_fixed < 2; is_fixed++) {
+    firmware = (struct firmware){.protocol = 5, .ranges = {0x0200}, .is_fixed = is_fixed};
+    pollyufc_actuator_init(&actuator, &dir, &config);
+    assert_true(
+        pollyufc_actuator_discover(&actuator, POLLYUFC_BACKEND_AUTO, *state, range, &error));
+    for (int64_t second = 1; second < 5; second++)
+      pollyufc_actuator_steer(&actuator, &request, second * POLLYUFC_SECOND);
+    assert_int_equal(firmware.ranges[0], is_fixed ? 0x0200 : 0x0202);
+    assert_int_equal(strstr(actuator.domains[0].problem, "BIOS") != NULL, is_fixed);
+    assert_true(pollyufc_actuator_restore(&actuator));
+  }
+  close(dir.folder_fd);
 }
 
 /* Of a child that sleeps. */
@@ -232,12 +263,12 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       SCRATCH_TEST(sysfs_dies_get_their_cpus),
       SCRATCH_TEST(sysfs_clusters_get_their_packages_cpus),
-      SCRATCH_TEST(sysfs_io_dies_of_a_known_cpu_need_no_agents),
+      SCRATCH_TEST(sysfs_clusters_of_unknown_kind_are_left_alone),
       SCRATCH_TEST(msr_takes_a_cpu_of_each_die_and_explains_a_lack),
       SCRATCH_TEST(hsmp_explains_what_it_cannot_do),
       SCRATCH_TEST(hsmp_restores_the_range_that_it_found),
       SCRATCH_TEST(hsmp_that_cannot_be_read_restores_the_whole_range),
-      SCRATCH_TEST(cpusets_are_read_under_both_versions),
+      SCRATCH_TEST(hsmp_cap_without_effect_is_withdrawn),
       SCRATCH_TEST(frozen_groups_are_seen_under_both_versions),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -18,6 +18,12 @@ static void file_as_people_save_it_reads(void **state) {
   assert_false(pollyufc_config_admits(&config, 1008, NULL, 0));
 }
 
+static void key_on_the_headings_line_counts(void **state) {
+  (void)state;
+  assert_true(pollyufc_config_parse("[governor] observe_only = yes", "a.ini", &config, &error));
+  assert_true(config.observe_only);
+}
+
 static void empty_list_admits_nobody(void **state) {
   (void)state;
   assert_true(pollyufc_config_parse("allow_groups =", "a.ini", &config, &error));
@@ -38,6 +44,10 @@ static void faults_name_the_line_and_the_cause(void **state) {
       {"skip_domains = \"uncore03\"", "is not the name of a domain"},
       {"[machine]\nhold_ms = 5", "unknown section [machine]"},
       {"format = 2", "2"},
+      {"[observe_only]", "unknown section [observe_only]"},
+      {"observe_only = yes\n[governor]\nobserve_only = no", "already set on line 1"},
+      {"[governor] observe_only", "a.ini:1"},
+      {"reserved_cpus = 0 - 3", "'-' is no CPU"},
   };
   for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
     assert_false(pollyufc_config_parse(cases[i][0], "a.ini", &config, &error));
@@ -48,6 +58,7 @@ static void faults_name_the_line_and_the_cause(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(file_as_people_save_it_reads),
+      cmocka_unit_test(key_on_the_headings_line_counts),
       cmocka_unit_test(empty_list_admits_nobody),
       cmocka_unit_test(faults_name_the_line_and_the_cause),
   };

@@ -86,7 +86,8 @@ static enum pollyufc_verdict decide(struct pollyufc_vote a, struct pollyufc_vote
   struct pollyufc_limit_request request;
   pollyufc_vote_sum_add(&sum, a);
   pollyufc_vote_sum_add(&sum, b);
-  enum pollyufc_verdict verdict = pollyufc_vote_sum_decide(&sum, is_covered, &request);
+  enum pollyufc_verdict verdict = pollyufc_vote_sum_decide(
+      &sum, is_covered ? POLLYUFC_VERDICT_GRANTED : POLLYUFC_VERDICT_UNCOVERED, &request);
   assert_int_equal(request.cap_khz, expected_khz);
   return verdict;
 }

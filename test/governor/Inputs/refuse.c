@@ -1,0 +1,31 @@
+/* For LD_PRELOAD: a write to a file whose path holds REFUSED_FILE fails with REFUSED_ERRNO,
+ * although it opens. Linux's TPMI driver does that under a firmware lock, and msr-safe for a zero
+ * mask. */
+#include <errno.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+static bool is_refused(int fd) {
+  const char *file = getenv("REFUSED_FILE"), *cause = getenv("REFUSED_ERRNO");
+  char link[32], path[4096] = "";
+  snprintf(link, sizeof link, "/proc/self/fd/%d", fd);
+  if (!file || !cause || readlink(link, path, sizeof path - 1) < 0 || !strstr(path, file))
+    return false;
+  errno = (int)strtol(cause, NULL, 10);
+  return true;
+}
+
+ssize_t refusing_write(int fd, const void *bytes, size_t count) __asm__("write");
+ssize_t refusing_pwrite(int fd, const void *bytes, size_t count, off_t offset) __asm__("pwrite");
+
+ssize_t refusing_write(int fd, const void *bytes, size_t count) {
+  return is_refused(fd) ? -1 : syscall(SYS_write, fd, bytes, count);
+}
+
+ssize_t refusing_pwrite(int fd, const void *bytes, size_t count, off_t offset) {
+  return is_refused(fd) ? -1 : syscall(SYS_pwrite64, fd, bytes, count, offset);
+}

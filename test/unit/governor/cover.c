@@ -1,0 +1,113 @@
+/* Which CPUs a job has, on trees of control groups as Linux and Slurm make them. */
+#include "governor/cover.h"
+#include "support/clock.h"
+#include "test.h"
+
+#include <unistd.h>
+
+#define SLURM "system.slice/slurmstepd.scope"
+
+static struct pollyufc_backend backend;
+static struct pollyufc_job job;
+
+/* Under version 2 a group that inherits has an empty cpuset.cpus. */
+static void group_write(const char *root, const char *group, const char *set,
+                        const char *effective) {
+  g_autofree char *folder = g_build_filename(root, "fs/cgroup", group, NULL);
+  scratch_write(folder, "cpuset.cpus", set);
+  scratch_write(
+      folder, g_str_has_prefix(group, "cpuset") ? "cpuset.effective_cpus" : "cpuset.cpus.effective",
+      effective);
+}
+
+/* NULL stands for the process's affinity. */
+static void assert_job(const char *root, const char *lines, const char *list, bool is_exclusive) {
+  g_strlcpy(backend.root, root, sizeof backend.root);
+  scratch_write(root, "proc/self/cgroup", lines);
+  pollyufc_job_read(&job, getpid(), &backend);
+  struct pollyufc_cpus expected = job.affinity;
+  assert_true(!list || pollyufc_cpus_parse(list, &expected));
+  assert_memory_equal(&job.cpus, &expected, sizeof expected);
+  assert_int_equal(job.is_exclusive, is_exclusive);
+}
+
+static void inherited_cpuset_owns_nothing(void **state) {
+  group_write(*state, "", "", "0-4095\n");
+  group_write(*state, "user.slice", "\n", "0-4095\n");
+  group_write(*state, "machine.slice", "0-2047\n", "0-2047\n");
+  group_write(*state, "machine.slice/a.scope", "\n", "0-2047\n");
+  group_write(*state, SLURM "/job_7", "\n", "0-4095\n");
+  group_write(*state, "cpuset", "0-4095\n", "0-4095\n");
+  group_write(*state, "cpuset/docker", "0-4095\n", "0-4095\n");
+  static const char *const groups[] = {"0::/\n",
+                                       "0::/user.slice\n",
+                                       "0::/user.slice/user-7.slice/session-1.scope\n",
+                                       "0::/machine.slice/a.scope\n",
+                                       "0::/user.slice/../machine.slice\n",
+                                       "3:cpuset:/\n0::/machine.slice\n",
+                                       "3:cpuset:/docker\n"};
+  for (size_t i = 0; i < G_N_ELEMENTS(groups); i++)
+    assert_job(*state, groups[i], NULL, false);
+  assert_job(*state, "0::/" SLURM "/job_7/step_0/user/task_0\n", NULL, false);
+}
+
+static void container_has_its_cpuset_but_not_alone(void **state) {
+  group_write(*state, "a.scope", "8-99\n", "8-63\n");
+  group_write(*state, "cpuset/docker", "0-63\n", "0-63\n");
+  group_write(*state, "cpuset/docker/b", "4-7\n", "4-7\n");
+  assert_job(*state, "0::/a.scope\n", "8-63", false);
+  assert_job(*state, "4:cpu,cpuset,cpuacct:/docker/b\n0::/a.scope\n", "4-7", false);
+}
+
+static void task_has_its_jobs_cpus_and_the_reserved_ones(void **state) {
+  group_write(*state, SLURM "/job_7", "0-29\n", "0-29\n");
+  group_write(*state, SLURM "/job_7/step_0/user", "0-3\n", "0-3\n");
+  group_write(*state, SLURM "/sEKNKTV3WPV500", "2-29\n", "2-29\n");
+  static const char task[] = "0::/" SLURM "/job_7/step_0/user/task_1\n";
+  assert_job(*state, task, "0-29", true);
+  assert_job(*state, "0::/" SLURM "/sEKNKTV3WPV500/step_batch/user/task_0\n", "2-29", true);
+  group_write(*state, "system.slice/slurmd.service", "30-31\n", "30-31\n");
+  assert_job(*state, task, "0-31", true);
+  group_write(*state, "system.slice/slurmd.service", "0-61\n", "0-61\n"); /* SlurmdOffSpec */
+  assert_job(*state, task, "0-29", true);
+  group_write(*state, "cpuset/slurm/uid_1007/job_8", "1-15\n", "1-15\n");
+  group_write(*state, "cpuset/slurm/system", "0\n", "0\n");
+  assert_job(*state, "6:freezer:/\n3:cpuset:/slurm/uid_1007/job_8/step_2\n0::/\n", "0-15", true);
+}
+
+/* A quarter of a second each, with the errors of whole ticks, which cancel. Returns when it
+ * changed. */
+static unsigned readings_until_change(struct pollyufc_neighbours *neighbours, unsigned cpu_count,
+                                      double busy_cpus) {
+  bool before = neighbours->are_idle;
+  int64_t period_ns = 250 * POLLYUFC_MS, error_ns = (cpu_count > 2 ? 80 : 20) * POLLYUFC_MS;
+  for (unsigned i = 1; i <= 100; i++) {
+    pollyufc_neighbours_observe(
+        neighbours, cpu_count,
+        (int64_t)(busy_cpus * (double)period_ns) + (i % 2 ? error_ns : -error_ns), period_ns);
+    if (neighbours->are_idle != before)
+      return i;
+  }
+  return 0;
+}
+
+static void one_busy_neighbour_is_noticed_and_a_systems_noise_is_not(void **state) {
+  (void)state;
+  for (unsigned cpu_count = 2; cpu_count <= 128; cpu_count *= 64) {
+    struct pollyufc_neighbours neighbours = {0};
+    assert_int_equal(readings_until_change(&neighbours, cpu_count, 1), 0);
+    assert_in_range(readings_until_change(&neighbours, cpu_count, 0.1), 1, 4);
+    assert_int_equal(readings_until_change(&neighbours, cpu_count, 0.2), 0);
+    assert_in_range(readings_until_change(&neighbours, cpu_count, 1), 1, 4);
+  }
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      SCRATCH_TEST(inherited_cpuset_owns_nothing),
+      SCRATCH_TEST(container_has_its_cpuset_but_not_alone),
+      SCRATCH_TEST(task_has_its_jobs_cpus_and_the_reserved_ones),
+      cmocka_unit_test(one_busy_neighbour_is_noticed_and_a_systems_noise_is_not),
+  };
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
