@@ -95,7 +95,8 @@ static void folder_restore(const struct pollyufc_endpoint *endpoint, unsigned in
     struct pollyufc_state_dir dir;
     struct pollyufc_error ignored;
     if (pollyufc_state_dir_open(&dir, endpoint, index, false, &ignored) &&
-        dir_name_from_journal(&dir, entry->d_name) && (takes_all || strcmp(dir.name, endpoint->name) == 0))
+        dir_name_from_journal(&dir, entry->d_name) &&
+        (takes_all || strcmp(dir.name, endpoint->name) == 0))
       dir_restore(endpoint, &dir, outcome);
     pollyufc_state_dir_close(&dir);
   }

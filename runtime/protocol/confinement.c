@@ -78,7 +78,8 @@ bool pollyufc_confinement_check_lock(const char *root, struct pollyufc_error *er
 }
 
 static bool process_is_in_batch_job(const char *root) {
-  static const char *const variables[] = {"SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID", "FLUX_JOB_ID", "SGE_TASK_ID", "_CONDOR_SLOT"};
+  static const char *const variables[] = {"SLURM_JOB_ID", "PBS_JOBID",   "LSB_JOBID",
+                                          "FLUX_JOB_ID",  "SGE_TASK_ID", "_CONDOR_SLOT"};
   for (size_t i = 0; i < sizeof variables / sizeof *variables; i++) {
     const char *id = getenv(variables[i]);
     if (id && *id)
@@ -94,9 +95,10 @@ static bool group_has_unknown_manager(const char *root) {
   char path[PATH_MAX], lines[PATH_MAX];
   const char *group = path;
   return pollyufc_device_path(path, root, "proc/self/cgroup") &&
-         pollyufc_sysfs_read(lines, sizeof lines, "%s", path) && pollyufc_cgroups_find(lines, "", path) &&
-         group[1] && !pollyufc_text_skip(&group, "/user.slice") && !pollyufc_text_skip(&group, "/system.slice") &&
-         !pollyufc_text_skip(&group, "/init.scope");
+         pollyufc_sysfs_read(lines, sizeof lines, "%s", path) &&
+         pollyufc_cgroups_find(lines, "", path) && group[1] &&
+         !pollyufc_text_skip(&group, "/user.slice") &&
+         !pollyufc_text_skip(&group, "/system.slice") && !pollyufc_text_skip(&group, "/init.scope");
 }
 
 /* The first namespaces have fixed numbers (Linux's include/linux/proc_ns.h). */
@@ -148,6 +150,7 @@ bool pollyufc_confinement_check_survival(const struct pollyufc_endpoint *endpoin
     return pollyufc_fail(error,
                          "one started in a container would be killed with it, and leave its cap");
   if (group_has_unknown_manager(root))
- return pollyufc_fail(error, "one started in this control group might be killed with it, and leave its cap");
-return pollyufc_confinement_check_lock(root, error);
+    return pollyufc_fail(
+        error, "one started in this control group might be killed with it, and leave its cap");
+  return pollyufc_confinement_check_lock(root, error);
 }

@@ -61,11 +61,11 @@ static bool program_find_beside_library(char program[PATH_MAX]) {
 }
 
 /* Relative entries are passed over: root should not run what lies in the working folder. */
-static bool program_find_on_path(char program[PATH_MAX]) {
+static bool program_find_on_path(char program[PATH_MAX], const char *name) {
   const char *entry = secure_getenv("PATH");
   while (entry && *entry) {
     size_t length = strcspn(entry, ":");
-    if (entry[0] == '/' && pollyufc_path_format(program, "%.*s/pollyufc", (int)length, entry) &&
+    if (entry[0] == '/' && pollyufc_path_format(program, "%.*s/%s", (int)length, entry, name) &&
         program_is_runnable(program))
       return true;
     entry += length + (entry[length] == ':');
@@ -74,7 +74,9 @@ static bool program_find_on_path(char program[PATH_MAX]) {
 }
 
 bool pollyufc_program_find(char program[PATH_MAX]) {
-  if (program_find_beside_library(program) || program_find_on_path(program))
+  if (program_find_beside_library(program) ||
+      program_find_on_path(program, POLLYUFC_GOVERNOR_PROGRAM) ||
+      program_find_on_path(program, "pollyufc"))
     return true;
   program[0] = '\0';
   return false;

@@ -9,7 +9,7 @@
 /* Where such a governor finds its state directory. It has no other descriptor but /dev/null. */
 enum { POLLYUFC_SPAWN_FOLDER_FD = 3, POLLYUFC_SPAWN_LOCK_FD, POLLYUFC_SPAWN_LISTEN_FD };
 
-/* The governor in ../bin from the runtime library, else the `pollyufc` on PATH, which runs it. */
+/* The governor in ../bin from the runtime library, else on PATH, else the `pollyufc` there. */
 bool pollyufc_program_find(char program[PATH_MAX]);
 
 /* Whether this process may start `program`: it can write the limits, and the governor would be

@@ -87,10 +87,13 @@ static bool profile_check(json_t *report, struct pollyufc_settings *settings, bo
 static void sudo_check(json_t *report, const struct pollyufc_machine *machine) {
   const char *name = g_getenv("SUDO_USER");
   const struct passwd *user = name ? getpwnam(name) : NULL;
-  g_autofree char *path = user ? g_build_filename(user->pw_dir, ".config/pollyufc/machine.ini", NULL) : NULL;
+  g_autofree char *path =
+      user ? g_build_filename(user->pw_dir, ".config/pollyufc/machine.ini", NULL) : NULL;
   if (!path || !g_file_test(path, G_FILE_TEST_EXISTS) || g_str_equal(path, machine->origin))
     return;
-  g_autofree char *step = g_strdup_printf("Copy it to %s, or run 'sudo POLLYUFC_MACHINE=%s PROGRAM'.", pollyufc_host_get().site_folder, path);
+  g_autofree char *step =
+      g_strdup_printf("Copy it to %s, or run 'sudo POLLYUFC_MACHINE=%s PROGRAM'.",
+                      pollyufc_host_get().site_folder, path);
   pollyufc_finding_add(report, "sudo", true, step, "hides %s", path);
 }
 
@@ -111,6 +114,6 @@ bool pollyufc_check_capping(json_t *report) {
   bool is_valid = variables_check(report, &settings);
   bool has_profile = profile_check(report, &settings, is_valid && settings.has_machine);
   sudo_check(report, &settings.machine);
- bool has_hardware = hardware_check(report, is_valid ? settings.backend : POLLYUFC_BACKEND_AUTO);
+  bool has_hardware = hardware_check(report, is_valid ? settings.backend : POLLYUFC_BACKEND_AUTO);
   return is_valid && has_profile && has_hardware;
 }
