@@ -29,7 +29,7 @@ add_library(PollyUFC MODULE
   output/Figures.cpp
   output/Printer.cpp
   output/Remarks.cpp
-  output/Report.cpp
+  output/Report.cpp output/ReportFile.cpp
   polly/Ast.cpp
   polly/Draft.cpp
   polly/LoopMarks.cpp

@@ -19,6 +19,7 @@ int pollyufc_status_main(int argc, char **argv);
 int pollyufc_pause_main(int argc, char **argv);
 int pollyufc_resume_main(int argc, char **argv);
 int pollyufc_report_main(int argc, char **argv);
+int pollyufc_prove_main(int argc, char **argv);
 int pollyufc_bench_main(int argc, char **argv);
 
 #endif

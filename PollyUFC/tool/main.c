@@ -16,6 +16,7 @@ static const struct command {
     {"calibrate", pollyufc_calibrate_main, "Write a profile of this machine"},
     {"run", pollyufc_run_main, "Measure a program beside the predictions"},
     {"sweep", pollyufc_sweep_main, "Measure a program at each uncore frequency"},
+    {"prove", pollyufc_prove_main, "Measure what capping saves on this machine"},
     {"report", pollyufc_report_main, "Turn reports, traces, sweeps and results into one page"},
     {"bench", pollyufc_bench_main, "Compare optimizers on a suite of kernels"},
     {"serve", pollyufc_governor_main, "Run the governor"},

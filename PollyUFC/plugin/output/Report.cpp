@@ -1,12 +1,9 @@
 // The JSON report of one translation unit.
 #include "plugin/output/Figures.h"
+#include "plugin/output/ReportFile.h"
 
-#include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Module.h"
-#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/JSON.h"
-#include "llvm/Support/Path.h"
-#include "llvm/Support/xxhash.h"
 
 #include <cmath>
 
@@ -203,34 +200,11 @@ private:
   bool IsKnown = true;
 };
 
-/// In a folder, the hash keeps apart sources of one name from different folders.
-Expected<std::string> choosePath(StringRef Given, StringRef Source) {
-  if (!Given.ends_with("/") && !sys::fs::is_directory(Given))
-    return Given.str();
-  if (std::error_code Failure = sys::fs::create_directories(Given))
-    return createFileError(Given, Failure);
-  SmallString<256> Absolute(Source), Path(Given);
-  if (std::error_code Failure = sys::fs::make_absolute(Absolute))
-    return createFileError(Source, Failure);
-  sys::path::append(Path, sys::path::filename(Source) + "-" +
-                              utohexstr(uint32_t(xxh3_64bits(Absolute.str())), true, 8) + ".json");
-  return Path.str().str();
-}
-
 } // namespace
 
 Error pollyufc::writeReport(const Module &M, const Session &State, ArrayRef<StageFigures> Stages) {
-  Expected<std::string> Path = choosePath(State.Options.ReportPath, findSourceFile(M));
-  if (!Path)
-    return Path.takeError();
-  std::error_code Failure;
-  raw_fd_ostream Stream(*Path, Failure);
-  if (Failure)
-    return createFileError(*Path, Failure);
+  std::string Text;
+  raw_string_ostream Stream(Text);
   ReportWriter(Stream, State.Options).write(M, Stages, State.Skipped);
-  Stream << "\n";
-  Stream.flush();
-  Failure = Stream.error();
-  Stream.clear_error();
-  return Failure ? createFileError(*Path, Failure) : Error::success();
+  return saveReport(State.Options.ReportPath, findSourceFile(M), Text);
 }

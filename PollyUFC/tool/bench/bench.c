@@ -8,6 +8,7 @@
 #include "tool/support/cli.h"
 #include "tool/support/interrupt.h"
 #include "tool/support/prefix.h"
+#include "tool/support/terminal.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -42,8 +43,8 @@ static json_t *sections_json(const GPtrArray *sections) {
 static void sections_print(const char *title, const json_t *items) {
   printf("%-26s Group\n", title);
   for (size_t i = 0; i < json_array_size(items); i++)
-    printf("  %-24s %s\n", json_string_value(json_object_get(json_array_get(items, i), "name")),
-           json_string_value(json_object_get(json_array_get(items, i), "group")));
+    pollyufc_line_print("  %-24s %s", pollyufc_text_at(json_array_get(items, i), "name"),
+                        pollyufc_text_at(json_array_get(items, i), "group"));
 }
 
 static int suite_list(const struct pollyufc_suite *suite, bool as_json) {
@@ -83,46 +84,46 @@ static bool folder_claim(const char *folder, struct pollyufc_error *error) {
          pollyufc_fail(error, "another run is using %s", folder);
 }
 
-/* The table and the page of an earlier run must not stand beside this one's JSON. */
-static void exports_remove(const struct pollyufc_comparison *comparison) {
-  g_autofree char *csv = pollyufc_results_path(comparison, "csv");
-  g_autofree char *page = pollyufc_results_path(comparison, "html");
-  unlink(csv);
-  unlink(page);
-}
-
 static bool comparison_open(struct pollyufc_comparison *comparison, bool restart,
                             struct pollyufc_error *error) {
   bool resumed = false;
   if (!folder_claim(comparison->terms.basis.folder, error) ||
-      (!restart && !pollyufc_results_resume(comparison, &resumed, error)))
+      !pollyufc_results_resume(comparison, restart, &resumed, error))
     return false;
   if (resumed)
     pollyufc_complain(
         "resuming, with %u of %u programs left",
         pollyufc_comparison_count(comparison, POLLYUFC_CELL_PENDING, POLLYUFC_CELL_PENDING),
         comparison->kernel_count * comparison->variant_count);
-  exports_remove(comparison);
   return true;
 }
 
-static int results_publish(const struct pollyufc_comparison *comparison, bool as_json) {
+static bool results_write(struct pollyufc_comparison *comparison, const json_t *results,
+                          const char *json, struct pollyufc_error *error) {
+  g_autofree char *csv = pollyufc_results_path(comparison, "csv");
+  g_autofree char *page = pollyufc_results_path(comparison, "html");
+  if (!pollyufc_results_commit(comparison, error) ||
+      !pollyufc_results_write_csv(results, csv, error))
+    return false;
+  g_autoptr(pollyufc_document) document =
+      pollyufc_document_read((const char *[]){json, NULL}, NULL, error);
+  return document && pollyufc_document_write_page(document, page, error);
+}
+
+/* The files come first: a reader of stdout that has left would end this process. */
+static int results_publish(struct pollyufc_comparison *comparison, bool as_json) {
   json_auto_t *results = pollyufc_results_json(comparison);
+  g_autofree char *json = pollyufc_results_path(comparison, "json");
+  struct pollyufc_error error;
+  bool is_written = results_write(comparison, results, json, &error);
   int status = as_json ? pollyufc_json_print(json_incref(results)) : 0;
   if (!as_json)
     pollyufc_results_print(results);
-  g_autofree char *json = pollyufc_results_path(comparison, "json");
-  g_autofree char *csv = pollyufc_results_path(comparison, "csv");
-  g_autofree char *page = pollyufc_results_path(comparison, "html");
-  struct pollyufc_error error;
-  g_autoptr(pollyufc_document) document =
-      pollyufc_document_read((const char *[]){json, NULL}, NULL, &error);
-  if (!document || !pollyufc_results_write_csv(results, csv, &error) ||
-      !pollyufc_document_write_page(document, page, &error))
-    return pollyufc_complain("%s", error.message);
-  if (!as_json)
-    printf("\nWrote %s, .csv and .html\n", json);
-  return status;
+  if (is_written && !as_json) {
+    putchar('\n');
+    pollyufc_line_print("Wrote %s, .csv and .html", json);
+  }
+  return is_written ? status : pollyufc_complain("%s", error.message);
 }
 
 static int comparison_conduct(struct pollyufc_comparison *comparison,

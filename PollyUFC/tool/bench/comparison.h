@@ -62,7 +62,8 @@ struct pollyufc_comparison {
   unsigned baseline_column;
   unsigned reference_column;
   struct pollyufc_cell *cells;
-  char *fingerprint; /* Equal for comparisons whose samples may be mixed. */
+  bool keeps_results; /* Earlier ones stand in results.json, so the progress is saved beside. */
+  char *fingerprint;  /* Equal for comparisons whose samples may be mixed. */
 };
 
 /* Chooses kernels and variants by comma-separated lists, and adds the baseline. The caller frees

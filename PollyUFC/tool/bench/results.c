@@ -2,7 +2,6 @@
 
 #include "tool/support/cli.h"
 
-#include <errno.h>
 #include <math.h>
 #include <string.h>
 
@@ -147,13 +146,27 @@ char *pollyufc_results_path(const struct pollyufc_comparison *comparison, const 
   return g_strconcat(comparison->terms.basis.folder, "/results.", extension, NULL);
 }
 
+static const char unfinished[] = "json.unfinished";
+
 bool pollyufc_results_save(const struct pollyufc_comparison *comparison,
                            struct pollyufc_error *error) {
-  g_autofree char *path = pollyufc_results_path(comparison, "json");
-  g_autofree char *draft = pollyufc_results_path(comparison, "json.new");
-  return pollyufc_json_save(pollyufc_results_json(comparison), draft, error) &&
-         (rename(draft, path) == 0 ||
-          pollyufc_fail(error, "cannot write %s: %s", path, g_strerror(errno)));
+  g_autofree char *path =
+      pollyufc_results_path(comparison, comparison->keeps_results ? unfinished : "json");
+  return pollyufc_json_save(pollyufc_results_json(comparison), path, error);
+}
+
+/* The table and the page of an earlier run must not stand beside this one's JSON. */
+bool pollyufc_results_commit(struct pollyufc_comparison *comparison, struct pollyufc_error *error) {
+  g_autofree char *csv = pollyufc_results_path(comparison, "csv");
+  g_autofree char *page = pollyufc_results_path(comparison, "html");
+  g_autofree char *progress = pollyufc_results_path(comparison, unfinished);
+  comparison->keeps_results = false;
+  if (!pollyufc_results_save(comparison, error))
+    return false;
+  remove(csv);
+  remove(page);
+  remove(progress);
+  return true;
 }
 
 /* ---- Resuming ---- */
@@ -214,19 +227,28 @@ static bool saved_check(const json_t *saved, const char *path, struct pollyufc_e
                        path, pollyufc_figure_at(saved, "format"), POLLYUFC_RESULTS_FORMAT);
 }
 
-bool pollyufc_results_resume(struct pollyufc_comparison *comparison, bool *resumed,
-                             struct pollyufc_error *error) {
-  *resumed = false;
-  g_autofree char *path = pollyufc_results_path(comparison, "json");
+/* Leaves `*saved` NULL if there is no such file. */
+static bool saved_load(const char *path, json_t **saved, struct pollyufc_error *error) {
   if (!g_file_test(path, G_FILE_TEST_EXISTS))
     return true;
   json_error_t cause;
-  json_auto_t *saved = json_load_file(path, 0, &cause);
-  if (!saved)
-    return pollyufc_fail(error, "%s:%d: %s; --restart replaces the file", path, cause.line,
-                         cause.text);
-  if (!saved_check(saved, path, error))
-    return false;
-  *resumed = !json_is_true(json_object_get(saved, "complete"));
-  return !*resumed || saved_restore(comparison, saved, path, error);
+  *saved = json_load_file(path, 0, &cause);
+  return *saved ? saved_check(*saved, path, error)
+                : pollyufc_fail(error, "%s:%d: %s; --restart replaces the file", path, cause.line,
+                                cause.text);
+}
+
+bool pollyufc_results_resume(struct pollyufc_comparison *comparison, bool restart, bool *resumed,
+                             struct pollyufc_error *error) {
+  g_autofree char *path = pollyufc_results_path(comparison, "json");
+  g_autofree char *beside = pollyufc_results_path(comparison, unfinished);
+  json_auto_t *results = NULL;
+  json_auto_t *progress = NULL;
+  bool are_read = saved_load(path, &results, error) && saved_load(beside, &progress, error);
+  comparison->keeps_results =
+      !are_read || progress || (results && !json_is_false(json_object_get(results, "complete")));
+  const json_t *saved = comparison->keeps_results ? progress : results;
+  *resumed = saved && !restart;
+  return restart || (are_read &&
+                     (!saved || saved_restore(comparison, saved, progress ? beside : path, error)));
 }

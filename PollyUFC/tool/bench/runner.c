@@ -3,6 +3,7 @@
  * all alike. */
 #include "tool/bench/runner.h"
 
+#include "support/clock.h"
 #include "tool/bench/cachegrind.h"
 #include "tool/bench/output.h"
 #include "tool/bench/results.h"
@@ -13,13 +14,13 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { SAVE_PERIOD_US = 5 * G_USEC_PER_SEC, VALGRIND_SLOWDOWN = 50 };
+enum { SAVE_PERIOD_SECONDS = 5, VALGRIND_SLOWDOWN = 50 };
 
 struct runner {
   struct pollyufc_comparison *comparison;
   const struct pollyufc_bench_terms *terms;
   struct pollyufc_energy *energy;
-  gint64 saved_us;
+  int64_t saved_ns;
   unsigned row;
   char *expected;      /* What the reference prints for this row's kernel, */
   char *expected_dump; /* and its full outputs, once they have been needed. */
@@ -71,11 +72,11 @@ static void progress_row(const struct runner *runner) {
 
 /* So that little is lost to a kill. A failure is reported by the save that ends the kernel. */
 static void progress_save(struct runner *runner) {
-  if (g_get_monotonic_time() - runner->saved_us < SAVE_PERIOD_US)
+  if (pollyufc_clock_now_ns() - runner->saved_ns < SAVE_PERIOD_SECONDS * POLLYUFC_SECOND)
     return;
   struct pollyufc_error ignored;
   pollyufc_results_save(runner->comparison, &ignored);
-  runner->saved_us = g_get_monotonic_time();
+  runner->saved_ns = pollyufc_clock_now_ns();
 }
 
 /* ---- Building ---- */
@@ -403,7 +404,7 @@ bool pollyufc_comparison_run(struct pollyufc_comparison *comparison, bool build_
   struct runner runner = {.comparison = comparison,
                           .terms = &comparison->terms,
                           .energy = pollyufc_energy_open(&no_energy),
-                          .saved_us = g_get_monotonic_time()};
+                          .saved_ns = pollyufc_clock_now_ns()};
   bool fine = shared_prepare(&runner, error) && pollyufc_results_save(comparison, error);
   for (; fine && runner.row < comparison->kernel_count && !pollyufc_interrupted(); runner.row++)
     fine = row_run(&runner, build_only, error);

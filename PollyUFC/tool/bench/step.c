@@ -14,7 +14,10 @@ static GStrv step_words(const struct pollyufc_step *step) {
   return g_strv_builder_end(words);
 }
 
-static void energy_tick(void *energy) { pollyufc_energy_read(energy); }
+static void energy_tick(void *energy, int pid) {
+  (void)pid;
+  pollyufc_energy_read(energy);
+}
 
 static bool step_start(const struct pollyufc_step *step, struct pollyufc_step_result *result) {
   g_auto(GStrv) words = step_words(step);

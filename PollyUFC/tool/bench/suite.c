@@ -2,6 +2,7 @@
 
 #include "support/file.h"
 #include "support/ini.h"
+#include "tool/support/terminal.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -211,6 +212,10 @@ static GStrv value_parse(const struct pollyufc_ini_entry *entry, enum value_kind
     pollyufc_fail(error, "%s", cause->message);
     return NULL;
   }
+  if (kind != VALUE_WORDS && words[1]) {
+    pollyufc_fail(error, "%s takes one value, and '%s' follows its quotes", entry->key, words[1]);
+    return NULL;
+  }
   bool valid =
       kind == VALUE_WORDS ? words_check(words, error) : word_check(entry->key, *words, kind, error);
   return valid ? g_steal_pointer(&words) : NULL;
@@ -229,14 +234,6 @@ static bool setting_add(const struct reader *reader, struct pollyufc_section *se
   return true;
 }
 
-static bool known_setting_add(const struct reader *reader, struct pollyufc_section *section,
-                              const struct pollyufc_ini_entry *entry, unsigned place,
-                              struct pollyufc_error *error) {
-  const struct key *key = key_find(entry->key, place);
-  return key ? setting_add(reader, section, entry, key->kind, error)
-             : key_refuse(entry, place, error);
-}
-
 /* NAME, if the heading is [NOUN NAME]. */
 static const char *heading_name(const char *heading, const char *noun) {
   size_t length = strlen(noun);
@@ -245,38 +242,60 @@ static const char *heading_name(const char *heading, const char *noun) {
   return heading + length + strspn(heading + length, " \t");
 }
 
-/* A name becomes a folder, and an item of a list. */
-static bool named_setting_add(const struct reader *reader, GPtrArray *sections, const char *name,
-                              const struct pollyufc_ini_entry *entry, unsigned place,
-                              struct pollyufc_error *error) {
-  if (name[0] == '.' || strpbrk(name, "/,") || !g_utf8_validate(name, -1, NULL))
-    return pollyufc_fail(error, "the name in [%s] must be UTF-8, without '/', ',' or a first '.'",
-                         entry->section);
+/* A name becomes a folder, an item of a list, and a word on the terminal. */
+static struct pollyufc_section *section_open(GPtrArray *sections, const char *heading, const char *name,
+                                             struct pollyufc_error *error) {
+  g_autofree char *printable = pollyufc_printable(name);
+  if (name[0] == '.' || strpbrk(name, "/,") || !g_str_equal(name, printable)) {
+    pollyufc_fail(error, "the name in [%s] must be printable UTF-8, without '/', ',' or a first '.'", heading);
+    return NULL;
+  }
   if (!pollyufc_sections_find(sections, name))
     g_ptr_array_add(sections, section_new(name));
-  return known_setting_add(reader, pollyufc_sections_find(sections, name), entry, place, error);
+  return pollyufc_sections_find(sections, name);
+}
+
+static struct pollyufc_section *heading_open(struct pollyufc_suite *suite, const char *heading,
+                                             struct pollyufc_error *error) {
+  const char *kernel = heading_name(heading, "kernel"), *variant = heading_name(heading, "variant");
+  if (kernel || variant)
+    return section_open(kernel ? suite->kernels : suite->variants, heading, kernel ? kernel : variant,
+                        error);
+  struct pollyufc_section *fixed[] = {suite->common, suite->tools, suite->variables};
+  for (size_t i = 0; i < G_N_ELEMENTS(fixed); i++)
+    if (pollyufc_name_is(heading, fixed[i]->name))
+      return fixed[i];
+  pollyufc_fail(error,
+                "unknown section [%s]; a suite's sections are [suite], [tools], [variables], "
+                "[kernel NAME] and [variant NAME]",
+                heading);
+  return NULL;
+}
+
+/* A kernel or a variant may have no keys of its own. */
+static bool heading_add(void *user, const struct pollyufc_ini_entry *entry,
+                        struct pollyufc_error *error) {
+  return heading_open(((const struct reader *)user)->suite, entry->section, error);
 }
 
 static bool entry_add(void *user, const struct pollyufc_ini_entry *entry,
                       struct pollyufc_error *error) {
   const struct reader *reader = user;
   struct pollyufc_suite *suite = reader->suite;
-  const char *kernel = heading_name(entry->section, "kernel");
-  const char *variant = heading_name(entry->section, "variant");
-  if (kernel)
-    return named_setting_add(reader, suite->kernels, kernel, entry, IN_KERNEL, error);
-  if (variant)
-    return named_setting_add(reader, suite->variants, variant, entry, IN_VARIANT, error);
-  if (pollyufc_name_is(entry->section, "suite"))
-    return known_setting_add(reader, suite->common, entry, IN_SUITE, error);
-  if (pollyufc_name_is(entry->section, "tools"))
-    return setting_add(reader, suite->tools, entry, VALUE_WORD, error);
-  if (pollyufc_name_is(entry->section, "variables"))
-    return setting_add(reader, suite->variables, entry, VALUE_WORDS, error);
-  return pollyufc_fail(error,
-                       "'%s' stands in [%s], but a suite's sections are [suite], [tools], "
-                       "[variables], [kernel NAME] and [variant NAME]",
-                       entry->key, entry->section);
+  if (!*entry->section)
+    return pollyufc_fail(error, "'%s' stands before the first section", entry->key);
+  struct pollyufc_section *section = heading_open(suite, entry->section, error);
+  if (!section)
+    return false;
+  if (section == suite->tools || section == suite->variables)
+    return setting_add(reader, section, entry, section == suite->tools ? VALUE_WORD : VALUE_WORDS,
+                       error);
+  unsigned place = section == suite->common                 ? IN_SUITE
+                   : heading_name(entry->section, "kernel") ? IN_KERNEL
+                                                            : IN_VARIANT;
+  const struct key *key = key_find(entry->key, place);
+  return key ? setting_add(reader, section, entry, key->kind, error)
+             : key_refuse(entry, place, error);
 }
 
 /* A newer file is refused for its version, not for the first key that is new in it. */
@@ -296,7 +315,7 @@ static bool file_add(struct pollyufc_suite *suite, const char *path, struct poll
   POLLYUFC_AUTO_FILE file = {0};
   return pollyufc_file_read(path, POLLYUFC_INI_MAX_BYTES, &file, error) &&
          pollyufc_ini_parse(file.text, path, entry_check_format, NULL, error) &&
-         pollyufc_ini_parse(file.text, path, entry_add, &reader, error);
+         pollyufc_ini_parse(file.text, path, entry_add, &reader, error) && pollyufc_ini_parse_headings(file.text, path, heading_add, &reader, error);
 }
 
 struct pollyufc_suite *pollyufc_suite_read(const char *const *paths, struct pollyufc_error *error) {

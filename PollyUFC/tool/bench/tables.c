@@ -1,6 +1,8 @@
 #include "tool/bench/tables.h"
 
 #include "tool/support/cli.h"
+#include "tool/support/output.h"
+#include "tool/support/terminal.h"
 #include "tool/support/units.h"
 #include "tool/table/table.h"
 
@@ -97,8 +99,7 @@ bool pollyufc_results_write_csv(const json_t *results, const char *path,
   json_array_foreach(json_object_get(results, "results"), i, item) row_add(csv, results, item);
   json_array_foreach(json_object_get(results, "variants"), i, item)
       mean_row_add(csv, results, item);
-  GError *cause = NULL;
-  return g_file_set_contents(path, csv->str, csv->len, &cause) || pollyufc_fail_with(error, cause);
+  return pollyufc_output_save(path, csv->str, error);
 }
 
 /* ---- The terminal ---- */
@@ -163,7 +164,7 @@ static void grid_print(const json_t *results) {
 
 static void mean_print(const json_t *variant) {
   if (*pollyufc_text_at(variant, "skipped")) {
-    printf("skipped: %s\n", pollyufc_text_at(variant, "skipped"));
+    pollyufc_line_print("skipped: %s", pollyufc_text_at(variant, "skipped"));
     return;
   }
   char speedup[16] = "", interval[32] = "", ratio[16] = "";
@@ -232,9 +233,10 @@ static void messages_print(const json_t *results) {
     if (!*pollyufc_text_at(cell, "message") ||
         *pollyufc_text_at(json_array_get(variants, i % json_array_size(variants)), "skipped"))
       continue;
-    printf("%s%s, %s: %s: %s\n", gap, pollyufc_text_at(cell, "kernel"),
-           pollyufc_text_at(cell, "variant"), pollyufc_text_at(cell, "status"),
-           pollyufc_text_at(cell, "message"));
+    fputs(gap, stdout);
+    pollyufc_line_print("%s, %s: %s: %s", pollyufc_text_at(cell, "kernel"),
+                        pollyufc_text_at(cell, "variant"), pollyufc_text_at(cell, "status"),
+                        pollyufc_text_at(cell, "message"));
     gap = "";
   }
 }

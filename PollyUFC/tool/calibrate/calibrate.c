@@ -69,8 +69,7 @@ static bool profile_make(const struct options *options, struct pollyufc_findings
                          struct pollyufc_error *error) {
   struct pollyufc_machine *machine = &findings->machine;
   bool is_refit = findings->sweeps->len > 0;
-  if (!policy_read(&findings->policy, error) || !pollyufc_output_check(options->output, error) ||
-      !start_load(options, is_refit, machine, error))
+  if (!policy_read(&findings->policy, error) || !start_load(options, is_refit, machine, error))
     return false;
   if (!is_refit || machine->uncalibrated) {
     if (!pollyufc_host_calibrate(machine, options->is_quick || is_refit, error))
@@ -82,8 +81,28 @@ static bool profile_make(const struct options *options, struct pollyufc_findings
   }
   if (pollyufc_interrupted())
     return pollyufc_fail(error, "interrupted; the limits are restored, and no profile is written");
-  return (!is_refit || pollyufc_fit(machine, findings->sweeps, findings->programs, error)) &&
-         profile_save(machine, options->output, error);
+  if (is_refit && !pollyufc_fit(machine, findings->sweeps, findings->programs, error))
+    return false;
+  machine->uncalibrated = machine->uncalibrated && !is_refit;
+  return profile_save(machine, options->output, error);
+}
+
+/* The profile that a refit starts from is an input, also where it is the one in use. */
+static bool output_check(const struct options *options, char *const *operands,
+                         struct pollyufc_error *error) {
+  struct pollyufc_host host = pollyufc_host_get();
+  g_autofree char *own = g_build_filename(host.user_folder, "machine.ini", NULL);
+  g_autofree char *site = g_build_filename(host.site_folder, "machine.ini", NULL);
+  const char *named = g_getenv("POLLYUFC_MACHINE");
+  const char *in_use = named && *named ? named : g_file_test(own, G_FILE_TEST_EXISTS) ? own : site;
+  bool is_refit = *operands || options->sweep_paths;
+  const char *start[] = {options->machine ? options->machine : is_refit ? in_use : NULL, NULL};
+  return pollyufc_output_check(options->output, (const char *const *)options->sweep_paths, error) &&
+         pollyufc_output_check(options->output, (const char *const *)operands, error) &&
+         pollyufc_output_check(options->output, start, error) &&
+         (!g_str_has_suffix(options->output, ".csv") ||
+          pollyufc_fail(error, "a profile is INI, and '%s' is named like a sweep",
+                        options->output));
 }
 
 static int calibrate_run(const struct options *options, char *const *operands) {
@@ -93,7 +112,8 @@ static int calibrate_run(const struct options *options, char *const *operands) {
                                    pollyufc_host_get().user_folder);
   struct pollyufc_error error;
   g_autoptr(GPtrArray) sweeps = pollyufc_sweeps_new();
-  if (!sweeps_gather(options->sweep_paths, sweeps, &error) ||
+  if (!output_check(options, operands, &error) ||
+      !sweeps_gather(options->sweep_paths, sweeps, &error) ||
       !sweeps_gather(operands, sweeps, &error))
     return pollyufc_complain("%s", error.message);
   pollyufc_interrupt_catch();

@@ -156,6 +156,7 @@ bool pollyufc_calibration_sweep(struct pollyufc_calibration *calibration,
     return pollyufc_fail(error,
                          "lowering the uncore's limit slowed neither the last cache nor DRAM");
   speeds_take(calibration, &readings);
+  calibration->machine->uncalibrated = false;
   if (curve_is_known(&readings.computing_watts) && curve_is_known(&readings.streaming_watts))
     power_take(calibration, &readings);
   return true;

@@ -1,6 +1,7 @@
 #include "tool/calibrate/findings.h"
 
 #include "tool/support/cli.h"
+#include "tool/support/terminal.h"
 #include "tool/support/units.h"
 
 #include <math.h>
@@ -97,7 +98,8 @@ static void fits_print(const struct pollyufc_findings *findings) {
   for (unsigned i = 0; i < sweeps->len; i++) {
     const struct pollyufc_sweep *sweep = sweeps->pdata[i];
     struct choice choice = choice_make(findings, i);
-    printf("%-20s %6u", sweep->program, sweep->count);
+    g_autofree char *program = pollyufc_printable(sweep->program);
+    printf("%-20s %6u", program, sweep->count);
     percent_print(programs[i].transfer_share);
     percent_print(programs[i].time_error);
     percent_print(programs[i].energy_error);
@@ -110,7 +112,7 @@ static void fits_print(const struct pollyufc_findings *findings) {
 
 void pollyufc_findings_print(const struct pollyufc_findings *findings) {
   const struct pollyufc_machine *machine = &findings->machine;
-  const char *path = findings->path;
+  g_autofree char *path = pollyufc_printable(findings->path);
   if (findings->sweeps->len)
     fits_print(findings);
   printf("Wrote %s%s:", path, machine->simulated ? " (simulated)" : "");
@@ -119,7 +121,12 @@ void pollyufc_findings_print(const struct pollyufc_findings *findings) {
            basis == POLLYUFC_BASIS_ASSUMED ? " constants.\n" : ",");
   struct pollyufc_host host = pollyufc_host_get();
   g_autofree char *own = g_build_filename(host.user_folder, "machine.ini", NULL);
-  if (g_strcmp0(own, path) != 0)
+  if (machine->uncalibrated)
+    puts("Nothing is capped by it, as this CPU's curves are neither built in nor measured.");
+  if (g_getenv("SUDO_USER") && !g_str_has_prefix(path, host.site_folder))
+    printf("Copy it to %s/machine.ini, where programs find it with and without sudo.\n",
+           host.site_folder);
+  else if (g_strcmp0(own, path) != 0 && !g_str_has_prefix(path, host.site_folder))
     printf("To use it, set POLLYUFC_MACHINE to it, or copy it to %s (for all users: "
            "%s/machine.ini).\n",
            own, host.site_folder);

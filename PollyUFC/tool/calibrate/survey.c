@@ -205,7 +205,6 @@ static void power_survey(struct pollyufc_calibration *calibration) {
 
 void pollyufc_calibration_survey(struct pollyufc_calibration *calibration) {
   struct pollyufc_machine *machine = calibration->machine;
-  machine->uncalibrated = false;
   machine->simulated = calibration->backend->is_simulated;
   calibration->uncore_khz = machine->uncore_max_khz;
   topology_take(calibration);

@@ -1,6 +1,7 @@
 #include "tool/formats/sweep.h"
 
 #include "support/ini.h"
+#include "tool/support/cli.h"
 #include "tool/support/statistics.h"
 #include "tool/table/table.h"
 
@@ -21,20 +22,22 @@ struct run {
   struct pollyufc_sweep_point point;
 };
 
-static int column_find_any(const struct pollyufc_table *table, const char *const *names) {
+static int column_find_any(struct pollyufc_table *table, const char *const *names) {
   int column = POLLYUFC_TABLE_NO_COLUMN;
   for (; *names && column == POLLYUFC_TABLE_NO_COLUMN; names++)
     column = pollyufc_table_find_column(table, *names);
   return column;
 }
 
-static struct columns columns_find(const struct pollyufc_table *table) {
+static struct columns columns_find(struct pollyufc_table *table) {
   struct columns columns = {
       .format = pollyufc_table_find_column(table, "format"),
       .program = pollyufc_table_find_column(table, "program"),
       .frequency = column_find_any(table, frequency_names),
-      .seconds = column_find_any(table, (const char *const[]){"seconds", "time_s", NULL}),
-      .joules = column_find_any(table, (const char *const[]){"joules", "energy_j", NULL}),
+      .seconds =
+          column_find_any(table, (const char *const[]){"seconds", "time_s", "time_seconds", NULL}),
+      .joules = column_find_any(table,
+                                (const char *const[]){"joules", "energy_j", "energy_joules", NULL}),
       .source = pollyufc_table_find_column(table, "source"),
       .threads = pollyufc_table_find_column(table, "threads"),
       .dram_bytes = pollyufc_table_find_column(table, "dram_bytes"),
@@ -43,6 +46,7 @@ static struct columns columns_find(const struct pollyufc_table *table) {
   };
   for (unsigned i = 0; pollyufc_table_find_column(table, frequency_names[i]) < 0; i++)
     columns.khz_per_unit *= 1000;
+  pollyufc_table_find_column(table, "edp"); /* It follows from the others. */
   return columns;
 }
 
@@ -87,21 +91,31 @@ static bool point_read(const struct pollyufc_table *table, const struct columns 
 
 /* Reads what a row says of its whole sweep. */
 static bool sweep_describe(const struct pollyufc_table *table, const struct columns *columns,
-                           unsigned row, struct pollyufc_sweep *sweep,
+                           unsigned row, bool is_first, struct pollyufc_sweep *sweep,
                            struct pollyufc_error *error) {
   double threads, dram_bytes, chosen_khz;
   if (!pollyufc_table_number(table, row, columns->threads, &threads, error) ||
       !pollyufc_table_number(table, row, columns->dram_bytes, &dram_bytes, error) ||
       !pollyufc_table_number(table, row, columns->chosen, &chosen_khz, error))
     return false;
+  if (threads < 0 || dram_bytes < 0 || (chosen_khz > 0 && !khz_is_plausible(chosen_khz)))
+    return pollyufc_table_fail(table, row, error,
+                               "threads and dram_bytes cannot be negative, and chosen_khz must be "
+                               "from 100000 to 12700000");
+  const char *source = pollyufc_table_text(table, row, columns->source);
+  bool is_simulated = pollyufc_name_is(source, "simulated");
+  bool has_other_threads = threads >= 1 && sweep->threads && threads != sweep->threads;
+  if (has_other_threads || (!is_first && source[0] && is_simulated != sweep->is_simulated))
+    return pollyufc_table_fail(table, row, error,
+                               "an earlier row of '%.60s' has another %s; give each sweep its own "
+                               "name in the column 'program'",
+                               sweep->program, has_other_threads ? "number of threads" : "source");
   if (threads >= 1)
     sweep->threads = threads;
   if (dram_bytes >= 1)
     sweep->dram_bytes = dram_bytes;
-  if (khz_is_plausible(chosen_khz))
+  if (chosen_khz > 0)
     sweep->chosen_khz = (uint32_t)chosen_khz;
-  const char *source = pollyufc_table_text(table, row, columns->source);
-  bool is_simulated = pollyufc_name_is(source, "simulated");
   sweep->is_simulated |= is_simulated;
   return is_simulated || !source[0] || pollyufc_name_is(source, "measured") ||
          pollyufc_table_fail(table, row, error,
@@ -127,9 +141,15 @@ static unsigned sweep_find_or_add(GPtrArray *sweeps, const char *program) {
 }
 
 /* A row that names no program goes on with the one above, as merged cells are saved. */
-static bool runs_read(const struct pollyufc_table *table, const char *path, GPtrArray *sweeps,
+static bool runs_read(struct pollyufc_table *table, const char *path, GPtrArray *sweeps,
                       struct run *runs, struct pollyufc_error *error) {
   struct columns columns = columns_find(table);
+  g_autofree char *unknown = pollyufc_table_unknown_columns(table);
+  if (unknown)
+    pollyufc_complain("%s: passing over these columns: %s. A sweep has one each of uncore_khz, "
+                      "seconds, joules, edp, program, source, threads, dram_bytes, chosen_khz and "
+                      "format",
+                      path, unknown);
   if (columns.seconds == POLLYUFC_TABLE_NO_COLUMN)
     return pollyufc_fail(error, "%s: no column 'seconds'", path);
   g_autofree char *file_name = g_path_get_basename(path);
@@ -137,12 +157,14 @@ static bool runs_read(const struct pollyufc_table *table, const char *path, GPtr
   for (unsigned row = 0; row < pollyufc_table_row_count(table); row++) {
     const char *named = pollyufc_table_text(table, row, columns.program);
     program = named[0] ? named : program;
+    unsigned known = sweeps->len;
     runs[row] = (struct run){.sweep = sweep_find_or_add(sweeps, program), .row = row};
     if (sweeps->len > POLLYUFC_MAX_SWEEPS)
       return pollyufc_table_fail(table, row, error, "more than the limit of %d programs",
                                  POLLYUFC_MAX_SWEEPS);
     if (!point_read(table, &columns, row, &runs[row].point, error) ||
-        !sweep_describe(table, &columns, row, sweeps->pdata[runs[row].sweep], error))
+        !sweep_describe(table, &columns, row, sweeps->len > known, sweeps->pdata[runs[row].sweep],
+                        error))
       return false;
   }
   return sweeps->len > 0 || pollyufc_fail(error, "%s: no points below the header", path);

@@ -3,28 +3,7 @@
 #include "client/trace_path.h"
 #include "tool/support/cli.h"
 
-#include <glib/gstdio.h>
 #include <math.h>
-
-json_t *pollyufc_traces_collect(const char *folder) {
-  json_t *events = json_array();
-  g_autoptr(GDir) files = g_dir_open(folder, 0, NULL);
-  for (const char *name; files && (name = g_dir_read_name(files));) {
-    g_autofree char *path = g_build_filename(folder, name, NULL);
-    json_auto_t *trace = json_load_file(path, 0, NULL);
-    json_t *own = json_object_get(trace, "traceEvents");
-    double format =
-        pollyufc_json_figure_value(json_object_get(pollyufc_traces_header(own), "format"));
-    if (format > POLLYUFC_TRACE_FORMAT)
-      pollyufc_complain("the program's trace has format %g, and this command reads up to %d",
-                        format, POLLYUFC_TRACE_FORMAT);
-    else
-      json_array_extend(events, own);
-    g_remove(path);
-  }
-  g_rmdir(folder);
-  return events;
-}
 
 static json_t *event_member(const json_t *event, const char *key) {
   json_t *member = json_object_get(json_object_get(event, "args"), key);
@@ -176,18 +155,18 @@ struct load {
 };
 
 static struct load *thread_load(GHashTable *loads, const json_t *event) {
-  void *thread =
-      GINT_TO_POINTER(json_integer_value(event_member(event, "tid")) % POLLYUFC_MERGED_TRACK);
-  if (!g_hash_table_contains(loads, thread))
-    g_hash_table_insert(loads, thread, g_new0(struct load, 1));
-  return g_hash_table_lookup(loads, thread);
+  gint64 thread = json_integer_value(event_member(event, "pid")) * POLLYUFC_MERGED_TRACK +
+                  json_integer_value(event_member(event, "tid")) % POLLYUFC_MERGED_TRACK;
+  if (!g_hash_table_contains(loads, &thread))
+    g_hash_table_insert(loads, g_memdup2(&thread, sizeof thread), g_new0(struct load, 1));
+  return g_hash_table_lookup(loads, &thread);
 }
 
 /* The run is as much longer as its busiest thread. Power is the socket's, so threads' powers are
  * averaged, not added. */
 void pollyufc_traces_simulate(const json_t *events, double wall_seconds, double *seconds,
                               double *joules) {
-  g_autoptr(GHashTable) loads = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+  g_autoptr(GHashTable) loads = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free);
   struct load busiest = {0};
   double all_seconds = 0;
   double all_joules = 0;

@@ -7,10 +7,6 @@
 #include <glib.h>
 #include <jansson.h>
 
-/* The events of all traces in a folder, in one array that the caller releases. A process that is
- * still writing may be left out. Removes the files and the folder. */
-json_t *pollyufc_traces_collect(const char *folder);
-
 /* The arguments of the first process's metadata, preferring one that entered a region; or NULL. */
 const json_t *pollyufc_traces_header(const json_t *events);
 

@@ -1,1 +1,2 @@
-target_sources(pollyufc PRIVATE meter.c trial.c uncore.c)
+target_sources(pollyufc PRIVATE environment.c meter.c trace_folder.c trial.c uncore.c
+  untraced.c)

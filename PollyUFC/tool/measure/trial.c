@@ -1,22 +1,33 @@
 #include "tool/measure/trial.h"
 
-#include "measure/frequency.h"
+#include "support/clock.h"
 #include "tool/formats/trace.h"
+#include "tool/measure/trace_folder.h"
+#include "tool/measure/untraced.h"
 #include "tool/support/cli.h"
+#include "measure/frequency.h"
 
 #include <math.h>
 
-struct sampler {
-  struct pollyufc_energy_meter *meter;
+struct watch {
+  struct pollyufc_energy_meter meter;
+  int64_t read_ns;
   double khz_sum;
-  unsigned count;
+  unsigned khz_count;
+  struct pollyufc_untraced untraced; /* Its folder is NULL if nobody asks for them. */
 };
 
-static void sampler_tick(void *data) {
-  struct sampler *sampler = data;
-  pollyufc_meter_read(sampler->meter);
-  sampler->khz_sum += pollyufc_frequency_read_khz();
-  sampler->count++;
+/* The energy is read often enough to follow its counter's wraps. */
+static void watch_tick(void *data, int pid) {
+  struct watch *watch = data;
+  if (pollyufc_clock_now_ns() - watch->read_ns > POLLYUFC_SECOND) {
+    watch->read_ns = pollyufc_clock_now_ns();
+    pollyufc_meter_read(&watch->meter);
+    watch->khz_sum += pollyufc_frequency_read_khz();
+    watch->khz_count++;
+  }
+  if (watch->untraced.folder)
+    pollyufc_untraced_scan(&watch->untraced, pid);
 }
 
 /* `folder` is NULL for a run without a trace. */
@@ -28,7 +39,7 @@ static char **environment_make(const char *const *changes, const char *folder) {
   if (folder) {
     g_string_append_printf(trace, "=%s", folder);
     g_string_replace(trace, "%", "%%", 0);
-    g_string_append(trace, "/%h-%p.json");
+    g_string_append(trace, "/%p-%h.json");
   }
   g_strv_builder_add(builder, trace->str);
   return g_strv_builder_end(builder);
@@ -57,39 +68,60 @@ static void trial_take_energy(struct pollyufc_trial *trial, struct pollyufc_ener
 }
 
 static bool trial_measure(const struct pollyufc_trial_request *request, const char *folder,
-                          struct pollyufc_trial *trial, struct pollyufc_error *error) {
+                          struct watch *watch, struct pollyufc_trial *trial,
+                          struct pollyufc_error *error) {
   g_auto(GStrv) environment = environment_make(request->environment, folder);
-  struct pollyufc_energy_meter meter;
-  pollyufc_meter_open(&meter);
+  pollyufc_meter_open(&watch->meter);
   struct pollyufc_counters *counters = pollyufc_counters_open(request->counts);
-  struct sampler sampler = {.meter = &meter};
   struct pollyufc_command command = {.argv = request->argv,
                                      .environment = (const char *const *)environment,
                                      .output = request->output,
-                                     .tick = sampler_tick,
-                                     .tick_data = &sampler};
-  struct pollyufc_energy_reading before = pollyufc_meter_read(&meter);
+                                     .input = request->input,
+                                     .tick = watch_tick,
+                                     .tick_data = watch};
+  struct pollyufc_energy_reading before = pollyufc_meter_read(&watch->meter);
   bool started = pollyufc_command_run(&command, &trial->outcome, error);
   trial->uncore_khz =
-      sampler.count ? sampler.khz_sum / sampler.count : pollyufc_frequency_read_khz();
-  trial_take_energy(trial, &meter, before);
+      watch->khz_count ? watch->khz_sum / watch->khz_count : pollyufc_frequency_read_khz();
+  trial_take_energy(trial, &watch->meter, before);
   trial_take_counts(trial, counters);
   trial->seconds = trial->outcome.wall_seconds;
   pollyufc_counters_close(counters);
-  pollyufc_meter_close(&meter);
+  pollyufc_meter_close(&watch->meter);
   return started;
+}
+
+/* The counters follow only descendants. The machine's figures are the program's only if a trace
+ * shows that it ran here. */
+static void trial_disown(struct pollyufc_trial *trial, bool ran_here) {
+  static const char reason[] = "the program's tasks were started elsewhere";
+  for (unsigned count = 0; count < POLLYUFC_COUNT_KINDS; count++)
+    if (count != POLLYUFC_COUNT_DRAM_BYTES || !ran_here) {
+      trial->counts.values[count] = NAN;
+      pollyufc_fail(&trial->count_lacks[count], reason);
+    }
+  if (ran_here)
+    return;
+  trial->joules = trial->energy.package_joules = trial->energy.dram_joules = NAN;
+  trial->energy_source = NULL;
+  pollyufc_fail(&trial->energy_lack, reason);
 }
 
 bool pollyufc_trial_run(const struct pollyufc_trial_request *request, struct pollyufc_trial *trial,
                         struct pollyufc_error *error) {
-  *trial = (struct pollyufc_trial){0};
-  GError *cause = NULL;
-  g_autofree char *folder = request->traces ? g_dir_make_tmp("pollyufc-XXXXXX", &cause) : NULL;
-  if (cause)
-    return pollyufc_fail_with(error, cause);
-  bool started = trial_measure(request, folder, trial, error);
-  trial->events = folder ? pollyufc_traces_collect(folder) : json_array();
+  *trial = (struct pollyufc_trial){.missing = json_array()};
+  g_autofree char *folder = request->traces ? pollyufc_trace_folder_make(error) : NULL;
+  if (request->traces && !folder)
+    return false;
+  g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+  struct watch watch = {.read_ns = pollyufc_clock_now_ns(),
+                        .untraced = {request->output < POLLYUFC_OUTPUT_CAPTURE ? folder : NULL,
+                                     trial->missing, seen, false}};
+  bool started = trial_measure(request, folder, &watch, trial, error);
+  trial->events = folder ? pollyufc_trace_folder_collect(folder, trial->missing) : json_array();
   const json_t *header = pollyufc_traces_header(trial->events);
+  if (watch.untraced.has_launcher)
+    trial_disown(trial, header);
   trial->is_simulated = json_object_get(header, "simulated_outside_watts") != NULL;
   if (trial->is_simulated)
     pollyufc_traces_simulate(trial->events, trial->outcome.wall_seconds, &trial->seconds,
@@ -99,6 +131,6 @@ bool pollyufc_trial_run(const struct pollyufc_trial_request *request, struct pol
 
 void pollyufc_trial_clear(struct pollyufc_trial *trial) {
   pollyufc_outcome_clear(&trial->outcome);
-  json_decref(trial->events);
-  trial->events = NULL;
+  g_clear_pointer(&trial->events, json_decref);
+  g_clear_pointer(&trial->missing, json_decref);
 }

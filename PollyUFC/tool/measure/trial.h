@@ -10,8 +10,9 @@
 
 struct pollyufc_trial_request {
   const char *const *argv;
-  const char *const *environment; /* As in pollyufc_command. */
+  const char *const *environment; /* This and the next two are as in pollyufc_command. */
   enum pollyufc_output output;
+  const char *input;
   bool traces;     /* Simulated figures come from the trace, so they need this. */
   unsigned counts; /* The set of hardware counts to take. */
 };
@@ -28,6 +29,7 @@ struct pollyufc_trial {
   struct pollyufc_counts counts;
   struct pollyufc_error count_lacks[POLLYUFC_COUNT_KINDS]; /* Empty for what was counted. */
   json_t *events;                                          /* Of all its processes' traces. */
+  json_t *missing; /* The processes that `events` leaves out, wholly or in part (untraced.h). */
 };
 
 /* Fails only if the program could not be started. Clear the trial afterwards, or declare it as

@@ -38,6 +38,9 @@ struct pollyufc_uncore *pollyufc_uncore_open(enum pollyufc_backend_kind kind,
   *governed =
       (struct governed_uncore){.uncore.hold = governed_hold, .control = control, .pin = pin};
   struct pollyufc_uncore *uncore = &governed->uncore;
+  g_autofree struct pollyufc_status *status = g_new0(struct pollyufc_status, 1);
+  uncore->is_nominal =
+      pollyufc_control_status(control, status, error) && status->backend == POLLYUFC_BACKEND_HSMP;
   if (governed_hold(uncore, LOWEST_KHZ, &uncore->min_khz, error) &&
       governed_hold(uncore, HIGHEST_KHZ, &uncore->max_khz, error))
     return uncore;

@@ -8,7 +8,7 @@ else()
 endif()
 
 add_library(pollyufc_page STATIC
-  benchmark.c document.c excerpt.c page.c regions.c schema.c summary.c sweep.c trace.c)
+  benchmark.c document.c excerpt.c page.c proof.c regions.c schema.c summary.c sweep.c trace.c)
 target_link_libraries(pollyufc_page PUBLIC pollyufc_formats)
 target_link_libraries(pollyufc PRIVATE pollyufc_page)
 
@@ -17,4 +17,4 @@ pollyufc_embed(pollyufc_page pollyufc_page_style web/page.css)
 pollyufc_embed(pollyufc_page pollyufc_page_library ${library})
 pollyufc_embed(pollyufc_page pollyufc_page_script web/format.js web/table.js web/charts.js
   web/roofline.js web/detail.js web/regions.js web/traces.js web/sweeps.js web/benchmarks.js
-  web/main.js)
+  web/proofs.js web/main.js)

@@ -40,6 +40,8 @@ static bool json_add(struct pollyufc_document *document, const char *path, const
   if (g_str_equal(kind, "bench"))
     return format_check(root, error) &&
            pollyufc_document_add_benchmark(document, path, root, error);
+  if (g_str_equal(kind, "proof"))
+    return format_check(root, error) && pollyufc_document_add_proof(document, path, root, error);
   if (g_str_equal(kind, "report") ||
       (!*kind && json_object_get(root, "format") && json_object_get(root, "regions")))
     return format_check(root, error) && pollyufc_document_add_report(document, root, error);
@@ -81,7 +83,7 @@ static bool file_add(struct pollyufc_document *document, const char *path, bool 
     return text_add(document, path, text, length, is_foreign, error) ||
            pollyufc_fail_in(error, "%s", path);
   if (!path_has_extension(path, "json") &&
-      g_regex_match_simple("uncore.?[kmg]hz", text, G_REGEX_CASELESS | G_REGEX_RAW, 0))
+      g_regex_match_simple("uncore[^a-z,;\\t\\n]*[kmg]hz", text, G_REGEX_CASELESS | G_REGEX_RAW, 0))
     return pollyufc_document_add_sweep(document, path, error);
   *is_foreign = true;
   return pollyufc_fail(error, "%s: is not a " KINDS " of PolyUFC", path);
@@ -152,6 +154,7 @@ struct pollyufc_document *pollyufc_document_read(const char *const *inputs, cons
       .traces = json_array(),
       .sweeps = json_array(),
       .benchmarks = json_array(),
+      .proofs = json_array(),
       .source_dir = source_dir,
   };
   g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, free, NULL);
@@ -171,5 +174,6 @@ void pollyufc_document_free(struct pollyufc_document *document) {
   json_decref(document->traces);
   json_decref(document->sweeps);
   json_decref(document->benchmarks);
+  json_decref(document->proofs);
   g_free(document);
 }

@@ -20,6 +20,7 @@ struct pollyufc_document {
   json_t *traces;
   json_t *sweeps;
   json_t *benchmarks;
+  json_t *proofs;
   const char *source_dir; /* Sources under it are quoted. May be NULL. */
 };
 
@@ -34,6 +35,8 @@ bool pollyufc_document_add_report(struct pollyufc_document *document, const json
                                   struct pollyufc_error *error);
 bool pollyufc_document_add_trace(struct pollyufc_document *document, const char *path,
                                  const json_t *events, struct pollyufc_error *error);
+bool pollyufc_document_add_proof(struct pollyufc_document *document, const char *path,
+                                 const json_t *results, struct pollyufc_error *error);
 bool pollyufc_document_add_benchmark(struct pollyufc_document *document, const char *path,
                                      const json_t *results, struct pollyufc_error *error);
 

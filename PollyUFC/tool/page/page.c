@@ -1,7 +1,8 @@
 /* Writes the page: web/page.html, with each {{name}} filled in. */
 #include "tool/page/document.h"
 
-#include <errno.h>
+#include "tool/support/output.h"
+
 #include <string.h>
 
 /* The build makes these from web/ and from the system's Chart.js. */
@@ -20,9 +21,10 @@ static int json_escape(const char *json, size_t length, void *file) {
 }
 
 static void data_write(const struct pollyufc_document *document, FILE *file) {
-  json_auto_t *data = json_pack("{sO sO sO sO sO}", "settings", document->settings, "skipped",
-                                document->skipped, "traces", document->traces, "sweeps",
-                                document->sweeps, "benchmarks", document->benchmarks);
+  json_auto_t *data =
+      json_pack("{sO sO sO sO sO sO}", "settings", document->settings, "skipped", document->skipped,
+                "traces", document->traces, "sweeps", document->sweeps, "benchmarks",
+                document->benchmarks, "proofs", document->proofs);
   json_dump_callback(data, json_escape, file, JSON_COMPACT | JSON_REAL_PRECISION(9));
 }
 
@@ -52,12 +54,12 @@ static void markup_write(const struct pollyufc_document *document, FILE *file) {
 
 bool pollyufc_document_write_page(const struct pollyufc_document *document, const char *path,
                                   struct pollyufc_error *error) {
-  FILE *file = fopen(path, "we");
-  if (file) {
+  g_autofree char *text = NULL;
+  size_t length;
+  FILE *file = open_memstream(&text, &length);
+  if (file)
     markup_write(document, file);
-    bool failed = ferror(file);
-    if (fclose(file) == 0 && !failed)
-      return true;
-  }
-  return pollyufc_fail(error, "cannot write %s: %s", path, g_strerror(errno));
+  bool is_whole = file && !ferror(file);
+  return file && fclose(file) == 0 && is_whole ? pollyufc_output_save(path, text, error)
+                                               : pollyufc_fail(error, "out of memory");
 }

@@ -4,6 +4,7 @@
 #include "tool/formats/trace.h"
 #include "tool/page/schema.h"
 #include "tool/support/cli.h"
+#include "tool/support/terminal.h"
 #include "tool/support/units.h"
 
 #include <math.h>
@@ -58,22 +59,11 @@ static json_t *list_map(const json_t *list, json_t *(*summarise)(json_t *item)) 
 }
 
 json_t *pollyufc_document_summary(const struct pollyufc_document *document) {
-  return json_pack("{si ss sO so so sO so}", "format", 1, "kind", "summary", "settings",
+  return json_pack("{si ss sO so so sO so sO}", "format", 1, "kind", "summary", "settings",
                    document->settings, "skipped", skipped_summary(document->skipped), "traces",
                    list_map(document->traces, trace_summary), "sweeps", document->sweeps,
-                   "benchmarks", list_map(document->benchmarks, benchmark_summary));
-}
-
-/* Prints text from an input, which must not steer the terminal. */
-G_GNUC_PRINTF(1, 2) static void line_print(const char *format, ...) {
-  va_list arguments;
-  va_start(arguments, format);
-  g_autofree char *line = g_strdup_vprintf(format, arguments);
-  va_end(arguments);
-  for (char *at = line; *at; at++)
-    if (g_ascii_iscntrl(*at))
-      *at = '?';
-  puts(g_strchomp(line));
+                   "benchmarks", list_map(document->benchmarks, benchmark_summary), "proofs",
+                   document->proofs);
 }
 
 static struct pollyufc_label label_of(const json_t *object, const char *key, const char *unit) {
@@ -105,32 +95,34 @@ static void region_print(const json_t *region) {
   struct pollyufc_label cap = label_if(json_object_get(region, "seconds"), "none");
   if (json_is_true(json_object_get(region, "capped")))
     cap = pollyufc_frequency(figure_or_zero(region, "cap_khz"));
-  line_print("  %9s %8s  %-9s %8s %7s %7s  %s", label_of(region, "seconds", "s").text,
-             label_if(isfinite(intensity), "%.3g", intensity).text,
-             pollyufc_text_at(region, "bound"), cap.text,
-             change_of(ratio_of(region, "capped_seconds", "seconds")).text,
-             change_of(ratio_of(region, "capped_joules", "joules")).text, name);
+  pollyufc_line_print("  %9s %8s  %-9s %8s %7s %7s  %s", label_of(region, "seconds", "s").text,
+                      label_if(isfinite(intensity), "%.3g", intensity).text,
+                      pollyufc_text_at(region, "bound"), cap.text,
+                      change_of(ratio_of(region, "capped_seconds", "seconds")).text,
+                      change_of(ratio_of(region, "capped_joules", "joules")).text, name);
 }
 
 static void setting_print(const json_t *setting) {
   const json_t *machine = json_object_get(setting, "machine");
   const json_t *totals = json_object_get(setting, "totals"), *region;
-  line_print("Regions%s%s%s (predicted)", machine ? " on " : "", pollyufc_text_at(machine, "name"),
-             json_is_true(json_object_get(machine, "uncalibrated")) ? ", uncalibrated" : "");
-  line_print("  %.0f in all: %.0f compute-bound, %.0f bandwidth-bound, %.0f sized at run time",
-             figure_or_zero(totals, "regions"), figure_or_zero(totals, "compute_bound"),
-             figure_or_zero(totals, "bandwidth_bound"), figure_or_zero(totals, "unsized"));
+  pollyufc_line_print(
+      "Regions%s%s%s (predicted)", machine ? " on " : "", pollyufc_text_at(machine, "name"),
+      json_is_true(json_object_get(machine, "uncalibrated")) ? ", uncalibrated" : "");
+  pollyufc_line_print(
+      "  %.0f in all: %.0f compute-bound, %.0f bandwidth-bound, %.0f sized at run time",
+      figure_or_zero(totals, "regions"), figure_or_zero(totals, "compute_bound"),
+      figure_or_zero(totals, "bandwidth_bound"), figure_or_zero(totals, "unsized"));
   if (figure_or_zero(totals, "capped") > 0)
-    line_print("  %.0f capped; over one execution of each region, time %s and energy %s",
-               figure_or_zero(totals, "capped"),
-               change_of(pollyufc_figure_at(totals, "time_ratio")).text,
-               change_of(pollyufc_figure_at(totals, "energy_ratio")).text);
+    pollyufc_line_print("  %.0f capped; over one execution of each region, time %s and energy %s",
+                        figure_or_zero(totals, "capped"),
+                        change_of(pollyufc_figure_at(totals, "time_ratio")).text,
+                        change_of(pollyufc_figure_at(totals, "energy_ratio")).text);
   if (figure_or_zero(totals, "unsized") > 0)
     puts("  For figures of those sized at run time, use -mllvm -pollyufc-params or a trace");
   if (figure_or_zero(totals, "regions") == figure_or_zero(totals, "unsized"))
     return;
-  line_print("  %9s %8s  %-9s %8s %7s %7s  %s", "uncapped", "flop/B", "bound", "cap", "time",
-             "energy", "longest regions");
+  pollyufc_line_print("  %9s %8s  %-9s %8s %7s %7s  %s", "uncapped", "flop/B", "bound", "cap",
+                      "time", "energy", "longest regions");
   size_t index;
   json_array_foreach(json_object_get(setting, "longest"), index, region) { region_print(region); }
 }
@@ -141,52 +133,77 @@ static void skipped_print(json_t *counts) {
   if (json_object_size(counts))
     puts("Nests left out");
   json_object_foreach(counts, reason, count)
-      line_print("  %9.0f  %s", json_number_value(count), reason);
+      pollyufc_line_print("  %9.0f  %s", json_number_value(count), reason);
 }
 
 static void trace_print(const json_t *trace) {
   const json_t *region;
-  line_print("Run %s (%s)", pollyufc_text_at(trace, "path"),
-             json_is_true(json_object_get(trace, "simulated")) ? "measured times, simulated caps"
-                                                               : "measured");
-  line_print("  %9s %9s %9s %10s  %s", "measured", "predicted", "calls", "lowest cap",
-             "longest regions");
+  pollyufc_line_print("Run %s (%s)", pollyufc_text_at(trace, "path"),
+                      json_is_true(json_object_get(trace, "simulated"))
+                          ? "measured times, simulated caps"
+                          : "measured");
+  pollyufc_line_print("  %9s %9s %9s %10s  %s", "measured", "predicted", "calls", "lowest cap",
+                      "longest regions");
   size_t index;
   json_array_foreach(json_object_get(trace, "longest"), index, region) {
     g_autofree char *name = pollyufc_region_label(region);
     double cap_khz = figure_or_zero(region, "cap_khz");
-    line_print("  %9s %9s %9.0f %10s  %s", label_of(region, "seconds", "s").text,
-               label_of(region, "predicted_seconds", "s").text, figure_or_zero(region, "calls"),
-               label_if(cap_khz > 0, "%s", pollyufc_frequency(cap_khz).text).text, name);
+    pollyufc_line_print("  %9s %9s %9.0f %10s  %s", label_of(region, "seconds", "s").text,
+                        label_of(region, "predicted_seconds", "s").text,
+                        figure_or_zero(region, "calls"),
+                        label_if(cap_khz > 0, "%s", pollyufc_frequency(cap_khz).text).text, name);
   }
 }
 
 static void sweep_print(const json_t *sweep) {
   const json_t *point;
-  line_print("Sweep of %s (%s)", pollyufc_text_at(sweep, "program"),
-             pollyufc_text_at(sweep, "source"));
-  line_print("  %9s %9s %9s", "uncore", "time", "energy");
+  pollyufc_line_print("Sweep of %s (%s)", pollyufc_text_at(sweep, "program"),
+                      pollyufc_text_at(sweep, "source"));
+  pollyufc_line_print("  %9s %9s %9s", "uncore", "time", "energy");
   size_t index;
   json_array_foreach(json_object_get(sweep, "points"), index, point) {
-    line_print("  %9s %9s %9s", pollyufc_frequency(figure_or_zero(point, "uncore_khz")).text,
-               label_of(point, "seconds", "s").text, label_of(point, "joules", "J").text);
+    pollyufc_line_print("  %9s %9s %9s",
+                        pollyufc_frequency(figure_or_zero(point, "uncore_khz")).text,
+                        label_of(point, "seconds", "s").text, label_of(point, "joules", "J").text);
   }
 }
 
 static void benchmark_print(const json_t *benchmark) {
   const json_t *variant;
-  line_print("Speed-ups over %s in %s (measured; geometric mean, 95%% interval)",
-             pollyufc_text_at(benchmark, "baseline"), pollyufc_text_at(benchmark, "path"));
+  pollyufc_line_print("Speed-ups over %s in %s (measured; geometric mean, 95%% interval)",
+                      pollyufc_text_at(benchmark, "baseline"), pollyufc_text_at(benchmark, "path"));
   size_t index;
   json_array_foreach(json_object_get(benchmark, "variants"), index, variant) {
     const json_t *speedup = json_object_get(variant, "speedup");
     double value = pollyufc_figure_at(speedup, "value");
     double low = pollyufc_figure_at(speedup, "low");
     double high = pollyufc_figure_at(speedup, "high");
-    line_print("  %-16s %6s  %-16s %s", pollyufc_text_at(variant, "name"),
-               label_if(isfinite(value), "%.2f", value).text,
-               label_if(isfinite(low + high), "%.2f to %.2f", low, high).text,
-               pollyufc_text_at(variant, "skipped"));
+    pollyufc_line_print("  %-16s %6s  %-16s %s", pollyufc_text_at(variant, "name"),
+                        label_if(isfinite(value), "%.2f", value).text,
+                        label_if(isfinite(low + high), "%.2f to %.2f", low, high).text,
+                        pollyufc_text_at(variant, "skipped"));
+  }
+}
+
+static void proof_print(const json_t *proof) {
+  const json_t *row;
+  pollyufc_line_print("Against no cap (%s, with the predicted change in brackets)%s%s",
+                      pollyufc_text_at(proof, "source"),
+                      json_is_true(json_object_get(proof, "complete")) ? "" : "; unfinished",
+                      json_is_true(json_object_get(proof, "quick")) ? "; too short to count" : "");
+  pollyufc_line_print("  %-8s %-16s %8s %17s %17s %7s", "program", "setting", "cap", "time",
+                      "energy", "EDP");
+  size_t index;
+  json_array_foreach(json_object_get(proof, "rows"), index, row) {
+    double time = pollyufc_figure_at(row, "time_ratio");
+    double energy = pollyufc_figure_at(row, "energy_ratio");
+    pollyufc_line_print(
+        "  %-8s %-16s %8s %7s (%7s) %7s (%7s) %7s%s", pollyufc_text_at(row, "program"),
+        pollyufc_text_at(row, "name"), pollyufc_frequency(figure_or_zero(row, "uncore_khz")).text,
+        change_of(time).text, change_of(pollyufc_figure_at(row, "predicted_time_ratio")).text,
+        change_of(energy).text, change_of(pollyufc_figure_at(row, "predicted_energy_ratio")).text,
+        change_of(time * energy).text,
+        json_is_false(json_object_get(row, "in_force")) ? "  never in force" : "");
   }
 }
 
@@ -199,4 +216,5 @@ void pollyufc_document_print_summary(const struct pollyufc_document *document) {
   json_array_foreach(json_object_get(summary, "traces"), index, item) { trace_print(item); }
   json_array_foreach(json_object_get(summary, "sweeps"), index, item) { sweep_print(item); }
   json_array_foreach(json_object_get(summary, "benchmarks"), index, item) { benchmark_print(item); }
+  json_array_foreach(json_object_get(summary, "proofs"), index, item) { proof_print(item); }
 }

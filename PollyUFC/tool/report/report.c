@@ -2,6 +2,10 @@
 #include "tool/commands.h"
 #include "tool/page/document.h"
 #include "tool/support/cli.h"
+#include "tool/support/output.h"
+#include "tool/support/terminal.h"
+
+#include <stdlib.h>
 
 static int document_show(const struct pollyufc_document *document, const char *page_path,
                          bool as_json) {
@@ -12,13 +16,15 @@ static int document_show(const struct pollyufc_document *document, const char *p
     return pollyufc_json_print(pollyufc_document_summary(document));
   pollyufc_document_print_summary(document);
   if (page_path)
-    printf("Wrote %s\n", page_path);
+    pollyufc_line_print("Wrote %s", page_path);
   return 0;
 }
 
 /* `-o *.json`, with the page's name forgotten, would write over the first of them. */
 static bool path_is_of_data(const char *path) {
-  return g_str_has_suffix(path, ".json") || g_str_has_suffix(path, ".csv");
+  g_autofree char *real = g_str_has_prefix(path, "/dev/") ? NULL : realpath(path, NULL);
+  return g_regex_match_simple("\\.(json|csv)$", real ? real : path, G_REGEX_CASELESS | G_REGEX_RAW,
+                              0);
 }
 
 int pollyufc_report_main(int argc, char **argv) {
@@ -49,6 +55,8 @@ int pollyufc_report_main(int argc, char **argv) {
     return pollyufc_complain_usage("--source-dir: '%s' is not a folder", source_dir);
 
   struct pollyufc_error error;
+  if (page_path && !pollyufc_output_check(page_path, (const char *const *)inputs, &error))
+    return pollyufc_complain("%s", error.message);
   g_autoptr(pollyufc_document) document =
       pollyufc_document_read((const char *const *)inputs, source_dir, &error);
   return document ? document_show(document, page_path, as_json)

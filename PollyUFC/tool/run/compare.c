@@ -4,6 +4,7 @@
 #include "tool/support/cli.h"
 #include "tool/support/interrupt.h"
 #include "tool/support/statistics.h"
+#include "tool/support/terminal.h"
 
 #include <math.h>
 #include <unistd.h>
@@ -13,6 +14,7 @@ enum figure { SECONDS, JOULES, EDP, FIGURES };
 
 struct comparison {
   const char *const *argv;
+  const char *input;
   bool is_simulated;
   unsigned pairs;
   double uncapped_khz; /* What the hardware chose by itself. */
@@ -33,6 +35,7 @@ static bool side_run(struct comparison *comparison, enum side side, unsigned pai
   struct pollyufc_trial_request request = {.argv = comparison->argv,
                                            .environment = environment,
                                            .output = POLLYUFC_OUTPUT_CAPTURE,
+                                           .input = comparison->input,
                                            .traces = comparison->is_simulated};
   g_auto(pollyufc_trial) trial = {0};
   if (!pollyufc_trial_run(&request, &trial, error))
@@ -41,7 +44,7 @@ static bool side_run(struct comparison *comparison, enum side side, unsigned pai
     return pollyufc_fail(error, "interrupted");
   if (trial.outcome.status != 0) {
     g_autofree char *ending = pollyufc_outcome_describe(&trial.outcome);
-    fputs(trial.outcome.err, stderr);
+    pollyufc_captured_print(trial.outcome.err);
     return pollyufc_fail(error, "%s %s in its %s run of pair %u", comparison->argv[0], ending,
                          side == CAPPED ? "capped" : "uncapped", pair + 1);
   }
@@ -89,9 +92,10 @@ static json_t *figure_json(double *const *samples, unsigned count) {
       "capped_samples", samples_json(samples[CAPPED], count));
 }
 
-json_t *pollyufc_compare(const char *const *argv, unsigned pairs, bool is_simulated,
-                         struct pollyufc_error *error) {
-  struct comparison comparison = {.argv = argv, .is_simulated = is_simulated, .pairs = pairs};
+json_t *pollyufc_compare(const char *const *argv, const char *input, unsigned pairs,
+                         bool is_simulated, struct pollyufc_error *error) {
+  struct comparison comparison = {
+      .argv = argv, .input = input, .is_simulated = is_simulated, .pairs = pairs};
   g_autofree double *samples = g_new(double, FIGURES * SIDES * pairs);
   for (unsigned i = 0; i < FIGURES * SIDES; i++)
     comparison.samples[i / SIDES][i % SIDES] = samples + i * pairs;

@@ -7,8 +7,9 @@
 #include <jansson.h>
 
 /* Runs `pairs` pairs, and returns their time, energy and EDP with the changes, which the caller
- * releases. NULL if a run fails or is interrupted. */
-json_t *pollyufc_compare(const char *const *argv, unsigned pairs, bool is_simulated,
-                         struct pollyufc_error *error);
+ * releases. Each run reads the file `input`, or nothing if that is NULL. NULL if a run fails or is
+ * interrupted. */
+json_t *pollyufc_compare(const char *const *argv, const char *input, unsigned pairs,
+                         bool is_simulated, struct pollyufc_error *error);
 
 #endif

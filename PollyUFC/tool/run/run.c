@@ -1,28 +1,36 @@
 /* pollyufc run */
-#include "client/settings.h"
 #include "client/trace_path.h"
 #include "protocol/control.h"
 #include "tool/commands.h"
 #include "tool/formats/trace.h"
+#include "tool/measure/environment.h"
 #include "tool/measure/trial.h"
 #include "tool/run/compare.h"
 #include "tool/run/view.h"
 #include "tool/support/cli.h"
 #include "tool/support/interrupt.h"
+#include "tool/support/output.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <math.h>
+#include <signal.h>
 #include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 enum { RESULT_FORMAT = 1, DEFAULT_PAIRS = 10, MOST_PAIRS = 10000, EXIT_NOT_STARTED = 127 };
+enum { UNSET_PAIRS = INT_MIN };
 
 struct options {
   gboolean json;
   gboolean compare;
   gboolean simulate;
-  int pairs;
+  int pairs; /* UNSET_PAIRS unless they were given. */
   char *machine;
   char *trace;
+  struct stat old_trace; /* The file that stood there at the start. */
 };
 
 static json_t *measured_json(const struct pollyufc_trial *trial) {
@@ -74,7 +82,7 @@ static json_t *predicted_json(const json_t *regions) {
                    regions_total(regions, "dram_bytes"));
 }
 
-static void result_add_device(json_t *result, const json_t *header) {
+static void result_add_device(json_t *result, const json_t *header, bool lacks_processes) {
   static const char *const keys[] = {"machine", "backend",      "simulated",     "capping",
                                      "reason",  "uncalibrated", "uncore_max_khz"};
   for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
@@ -83,9 +91,12 @@ static void result_add_device(json_t *result, const json_t *header) {
   }
   if (!header)
     json_object_update_new(
-        result, json_pack("{s:b, s:b, s:s}", "simulated", false, "capping", false, "reason",
-                          "the program left no trace; build it with pollyufc-clang, and do not set "
-                          "POLLYUFC_BACKEND to off"));
+        result,
+        json_pack("{s:b, s:b, s:s}", "simulated", false, "capping", false, "reason",
+                  lacks_processes
+                      ? "no process left a trace, so none is known to have asked"
+                      : "the program left no trace; build it with pollyufc-clang, and do not set "
+                        "POLLYUFC_BACKEND to off"));
 }
 
 /* A program never waits for the governor, so its trace cannot tell what the governor made of it. */
@@ -118,7 +129,8 @@ static json_t *result_make(const char *const *argv, const struct pollyufc_trial 
     json_array_append_new(command, pollyufc_json_text(*argv));
   json_t *result = json_pack("{s:i, s:s, s:o, s:i}", "format", RESULT_FORMAT, "kind", "run",
                              "command", command, "status", trial->outcome.status);
-  result_add_device(result, pollyufc_traces_header(trial->events));
+  result_add_device(result, pollyufc_traces_header(trial->events),
+                    json_array_size(trial->missing) > 0);
   json_object_set_new(result, "was_capped", json_boolean(pollyufc_traces_show_cap(trial->events)));
   result_add_governor(result);
   json_t *regions = pollyufc_traces_regions(trial->events);
@@ -130,16 +142,84 @@ static json_t *result_make(const char *const *argv, const struct pollyufc_trial 
                         json_pack("{s:o, s:o}", "seconds", pollyufc_json_figure(trial->seconds),
                                   "joules", pollyufc_json_figure(trial->joules)));
   json_object_set_new(result, "regions", regions);
+  json_object_set(result, "missing", trial->missing);
   return result;
 }
 
-/* Returns the exit status. The first run has warmed the machine up, and is not counted. */
+/* Fails, with the reason, where a comparison would show nothing. */
+static bool comparison_check(const json_t *result, const struct options *options,
+                             const struct pollyufc_outcome *first, struct pollyufc_error *error) {
+  const char *reason = pollyufc_text_at(result, "reason");
+  int signal = first->received_signal ? first->received_signal : pollyufc_interrupted();
+  if (first->status)
+    return pollyufc_fail(error, "the first run failed");
+  if (signal)
+    return pollyufc_fail(error, "the first run got signal %d (%s)", signal, g_strsignal(signal));
+  if (*reason && options->pairs == UNSET_PAIRS &&
+      json_is_string(json_object_get(result, "backend")))
+    return pollyufc_fail(error, "nothing is capped: %s. With --pairs it is made all the same",
+                         reason);
+  if (*reason)
+    pollyufc_complain("comparing, though nothing is capped: %s", reason);
+  return true;
+}
+
+/* Returns the exit status. The first run has warmed the machine up, and is not counted. A file on
+ * stdin is read afresh by each run. */
 static int result_compare(json_t *result, const char *const *argv, const struct options *options,
                           const struct pollyufc_trial *first) {
+  struct stat input = {0};
+  fstat(STDIN_FILENO, &input);
   struct pollyufc_error error;
-  json_t *comparison = pollyufc_compare(argv, options->pairs, first->is_simulated, &error);
-  json_object_set_new(result, "comparison", comparison);
-  return comparison ? 0 : pollyufc_complain("%s", error.message);
+  json_t *comparison = NULL;
+  bool can_compare = comparison_check(result, options, &first->outcome, &error);
+  if (can_compare)
+    comparison = pollyufc_compare(argv, S_ISREG(input.st_mode) ? "/proc/self/fd/0" : NULL,
+                                  options->pairs == UNSET_PAIRS ? DEFAULT_PAIRS : options->pairs,
+                                  first->is_simulated, &error);
+  if (comparison) {
+    json_object_set_new(comparison, "lacks_piped_input", json_boolean(S_ISFIFO(input.st_mode)));
+    return json_object_set_new(result, "comparison", comparison);
+  }
+  json_object_set_new(json_object_get(result, "unavailable"), "comparison",
+                      pollyufc_json_text(error.message));
+  pollyufc_complain("no comparison was made: %s", error.message);
+  return can_compare ? POLLYUFC_EXIT_FAILURE : 0;
+}
+
+/* Another command that saved to the same name meanwhile, as another rank's does, keeps its trace.
+ * The lock on the folder orders those that end together. */
+static int trace_save(const struct options *options, json_t *events) {
+  g_autofree char *folder = g_path_get_dirname(options->trace);
+  int lock = open(folder, O_RDONLY | O_CLOEXEC);
+  for (int attempt = 0; attempt < 500 && flock(lock, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK;
+       attempt++)
+    g_usleep(10000);
+  struct stat now;
+  bool is_taken = !g_str_has_prefix(options->trace, "/dev/std") &&
+                  stat(options->trace, &now) == 0 && S_ISREG(now.st_mode) &&
+                  (now.st_ino != options->old_trace.st_ino ||
+                   memcmp(&now.st_mtim, &options->old_trace.st_mtim, sizeof now.st_mtim) != 0);
+  g_autofree char *path =
+      is_taken ? g_strdup_printf("%s.%s-%d", options->trace, g_get_host_name(), getpid())
+               : g_strdup(options->trace);
+  struct pollyufc_error error;
+  bool is_saved = pollyufc_json_save(json_pack("{s:O}", "traceEvents", events), path, &error);
+  close(lock);
+  if (is_saved && is_taken)
+    pollyufc_complain("%s was written during the run, so this trace is %s", options->trace, path);
+  return is_saved ? 0 : pollyufc_complain("%s", error.message);
+}
+
+/* A reader that has left, as `head` does, or a closed stdout is no failure of the program's. */
+static int result_print(json_t *result, const json_t *events, bool as_json) {
+  signal(SIGPIPE, SIG_IGN);
+  if (as_json)
+    return pollyufc_json_print(json_incref(result));
+  pollyufc_view_print(result, events);
+  if (fflush(stdout) != 0 && (errno == EPIPE || errno == EBADF))
+    clearerr(stdout);
+  return pollyufc_stdout_flush();
 }
 
 static int outcome_check(const char *program, const struct pollyufc_outcome *outcome) {
@@ -149,7 +229,8 @@ static int outcome_check(const char *program, const struct pollyufc_outcome *out
   return outcome->status;
 }
 
-/* Returns the exit status: the program's, unless something else fails. */
+/* Returns the exit status: the program's, unless something else fails. If a signal ended the
+ * program, it ends us too. */
 static int program_run(const char *const *argv, const struct options *options) {
   struct pollyufc_trial_request request = {.argv = argv,
                                            .output = options->json ? POLLYUFC_OUTPUT_TO_STDERR
@@ -163,29 +244,21 @@ static int program_run(const char *const *argv, const struct options *options) {
     return EXIT_NOT_STARTED;
   }
   int status = outcome_check(argv[0], &trial.outcome);
+  int save_status = options->trace ? trace_save(options, trial.events) : 0;
   json_auto_t *result = result_make(argv, &trial);
-  if (options->compare && !status && !pollyufc_interrupted())
-    status = result_compare(result, argv, options, &trial);
-
-  int own_status = 0;
-  if (options->json)
-    own_status = pollyufc_json_print(json_incref(result));
-  else
-    pollyufc_view_print(result, trial.events);
-  if (options->trace &&
-      !pollyufc_json_save(json_pack("{s:O}", "traceEvents", trial.events), options->trace, &error))
-    own_status = pollyufc_complain("%s", error.message);
-  return status ? status : own_status;
+  int compare_status = options->compare ? result_compare(result, argv, options, &trial) : 0;
+  int print_status = result_print(result, trial.events, options->json);
+  if (trial.outcome.signal)
+    pollyufc_signal_obey(trial.outcome.signal);
+  if (compare_status)
+    pollyufc_interrupt_finish();
+  return status ? status : MAX(save_status, MAX(compare_status, print_status));
 }
 
 /* Passes the options on through the environment, and refuses what the program would refuse. */
 static bool environment_prepare(struct options *options, struct pollyufc_error *error) {
-  if (options->simulate)
-    g_setenv("POLLYUFC_BACKEND", "simulate", TRUE);
-  if (options->machine)
-    g_setenv("POLLYUFC_MACHINE", options->machine, TRUE);
   static struct pollyufc_settings settings;
-  if (!pollyufc_settings_read(&settings, error))
+  if (!pollyufc_environment_prepare(options->simulate, options->machine, &settings, error))
     return false;
   g_autofree char *pattern = options->trace ? options->trace : g_strdup(settings.trace);
   char path[PATH_MAX];
@@ -197,29 +270,30 @@ static bool environment_prepare(struct options *options, struct pollyufc_error *
 }
 
 /* A long run should not end with the news that its trace cannot be saved. */
-static bool trace_check(const char *path, struct pollyufc_error *error) {
-  FILE *file = path ? fopen(path, "ae") : NULL;
-  if (file)
-    fclose(file);
-  return file || !path || pollyufc_fail(error, "cannot write %s: %s", path, strerror(errno));
+static bool trace_check(struct options *options, char **program, struct pollyufc_error *error) {
+  if (!options->trace)
+    return true;
+  g_autofree char *folder = g_path_get_dirname(options->trace);
+  if (access(folder, F_OK) != 0)
+    return pollyufc_fail(error, "cannot write %s: %s", options->trace, strerror(errno));
+  stat(options->trace, &options->old_trace);
+  return pollyufc_output_check_program(options->trace, (const char *const *)program, error);
 }
 
 static int options_run(char **program, struct options *options) {
   if (!*program)
     return pollyufc_complain_usage("name a program to run");
-  if (options->pairs < 2 || options->pairs > MOST_PAIRS)
+  if (options->pairs != UNSET_PAIRS && (options->pairs < 2 || options->pairs > MOST_PAIRS))
     return pollyufc_complain_usage("--pairs takes a number from 2 to %d", MOST_PAIRS);
   struct pollyufc_error error;
-  if (!environment_prepare(options, &error) || !trace_check(options->trace, &error))
+  if (!environment_prepare(options, &error) || !trace_check(options, program, &error))
     return pollyufc_complain("%s", error.message);
   pollyufc_interrupt_catch();
-  int status = program_run((const char *const *)program, options);
-  pollyufc_interrupt_finish();
-  return status;
+  return program_run((const char *const *)program, options);
 }
 
 int pollyufc_run_main(int argc, char **argv) {
-  struct options options = {.pairs = DEFAULT_PAIRS};
+  struct options options = {.pairs = UNSET_PAIRS};
   const GOptionEntry entries[] = {
       {"compare", 0, 0, G_OPTION_ARG_NONE, &options.compare,
        "Then alternate capped and uncapped runs, and give the change", NULL},

@@ -2,6 +2,7 @@
 
 #include "tool/formats/trace.h"
 #include "tool/support/cli.h"
+#include "tool/support/terminal.h"
 #include "tool/support/units.h"
 
 #include <math.h>
@@ -14,24 +15,24 @@ static void device_print(const json_t *result) {
   const char *machine = pollyufc_text_at(result, "machine");
   const char *reason = pollyufc_text_at(result, "reason");
   if (*machine)
-    printf("Profile: %s\n", machine);
+    pollyufc_line_print("Profile: %s", machine);
   if (*reason)
-    printf("Nothing was capped: %s.\n", reason);
+    pollyufc_line_print("Nothing was capped: %s.", reason);
   else if (json_is_true(json_object_get(result, "simulated")))
     puts("Device: simulated. No real limit was changed.");
   else
-    printf("Device: %s\n", pollyufc_text_at(result, "backend"));
+    pollyufc_line_print("Device: %s", pollyufc_text_at(result, "backend"));
 }
 
 static void region_print(const json_t *region, char letter, double max_khz) {
   g_autofree char *name = pollyufc_region_label(region);
   double cap_khz = pollyufc_figure_at(region, "cap_khz");
-  printf("  %c %9.0f %9s %9s %11s %9s  %-9s  %-7s  %s\n", letter,
-         pollyufc_figure_at(region, "count"), quantity_of(region, "seconds", "s").text,
-         quantity_of(region, "predicted_seconds", "s").text,
-         quantity_of(region, "flops", "flop").text, quantity_of(region, "dram_bytes", "B").text,
-         pollyufc_text_at(region, "bound"),
-         cap_khz == max_khz ? "none" : pollyufc_frequency(cap_khz).text, name);
+  pollyufc_line_print(
+      "  %c %9.0f %9s %9s %11s %9s  %-9s  %-7s  %s", letter, pollyufc_figure_at(region, "count"),
+      quantity_of(region, "seconds", "s").text, quantity_of(region, "predicted_seconds", "s").text,
+      quantity_of(region, "flops", "flop").text, quantity_of(region, "dram_bytes", "B").text,
+      pollyufc_text_at(region, "bound"),
+      cap_khz == max_khz ? "none" : pollyufc_frequency(cap_khz).text, name);
   size_t i;
   const json_t *raise;
   json_array_foreach(json_object_get(region, "raises"), i, raise) {
@@ -55,6 +56,20 @@ static void regions_print(const json_t *regions, double max_khz) {
     printf("  * %zu shorter ones; --json lists them\n", count - POLLYUFC_LISTED_REGIONS);
 }
 
+static void missing_print(const json_t *missing) {
+  enum { LISTED = 10 };
+  size_t count = json_array_size(missing);
+  if (count)
+    puts("\nMissing from the regions, wholly or in part");
+  for (size_t i = 0; i < MIN(count, LISTED); i++) {
+    const json_t *process = json_array_get(missing, i);
+    pollyufc_line_print("  %s (process %.0f) %s.", pollyufc_text_at(process, "name"),
+                        pollyufc_figure_at(process, "pid"), pollyufc_text_at(process, "reason"));
+  }
+  if (count > LISTED)
+    printf("  %zu more processes; --json lists them\n", count - LISTED);
+}
+
 static void total_print(const json_t *result, const char *title, const char *key,
                         const char *unit) {
   const json_t *simulated = json_object_get(result, "simulation");
@@ -73,7 +88,7 @@ static void notes_print(const json_t *result) {
   for (size_t i = 0; i < G_N_ELEMENTS(titles); i++) {
     const char *lack = pollyufc_text_at(json_object_get(result, "unavailable"), titles[i][0]);
     if (*lack)
-      printf("  Cannot measure %s: %s.\n", titles[i][1], lack);
+      pollyufc_line_print("  Cannot measure %s: %s.", titles[i][1], lack);
   }
   if (isnan(pollyufc_figure_at(measured, "dram_bytes")) &&
       pollyufc_figure_at(measured, "dram_fill_bytes") >= 0)
@@ -123,6 +138,8 @@ static void comparison_print(const json_t *result) {
   if (!json_is_true(json_object_get(result, "was_capped")) &&
       !json_is_true(json_object_get(result, "simulated")))
     puts("  No cap came into force in the first run, so these changes are not a cap's.");
+  if (json_is_true(json_object_get(comparison, "lacks_piped_input")))
+    puts("  These runs got nothing from the pipe on stdin. A file there is read by each.");
 }
 
 void pollyufc_view_print(const json_t *result, const json_t *events) {
@@ -130,6 +147,7 @@ void pollyufc_view_print(const json_t *result, const json_t *events) {
   putchar('\n');
   device_print(result);
   regions_print(regions, pollyufc_figure_at(result, "uncore_max_khz"));
+  missing_print(json_object_get(result, "missing"));
   pollyufc_timeline_print(events, regions);
   totals_print(result);
   if (json_object_get(result, "comparison"))

@@ -1,5 +1,5 @@
 add_library(pollyufc_tool_support STATIC cli.c compiler.c interrupt.c output.c prefix.c
-  process.c statistics.c units.c)
+  process.c relay.c statistics.c terminal.c units.c)
 target_link_libraries(pollyufc_tool_support PUBLIC pollyufc_model PkgConfig::GLIB PkgConfig::JANSSON m)
 target_link_libraries(pollyufc PRIVATE pollyufc_tool_support pollyufc_measure)
 

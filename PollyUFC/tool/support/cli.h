@@ -20,10 +20,13 @@ struct pollyufc_usage {
  * POLLYUFC_EXIT_USAGE. Numbers keep the C locale. */
 char **pollyufc_options_parse(const struct pollyufc_usage *usage, int argc, char **argv);
 
-/* Each prints "pollyufc COMMAND: MESSAGE" on stderr. They return POLLYUFC_EXIT_FAILURE and
- * POLLYUFC_EXIT_USAGE; the second also points to --help. */
+/* Each prints "pollyufc COMMAND: MESSAGE" on stderr, as printable text. They return
+ * POLLYUFC_EXIT_FAILURE and POLLYUFC_EXIT_USAGE; the second also points to --help. */
 G_GNUC_PRINTF(1, 2) int pollyufc_complain(const char *format, ...);
 G_GNUC_PRINTF(1, 2) int pollyufc_complain_usage(const char *format, ...);
+
+/* Returns the exit status, after a message if some of stdout could not be written. A command that has read its options does this when it exits. */
+int pollyufc_stdout_flush(void);
 
 /* Moves the message of `cause` into `error`, frees `cause` and returns false. */
 bool pollyufc_fail_with(struct pollyufc_error *error, GError *cause);

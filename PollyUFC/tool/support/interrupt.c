@@ -3,36 +3,40 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <sys/prctl.h>
 
+static const int interrupts[] = {SIGINT, SIGTERM, SIGHUP};
 static atomic_int noted_signal;
-static atomic_bool from_terminal;
 
-static void signal_note(int number, siginfo_t *info, void *context) {
-  (void)context;
-  from_terminal = info->si_code == SI_KERNEL;
-  noted_signal = number;
-}
+static void signal_note(int number) { noted_signal = number; }
 
 /* A signal that is ignored, as under nohup, stays ignored. */
-void pollyufc_interrupt_catch(void) {
-  static const int signals[] = {SIGINT, SIGTERM, SIGHUP};
-  struct sigaction action = {.sa_sigaction = signal_note,
-                             .sa_flags = SA_SIGINFO | SA_RESTART | SA_RESETHAND};
-  for (size_t i = 0; i < sizeof signals / sizeof *signals; i++) {
-    struct sigaction found;
-    if (sigaction(signals[i], NULL, &found) == 0 && found.sa_handler != SIG_IGN)
-      sigaction(signals[i], &action, NULL);
-  }
+static void interrupts_handle(void (*handler)(int)) {
+  struct sigaction action = {.sa_handler = handler, .sa_flags = SA_RESTART | SA_RESETHAND}, found;
+  for (size_t i = 0; i < sizeof interrupts / sizeof *interrupts; i++)
+    if (sigaction(interrupts[i], NULL, &found) == 0 && found.sa_handler != SIG_IGN)
+      sigaction(interrupts[i], &action, NULL);
 }
+
+void pollyufc_interrupt_catch(void) { interrupts_handle(signal_note); }
+
+void pollyufc_interrupt_release(void) { interrupts_handle(SIG_DFL); }
 
 int pollyufc_interrupted(void) { return noted_signal; }
 
-bool pollyufc_interrupt_is_from_terminal(void) { return from_terminal; }
-
 void pollyufc_interrupt_finish(void) {
-  if (!noted_signal)
-    return;
+  if (noted_signal)
+    pollyufc_signal_obey(noted_signal);
+}
+
+void pollyufc_signal_obey(int number) {
+  sigset_t own, mask;
+  sigemptyset(&own);
+  sigaddset(&own, number);
   fflush(NULL);
-  signal(noted_signal, SIG_DFL);
-  raise(noted_signal);
+  prctl(PR_SET_DUMPABLE, 0);
+  signal(number, SIG_DFL);
+  raise(number);
+  sigprocmask(SIG_UNBLOCK, &own, &mask);
+  sigprocmask(SIG_SETMASK, &mask, NULL);
 }

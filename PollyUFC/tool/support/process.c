@@ -1,29 +1,33 @@
-/* GSubprocess reaps its child itself and so loses the CPU time; hence g_spawn and wait4. Output is
- * captured in memory files, which neither fill up nor wait for a daemon that the child left. */
+/* GLib's ways to spawn reset signals, and reap the child without its CPU time; hence fork. Output
+ * is captured in memory files, which neither fill up nor wait for a daemon that the child left. */
 #include "tool/support/process.h"
 
-#include "tool/support/cli.h"
+#include "support/clock.h"
 #include "tool/support/interrupt.h"
+#include "tool/support/relay.h"
 
 #include <errno.h>
-#include <signal.h>
-#include <string.h>
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
-#include <unistd.h>
-
-enum { WATCH_PERIOD_US = 50 * 1000, TICK_PERIOD_US = G_USEC_PER_SEC };
 
 struct child {
   const struct pollyufc_command *command;
-  GPid pid;
-  gint64 start_us;
-  gint64 end_us;
-  GAsyncQueue *ended;
+  int streams[3]; /* What replaces stdin, stdout and stderr, or -1. */
+  sigset_t mask;  /* As we were given it, and so is the action. */
+  struct sigaction child_action;
+  struct pollyufc_relay relay;
+  pid_t pid;
+  int64_t start_ns;
 };
 
+static bool is_captured(const struct child *child) {
+  return child->command->output >= POLLYUFC_OUTPUT_CAPTURE;
+}
+
+/* The caller frees the result. */
 static char **environment_make(const char *const *changes) {
   char **environment = g_get_environ();
   for (; changes && *changes; changes++) {
@@ -34,123 +38,156 @@ static char **environment_make(const char *const *changes) {
   return environment;
 }
 
-static bool is_captured(const struct pollyufc_command *command) {
-  return command->output == POLLYUFC_OUTPUT_CAPTURE;
+static bool streams_open(struct child *child) {
+  enum pollyufc_output output = child->command->output;
+  int *streams = child->streams;
+  if (output == POLLYUFC_OUTPUT_TO_STDERR)
+    return (streams[1] = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0)) >= 0;
+  if (!is_captured(child))
+    return true;
+  const char *input = child->command->input ? child->command->input : "/dev/null";
+  return (streams[0] = open(input, O_RDONLY | O_CLOEXEC)) >= 0 &&
+         (streams[1] = memfd_create("stdout", MFD_CLOEXEC)) >= 0 &&
+         (output != POLLYUFC_OUTPUT_CAPTURE ||
+          (streams[2] = memfd_create("stderr", MFD_CLOEXEC)) >= 0);
 }
 
-/* A group of its own lets a timeout reach the descendants; the child must then not outlive us. */
-static void child_isolate(void *unused) {
-  (void)unused;
-  setpgid(0, 0);
+/* Other descriptors stay open, as a launcher's (MPI's, make's) must reach the program. A group of
+ * its own lets a timeout reach a captured child's descendants. Returns on failure. */
+static void child_exec(const struct child *child, char **environment) {
+  const struct pollyufc_command *command = child->command;
   prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (is_captured(child))
+    setpgid(0, 0);
+  for (int stream = 0; stream < 3; stream++)
+    if (child->streams[stream] >= 0)
+      dup2(child->streams[stream], stream);
+  pollyufc_interrupt_release();
+  sigaction(SIGCHLD, &child->child_action, NULL);
+  sigprocmask(SIG_SETMASK, &child->mask, NULL);
+  if (!command->directory || chdir(command->directory) == 0)
+    execvpe(command->argv[0], (char *const *)command->argv, environment);
 }
 
-/* Descriptors stay open, as a launcher's (MPI's, make's) must reach the program. */
-static bool child_start(struct child *child, int out, int err, struct pollyufc_error *error) {
-  const struct pollyufc_command *command = child->command;
-  g_auto(GStrv) environment = environment_make(command->environment);
-  GSpawnFlags flags = G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_SEARCH_PATH |
-                      G_SPAWN_LEAVE_DESCRIPTORS_OPEN |
-                      (is_captured(command) ? 0 : G_SPAWN_CHILD_INHERITS_STDIN);
-  GError *cause = NULL;
-  fflush(NULL);
-  child->start_us = g_get_monotonic_time();
-  return g_spawn_async_with_fds(command->directory, (char **)command->argv, environment, flags,
-                                is_captured(command) ? child_isolate : NULL, NULL, &child->pid, -1,
-                                out, err, &cause) ||
-         pollyufc_fail_with(error, cause);
-}
-
-/* Notes the time of the end. The child stays a zombie, so its id is safe to signal meanwhile. */
-static void *child_await(void *data) {
-  struct child *child = data;
-  siginfo_t info;
-  TEMP_FAILURE_RETRY(waitid(P_PID, child->pid, &info, WEXITED | WNOWAIT));
-  child->end_us = g_get_monotonic_time();
-  g_async_queue_push(child->ended, child);
-  return NULL;
-}
-
-static void child_signal(const struct child *child, int number) {
-  kill(is_captured(child->command) ? -child->pid : child->pid, number);
-}
-
-/* Serves the timeout, interrupts and ticks until the child ends. Returns whether it timed out. */
-static bool child_watch(const struct child *child) {
-  const struct pollyufc_command *command = child->command;
-  bool timed_out = false;
-  bool interrupted = false;
-  gint64 tick_us = child->start_us;
-  while (!g_async_queue_timeout_pop(child->ended, WATCH_PERIOD_US)) {
-    gint64 now_us = g_get_monotonic_time();
-    if (command->timeout_seconds > 0 && now_us - child->start_us > command->timeout_seconds * 1e6) {
-      timed_out = true;
-      child_signal(child, SIGKILL);
-    }
-    if (pollyufc_interrupted() && !interrupted) {
-      interrupted = true;
-      if (is_captured(command) || !pollyufc_interrupt_is_from_terminal())
-        child_signal(child, pollyufc_interrupted());
-    }
-    if (command->tick && now_us - tick_us >= TICK_PERIOD_US) {
-      tick_us = now_us;
-      command->tick(command->tick_data);
-    }
+/* The pipe closes at the exec, or else brings the cause. */
+static bool child_start(struct child *child) {
+  int ends[2], cause = 0;
+  if (!streams_open(child) || pipe2(ends, O_CLOEXEC) != 0)
+    return false;
+  g_auto(GStrv) environment = environment_make(child->command->environment);
+  child->start_ns = pollyufc_clock_now_ns();
+  child->pid = fork();
+  if (child->pid == 0) {
+    child_exec(child, environment);
+    _exit(write(ends[1], &errno, sizeof errno) < 0);
   }
-  return timed_out;
+  if (child->pid < 0)
+    cause = errno;
+  close(ends[1]);
+  if (read(ends[0], &cause, sizeof cause) > 0)
+    waitpid(child->pid, NULL, 0);
+  close(ends[0]);
+  errno = cause;
+  return !cause;
+}
+
+/* The child stays a zombie, so its id is safe to signal until it is reaped. */
+static bool child_has_ended(const struct child *child) {
+  siginfo_t state = {0};
+  return waitid(P_PID, child->pid, &state, WEXITED | WNOHANG | WNOWAIT) != 0 || state.si_pid;
+}
+
+/* Waits for a signal, or for the time. A captured child's watcher leaves all but SIGCHLD to their
+ * handlers. Returns whether one came. */
+static bool signal_serve(struct child *child, int64_t wait_ns) {
+  sigset_t awaited;
+  sigfillset(&awaited);
+  if (is_captured(child)) {
+    sigemptyset(&awaited);
+    sigaddset(&awaited, SIGCHLD);
+  }
+  siginfo_t signal;
+  bool has_come = sigtimedwait(&awaited, &signal, &(struct timespec){.tv_nsec = wait_ns}) > 0;
+  if (has_come && !is_captured(child))
+    pollyufc_relay_take(&child->relay, child->pid, &signal);
+  return has_come;
+}
+
+static void child_watch(struct child *child, struct pollyufc_outcome *outcome) {
+  const struct pollyufc_command *command = child->command;
+  bool is_interrupted = false;
+  int64_t ran_ns = 0;
+  do {
+    if (command->tick)
+      command->tick(command->tick_data, child->pid);
+    outcome->timed_out = command->timeout_seconds > 0 && ran_ns > command->timeout_seconds * 1e9;
+    if (outcome->timed_out)
+      kill(-child->pid, SIGKILL);
+    if (pollyufc_interrupted() && !is_interrupted)
+      is_interrupted =
+          kill(is_captured(child) ? -child->pid : child->pid, pollyufc_interrupted()) == 0;
+    signal_serve(child, CLAMP(ran_ns / 20, 2 * POLLYUFC_MS, 250 * POLLYUFC_MS));
+    ran_ns = pollyufc_clock_now_ns() - child->start_ns;
+  } while (!child_has_ended(child));
+  outcome->wall_seconds = ran_ns * 1e-9;
+  while (signal_serve(child, 0))
+    continue;
 }
 
 static double timeval_seconds(struct timeval time) { return time.tv_sec + time.tv_usec * 1e-6; }
 
-static void child_finish(struct child *child, struct pollyufc_outcome *outcome) {
-  child->ended = g_async_queue_new();
-  GThread *waiter = g_thread_new("waiter", child_await, child);
-  outcome->timed_out = child_watch(child);
-  g_thread_join(waiter);
-  g_async_queue_unref(child->ended);
-
+static void child_reap(const struct child *child, struct pollyufc_outcome *outcome) {
   int status = 0;
   struct rusage usage = {0};
-  TEMP_FAILURE_RETRY(wait4(child->pid, &status, 0, &usage));
+  wait4(child->pid, &status, 0, &usage);
   outcome->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
   outcome->status = outcome->signal ? 128 + outcome->signal : WEXITSTATUS(status);
-  outcome->wall_seconds = (child->end_us - child->start_us) * 1e-6;
+  outcome->received_signal = child->relay.end_signal;
   outcome->cpu_seconds = timeval_seconds(usage.ru_utime) + timeval_seconds(usage.ru_stime);
 }
 
-/* Closes the file and returns its text. */
-static char *capture_take(int file, size_t *byte_count) {
-  g_autoptr(GMappedFile) mapped = g_mapped_file_new_from_fd(file, FALSE, NULL);
+static char *capture_read(int file, size_t *byte_count) {
+  g_autoptr(GMappedFile) mapped = file < 0 ? NULL : g_mapped_file_new_from_fd(file, FALSE, NULL);
   *byte_count = mapped ? g_mapped_file_get_length(mapped) : 0;
-  close(file);
   return g_string_free(
       g_string_new_len(*byte_count ? g_mapped_file_get_contents(mapped) : "", *byte_count), FALSE);
+}
+
+static void child_finish(struct child *child, struct pollyufc_outcome *outcome) {
+  sigset_t mask = child->mask;
+  sigaddset(&mask, SIGCHLD);
+  if (is_captured(child))
+    sigprocmask(SIG_SETMASK, &mask, NULL);
+  else
+    pollyufc_relay_start(&child->relay);
+  child_watch(child, outcome);
+  child_reap(child, outcome);
+  if (is_captured(child)) {
+    size_t err_bytes;
+    outcome->out = capture_read(child->streams[1], &outcome->out_bytes);
+    outcome->err = capture_read(child->streams[2], &err_bytes);
+  } else {
+    pollyufc_relay_finish(&child->relay);
+  }
 }
 
 bool pollyufc_command_run(const struct pollyufc_command *command, struct pollyufc_outcome *outcome,
                           struct pollyufc_error *error) {
   *outcome = (struct pollyufc_outcome){0};
-  int out = command->output == POLLYUFC_OUTPUT_TO_STDERR ? STDERR_FILENO : -1;
-  int err = -1;
-  if (is_captured(command)) {
-    out = memfd_create("stdout", MFD_CLOEXEC);
-    err = memfd_create("stderr", MFD_CLOEXEC);
-  }
+  struct child child = {.command = command, .streams = {-1, -1, -1}};
+  fflush(NULL);
+  sigset_t all;
+  sigfillset(&all);
+  sigprocmask(SIG_BLOCK, &all, &child.mask);
   /* Were SIGCHLD ignored by whoever started us, the child's status would be lost. */
-  signal(SIGCHLD, SIG_DFL);
-  struct child child = {.command = command};
-  bool started = is_captured(command) && (out < 0 || err < 0)
-                     ? pollyufc_fail(error, "cannot capture output: %s", strerror(errno))
-                     : child_start(&child, out, err, error);
+  sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &child.child_action);
+  bool started = child_start(&child) ||
+                 pollyufc_fail(error, "cannot start %s: %s", command->argv[0], g_strerror(errno));
   if (started)
     child_finish(&child, outcome);
-  if (is_captured(command)) {
-    size_t err_bytes;
-    outcome->out = capture_take(out, &outcome->out_bytes);
-    outcome->err = capture_take(err, &err_bytes);
-  }
-  if (!started)
-    pollyufc_outcome_clear(outcome);
+  sigprocmask(SIG_SETMASK, &child.mask, NULL);
+  for (int stream = 0; stream < 3; stream++)
+    close(child.streams[stream]);
   return started;
 }
 

@@ -6,10 +6,14 @@
 
 #include <glib.h>
 
+/* Under the first two the child runs as if we were not there: it gets our descriptors, our signal
+ * mask and ignored signals, and every signal that is sent to us (relay.h). Under the others it has
+ * a process group of its own, and gets only an interrupt (interrupt.h). */
 enum pollyufc_output {
-  POLLYUFC_OUTPUT_INHERIT,   /* The child shares our three streams. */
-  POLLYUFC_OUTPUT_CAPTURE,   /* It reads nothing, and its output is kept. */
-  POLLYUFC_OUTPUT_TO_STDERR, /* As INHERIT, but our stdout stays clean. */
+  POLLYUFC_OUTPUT_INHERIT,
+  POLLYUFC_OUTPUT_TO_STDERR,      /* Our stdout stays clean. */
+  POLLYUFC_OUTPUT_CAPTURE,        /* Its stdout and stderr are kept. */
+  POLLYUFC_OUTPUT_CAPTURE_STDOUT, /* Its stderr is ours. */
 };
 
 struct pollyufc_command {
@@ -18,15 +22,17 @@ struct pollyufc_command {
   const char *const *environment;
   const char *directory; /* NULL for ours. */
   enum pollyufc_output output;
-  double timeout_seconds; /* 0 for none. A captured child is killed with its descendants. */
-  /* Called about once a second while the child runs, as for pollyufc_energy_read. May be NULL. */
-  void (*tick)(void *data);
+  const char *input;      /* The file that a captured child reads; NULL for none. */
+  double timeout_seconds; /* After which a captured child and its descendants are killed, or 0. */
+  /* Called while the child runs, at first often and later four times a second. May be NULL. */
+  void (*tick)(void *data, int pid);
   void *tick_data;
 };
 
 struct pollyufc_outcome {
-  int status; /* As a shell gives it: the exit code, or 128 plus the signal. */
-  int signal; /* The one that ended it, or 0. */
+  int status;          /* As a shell gives it: the exit code, or 128 plus the signal. */
+  int signal;          /* The one that ended it, or 0. */
+  int received_signal; /* One that was meant for it and by default ends a process, or 0. */
   bool timed_out;
   double wall_seconds;
   double cpu_seconds; /* User and system, with the descendants that it waited for. */
@@ -35,7 +41,7 @@ struct pollyufc_outcome {
   size_t out_bytes;
 };
 
-/* Fails only if the child could not be started. An interrupt (interrupt.h) is passed on to it.
+/* Fails only if the child could not be started. It does not outlive us.
  * Clear the outcome afterwards, or declare it as `g_auto(pollyufc_outcome) outcome = {0}`. */
 bool pollyufc_command_run(const struct pollyufc_command *command, struct pollyufc_outcome *outcome,
                           struct pollyufc_error *error);

@@ -1,8 +1,10 @@
 /* pollyufc sweep: a program's time, energy and EDP at each uncore frequency. */
 #include "tool/commands.h"
+#include "tool/measure/environment.h"
 #include "tool/support/cli.h"
 #include "tool/support/interrupt.h"
 #include "tool/support/output.h"
+#include "tool/support/terminal.h"
 #include "tool/support/units.h"
 #include "tool/sweep/sweeper.h"
 
@@ -13,7 +15,9 @@ enum { MAX_REPEATS = 1000, MAX_STEP_MHZ = 10000 };
 struct options {
   int repeats;
   int step_mhz;
+  gboolean simulate;
   gboolean wants_json;
+  char *machine;
   char *output;
 };
 
@@ -36,13 +40,14 @@ static json_t *result_to_json(const struct pollyufc_sweep_result *result,
   json_t *points = json_array();
   for (unsigned i = 0; i < sweep->count; i++)
     json_array_append_new(points, point_to_json(&sweep->points[i]));
+  json_t *chosen = point_to_json(sweep->chosen_khz ? &result->as_chosen : NULL);
+  json_object_set_new(chosen, "in_force", json_boolean(!result->is_choice_unmet));
   return json_pack("{si ss so ss ss sf so so so}", "format", POLLYUFC_SWEEP_FORMAT, "kind", "sweep",
                    "program", pollyufc_json_text(sweep->program), "source",
                    sweep->is_simulated ? "simulated" : "measured", "objective",
                    pollyufc_objective_name(policy->objective), "max_slowdown_percent",
                    policy->max_slowdown_percent, "points", points, "best",
-                   point_to_json(pollyufc_sweep_find_best(sweep, policy)), "chosen",
-                   point_to_json(sweep->chosen_khz ? &result->as_chosen : NULL));
+                   point_to_json(pollyufc_sweep_find_best(sweep, policy)), "chosen", chosen);
 }
 
 static void change_print(const char *name, double ratio) {
@@ -67,8 +72,9 @@ static void result_print(const struct pollyufc_sweep_result *result,
                          const struct pollyufc_policy *policy) {
   const struct pollyufc_sweep *sweep = &result->sweep;
   const struct pollyufc_sweep_point *best = pollyufc_sweep_find_best(sweep, policy);
-  printf("Sweep of %s (%s)\n%9s %12s %12s %12s\n", sweep->program,
-         sweep->is_simulated ? "simulated" : "measured", "cap", "time", "energy", "EDP");
+  pollyufc_line_print("Sweep of %s (%s)", sweep->program,
+                      sweep->is_simulated ? "simulated" : "measured");
+  printf("%9s %12s %12s %12s\n", "cap", "time", "energy", "EDP");
   for (const struct pollyufc_sweep_point *point = sweep->points;
        point < sweep->points + sweep->count; point++)
     printf("%9s %12s %12s %12s%s%s\n", pollyufc_frequency(point->uncore_khz).text,
@@ -85,6 +91,8 @@ static void result_print(const struct pollyufc_sweep_result *result,
     verdict_print("Chosen cap:", &result->as_chosen, sweep);
   else
     puts("Chosen cap: none, as the program entered no region");
+  if (result->is_choice_unmet)
+    puts("The chosen cap never came into force; 'pollyufc run' says why.");
 }
 
 static bool result_save(const struct pollyufc_sweep_result *result, const char *path,
@@ -106,18 +114,17 @@ static int sweep_run(const struct options *options, const char *const *program) 
   struct pollyufc_sweep_result result;
   struct pollyufc_error error;
   pollyufc_interrupt_catch();
-  if (!pollyufc_settings_read(&settings, &error) ||
-      (options->output && !pollyufc_output_check(options->output, &error)) ||
+  if (!pollyufc_environment_prepare(options->simulate, options->machine, &settings, &error) ||
+      (options->output && !pollyufc_output_check_program(options->output, program, &error)) ||
       !pollyufc_sweep_measure(&request, &result, &error))
     return pollyufc_complain("%s", error.message);
+  bool is_saved = !options->output || result_save(&result, options->output, &error);
   int status = 0;
   if (options->wants_json)
     status = pollyufc_json_print(result_to_json(&result, &settings.policy));
   else
     result_print(&result, &settings.policy);
-  if (options->output && !result_save(&result, options->output, &error))
-    return pollyufc_complain("%s", error.message);
-  return status;
+  return is_saved ? status : pollyufc_complain("%s", error.message);
 }
 
 int pollyufc_sweep_main(int argc, char **argv) {
@@ -129,6 +136,8 @@ int pollyufc_sweep_main(int argc, char **argv) {
        "Runs at each frequency, of which the median counts (default: 3)", "N"},
       {"step", 0, 0, G_OPTION_ARG_INT, &options.step_mhz,
        "Distance between frequencies (default: the hardware's step)", "MHZ"},
+      {"simulate", 0, 0, G_OPTION_ARG_NONE, &options.simulate, "Use the simulated device", NULL},
+      {"machine", 0, 0, G_OPTION_ARG_FILENAME, &options.machine, "The profile to use", "NAME|FILE"},
       {"json", 0, 0, G_OPTION_ARG_NONE, &options.wants_json, "Print the figures as JSON", NULL},
       G_OPTION_ENTRY_NULL,
   };
@@ -141,6 +150,7 @@ int pollyufc_sweep_main(int argc, char **argv) {
   };
   g_auto(GStrv) operands = pollyufc_options_parse(&usage, argc, argv);
   int status = operands ? sweep_run(&options, (const char *const *)operands) : POLLYUFC_EXIT_USAGE;
+  g_free(options.machine);
   g_free(options.output);
   pollyufc_interrupt_finish();
   return status;

@@ -3,7 +3,9 @@
 #include "tool/formats/trace.h"
 #include "tool/measure/trial.h"
 #include "tool/measure/uncore.h"
+#include "tool/support/cli.h"
 #include "tool/support/interrupt.h"
+#include "tool/support/terminal.h"
 #include "tool/support/units.h"
 
 #include <math.h>
@@ -30,7 +32,7 @@ static bool trial_take(const struct sweeper *sweeper, const char *setting, bool 
     return pollyufc_fail(error, "interrupted; the limits are restored, and nothing is saved");
   if (trial->outcome.status == 0)
     return true;
-  fputs(trial->outcome.err, stderr);
+  pollyufc_captured_print(trial->outcome.err);
   g_autofree char *ending = pollyufc_outcome_describe(&trial->outcome);
   return pollyufc_fail(error, "%s %s", request.argv[0], ending);
 }
@@ -92,6 +94,10 @@ static bool as_chosen_measure(struct sweeper *sweeper, struct pollyufc_error *er
     if (!trial_take(sweeper, "POLLYUFC_CAP_KHZ", true, &trial, error))
       return false;
     choice_read(&trial, sweep);
+    sweeper->result->is_choice_unmet |=
+        !sweep->is_simulated && sweep->chosen_khz && !pollyufc_traces_show_cap(trial.events) &&
+        sweep->chosen_khz <
+            pollyufc_figure_at(pollyufc_traces_header(trial.events), "uncore_max_khz");
     if (sweep->is_simulated && !simulation_prepare(sweeper, &trial, error))
       return false;
     sweeper->first_wall_seconds = trial.outcome.wall_seconds;
@@ -152,8 +158,8 @@ static struct pollyufc_uncore *uncore_open(const struct sweeper *sweeper,
       pollyufc_uncore_open(sweeper->request->settings->backend, &sweeper->machine, false, &cause);
   if (!uncore)
     pollyufc_fail(error,
-                  "cannot set the uncore frequency: %.350s. See 'pollyufc doctor', or set "
-                  "POLLYUFC_BACKEND=simulate",
+                  "cannot set the uncore frequency: %.350s. See 'pollyufc doctor', or give "
+                  "--simulate (POLLYUFC_BACKEND=simulate)",
                   cause.message);
   return uncore;
 }

@@ -16,6 +16,7 @@ struct pollyufc_sweep_result {
   struct pollyufc_sweep sweep; /* Its name is the request's argv[0]. */
   /* With each region under its own cap. Known only where the sweep has a chosen cap. */
   struct pollyufc_sweep_point as_chosen;
+  bool is_choice_unmet; /* A cap was chosen, and none came into force. */
 };
 
 /* Progress goes to stderr. The limits are back on return, also after an interrupt. */

@@ -18,6 +18,7 @@ struct pollyufc_table {
   char decimal_mark; /* As the table's unambiguous numbers have it, or 0 if none shows it. */
   struct pollyufc_table_row header;
   GArray *rows;
+  bool is_known[POLLYUFC_TABLE_MAX_COLUMNS]; /* The reader has found the column. */
 };
 
 /* The decimal mark that a cell shows beyond doubt, or 0. */

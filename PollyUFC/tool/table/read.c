@@ -22,9 +22,16 @@ static char *text_read(const char *path, struct pollyufc_error *error) {
              : NULL;
 }
 
+/* A unit may stand in brackets, as in "Energy (J)". */
+static bool title_is(const char *title, const char *name) {
+  g_autofree char *plain_title = g_strdelimit(g_strdup(title), "()[]/", ' ');
+  g_autofree char *plain_name = g_strdelimit(g_strdup(name), "()[]/", ' ');
+  return pollyufc_name_is(plain_title, plain_name);
+}
+
 static int cells_find(const GPtrArray *cells, const char *name) {
   for (unsigned i = 0; i < cells->len; i++)
-    if (pollyufc_name_is(cells->pdata[i], name))
+    if (title_is(cells->pdata[i], name))
       return (int)i;
   return POLLYUFC_TABLE_NO_COLUMN;
 }
@@ -164,8 +171,27 @@ void pollyufc_table_free(struct pollyufc_table *table) {
 
 unsigned pollyufc_table_row_count(const struct pollyufc_table *table) { return table->rows->len; }
 
-int pollyufc_table_find_column(const struct pollyufc_table *table, const char *name) {
-  return cells_find(table->header.cells, name);
+int pollyufc_table_find_column(struct pollyufc_table *table, const char *name) {
+  int column = cells_find(table->header.cells, name);
+  if (column != POLLYUFC_TABLE_NO_COLUMN)
+    table->is_known[column] = true;
+  return column;
+}
+
+char *pollyufc_table_unknown_columns(const struct pollyufc_table *table) {
+  unsigned width = table->header.cells->len;
+  GString *list = g_string_new(NULL);
+  for (unsigned column = 0; column < MIN(width, POLLYUFC_TABLE_MAX_COLUMNS); column++) {
+    const char *title = table->header.cells->pdata[column], *gap = list->len ? ", " : "";
+    bool has_cells = false;
+    for (unsigned row = 0; row < table->rows->len && !has_cells; row++)
+      has_cells = *pollyufc_table_text(table, row, (int)column);
+    if (has_cells && !table->is_known[column] && *title)
+      g_string_append_printf(list, "%s'%.60s'", gap, title);
+    else if (has_cells && !*title)
+      g_string_append_printf(list, "%snumber %u (it has no title)", gap, column + 1);
+  }
+  return g_string_free(list, !list->len);
 }
 
 const char *pollyufc_table_text(const struct pollyufc_table *table, unsigned row, int column) {

@@ -24,8 +24,12 @@ void pollyufc_table_free(struct pollyufc_table *table);
 
 unsigned pollyufc_table_row_count(const struct pollyufc_table *table);
 
-/* Letter case, spaces, '-' and '_' do not count in a name. */
-int pollyufc_table_find_column(const struct pollyufc_table *table, const char *name);
+/* Letter case, spaces, brackets, '-' and '_' do not count in a name. */
+int pollyufc_table_find_column(struct pollyufc_table *table, const char *name);
+
+/* Lists the columns that hold something and were never found, or gives NULL. The caller frees it.
+ */
+char *pollyufc_table_unknown_columns(const struct pollyufc_table *table);
 
 /* A cell without the spaces around it; empty for POLLYUFC_TABLE_NO_COLUMN. The table owns it. */
 const char *pollyufc_table_text(const struct pollyufc_table *table, unsigned row, int column);

@@ -17,6 +17,7 @@ function openChoice(id, name, show) {
 }
 
 chartsSetUp();
+openChoice("proofs", (proof) => proof.path, showProof);
 openSection("regions", data.settings, showRegions);
 openSection("skipped", data.skipped, showSkipped);
 openChoice("traces", (trace) => trace.path, showTrace);

@@ -1,0 +1,12 @@
+/* The environment in which a command runs a program. */
+#ifndef POLLYUFC_TOOL_MEASURE_ENVIRONMENT_H
+#define POLLYUFC_TOOL_MEASURE_ENVIRONMENT_H
+
+#include "client/settings.h"
+
+/* Passes --simulate and --machine (or NULL) on as variables, and reads them all as the program
+ * will. Says so if sudo hides the user's profile. */
+bool pollyufc_environment_prepare(bool simulate, const char *machine,
+                                  struct pollyufc_settings *settings, struct pollyufc_error *error);
+
+#endif
