@@ -3,6 +3,7 @@
 #include "governor/procfs.h"
 #include "protocol/confinement.h"
 #include "support/sysfs.h"
+#include "support/text.h"
 
 #include <string.h>
 
@@ -73,8 +74,9 @@ void pollyufc_job_read(struct pollyufc_job *job, pid_t pid,
     return;
   struct cpuset_tree tree = {.root = backend->root};
   bool has_group = tree_find(&tree, pid);
-  job->is_exclusive =
-      has_group && cpuset_read(&tree, pollyufc_cgroup_job_length(tree.group), &job->cpus);
+  const char *group = tree.group; /* Users may make groups of any name in their own slice. */
+  job->is_exclusive = has_group && !pollyufc_text_skip(&group, "/user.slice/") &&
+                      cpuset_read(&tree, pollyufc_cgroup_job_length(tree.group), &job->cpus);
   if (job->is_exclusive)
     reserved_add(&tree, &job->cpus);
   else if (!has_group || !own_cpuset_read(&tree, &job->cpus))

@@ -63,7 +63,9 @@ static int64_t ticks_sum_ns(const char *fields, unsigned count) {
 bool pollyufc_procfs_busy_ns(const char *sysfs_root, int64_t busy_ns[POLLYUFC_MAX_CPUS]) {
   char line[PATH_MAX];
   FILE *file = pollyufc_device_path(line, sysfs_root, "proc/stat") ? fopen(line, "re") : NULL;
-  if (!file && !(file = fopen("/proc/stat", "re")))
+  if (!file)
+    file = fopen("/proc/stat", "re");
+  if (!file)
     return false;
   uint32_t cpu;
   for (const char *rest;

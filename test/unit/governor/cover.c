@@ -1,8 +1,10 @@
 /* Which CPUs a job has, on trees of control groups as Linux and Slurm make them. */
 #include "governor/cover.h"
+#include "governor/procfs.h"
 #include "support/clock.h"
 #include "test.h"
 
+#include <sys/wait.h>
 #include <unistd.h>
 
 #define SLURM "system.slice/slurmstepd.scope"
@@ -55,7 +57,9 @@ static void container_has_its_cpuset_but_not_alone(void **state) {
   group_write(*state, "a.scope", "8-99\n", "8-63\n");
   group_write(*state, "cpuset/docker", "0-63\n", "0-63\n");
   group_write(*state, "cpuset/docker/b", "4-7\n", "4-7\n");
+  group_write(*state, "user.slice/job_1", "0-63\n", "0-63\n");
   assert_job(*state, "0::/a.scope\n", "8-63", false);
+  assert_job(*state, "0::/user.slice/job_1\n", "0-63", false);
   assert_job(*state, "4:cpu,cpuset,cpuacct:/docker/b\n0::/a.scope\n", "4-7", false);
 }
 
@@ -102,11 +106,36 @@ static void one_busy_neighbour_is_noticed_and_a_systems_noise_is_not(void **stat
   }
 }
 
+static bool is_that_one(const void *apart, pid_t pid) { return *(const pid_t *)apart == pid; }
+
+/* A sweep's program is its child, and no neighbour. */
+static void descendants_time_is_the_tenants(void **state) {
+  (void)state;
+  g_autofree char *children = g_strdup_printf("/proc/self/task/%d/children", getpid());
+  if (access(children, R_OK) != 0)
+    skip();
+  pid_t nobody = 0, child = fork();
+  if (child == 0) {
+    while (pollyufc_clock_read_ns(CLOCK_PROCESS_CPUTIME_ID) < 100 * POLLYUFC_MS)
+      ;
+    _exit(0);
+  }
+  siginfo_t ending;
+  assert_int_equal(waitid(P_PID, child, &ending, WEXITED | WNOWAIT), 0);
+  int64_t own_ns = pollyufc_procfs_family_ns(getpid(), is_that_one, &child);
+  for (unsigned is_reaped = 0; is_reaped < 2; is_reaped++) {
+    assert_in_range(pollyufc_procfs_family_ns(getpid(), is_that_one, &nobody) - own_ns,
+                    70 * POLLYUFC_MS, 170 * POLLYUFC_MS);
+    waitpid(child, NULL, 0);
+  }
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       SCRATCH_TEST(inherited_cpuset_owns_nothing),
       SCRATCH_TEST(container_has_its_cpuset_but_not_alone),
       SCRATCH_TEST(task_has_its_jobs_cpus_and_the_reserved_ones),
+      cmocka_unit_test(descendants_time_is_the_tenants),
       cmocka_unit_test(one_busy_neighbour_is_noticed_and_a_systems_noise_is_not),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
