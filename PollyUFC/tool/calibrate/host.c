@@ -2,6 +2,7 @@
 
 #include "governor/backend/backend.h"
 #include "protocol/endpoint.h"
+#include "support/sysfs.h"
 #include "tool/calibrate/calibration.h"
 #include "tool/support/compiler.h"
 #include "tool/support/process.h"
@@ -62,17 +63,9 @@ static struct pollyufc_microbench_backend *backend_open(enum pollyufc_backend_ki
 }
 
 /* Anyone may read Intel's limits, so even a user who cannot sweep gets the right range. */
-static struct pollyufc_limits range_read(enum pollyufc_backend_kind kind) {
-  struct pollyufc_limits range = {0};
-  struct pollyufc_endpoint endpoint;
-  struct pollyufc_error ignored;
-  g_autofree struct pollyufc_backend *backend = g_new(struct pollyufc_backend, 1);
-  if ((kind == POLLYUFC_BACKEND_AUTO || kind == POLLYUFC_BACKEND_SYSFS) &&
-      pollyufc_endpoint_init(&endpoint, POLLYUFC_BACKEND_SYSFS, 0, 0, &ignored) &&
-      pollyufc_backend_open(backend, POLLYUFC_BACKEND_SYSFS, endpoint.root, range, &ignored) &&
-      backend->driver->read(backend, 0, &range))
-    return range;
-  return (struct pollyufc_limits){0};
+static struct pollyufc_limits range_read(void) {
+  struct pollyufc_hardware hardware = pollyufc_hardware_read(pollyufc_sysfs_root());
+  return (struct pollyufc_limits){hardware.uncore_min_khz, hardware.uncore_max_khz};
 }
 
 static void range_assume_states(struct pollyufc_machine *machine) {
@@ -95,7 +88,7 @@ static struct pollyufc_uncore *uncore_open(enum pollyufc_backend_kind kind,
   }
   struct pollyufc_uncore *uncore = pollyufc_uncore_open(kind, machine, true, error);
   struct pollyufc_limits range =
-      uncore ? (struct pollyufc_limits){uncore->min_khz, uncore->max_khz} : range_read(kind);
+      uncore ? (struct pollyufc_limits){uncore->min_khz, uncore->max_khz} : range_read();
   if (range.min_khz < POLLYUFC_RATIO_KHZ || range.min_khz >= range.max_khz)
     return uncore;
   pollyufc_calibration_set_range(machine, range.min_khz, range.max_khz);

@@ -2,10 +2,10 @@
 
 #include "client/settings.h"
 #include "governor/diagnosis.h"
+#include "tool/measure/environment.h"
 #include "tool/support/cli.h"
 #include "tool/support/units.h"
 
-#include <pwd.h>
 #include <unistd.h>
 
 static bool variables_check(json_t *report, struct pollyufc_settings *settings) {
@@ -83,13 +83,9 @@ static bool profile_check(json_t *report, struct pollyufc_settings *settings, bo
   return !machine->uncalibrated;
 }
 
-/* sudo changes HOME, and drops the variables. */
 static void sudo_check(json_t *report, const struct pollyufc_machine *machine) {
-  const char *name = g_getenv("SUDO_USER");
-  const struct passwd *user = name ? getpwnam(name) : NULL;
-  g_autofree char *path =
-      user ? g_build_filename(user->pw_dir, ".config/pollyufc/machine.ini", NULL) : NULL;
-  if (!path || !g_file_test(path, G_FILE_TEST_EXISTS) || g_str_equal(path, machine->origin))
+  g_autofree char *path = pollyufc_sudo_user_profile();
+  if (!path || g_str_equal(path, machine->origin))
     return;
   g_autofree char *step =
       g_strdup_printf("Copy it to %s, or run 'sudo POLLYUFC_MACHINE=%s PROGRAM'.",

@@ -5,16 +5,14 @@
 #include <pwd.h>
 #include <unistd.h>
 
-/* sudo drops the variables and changes HOME. Root reads another user's file only when asked to. */
-static void hidden_profile_name(void) {
+char *pollyufc_sudo_user_profile(void) {
   const char *name = g_getenv("SUDO_USER");
   const struct passwd *user = name ? getpwnam(name) : NULL;
-  if (!user)
-    return;
-  g_autofree char *folder = g_build_filename(user->pw_dir, ".config", "pollyufc", NULL);
-  g_autofree char *path = g_build_filename(folder, "machine.ini", NULL);
-  if (access(path, R_OK) == 0 && !g_str_equal(folder, pollyufc_host_get().user_folder))
-    pollyufc_complain("under sudo the profile of %s is not found; give --machine %s", name, path);
+  g_autofree char *folder = user ? g_build_filename(user->pw_dir, ".config/pollyufc", NULL) : NULL;
+  g_autofree char *path = user ? g_build_filename(folder, "machine.ini", NULL) : NULL;
+  return path && access(path, R_OK) == 0 && !g_str_equal(folder, pollyufc_host_get().user_folder)
+             ? g_steal_pointer(&path)
+             : NULL;
 }
 
 bool pollyufc_environment_prepare(bool simulate, const char *machine,
@@ -26,7 +24,8 @@ bool pollyufc_environment_prepare(bool simulate, const char *machine,
     g_setenv("POLLYUFC_MACHINE", machine, TRUE);
   if (!pollyufc_settings_read(settings, error))
     return false;
-  if (!settings->has_machine)
-    hidden_profile_name();
+  g_autofree char *hidden = settings->has_machine ? NULL : pollyufc_sudo_user_profile();
+  if (hidden)
+    pollyufc_complain("under sudo your own profile is not found; give --machine %s", hidden);
   return true;
 }

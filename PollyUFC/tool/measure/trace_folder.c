@@ -1,6 +1,6 @@
 #include "tool/measure/trace_folder.h"
 
-#include "client/trace.h"
+#include "client/trace_path.h"
 #include "tool/formats/trace.h"
 #include "tool/measure/untraced.h"
 #include "tool/support/cli.h"

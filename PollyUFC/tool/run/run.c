@@ -1,5 +1,6 @@
 /* pollyufc run */
 #include "client/trace_path.h"
+#include "governor/diagnosis.h"
 #include "protocol/control.h"
 #include "tool/commands.h"
 #include "tool/formats/trace.h"
@@ -99,28 +100,44 @@ static void result_add_device(json_t *result, const json_t *header, bool lacks_p
                         "POLLYUFC_BACKEND to off"));
 }
 
-/* A program never waits for the governor, so its trace cannot tell what the governor made of it. */
-static void result_add_governor(json_t *result) {
+/* A program never waits for the governor, so its trace cannot tell what the governor made of it.
+ * The reason for no cap is the one that `doctor` gives. */
+static void result_add_obstacle(json_t *result) {
+  static struct pollyufc_diagnosis diagnosis;
+  enum pollyufc_backend_kind kind;
+  struct pollyufc_error reason;
+  if (json_is_true(json_object_get(result, "was_capped")) ||
+      json_is_true(json_object_get(result, "simulated")) || !*pollyufc_text_at(result, "machine") ||
+      !pollyufc_backend_kind_parse(g_getenv("POLLYUFC_BACKEND"), &kind, &reason))
+    return;
+  const struct pollyufc_finding *obstacle = pollyufc_diagnose(kind, &diagnosis);
+  const char *step = obstacle ? obstacle->step.message : "Run 'pollyufc calibrate'.";
+  if (obstacle && g_str_equal(obstacle->name, "governor"))
+    pollyufc_fail(&reason, "governor: %.500s", obstacle->detail.message);
+  else if (obstacle)
+    reason = obstacle->detail;
+  else if (json_is_true(json_object_get(result, "uncalibrated")) &&
+           !*pollyufc_text_at(result, "reason"))
+    pollyufc_fail(&reason, "there is no profile for this CPU");
+  else
+    return;
+  json_object_update_new(result, json_pack("{s:b, s:o, s:o}", "capping", false, "reason",
+                                           pollyufc_json_text(reason.message), "next_step",
+                                           pollyufc_json_text(step)));
+}
+
+/* The trace names the back end that was asked for, and the governor the one that it found. */
+static void result_add_backend(json_t *result) {
   static struct pollyufc_status status;
   enum pollyufc_backend_kind kind;
   struct pollyufc_error error;
   if (!json_is_true(json_object_get(result, "capping")) ||
-      json_is_true(json_object_get(result, "simulated")) ||
-      !pollyufc_backend_kind_parse(json_string_value(json_object_get(result, "backend")), &kind,
-                                   &error))
+      !pollyufc_backend_kind_parse(pollyufc_text_at(result, "backend"), &kind, &error))
     return;
   struct pollyufc_control *control = pollyufc_control_open(kind, &error);
-  bool answers = control && pollyufc_control_status(control, &status, &error);
+  if (control && pollyufc_control_status(control, &status, &error))
+    json_object_set_new(result, "backend", json_string(pollyufc_backend_kind_name(status.backend)));
   pollyufc_control_close(control);
-  if (!answers)
-    return;
-  json_object_set_new(result, "backend", json_string(pollyufc_backend_kind_name(status.backend)));
-  const char *reason = !status.admits_you    ? "the governor's settings do not let this user ask"
-                       : status.pause_count    ? pollyufc_verdict_text(POLLYUFC_VERDICT_PAUSED)
-                       : status.is_observing ? pollyufc_verdict_text(POLLYUFC_VERDICT_OBSERVED)
-                                             : NULL;
-  if (reason && !json_is_true(json_object_get(result, "was_capped")))
-    json_object_update_new(result, json_pack("{s:b, s:s}", "capping", false, "reason", reason));
 }
 
 static json_t *result_make(const char *const *argv, const struct pollyufc_trial *trial) {
@@ -132,7 +149,8 @@ static json_t *result_make(const char *const *argv, const struct pollyufc_trial 
   result_add_device(result, pollyufc_traces_header(trial->events),
                     json_array_size(trial->missing) > 0);
   json_object_set_new(result, "was_capped", json_boolean(pollyufc_traces_show_cap(trial->events)));
-  result_add_governor(result);
+  result_add_backend(result);
+  result_add_obstacle(result);
   json_t *regions = pollyufc_traces_regions(trial->events);
   json_object_set_new(result, "measured", measured_json(trial));
   json_object_set_new(result, "unavailable", unavailable_json(trial));
@@ -161,6 +179,9 @@ static bool comparison_check(const json_t *result, const struct options *options
                          reason);
   if (*reason)
     pollyufc_complain("comparing, though nothing is capped: %s", reason);
+  else if (!json_is_true(json_object_get(result, "was_capped")) &&
+           !json_is_true(json_object_get(result, "simulated")))
+    pollyufc_complain("comparing, though no cap came into force in the first run");
   return true;
 }
 

@@ -17,7 +17,8 @@ static void device_print(const json_t *result) {
   if (*machine)
     pollyufc_line_print("Profile: %s", machine);
   if (*reason)
-    pollyufc_line_print("Nothing was capped: %s.", reason);
+    pollyufc_line_print("Nothing was capped: %s. %s", reason,
+                        pollyufc_text_at(result, "next_step"));
   else if (json_is_true(json_object_get(result, "simulated")))
     puts("Device: simulated. No real limit was changed.");
   else

@@ -128,7 +128,8 @@ static bool point_measure(const struct sweeper *sweeper, struct pollyufc_uncore 
   if (!trial_take(sweeper, uncore ? "POLLYUFC_BACKEND=off" : fixed_cap, !uncore, &trial, error))
     return false;
   *point = trial_point(sweeper, &trial, khz);
-  return true;
+  /* A busy neighbour can lift a hold while the program runs. */
+  return !uncore || uncore->hold(uncore, khz, &khz, error);
 }
 
 /* Rounds go down and up in turn, so that a drift of the machine does not pass for a slope. */
