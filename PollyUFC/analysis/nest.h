@@ -1,7 +1,10 @@
-/* A region as the analysis sees it: isl objects and plain numbers, nothing of LLVM. */
+/* A region as the analysis and the tuner see it: isl objects and plain numbers, nothing of LLVM. */
 #ifndef POLLYUFC_ANALYSIS_NEST_H
 #define POLLYUFC_ANALYSIS_NEST_H
 
+#include "model/core/operations.h"
+
+#include <isl/aff.h>
 #include <isl/id.h>
 #include <isl/map.h>
 #include <isl/schedule.h>
@@ -31,6 +34,10 @@ struct pollyufc_array {
   struct pollyufc_stride strides[POLLYUFC_MAX_RANK];
 };
 
+/* Scalars are numbered from here on, as arrays are from 0. They have no subscripts and move no
+ * traffic, but carry dependences. */
+enum { POLLYUFC_FIRST_SCALAR = 1 << 20 };
+
 struct pollyufc_access {
   unsigned array;
   unsigned bytes;
@@ -38,7 +45,14 @@ struct pollyufc_access {
   /* From statement instances to `rank` subscripts: a piecewise quasi-affine function, which may
    * cover less or more than the statement's domain. The range's tuple name means nothing. */
   isl_map *subscripts;
+  bool is_wide; /* It covers several elements, and `subscripts` is the relation to all of them. */
+  /* Of a read: what lies on the longest way from it to a value that the statement writes. */
+  struct pollyufc_operations path;
 };
+
+static inline bool pollyufc_access_is_scalar(const struct pollyufc_access *access) {
+  return access->array >= POLLYUFC_FIRST_SCALAR;
+}
 
 struct pollyufc_statement {
   isl_id *id; /* Of its tuple in the schedule's domain, or in an extension node. */
@@ -49,6 +63,11 @@ struct pollyufc_statement {
   bool starts_phase;
   unsigned access_count;
   const struct pollyufc_access *accesses; /* In the order of execution. */
+  /* Only the tuner reads the rest. */
+  isl_set *domain;
+  struct pollyufc_operations operations;
+  bool branches;        /* Some of its accesses depend on a test. */
+  bool may_reassociate; /* The compile flags let LLVM split its sums among vector lanes. */
 };
 
 /* A view: whoever built it keeps all that it points to. */
@@ -56,11 +75,23 @@ struct pollyufc_nest {
   isl_schedule *schedule;
   unsigned size_count;
   isl_id *const *sizes; /* Every parameter of the isl objects, and the factors of strides. */
+  /* For the tuner: each size that is no parameter, in terms of those that are; else NULL. */
+  isl_pw_aff *const *derived_sizes;
+  unsigned scalar_count;
   unsigned array_count;
   const struct pollyufc_array *arrays;
   unsigned statement_count;
   const struct pollyufc_statement *statements;
   unsigned phase_count;
 };
+
+/* What a size is taken to be until the program runs, where `loop_count` nested loops have such a
+ * length: the data outgrow the caches, but not the memory. It is never a power of two, which would
+ * bring conflicts that most sizes do not have. */
+static inline int pollyufc_guess_size(unsigned loop_count) {
+  static const int sizes[] = {3000, 3000, 3000, 1400, 360, 120, 72};
+  enum { LAST = sizeof sizes / sizeof *sizes - 1 };
+  return sizes[loop_count < LAST ? loop_count : (unsigned)LAST];
+}
 
 #endif

@@ -124,7 +124,11 @@ static bool write_instances(struct walk *walk, __isl_keep isl_set *instances) {
   unsigned count = 0;
   for (unsigned i = 0; ok && i < statement->access_count && count < POLLYUFC_MAX_ACCESSES; i++) {
     struct access_split split = {walk, instances, &statement->accesses[i], NULL};
-    isl_pw_multi_aff *function = isl_pw_multi_aff_from_map(isl_map_copy(split.access->subscripts));
+    if (pollyufc_access_is_scalar(split.access))
+      continue;
+    isl_map *elements = isl_map_copy(split.access->subscripts);
+    isl_pw_multi_aff *function =
+        isl_pw_multi_aff_from_map(split.access->is_wide ? isl_map_lexmin(elements) : elements);
     ok = isl_pw_multi_aff_foreach_piece(function, split_access, &split) >= 0 || walk->is_lenient;
     isl_pw_multi_aff_free(function);
     if (split.everywhere)

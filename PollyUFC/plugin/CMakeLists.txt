@@ -2,7 +2,6 @@ add_library(PollyUFC MODULE
   Driver.cpp
   Plugin.cpp
   core/AliasChecks.cpp
-  core/Calls.cpp
   core/CoreCost.cpp
   core/Extract.cpp
   core/Sandbox.cpp
@@ -34,7 +33,6 @@ add_library(PollyUFC MODULE
   polly/Draft.cpp
   polly/LoopMarks.cpp
   polly/PhaseMarkers.cpp
-  polly/Problem.cpp
   polly/Schedule.cpp
   polly/ScopNest.cpp
   polly/ScopStage.cpp

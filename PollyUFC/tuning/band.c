@@ -18,7 +18,8 @@ enum {
 };
 
 static __isl_give isl_aff *zero_on(const struct pollyufc_stmt *stmt) {
-  return isl_aff_zero_on_domain(isl_local_space_from_space(isl_set_get_space(stmt->body->domain)));
+  return isl_aff_zero_on_domain(
+      isl_local_space_from_space(isl_set_get_space(stmt->source->domain)));
 }
 
 __isl_give isl_aff *pollyufc_band_member(const struct pollyufc_scop *scop,
@@ -40,7 +41,7 @@ __isl_give isl_aff *pollyufc_band_member(const struct pollyufc_scop *scop,
 __isl_give isl_multi_aff *pollyufc_band_members(const struct pollyufc_scop *scop,
                                                 const struct pollyufc_band *band,
                                                 unsigned statement) {
-  isl_space *space = isl_set_get_space(scop->stmts[statement].body->domain);
+  isl_space *space = isl_set_get_space(scop->stmts[statement].source->domain);
   isl_multi_aff *members = isl_multi_aff_zero(isl_space_add_unnamed_tuple_ui(space, band->depth));
   for (unsigned r = 0; r < band->depth; r++)
     members = isl_multi_aff_set_at(members, r, pollyufc_band_member(scop, band, statement, r));

@@ -45,7 +45,7 @@ static bool flows_along(const struct pollyufc_scop *scop, pollyufc_stmt_set set,
     isl_map *pairs = pollyufc_edge_within(&scop->edges[e], set, level);
     if (!pairs)
       continue;
-    isl_map *flow = isl_union_map_extract_map(scop->problem->flow, isl_map_get_space(pairs));
+    isl_map *flow = isl_union_map_extract_map(scop->input->flow, isl_map_get_space(pairs));
     flow = isl_map_order_lt(flow, isl_dim_in, level, isl_dim_out, level);
     flows = isl_map_is_disjoint(flow, pairs) != isl_bool_true;
     isl_map_free(flow);
@@ -62,9 +62,8 @@ static void step_iterator(const struct pollyufc_stmt *stmt, unsigned d, int step
 static double count_instructions(const struct pollyufc_scop *scop, pollyufc_stmt_set set) {
   double count = 0;
   for (; set; set = pollyufc_stmts_rest(set)) {
-    const struct pollyufc_body *body = scop->stmts[pollyufc_stmts_first(set)].body;
-    count += body->operand_count + body->operations.integer + body->operations.floating +
-             body->operations.fused + body->operations.divides + body->operations.calls;
+    const struct pollyufc_statement *source = scop->stmts[pollyufc_stmts_first(set)].source;
+    count += source->access_count + pollyufc_operations_total(&source->operations);
   }
   return count;
 }
@@ -175,14 +174,14 @@ static double scheduled_cycles(const struct pollyufc_scop *scop, unsigned statem
                                __isl_keep isl_schedule_node *leaf) {
   const struct pollyufc_stmt *stmt = &scop->stmts[statement];
   isl_union_map *all = isl_schedule_node_get_prefix_schedule_union_map(leaf);
-  isl_union_set *own = isl_union_set_from_set(isl_set_copy(stmt->body->domain));
+  isl_union_set *own = isl_union_set_from_set(isl_set_copy(stmt->source->domain));
   isl_map *pairs =
       innermost_pairs(isl_map_from_union_map(isl_union_map_intersect_domain_union_set(all, own)));
   struct pollyufc_inner_loop loop = {.set = pollyufc_stmts_of(statement), .trips = POLLY_TILE};
   double cycles = pollyufc_lone_statement_cycles(scop, statement);
   if (pairs && find_step(scop, stmt, pairs, loop.step)) {
     isl_map *dependences =
-        isl_union_map_extract_map(scop->problem->dependences, isl_map_get_space(pairs));
+        isl_union_map_extract_map(scop->input->dependences, isl_map_get_space(pairs));
     loop.carries = isl_schedule_node_get_parent_type(leaf) != isl_schedule_node_band ||
                    isl_map_is_disjoint(dependences, pairs) != isl_bool_true;
     isl_map_free(dependences);
@@ -197,7 +196,7 @@ static pollyufc_stmt_set statements_at(const struct pollyufc_scop *scop,
   isl_union_set *instances = isl_schedule_node_get_domain(node);
   pollyufc_stmt_set set = 0;
   for (unsigned s = 0; s < scop->stmt_count; s++) {
-    isl_space *space = isl_set_get_space(scop->stmts[s].body->domain);
+    isl_space *space = isl_set_get_space(scop->stmts[s].source->domain);
     if (isl_union_set_contains(instances, space) == isl_bool_true)
       set |= pollyufc_stmts_of(s);
     isl_space_free(space);
@@ -271,8 +270,8 @@ static __isl_give isl_schedule_node *refine_band(__isl_take isl_schedule_node *n
     return node;
   const struct pollyufc_stmt *dominant = pollyufc_stmts_dominant(refinement->scop, set);
   if (isolates(refinement, node))
-    node = pollyufc_isolate_tiles(node, isl_set_copy(dominant->body->domain));
-  bool forks = refinement->scop->problem->target.threads > 1 && dominant->depth > 1 &&
+    node = pollyufc_isolate_tiles(node, isl_set_copy(dominant->source->domain));
+  bool forks = refinement->scop->input->target.threads > 1 && dominant->depth > 1 &&
                isl_schedule_node_get_schedule_depth(node) == 0 &&
                isl_schedule_node_band_member_get_coincident(node, 0) == isl_bool_true;
   return forks ? pollyufc_mark_parallel(node) : node;

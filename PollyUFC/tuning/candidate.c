@@ -33,7 +33,7 @@ static struct traits find_traits(const struct pollyufc_scop *scop,
     struct pollyufc_tiling once = pollyufc_kernel_tile(scop, kernel, 1);
     struct pollyufc_tiling twice = pollyufc_kernel_tile(scop, kernel, 2);
     traits.jams |= pollyufc_kernel_is_jammed(kernel);
-    traits.packs |= kernel->packed_operands != 0;
+    traits.packs |= kernel->packed_accesses != 0;
     traits.tiles[0] |= once.points > once.first;
     traits.tiles[1] |= twice.points > twice.second;
     traits.vectorises_outermost |=
@@ -62,8 +62,8 @@ static bool plan_time_tiles(const struct pollyufc_scop *scop,
   if (transformation->distribution->next ||
       !pollyufc_stmts_is_carried(scop, transformation->nest, 0))
     return false;
-  for (unsigned o = 0; o < dominant->body->operand_count; o++)
-    if (dominant->body->operands[o].is_write && dominant->references[o].steps[0] != 0)
+  for (unsigned o = 0; o < dominant->source->access_count; o++)
+    if (dominant->source->accesses[o].is_write && dominant->references[o].steps[0] != 0)
       return false;
   transformation->outer_band =
       pollyufc_distributor_band(distributor, transformation->nest, 0, POLLYUFC_BAND_SKEWED);

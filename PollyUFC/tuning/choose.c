@@ -10,6 +10,7 @@
 #include "tuning/step.h"
 
 #include <math.h>
+#include <string.h>
 
 /* A smaller nest is over before a better schedule could tell. */
 enum { MIN_INSTANCES = 2048 };
@@ -61,9 +62,11 @@ static bool end_step(struct tuner *tuner, struct pollyufc_quota step) {
 static double price(const struct tuner *tuner, const struct candidates *candidates,
                     __isl_keep isl_schedule *modelled, const struct pollyufc_packs *packs,
                     const double cycles[MAX_STATEMENTS]) {
-  if (candidates->ignores_traffic)
-    return modelled ? pollyufc_price_core_seconds(tuner->scop, candidates->nest, cycles) : INFINITY;
-  return pollyufc_price_seconds(tuner->scop, candidates->nest, modelled, packs, cycles);
+  if (!modelled)
+    return INFINITY;
+  return candidates->ignores_traffic
+             ? pollyufc_price_core_seconds(tuner->scop, candidates->nest, cycles)
+             : pollyufc_price_seconds(tuner->scop, modelled, packs, cycles);
 }
 
 /* Plans and prices one candidate. Returns false if that ran out of the quota. */
@@ -125,7 +128,7 @@ static bool needs_polly(const struct tuner *tuner, const struct candidates *cand
 static void enter_polly(struct tuner *tuner, struct candidates *candidates) {
   const struct pollyufc_tuning_hooks *hooks = &tuner->options->hooks;
   if (!tuner->has_asked_polly && hooks->schedule_with_polly &&
-      !pollyufc_predict_stall(tuner->scop->problem, false))
+      !pollyufc_predict_stall(tuner->scop->input, false))
     tuner->polly = hooks->schedule_with_polly(hooks->user);
   tuner->has_asked_polly = true;
   if (tuner->polly)
@@ -134,7 +137,7 @@ static void enter_polly(struct tuner *tuner, struct candidates *candidates) {
 
 static void enter_candidates(struct tuner *tuner, struct candidates *candidates) {
   const struct pollyufc_stmt *dominant = pollyufc_stmts_dominant(tuner->scop, candidates->nest);
-  isl_schedule *original = tuner->scop->problem->original;
+  isl_schedule *original = tuner->scop->input->nest->schedule;
   for (unsigned s = 0; s < POLLYUFC_STRATEGY_COUNT; s++)
     candidates->seconds[s] = INFINITY;
   candidates->ignores_traffic = dominant->depth == 0;
@@ -169,7 +172,7 @@ static bool adopt(struct tuner *tuner, const struct pollyufc_candidate *candidat
   isl_schedule *modelled =
       pollyufc_candidate_build(scop, candidate, NULL, choice->packs.count, &same_packs);
   bool legal = modelled && (candidate->strategy == POLLYUFC_STRATEGY_ORIGINAL ||
-                            pollyufc_schedule_is_legal(schedule, scop->problem->dependences));
+                            pollyufc_schedule_is_legal(schedule, scop->input->dependences));
   pollyufc_packs_clear(&same_packs);
   if (!end_step(tuner, step) || !legal) {
     isl_schedule_free(schedule);
@@ -244,20 +247,21 @@ static void tune_nests(struct tuner *tuner) {
     keep_original(choice);
 }
 
-static struct pollyufc_choice tune(const struct pollyufc_problem *problem,
+static struct pollyufc_choice tune(const struct pollyufc_tuning_input *input,
                                    const struct pollyufc_tuning_options *options) {
   struct pollyufc_choice kept = {.strategies = 1u << POLLYUFC_STRATEGY_ORIGINAL,
                                  .note = LIMIT_NOTE};
   struct pollyufc_quota step =
-      pollyufc_step_begin(isl_schedule_get_ctx(problem->original), options->quota);
-  struct pollyufc_scop *scop = pollyufc_scop_make(problem);
+      pollyufc_step_begin(isl_schedule_get_ctx(input->nest->schedule), options->quota);
+  struct pollyufc_scop *scop = pollyufc_scop_make(input);
   struct tuner tuner = {scop, options, .distributor = pollyufc_distributor_make(scop)};
   if (!pollyufc_step_end(step))
     kept.note = QUOTA_NOTE;
   else if (scop && tuner.distributor) {
     tune_nests(&tuner);
     kept = tuner.choice;
-    kept.assumed_length = pollyufc_assumed_length(problem);
+    memcpy(kept.sizes, scop->values, sizeof kept.sizes);
+    kept.assumed_length = pollyufc_assumed_length(input);
   }
   isl_schedule_free(tuner.polly);
   pollyufc_distributor_free(tuner.distributor);
@@ -266,24 +270,24 @@ static struct pollyufc_choice tune(const struct pollyufc_problem *problem,
 }
 
 /* Tunes for these sizes only, at which there are fewer dependences. */
-static struct pollyufc_choice tune_within(struct pollyufc_problem problem,
+static struct pollyufc_choice tune_within(struct pollyufc_tuning_input input,
                                           struct pollyufc_tuning_options options,
                                           __isl_take isl_set *sizes) {
-  problem.context = isl_set_intersect(isl_set_copy(problem.context), isl_set_copy(sizes));
-  problem.dependences =
-      isl_union_map_intersect_params(isl_union_map_copy(problem.dependences), isl_set_copy(sizes));
+  input.context = isl_set_intersect(isl_set_copy(input.context), isl_set_copy(sizes));
+  input.dependences =
+      isl_union_map_intersect_params(isl_union_map_copy(input.dependences), isl_set_copy(sizes));
   options.hooks.schedule_with_polly = NULL; /* Polly would still see them all, and stall. */
-  struct pollyufc_choice choice = tune(&problem, &options);
-  isl_set_free(problem.context);
-  isl_union_map_free(problem.dependences);
+  struct pollyufc_choice choice = tune(&input, &options);
+  isl_set_free(input.context);
+  isl_union_map_free(input.dependences);
   choice.profitable = choice.profitable ? isl_set_intersect(choice.profitable, sizes) : sizes;
   return choice;
 }
 
-struct pollyufc_choice pollyufc_tune(const struct pollyufc_problem *problem,
+struct pollyufc_choice pollyufc_tune(const struct pollyufc_tuning_input *input,
                                      const struct pollyufc_tuning_options *options) {
-  isl_set *apart = pollyufc_assume_rows_apart(problem);
-  return apart ? tune_within(*problem, *options, apart) : tune(problem, options);
+  isl_set *apart = pollyufc_assume_rows_apart(input);
+  return apart ? tune_within(*input, *options, apart) : tune(input, options);
 }
 
 void pollyufc_choice_clear(struct pollyufc_choice *choice) { keep_original(choice); }

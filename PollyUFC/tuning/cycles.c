@@ -68,7 +68,7 @@ static struct use make_use(const struct pollyufc_inner_loop *loop,
                            const struct pollyufc_reference *reference, const struct use *earlier,
                            unsigned earlier_count) {
   struct use use = {reference, reference->offset, pollyufc_reference_step(reference, loop->step),
-                    earlier_count, reference->operand->is_write};
+                    earlier_count, reference->access->is_write};
   for (unsigned u = earlier_count; u-- > 0;)
     if (pollyufc_reference_is_parallel(earlier[u].family, reference))
       use.family = earlier[u].family;
@@ -82,11 +82,11 @@ static unsigned list_uses(const struct pollyufc_scop *scop, const struct pollyuf
   unsigned count = 0;
   for (pollyufc_stmt_set rest = loop->set; rest; rest = pollyufc_stmts_rest(rest)) {
     const struct pollyufc_stmt *stmt = &scop->stmts[pollyufc_stmts_first(rest)];
-    if (count + stmt->body->operand_count > MAX_USES)
+    if (count + stmt->source->access_count > MAX_USES)
       return MAX_USES + 1;
-    for (unsigned o = 0; o < stmt->body->operand_count; o++, count++) {
+    for (unsigned o = 0; o < stmt->source->access_count; o++, count++) {
       uses[count] = make_use(loop, &stmt->references[o], uses, count);
-      if (o < 32 && (loop->packed_operands >> o & 1))
+      if (o < 32 && (loop->packed_accesses >> o & 1))
         uses[count].step = stmt->references[o].bytes;
     }
   }
@@ -153,7 +153,7 @@ struct arithmetic {
 };
 
 static double path_latency(const struct pollyufc_operations *path) {
-  return path->integer + (path->floating + path->fused) * ARITHMETIC_LATENCY +
+  return path->simple + (path->floating + path->fused) * ARITHMETIC_LATENCY +
          path->divides * DIVIDE_LATENCY + path->calls * 2 * CALL_CYCLES;
 }
 
@@ -162,21 +162,21 @@ static struct arithmetic sum_arithmetic(const struct pollyufc_scop *scop,
   struct arithmetic sum = {.widest_bytes = 1, .is_free_sum = true};
   for (pollyufc_stmt_set rest = loop->set; rest; rest = pollyufc_stmts_rest(rest)) {
     const struct pollyufc_stmt *stmt = &scop->stmts[pollyufc_stmts_first(rest)];
-    const struct pollyufc_operations *operations = &stmt->body->operations;
-    sum.instructions += operations->integer + operations->floating +
-                        operations->fused * (scop->problem->target.has_fma ? 1 : 2);
+    const struct pollyufc_operations *operations = &stmt->source->operations;
+    sum.instructions += operations->simple + operations->floating +
+                        operations->fused * (scop->input->target.has_fma ? 1 : 2);
     sum.divides += operations->divides;
     sum.calls += operations->calls;
-    sum.branches |= stmt->body->branches;
-    for (unsigned o = 0; o < stmt->body->operand_count; o++) {
+    sum.branches |= stmt->source->branches;
+    for (unsigned o = 0; o < stmt->source->access_count; o++) {
       const struct pollyufc_reference *reference = &stmt->references[o];
       bool moves = pollyufc_reference_step(reference, loop->step) != 0;
       if (moves)
         sum.widest_bytes = fmax(sum.widest_bytes, reference->bytes);
-      if (!pollyufc_stmts_writes(scop, loop->set, reference->operand->storage))
+      if (!pollyufc_stmts_writes(scop, loop->set, reference->access->array))
         continue;
-      sum.latency = fmax(sum.latency, path_latency(&reference->operand->path));
-      sum.is_free_sum &= stmt->body->may_reassociate && !(moves && reference->operand->is_write);
+      sum.latency = fmax(sum.latency, path_latency(&reference->access->path));
+      sum.is_free_sum &= stmt->source->may_reassociate && !(moves && reference->access->is_write);
     }
   }
   return sum;
@@ -185,8 +185,8 @@ static struct arithmetic sum_arithmetic(const struct pollyufc_scop *scop,
 /* Values that stay put but find no register. A few registers go to the values that stream by. */
 static double count_spills(const struct pollyufc_scop *scop, const struct tally *tally) {
   double streams = tally->loads + tally->strided_loads + tally->window_loads;
-  double temporaries = fmin(streams / 2, 4) + (scop->problem->target.has_fma ? 1 : 2);
-  return fmax(tally->still + temporaries - scop->problem->target.registers, 0);
+  double temporaries = fmin(streams / 2, 4) + (scop->input->target.has_fma ? 1 : 2);
+  return fmax(tally->still + temporaries - scop->input->target.registers, 0);
 }
 
 /* One iteration of the unrolled body, with each value `lanes` wide. */
@@ -212,7 +212,7 @@ static double iteration_cycles(const struct pollyufc_scop *scop,
   cycles = fmax(cycles, fmax(chain, copies * body->divides * DIVIDE_CYCLES));
   double read_streams = fmax(tally->loads - tally->stores, 0) + tally->window_loads;
   double streaming = read_streams * READ_STREAM_CYCLES + tally->stores * WRITE_STREAM_CYCLES;
-  double vector_bytes = fmax(scop->problem->target.vector_bytes, body->widest_bytes);
+  double vector_bytes = fmax(scop->input->target.vector_bytes, body->widest_bytes);
   return cycles + copies * lanes * body->calls * CALL_CYCLES +
          streaming * lanes * body->widest_bytes / vector_bytes +
          lanes * (tally->strided_lines * STRIDED_LINE_CYCLES + tally->far_cycles);
@@ -234,11 +234,11 @@ struct pollyufc_estimate pollyufc_inner_loop_estimate(const struct pollyufc_scop
   unsigned count = list_uses(scop, loop, uses);
   if (count > MAX_USES)
     return (struct pollyufc_estimate){INFINITY, 1};
-  struct tally tally = tally_uses(uses, count, scop->problem->machine->hierarchy.line_bytes);
+  struct tally tally = tally_uses(uses, count, scop->input->machine->hierarchy.line_bytes);
   struct arithmetic body = sum_arithmetic(scop, loop);
   struct pollyufc_estimate best = {run_cycles(scop, loop, &tally, &body, 1), 1};
   bool vectorises = (!loop->carries || body.is_free_sum) && body.calls == 0;
-  unsigned widest = vectorises ? scop->problem->target.vector_bytes / body.widest_bytes : 1;
+  unsigned widest = vectorises ? scop->input->target.vector_bytes / body.widest_bytes : 1;
   for (unsigned lanes = widest; lanes > 1 && lanes * 4 > widest; lanes /= 2) {
     double cycles = run_cycles(scop, loop, &tally, &body, lanes) * (body.branches ? 2 : 1);
     if (cycles < best.cycles)

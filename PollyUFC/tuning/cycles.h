@@ -19,8 +19,8 @@ struct pollyufc_inner_loop {
   bool carries; /* An iteration depends on an earlier one. */
   unsigned jam_count;
   struct pollyufc_jam jams[MAX_DEPTH]; /* Outermost first. */
-  /* Bit o is set if operand o of the set's only statement is read from a packed copy. */
-  uint32_t packed_operands;
+  /* Bit o is set if access o of the set's only statement is read from a packed copy. */
+  uint32_t packed_accesses;
 };
 
 struct pollyufc_estimate {

@@ -10,35 +10,43 @@
 /* The arrays together take no more than this many of the largest buffers. */
 enum { BUFFERS_IN_ALL = 4 };
 
-static pollyufc_stmt_set find_users(const struct pollyufc_scop *scop, unsigned storage) {
+static const struct pollyufc_access *find_write(const struct pollyufc_nest *nest, unsigned scalar) {
+  for (unsigned s = 0; s < nest->statement_count; s++)
+    for (unsigned a = 0; a < nest->statements[s].access_count; a++)
+      if (nest->statements[s].accesses[a].array == scalar &&
+          nest->statements[s].accesses[a].is_write)
+        return &nest->statements[s].accesses[a];
+  return NULL;
+}
+
+static pollyufc_stmt_set find_users(const struct pollyufc_scop *scop, unsigned scalar) {
   pollyufc_stmt_set users = 0;
   for (unsigned s = 0; s < scop->stmt_count; s++)
-    for (unsigned o = 0; o < scop->stmts[s].body->operand_count; o++)
-      if (scop->stmts[s].body->operands[o].storage == storage)
+    for (unsigned o = 0; o < scop->stmts[s].source->access_count; o++)
+      if (scop->stmts[s].source->accesses[o].array == scalar)
         users |= pollyufc_stmts_of(s);
   return users;
 }
 
-static __isl_give isl_union_map *find_accesses(const struct pollyufc_scop *scop, unsigned storage,
+static __isl_give isl_union_map *find_accesses(const struct pollyufc_scop *scop, unsigned scalar,
                                                bool is_write) {
   isl_union_map *accesses = isl_union_map_empty_ctx(scop->ctx);
   for (unsigned s = 0; s < scop->stmt_count; s++) {
-    const struct pollyufc_body *body = scop->stmts[s].body;
-    for (unsigned o = 0; o < body->operand_count; o++)
-      if (body->operands[o].storage == storage && body->operands[o].is_write == is_write)
+    const struct pollyufc_statement *source = scop->stmts[s].source;
+    for (unsigned o = 0; o < source->access_count; o++)
+      if (source->accesses[o].array == scalar && source->accesses[o].is_write == is_write)
         accesses = isl_union_map_add_map(
-            accesses, isl_map_intersect_domain(isl_map_copy(body->operands[o].elements),
-                                               isl_set_copy(body->domain)));
+            accesses, isl_map_intersect_domain(isl_map_copy(source->accesses[o].subscripts),
+                                               isl_set_copy(source->domain)));
   }
-  return isl_union_map_intersect_params(accesses, isl_set_copy(scop->problem->context));
+  return isl_union_map_intersect_params(accesses, isl_set_copy(scop->input->context));
 }
 
 /* From each write of the scalar to the reads that see it; NULL if one sees an earlier value. */
-static __isl_give isl_union_map *find_flow(const struct pollyufc_scop *scop, unsigned storage) {
-  isl_union_access_info *info =
-      isl_union_access_info_from_sink(find_accesses(scop, storage, false));
-  info = isl_union_access_info_set_must_source(info, find_accesses(scop, storage, true));
-  info = isl_union_access_info_set_schedule(info, isl_schedule_copy(scop->problem->original));
+static __isl_give isl_union_map *find_flow(const struct pollyufc_scop *scop, unsigned scalar) {
+  isl_union_access_info *info = isl_union_access_info_from_sink(find_accesses(scop, scalar, false));
+  info = isl_union_access_info_set_must_source(info, find_accesses(scop, scalar, true));
+  info = isl_union_access_info_set_schedule(info, isl_schedule_copy(scop->input->nest->schedule));
   isl_union_flow *flow = isl_union_access_info_compute_flow(info);
   isl_union_map *unset = isl_union_flow_get_may_no_source(flow), *pairs = NULL;
   if (isl_union_map_is_empty(unset) == isl_bool_true)
@@ -59,9 +67,9 @@ static isl_bool stays_in_iteration(__isl_keep isl_map *pairs, void *user) {
 
 /* The innermost loop that holds all the users and some inner loop, and whose iterations each set
  * the scalar before they read it; -1 if there is none. */
-static int find_level(const struct pollyufc_scop *scop, pollyufc_stmt_set users, unsigned storage) {
+static int find_level(const struct pollyufc_scop *scop, pollyufc_stmt_set users, unsigned scalar) {
   const struct pollyufc_stmt *dominant = pollyufc_stmts_dominant(scop, users);
-  isl_union_map *flow = find_flow(scop, storage);
+  isl_union_map *flow = find_flow(scop, scalar);
   int level = flow ? (int)dominant->depth - 1 : -1;
   for (; level >= 0; level--) {
     pollyufc_stmt_set inside =
@@ -75,25 +83,24 @@ static int find_level(const struct pollyufc_scop *scop, pollyufc_stmt_set users,
 }
 
 static bool any_branches(const struct pollyufc_scop *scop, pollyufc_stmt_set set) {
-  while (set && !scop->stmts[pollyufc_stmts_first(set)].body->branches)
+  while (set && !scop->stmts[pollyufc_stmts_first(set)].source->branches)
     set = pollyufc_stmts_rest(set);
   return set != 0;
 }
 
-static int find_expansion_level(const struct pollyufc_scop *scop, unsigned storage) {
-  pollyufc_stmt_set users = find_users(scop, storage);
-  bool is_candidate = scop->problem->storages[storage].rank == 0 &&
-                      pollyufc_stmts_writes(scop, users, storage) && !any_branches(scop, users);
-  return is_candidate ? find_level(scop, users, storage) : -1;
+static int find_expansion_level(const struct pollyufc_scop *scop, unsigned scalar) {
+  pollyufc_stmt_set users = find_users(scop, scalar);
+  bool is_candidate = find_write(scop->input->nest, scalar) && !any_branches(scop, users);
+  return is_candidate ? find_level(scop, users, scalar) : -1;
 }
 
 /* A loop that is longer at the assumed sizes gets no array. */
-static void size_array(const struct pollyufc_scop *scop, unsigned storage, int max_length,
+static void size_array(const struct pollyufc_scop *scop, unsigned scalar, int max_length,
                        struct pollyufc_expansion *expansion) {
-  isl_set *too_long = isl_set_empty(isl_set_get_space(scop->problem->context));
+  isl_set *too_long = isl_set_empty(isl_set_get_space(scop->input->context));
   double length = 1;
-  for (pollyufc_stmt_set rest = find_users(scop, storage); rest; rest = pollyufc_stmts_rest(rest)) {
-    isl_set *domain = scop->stmts[pollyufc_stmts_first(rest)].body->domain;
+  for (pollyufc_stmt_set rest = find_users(scop, scalar); rest; rest = pollyufc_stmts_rest(rest)) {
+    isl_set *domain = scop->stmts[pollyufc_stmts_first(rest)].source->domain;
     length = fmax(length, fmin(pollyufc_set_highest(domain, expansion->level) + 1, max_length));
     isl_set *late =
         isl_set_lower_bound_si(isl_set_copy(domain), isl_dim_set, expansion->level, max_length);
@@ -107,37 +114,34 @@ static void size_array(const struct pollyufc_scop *scop, unsigned storage, int m
 }
 
 static void plan(const struct pollyufc_scop *scop, struct pollyufc_expansion *expansions) {
-  const struct pollyufc_problem *problem = scop->problem;
-  unsigned count = 0;
-  for (unsigned s = 0; s < problem->storage_count; s++) {
-    int level = find_expansion_level(scop, s);
+  unsigned scalar_count = scop->input->nest->scalar_count, count = 0;
+  for (unsigned s = 0; s < scalar_count; s++) {
+    int level = find_expansion_level(scop, POLLYUFC_FIRST_SCALAR + s);
     if (level >= 0)
       expansions[s] = (struct pollyufc_expansion){.length = 1, .level = level};
     count += level >= 0;
   }
-  double bytes_each = problem->target.buffer_bytes * BUFFERS_IN_ALL / fmax(count, BUFFERS_IN_ALL);
-  for (unsigned s = 0; s < problem->storage_count; s++)
-    if (expansions[s].length > 0)
-      size_array(scop, s, bytes_each / problem->storages[s].element_bytes, &expansions[s]);
+  double bytes_each =
+      scop->input->target.buffer_bytes * BUFFERS_IN_ALL / fmax(count, BUFFERS_IN_ALL);
+  for (unsigned s = 0; s < scalar_count; s++)
+    if (expansions[s].length > 0) {
+      unsigned scalar = POLLYUFC_FIRST_SCALAR + s;
+      size_array(scop, scalar, bytes_each / find_write(scop->input->nest, scalar)->bytes,
+                 &expansions[s]);
+    }
 }
 
-static bool writes_scalars(const struct pollyufc_problem *problem) {
-  for (unsigned b = 0; b < problem->body_count; b++)
-    for (unsigned o = 0; o < problem->bodies[b].operand_count; o++)
-      if (problem->bodies[b].operands[o].is_write &&
-          problem->storages[problem->bodies[b].operands[o].storage].rank == 0)
-        return true;
-  return false;
-}
-
-void pollyufc_plan_expansions(const struct pollyufc_problem *problem,
+void pollyufc_plan_expansions(const struct pollyufc_tuning_input *input,
                               struct pollyufc_expansion *expansions) {
-  for (unsigned s = 0; s < problem->storage_count; s++)
+  bool writes_scalars = false;
+  for (unsigned s = 0; s < input->nest->scalar_count; s++) {
     expansions[s] = (struct pollyufc_expansion){0};
-  if (!writes_scalars(problem))
+    writes_scalars = writes_scalars || find_write(input->nest, POLLYUFC_FIRST_SCALAR + s);
+  }
+  if (!writes_scalars)
     return;
-  struct pollyufc_quota step = pollyufc_step_begin(isl_schedule_get_ctx(problem->original), 0);
-  struct pollyufc_scop *scop = pollyufc_scop_make(problem);
+  struct pollyufc_quota step = pollyufc_step_begin(isl_schedule_get_ctx(input->nest->schedule), 0);
+  struct pollyufc_scop *scop = pollyufc_scop_make(input);
   if (scop)
     plan(scop, expansions);
   pollyufc_scop_free(scop);

@@ -4,7 +4,7 @@
 #ifndef POLLYUFC_TUNING_EXPAND_H
 #define POLLYUFC_TUNING_EXPAND_H
 
-#include "tuning/problem.h"
+#include "tuning/input.h"
 
 struct pollyufc_expansion {
   unsigned length; /* Of the new array; 0 to leave the scalar as it is. */
@@ -12,9 +12,9 @@ struct pollyufc_expansion {
   isl_set *fits;   /* The sizes at which it is long enough. The caller frees it. */
 };
 
-/* Fills one expansion for each storage. The caller leaves out any scalar that is used after the
- * SCoP, which the problem does not tell. */
-void pollyufc_plan_expansions(const struct pollyufc_problem *problem,
+/* Fills one expansion for each scalar of the nest. The caller leaves out any scalar that is used
+ * after the SCoP, which the input does not tell. */
+void pollyufc_plan_expansions(const struct pollyufc_tuning_input *input,
                               struct pollyufc_expansion *expansions);
 
 #endif

@@ -64,14 +64,13 @@ static __isl_give isl_map *block_map(const struct pollyufc_scop *scop,
 /* The blocks that the loop body fills, and in which no other statement has an instance. */
 static __isl_give isl_set *complete_blocks(const struct pollyufc_scop *scop,
                                            const struct pollyufc_kernel *kernel,
-                                           pollyufc_stmt_set loop_body) {
-  unsigned first = pollyufc_stmts_first(loop_body);
-  isl_set *complete = pollyufc_complete_tiles(isl_set_copy(scop->stmts[first].body->domain),
+                                           pollyufc_stmt_set body) {
+  unsigned first = pollyufc_stmts_first(body);
+  isl_set *complete = pollyufc_complete_tiles(isl_set_copy(scop->stmts[first].source->domain),
                                               block_map(scop, kernel, first));
-  for (pollyufc_stmt_set rest = kernel->band->set & ~loop_body; rest;
-       rest = pollyufc_stmts_rest(rest)) {
+  for (pollyufc_stmt_set rest = kernel->band->set & ~body; rest; rest = pollyufc_stmts_rest(rest)) {
     unsigned other = pollyufc_stmts_first(rest);
-    isl_set *touched = isl_set_apply(isl_set_copy(scop->stmts[other].body->domain),
+    isl_set *touched = isl_set_apply(isl_set_copy(scop->stmts[other].source->domain),
                                      block_map(scop, kernel, other));
     complete = isl_set_subtract(complete, isl_set_remove_divs(touched));
   }
@@ -89,13 +88,13 @@ static __isl_give isl_set *up_to(__isl_take isl_set *blocks, unsigned inner_memb
 }
 
 static void add_range(const struct pollyufc_scop *scop, const struct pollyufc_kernel *kernel,
-                      __isl_take isl_set *blocks, pollyufc_stmt_set loop_body,
+                      __isl_take isl_set *blocks, pollyufc_stmt_set body,
                       struct pollyufc_ranges *ranges) {
   isl_union_set *instances = isl_union_set_empty_ctx(scop->ctx);
-  for (pollyufc_stmt_set rest = loop_body ? loop_body : kernel->band->set; rest;
+  for (pollyufc_stmt_set rest = body ? body : kernel->band->set; rest;
        rest = pollyufc_stmts_rest(rest)) {
     unsigned s = pollyufc_stmts_first(rest);
-    isl_set *domain = scop->stmts[s].body->domain;
+    isl_set *domain = scop->stmts[s].source->domain;
     isl_set *own =
         isl_set_preimage_multi_aff(isl_set_copy(blocks), pollyufc_kernel_blocks(scop, kernel, s));
     own = isl_set_coalesce(isl_set_intersect(own, isl_set_copy(domain)));
@@ -109,7 +108,7 @@ static void add_range(const struct pollyufc_scop *scop, const struct pollyufc_ke
     isl_union_set_free(instances);
     return;
   }
-  ranges->loop_bodies[ranges->count] = loop_body;
+  ranges->bodies[ranges->count] = body;
   ranges->instances[ranges->count++] = instances;
 }
 
@@ -118,17 +117,16 @@ struct pollyufc_ranges pollyufc_kernel_isolate(const struct pollyufc_scop *scop,
   const struct pollyufc_band *band = kernel->band;
   struct pollyufc_ranges ranges = {0};
   isl_set *left = isl_set_universe(isl_space_set_alloc(scop->ctx, 0, band->depth));
-  pollyufc_stmt_set rest = band->set, loop_body;
+  pollyufc_stmt_set rest = band->set, body;
   for (; ranges.count + 3 <= POLLYUFC_MAX_RANGES &&
-         (loop_body = pollyufc_band_next_loop_body(scop, band, rest));
-       rest &= ~loop_body) {
-    isl_set *complete =
-        isl_set_intersect(complete_blocks(scop, kernel, loop_body), isl_set_copy(left));
+         (body = pollyufc_band_next_loop_body(scop, band, rest));
+       rest &= ~body) {
+    isl_set *complete = isl_set_intersect(complete_blocks(scop, kernel, body), isl_set_copy(left));
     complete = isl_set_coalesce(complete);
     isl_set *done = up_to(isl_set_copy(complete), kernel->loops.loops[kernel->inner].member);
     isl_set *before = isl_set_subtract(isl_set_copy(done), isl_set_copy(complete));
     add_range(scop, kernel, isl_set_intersect(before, isl_set_copy(left)), 0, &ranges);
-    add_range(scop, kernel, complete, loop_body, &ranges);
+    add_range(scop, kernel, complete, body, &ranges);
     left = isl_set_coalesce(isl_set_subtract(left, done));
   }
   add_range(scop, kernel, left, 0, &ranges);

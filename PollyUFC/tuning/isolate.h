@@ -23,7 +23,7 @@ struct pollyufc_ranges {
   unsigned count;
   isl_union_set *instances[POLLYUFC_MAX_RANGES];
   pollyufc_stmt_set
-      loop_bodies[POLLYUFC_MAX_RANGES]; /* Whose complete blocks these are; 0 for leftovers. */
+      bodies[POLLYUFC_MAX_RANGES]; /* Whose complete blocks these are; 0 for leftovers. */
 };
 
 /* The caller frees the instances. */

@@ -58,12 +58,12 @@ struct pollyufc_loops pollyufc_kernel_rolled_loops(const struct pollyufc_kernel 
 /* Whether a step along the member brings a reference to a line that it, or a neighbour, has used.
  */
 static bool reuses_along(const struct pollyufc_scop *scop, const struct pollyufc_band *band,
-                         const struct pollyufc_stmt *stmt, unsigned operand, unsigned member) {
-  const struct pollyufc_reference *reference = &stmt->references[operand];
+                         const struct pollyufc_stmt *stmt, unsigned access, unsigned member) {
+  const struct pollyufc_reference *reference = &stmt->references[access];
   double step = fabs(pollyufc_band_step_bytes(band, reference, member));
-  if (reference->is_scalar || step < scop->problem->machine->hierarchy.line_bytes)
+  if (reference->is_scalar || step < scop->input->machine->hierarchy.line_bytes)
     return !reference->is_scalar;
-  for (unsigned o = 0; o < operand; o++)
+  for (unsigned o = 0; o < access; o++)
     if (pollyufc_reference_is_parallel(reference, &stmt->references[o]) &&
         round(fabs(reference->offset - stmt->references[o].offset) / step) == 1)
       return true;
@@ -73,7 +73,7 @@ static bool reuses_along(const struct pollyufc_scop *scop, const struct pollyufc
 static bool has_reuse(const struct pollyufc_scop *scop, const struct pollyufc_band *band,
                       unsigned member) {
   const struct pollyufc_stmt *dominant = pollyufc_stmts_dominant(scop, band->set);
-  for (unsigned o = 0; o < dominant->body->operand_count; o++)
+  for (unsigned o = 0; o < dominant->source->access_count; o++)
     if (reuses_along(scop, band, dominant, o, member))
       return true;
   return false;
@@ -105,8 +105,8 @@ struct kernel_search {
 
 static double write_step_bytes(const struct kernel_search *search, unsigned member) {
   double farthest = 0;
-  for (unsigned o = 0; o < search->dominant->body->operand_count; o++)
-    if (search->dominant->body->operands[o].is_write)
+  for (unsigned o = 0; o < search->dominant->source->access_count; o++)
+    if (search->dominant->source->accesses[o].is_write)
       farthest = fmax(farthest, fabs(pollyufc_band_step_bytes(
                                     search->band, &search->dominant->references[o], member)));
   return farthest;
@@ -116,13 +116,13 @@ static double write_step_bytes(const struct kernel_search *search, unsigned memb
  * loops of a blocking in the source do. */
 static bool blocks_member(const struct pollyufc_stmt *stmt, unsigned outer, unsigned inner) {
   double multiple = 0;
-  for (unsigned o = 0; o < stmt->body->operand_count; o++) {
+  for (unsigned o = 0; o < stmt->source->access_count; o++) {
     const double *steps = stmt->references[o].steps;
     if (multiple == 0 && steps[inner] != 0)
       multiple = steps[outer] / steps[inner];
   }
   bool blocks = multiple >= MIN_SOURCE_BLOCK && multiple == stmt->extents[inner];
-  for (unsigned o = 0; o < stmt->body->operand_count; o++)
+  for (unsigned o = 0; o < stmt->source->access_count; o++)
     blocks &= stmt->references[o].steps[outer] == multiple * stmt->references[o].steps[inner];
   return blocks;
 }
@@ -178,12 +178,12 @@ static bool order_loops(const struct kernel_search *search, const unsigned *memb
          pollyufc_band_permits(search->band, &rolled);
 }
 
-/* An operand is worth a copy if it strides in the innermost loop, and the same elements are read in
+/* An access is worth a copy if it strides in the innermost loop, and the same elements are read in
  * each iteration of the loop that reuses the tile, and of no loop within. */
 static bool is_packable(const struct kernel_search *search, const struct pollyufc_kernel *kernel,
                         unsigned reuse, const struct pollyufc_reference *reference) {
   if (reference->is_irregular || reference->is_scalar ||
-      pollyufc_stmts_writes(search->scop, search->band->set, reference->operand->storage))
+      pollyufc_stmts_writes(search->scop, search->band->set, reference->access->array))
     return false;
   for (unsigned p = reuse; p < kernel->loops.count; p++) {
     unsigned member = kernel->loops.loops[p].member;
@@ -200,11 +200,11 @@ static uint32_t find_packable(const struct kernel_search *search,
                               const struct pollyufc_kernel *kernel) {
   unsigned reuse = pollyufc_kernel_reuse_position(search->scop, kernel);
   if (pollyufc_stmts_rest(search->band->set) || search->band->is_skewed ||
-      search->dominant->body->branches || reuse == kernel->inner ||
+      search->dominant->source->branches || reuse == kernel->inner ||
       search->dominant->trips[kernel->loops.loops[reuse].member] < MIN_PACK_REUSES)
     return 0;
   uint32_t packable = 0;
-  for (unsigned o = 0; o < search->dominant->body->operand_count && o < 32; o++)
+  for (unsigned o = 0; o < search->dominant->source->access_count && o < 32; o++)
     packable |= (uint32_t)is_packable(search, kernel, reuse, &search->dominant->references[o]) << o;
   return __builtin_popcount(packable) <= 2 ? packable : 0;
 }
@@ -213,16 +213,16 @@ static uint32_t find_packable(const struct kernel_search *search,
 static struct pollyufc_inner_loop describe(const struct kernel_search *search,
                                            const struct pollyufc_kernel *kernel,
                                            const struct pollyufc_loops *loops, unsigned position,
-                                           pollyufc_stmt_set loop_body) {
-  const struct pollyufc_stmt *stmt = pollyufc_stmts_dominant(search->scop, loop_body);
+                                           pollyufc_stmt_set body) {
+  const struct pollyufc_stmt *stmt = pollyufc_stmts_dominant(search->scop, body);
   unsigned member = loops->loops[position].member;
-  struct pollyufc_inner_loop loop = {
-      .set = loop_body,
-      .trips = fmin(stmt->trips[member], search->max_trips),
-      .has_fixed_trips = stmt->is_fixed[member],
-      .carries = !pollyufc_kernel_is_split(kernel) &&
-                 pollyufc_band_carries(search->band, loops, position, loop_body),
-      .packed_operands = kernel->packed_operands};
+  struct pollyufc_inner_loop loop = {.set = body,
+                                     .trips = fmin(stmt->trips[member], search->max_trips),
+                                     .has_fixed_trips = stmt->is_fixed[member],
+                                     .carries =
+                                         !pollyufc_kernel_is_split(kernel) &&
+                                         pollyufc_band_carries(search->band, loops, position, body),
+                                     .packed_accesses = kernel->packed_accesses};
   pollyufc_band_step(search->band, member, loop.step);
   for (unsigned p = position + 1; p < loops->count; p++) {
     struct pollyufc_jam *jam = &loop.jams[loop.jam_count++];
@@ -244,24 +244,23 @@ static double complete_share(const struct pollyufc_kernel *kernel,
   return share;
 }
 
-static double loop_body_cycles(const struct kernel_search *search, struct pollyufc_kernel *kernel,
-                               pollyufc_stmt_set loop_body) {
-  const struct pollyufc_stmt *stmt = pollyufc_stmts_dominant(search->scop, loop_body);
-  struct pollyufc_inner_loop loop =
-      describe(search, kernel, &kernel->loops, kernel->inner, loop_body);
+static double body_cycles(const struct kernel_search *search, struct pollyufc_kernel *kernel,
+                          pollyufc_stmt_set body) {
+  const struct pollyufc_stmt *stmt = pollyufc_stmts_dominant(search->scop, body);
+  struct pollyufc_inner_loop loop = describe(search, kernel, &kernel->loops, kernel->inner, body);
   struct pollyufc_estimate estimate = pollyufc_inner_loop_estimate(search->scop, &loop);
   double share = complete_share(kernel, stmt), cycles = estimate.cycles;
   if (stmt == search->dominant)
     kernel->lanes = estimate.lanes;
   if (share < 1 && isfinite(cycles)) {
     struct pollyufc_loops rolled = pollyufc_kernel_rolled_loops(kernel);
-    loop = describe(search, kernel, &rolled, rolled.count - 1, loop_body);
+    loop = describe(search, kernel, &rolled, rolled.count - 1, body);
     cycles =
         share * cycles + (1 - share) * pollyufc_inner_loop_estimate(search->scop, &loop).cycles;
   }
-  if (kernel->packed_operands) {
+  if (kernel->packed_accesses) {
     unsigned reuse = pollyufc_kernel_reuse_position(search->scop, kernel);
-    cycles += __builtin_popcount(kernel->packed_operands) * PACK_CYCLES /
+    cycles += __builtin_popcount(kernel->packed_accesses) * PACK_CYCLES /
               stmt->trips[kernel->loops.loops[reuse].member];
   }
   return cycles;
@@ -274,12 +273,10 @@ static void estimate(const struct kernel_search *search, struct pollyufc_kernel 
   double penalty = 1 + JAM_PENALTY * (copies > 1) + COPY_PENALTY * (copies - 1) +
                    INTERCHANGE_PENALTY * interchanged;
   pollyufc_stmt_set rest = band->set;
-  for (pollyufc_stmt_set loop_body;
-       (loop_body = pollyufc_band_next_loop_body(search->scop, band, rest));) {
-    double each =
-        loop_body_cycles(search, kernel, loop_body) * penalty / __builtin_popcountll(loop_body);
-    for (rest &= ~loop_body; loop_body; loop_body = pollyufc_stmts_rest(loop_body))
-      kernel->statement_cycles[pollyufc_stmts_first(loop_body)] = each;
+  for (pollyufc_stmt_set body; (body = pollyufc_band_next_loop_body(search->scop, band, rest));) {
+    double each = body_cycles(search, kernel, body) * penalty / __builtin_popcountll(body);
+    for (rest &= ~body; body; body = pollyufc_stmts_rest(body))
+      kernel->statement_cycles[pollyufc_stmts_first(body)] = each;
   }
   kernel->cycles = 0;
   for (unsigned s = 0; s < search->scop->stmt_count; s++) {
@@ -295,7 +292,7 @@ static void try_kernel(struct kernel_search *search, struct pollyufc_kernel *ker
   if (!order_loops(search, search->members_by_writes, inner_member, kernel) &&
       !order_loops(search, search->members_by_source, inner_member, kernel))
     return;
-  kernel->packed_operands =
+  kernel->packed_accesses =
       search->freedom >= POLLYUFC_MAY_PACK ? find_packable(search, kernel) : 0;
   estimate(search, kernel);
   if (kernel->cycles < search->best.cycles)
@@ -335,18 +332,17 @@ static void try_factors(struct kernel_search *search, struct pollyufc_kernel *ke
 }
 
 /* Statements can share unrolled blocks only if they run for the same values of their loops. */
-static bool loop_bodies_are_uniform(const struct pollyufc_scop *scop,
-                                    const struct pollyufc_band *band) {
+static bool bodies_are_uniform(const struct pollyufc_scop *scop, const struct pollyufc_band *band) {
   bool uniform = true;
   pollyufc_stmt_set rest = band->set;
-  for (pollyufc_stmt_set loop_body; (loop_body = pollyufc_band_next_loop_body(scop, band, rest));
-       rest &= ~loop_body)
-    for (pollyufc_stmt_set other = pollyufc_stmts_rest(loop_body); other;
+  for (pollyufc_stmt_set body; (body = pollyufc_band_next_loop_body(scop, band, rest));
+       rest &= ~body)
+    for (pollyufc_stmt_set other = pollyufc_stmts_rest(body); other;
          other = pollyufc_stmts_rest(other)) {
       isl_set *points[2];
       for (unsigned i = 0; i < 2; i++) {
-        unsigned s = pollyufc_stmts_first(i ? other : loop_body);
-        points[i] = isl_set_apply(isl_set_copy(scop->stmts[s].body->domain),
+        unsigned s = pollyufc_stmts_first(i ? other : body);
+        points[i] = isl_set_apply(isl_set_copy(scop->stmts[s].source->domain),
                                   isl_map_from_multi_aff(pollyufc_band_members(scop, band, s)));
       }
       uniform &= isl_set_is_equal(points[0], points[1]) == isl_bool_true;
@@ -365,7 +361,7 @@ struct pollyufc_kernel pollyufc_kernel_search(const struct pollyufc_scop *scop,
                                  freedom,
                                  .max_trips = INFINITY,
                                  .best = {.cycles = INFINITY}};
-  if (freedom >= POLLYUFC_MAY_JAM && !loop_bodies_are_uniform(scop, band))
+  if (freedom >= POLLYUFC_MAY_JAM && !bodies_are_uniform(scop, band))
     search.freedom = POLLYUFC_MAY_INTERCHANGE;
   sort_members(&search);
   struct pollyufc_kernel kernel = {.band = band};

@@ -14,7 +14,7 @@ struct pollyufc_kernel {
   struct pollyufc_loops loops;
   unsigned inner;
   unsigned factors[MAX_DEPTH]; /* Of each member; 1 unless it is unrolled. */
-  uint32_t packed_operands;
+  uint32_t packed_accesses;
   unsigned lanes;
   double cycles;                           /* In all; infinite if there is no valid order. */
   double statement_cycles[MAX_STATEMENTS]; /* For one instance. */

@@ -10,19 +10,19 @@ struct proof {
   isl_union_set *instances;
 };
 
-/* An operand of one of the loop body's statements. */
+/* An access of one of the loop body's statements. */
 struct access_index {
   unsigned statement;
-  unsigned operand;
+  unsigned access;
 };
 
 static const struct pollyufc_reference *reference_at(const struct proof *proof,
                                                      struct access_index place) {
-  return &proof->scop->stmts[place.statement].references[place.operand];
+  return &proof->scop->stmts[place.statement].references[place.access];
 }
 
 static __isl_give isl_set *instances_of(const struct proof *proof, unsigned statement) {
-  isl_space *space = isl_set_get_space(proof->scop->stmts[statement].body->domain);
+  isl_space *space = isl_set_get_space(proof->scop->stmts[statement].source->domain);
   return isl_union_set_extract_set(proof->instances, space);
 }
 
@@ -30,10 +30,10 @@ static __isl_give isl_map *members_of(const struct proof *proof, unsigned statem
   return isl_map_from_multi_aff(pollyufc_band_members(proof->scop, proof->kernel->band, statement));
 }
 
-/* From the members of the statement's instances in complete blocks to the operand's elements. */
+/* From the members of the statement's instances in complete blocks to the access's elements. */
 static __isl_give isl_map *elements_by_members(const struct proof *proof,
                                                struct access_index place) {
-  isl_map *elements = isl_map_copy(reference_at(proof, place)->operand->elements);
+  isl_map *elements = isl_map_copy(reference_at(proof, place)->access->subscripts);
   elements = isl_map_intersect_domain(elements, instances_of(proof, place.statement));
   return isl_map_apply_domain(elements, members_of(proof, place.statement));
 }
@@ -57,11 +57,11 @@ static bool spreads(const struct proof *proof, struct access_index write, unsign
 
 enum relation { RELATION_APART, RELATION_SAME, RELATION_UNKNOWN };
 
-/* SAME means that the operand is always the element that its own copy writes, and never one that
+/* SAME means that the access is always the element that its own copy writes, and never one that
  * a copy with another address writes. */
 static enum relation relate(const struct proof *proof, struct access_index write,
                             struct access_index other) {
-  if (reference_at(proof, write)->operand->storage != reference_at(proof, other)->operand->storage)
+  if (reference_at(proof, write)->access->array != reference_at(proof, other)->access->array)
     return RELATION_APART;
   isl_map *written = elements_by_members(proof, write),
           *touched = elements_by_members(proof, other);
@@ -83,7 +83,7 @@ static enum relation relate(const struct proof *proof, struct access_index write
 
 /* Whether every instance in the loop performs the write. */
 static bool is_total(const struct proof *proof, struct access_index write) {
-  isl_set *writing = isl_map_domain(isl_map_copy(reference_at(proof, write)->operand->elements));
+  isl_set *writing = isl_map_domain(isl_map_copy(reference_at(proof, write)->access->subscripts));
   isl_set *instances = instances_of(proof, write.statement);
   bool total = isl_set_is_subset(instances, writing) == isl_bool_true;
   isl_set_free(instances);
@@ -92,23 +92,23 @@ static bool is_total(const struct proof *proof, struct access_index write) {
 }
 
 /* Adds a write's addresses and their reloads, unless an earlier write has the same ones. */
-static bool count_write(const struct proof *proof, pollyufc_stmt_set loop_body,
+static bool count_write(const struct proof *proof, pollyufc_stmt_set body,
                         struct access_index write, struct pollyufc_loop_facts *facts) {
   unsigned addresses = 1, reloads = 0;
   for (unsigned member = 0; member < proof->kernel->band->depth; member++)
     addresses *= spreads(proof, write, member) ? proof->kernel->factors[member] : 1;
-  for (; loop_body; loop_body = pollyufc_stmts_rest(loop_body)) {
-    struct access_index other = {pollyufc_stmts_first(loop_body), 0};
-    const struct pollyufc_body *body = proof->scop->stmts[other.statement].body;
-    for (; other.operand < body->operand_count; other.operand++) {
+  for (; body; body = pollyufc_stmts_rest(body)) {
+    struct access_index other = {pollyufc_stmts_first(body), 0};
+    const struct pollyufc_statement *source = proof->scop->stmts[other.statement].source;
+    for (; other.access < source->access_count; other.access++) {
       enum relation relation = relate(proof, write, other);
       bool is_earlier = other.statement < write.statement ||
-                        (other.statement == write.statement && other.operand < write.operand);
-      if (relation == RELATION_UNKNOWN || body->branches)
+                        (other.statement == write.statement && other.access < write.access);
+      if (relation == RELATION_UNKNOWN || source->branches)
         return false;
-      if (relation == RELATION_SAME && body->operands[other.operand].is_write && is_earlier)
+      if (relation == RELATION_SAME && source->accesses[other.access].is_write && is_earlier)
         return true;
-      reloads += relation == RELATION_SAME && !body->operands[other.operand].is_write;
+      reloads += relation == RELATION_SAME && !source->accesses[other.access].is_write;
     }
   }
   facts->stored_addresses += addresses;
@@ -117,17 +117,17 @@ static bool count_write(const struct proof *proof, pollyufc_stmt_set loop_body,
 }
 
 void pollyufc_prove_no_overlap(const struct pollyufc_scop *scop,
-                               const struct pollyufc_kernel *kernel, pollyufc_stmt_set loop_body,
+                               const struct pollyufc_kernel *kernel, pollyufc_stmt_set body,
                                __isl_keep isl_union_set *instances,
                                struct pollyufc_loop_facts *facts) {
   struct proof proof = {scop, kernel, instances};
   struct pollyufc_loop_facts found = *facts;
-  for (pollyufc_stmt_set rest = loop_body; rest; rest = pollyufc_stmts_rest(rest)) {
+  for (pollyufc_stmt_set rest = body; rest; rest = pollyufc_stmts_rest(rest)) {
     struct access_index write = {pollyufc_stmts_first(rest), 0};
-    const struct pollyufc_body *body = scop->stmts[write.statement].body;
-    for (; write.operand < body->operand_count; write.operand++)
-      if (body->operands[write.operand].is_write &&
-          !(is_total(&proof, write) && count_write(&proof, loop_body, write, &found)))
+    const struct pollyufc_statement *source = scop->stmts[write.statement].source;
+    for (; write.access < source->access_count; write.access++)
+      if (source->accesses[write.access].is_write &&
+          !(is_total(&proof, write) && count_write(&proof, body, write, &found)))
         return;
   }
   *facts = found;

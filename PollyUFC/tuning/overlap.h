@@ -1,5 +1,5 @@
 /* Proves that the addresses of a jammed loop do not overlap, so that LLVM may keep values in
- * registers even where rows have a run-time length, or where all operands are parts of one array.
+ * registers even where rows have a run-time length, or where all accesses are parts of one array.
  */
 #ifndef POLLYUFC_TUNING_OVERLAP_H
 #define POLLYUFC_TUNING_OVERLAP_H

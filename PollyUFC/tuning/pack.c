@@ -44,40 +44,40 @@ static __isl_give isl_map *for_copies(__isl_take isl_map *by_members, unsigned r
   return isl_map_set_tuple_id(isl_map_coalesce(by_members), isl_dim_in, isl_id_copy(name));
 }
 
-static bool fits_stack(const struct pollyufc_scop *scop, const struct pollyufc_pack *pack) {
-  const struct pollyufc_problem *problem = scop->problem;
-  unsigned storage = problem->bodies[pack->body].operands[pack->operand].storage;
-  double bytes = problem->storages[storage].element_bytes;
+static bool fits_buffer(const struct pollyufc_scop *scop, const struct pollyufc_pack *pack,
+                        double bytes) {
   for (unsigned d = 0; d < pack->rank; d++)
     bytes *= pack->lengths[d];
-  return bytes <= problem->target.buffer_bytes;
+  return bytes <= scop->input->target.buffer_bytes;
 }
 
 struct pollyufc_pack pollyufc_pack_make(const struct pollyufc_scop *scop,
                                         const struct pollyufc_kernel *kernel,
-                                        const struct pollyufc_tiling *tiling, unsigned operand,
+                                        const struct pollyufc_tiling *tiling, unsigned access,
                                         unsigned number) {
   unsigned statement = pollyufc_stmts_first(kernel->band->set);
   unsigned reusing_member = tiling->loops.loops[tiling->points].member;
-  const struct pollyufc_body *body = scop->stmts[statement].body;
-  struct pollyufc_pack pack = {.body = body - scop->problem->bodies, .operand = operand};
+  const struct pollyufc_statement *reader = scop->stmts[statement].source;
+  struct pollyufc_pack pack = {.statement = reader - scop->input->nest->statements,
+                               .access = access};
   char text[32];
   snprintf(text, sizeof text, "Pack%u", number);
   isl_id *name = isl_id_alloc(scop->ctx, text, NULL);
 
   isl_map *members = isl_map_from_multi_aff(pollyufc_band_members(scop, kernel->band, statement));
   isl_map *buffer = lay_out_buffer(scop, kernel, tiling, &pack);
-  isl_map *source = isl_map_copy(body->operands[operand].elements);
-  source = isl_map_intersect_domain(source, isl_set_copy(body->domain));
+  isl_map *source = isl_map_copy(reader->accesses[access].subscripts);
+  source = isl_map_intersect_domain(source, isl_set_copy(reader->domain));
   pack.source =
       for_copies(isl_map_apply_domain(source, isl_map_copy(members)), reusing_member, name);
   pack.copies = isl_map_domain(isl_map_copy(pack.source));
   pack.target = for_copies(isl_map_copy(buffer), reusing_member, name);
   pack.elements = isl_map_apply_range(members, buffer);
   isl_id_free(name);
-  /* The steps that found the operand still along the reusing member hold at the assumed sizes only.
+  /* The steps that found the access still along the reusing member hold at the assumed sizes only.
    */
-  if (isl_map_is_single_valued(pack.source) != isl_bool_true || !fits_stack(scop, &pack))
+  if (isl_map_is_single_valued(pack.source) != isl_bool_true ||
+      !fits_buffer(scop, &pack, reader->accesses[access].bytes))
     pack.copies = isl_set_free(pack.copies);
   return pack;
 }

@@ -5,10 +5,10 @@
 #include "tuning/scop.h"
 #include "tuning/tuning.h"
 
-/* The seconds that a nest takes under a schedule, from cold caches at the assumed sizes, given the
- * cycles in the core for an instance of each statement. Infinite if it cannot be modelled. */
-double pollyufc_price_seconds(const struct pollyufc_scop *scop, pollyufc_stmt_set nest,
-                              __isl_keep isl_schedule *schedule, const struct pollyufc_packs *packs,
+/* The seconds that the statements of a schedule take, from cold caches at the assumed sizes, given
+ * the cycles in the core for an instance of each. Infinite if they cannot be modelled. */
+double pollyufc_price_seconds(const struct pollyufc_scop *scop, __isl_keep isl_schedule *schedule,
+                              const struct pollyufc_packs *packs,
                               const double cycles[MAX_STATEMENTS]);
 
 /* The same if every access were a hit, and one thread ran them all. */

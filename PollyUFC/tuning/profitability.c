@@ -15,7 +15,7 @@ static __isl_give isl_set *require_trips(__isl_take isl_set *sizes,
                                          unsigned trips) {
   if (stmt->is_fixed[member] || stmt->trips[member] < 2 * trips)
     return sizes;
-  isl_set *domain = stmt->body->domain;
+  isl_set *domain = stmt->source->domain;
   isl_set *late = isl_set_lower_bound_si(isl_set_copy(domain), isl_dim_set, member, trips - 1);
   isl_set *long_enough = isl_set_gist(isl_set_params(late), isl_set_params(isl_set_copy(domain)));
   return isl_set_intersect(
@@ -30,7 +30,7 @@ __isl_give isl_set *pollyufc_profitable_sizes(const struct pollyufc_scop *scop,
   sizes =
       require_trips(sizes, dominant, kernel->loops.loops[kernel->inner].member, MIN_INNER_TRIPS);
   sizes = require_trips(sizes, dominant, dominant->depth - 1, MIN_SOURCE_INNER_TRIPS);
-  if (kernel->packed_operands) {
+  if (kernel->packed_accesses) {
     unsigned reuse = pollyufc_kernel_reuse_position(scop, kernel);
     sizes = require_trips(sizes, dominant, kernel->loops.loops[reuse].member, MIN_PACK_READS);
   }

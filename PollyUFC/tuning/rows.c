@@ -58,26 +58,26 @@ __isl_give isl_set *pollyufc_row_crossing_sizes(__isl_keep isl_union_map *depend
 }
 
 /* The sizes at which the deepest statement has a few iterations of each of its loops. */
-static __isl_give isl_set *busy_sizes(const struct pollyufc_problem *problem) {
-  const struct pollyufc_body *deepest = problem->bodies;
-  for (unsigned b = 1; b < problem->body_count; b++)
-    if (isl_set_dim(problem->bodies[b].domain, isl_dim_set) >
+static __isl_give isl_set *busy_sizes(const struct pollyufc_tuning_input *input) {
+  const struct pollyufc_statement *deepest = input->nest->statements;
+  for (unsigned b = 1; b < input->nest->statement_count; b++)
+    if (isl_set_dim(input->nest->statements[b].domain, isl_dim_set) >
         isl_set_dim(deepest->domain, isl_dim_set))
-      deepest = &problem->bodies[b];
+      deepest = &input->nest->statements[b];
   isl_set *late = isl_set_copy(deepest->domain);
   for (int d = 0; d < isl_set_dim(deepest->domain, isl_dim_set); d++)
     if (pollyufc_set_highest(deepest->domain, d) >= 2)
       late = isl_set_lower_bound_si(late, isl_dim_set, d, 2);
-  return isl_set_intersect(isl_set_params(late), isl_set_copy(problem->context));
+  return isl_set_intersect(isl_set_params(late), isl_set_copy(input->context));
 }
 
-__isl_give isl_set *pollyufc_assume_rows_apart(const struct pollyufc_problem *problem) {
-  struct pollyufc_quota step = pollyufc_step_begin(isl_schedule_get_ctx(problem->original), 0);
-  isl_set *crossing = pollyufc_row_crossing_sizes(problem->dependences), *apart = NULL;
+__isl_give isl_set *pollyufc_assume_rows_apart(const struct pollyufc_tuning_input *input) {
+  struct pollyufc_quota step = pollyufc_step_begin(isl_schedule_get_ctx(input->nest->schedule), 0);
+  isl_set *crossing = pollyufc_row_crossing_sizes(input->dependences), *apart = NULL;
   if (isl_set_is_empty(crossing) == isl_bool_false) {
-    apart = isl_set_subtract(busy_sizes(problem), isl_set_copy(crossing));
+    apart = isl_set_subtract(busy_sizes(input), isl_set_copy(crossing));
     bool is_possible = isl_set_is_empty(apart) == isl_bool_false;
-    apart = isl_set_gist(isl_set_coalesce(apart), busy_sizes(problem));
+    apart = isl_set_gist(isl_set_coalesce(apart), busy_sizes(input));
     if (!is_possible || isl_set_n_basic_set(apart) != 1)
       apart = isl_set_free(apart);
   }

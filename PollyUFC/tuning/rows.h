@@ -3,13 +3,13 @@
 #ifndef POLLYUFC_TUNING_ROWS_H
 #define POLLYUFC_TUNING_ROWS_H
 
-#include "tuning/problem.h"
+#include "tuning/input.h"
 
 /* The sizes at which some of these dependences tie iterators by the length of a row. */
 __isl_give isl_set *pollyufc_row_crossing_sizes(__isl_keep isl_union_map *dependences);
 
 /* The sizes at which no row runs into the next. NULL if none ever does, or if that would leave no
  * sizes at which the loops are long. */
-__isl_give isl_set *pollyufc_assume_rows_apart(const struct pollyufc_problem *problem);
+__isl_give isl_set *pollyufc_assume_rows_apart(const struct pollyufc_tuning_input *input);
 
 #endif

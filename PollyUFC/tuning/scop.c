@@ -15,7 +15,7 @@
 static const double IRREGULAR_STEP_BYTES = 100003;
 
 __isl_give isl_aff *pollyufc_stmt_coordinate(const struct pollyufc_stmt *stmt, unsigned dimension) {
-  isl_local_space *space = isl_local_space_from_space(isl_set_get_space(stmt->body->domain));
+  isl_local_space *space = isl_local_space_from_space(isl_set_get_space(stmt->source->domain));
   isl_aff *coordinate = isl_aff_var_on_domain(space, isl_dim_set, dimension);
   for (unsigned e = 0; e < dimension; e++)
     coordinate = isl_aff_set_coefficient_si(coordinate, isl_dim_in, e, stmt->skew[dimension][e]);
@@ -41,7 +41,7 @@ bool pollyufc_reference_is_parallel(const struct pollyufc_reference *a,
   for (unsigned d = 0; d < MAX_DEPTH; d++)
     if (a->steps[d] != b->steps[d])
       return false;
-  return a->operand->storage == b->operand->storage;
+  return a->access->array == b->access->array;
 }
 
 __isl_give isl_union_set *pollyufc_stmts_domain(const struct pollyufc_scop *scop,
@@ -49,7 +49,7 @@ __isl_give isl_union_set *pollyufc_stmts_domain(const struct pollyufc_scop *scop
   isl_union_set *domain = isl_union_set_empty_ctx(scop->ctx);
   for (; set; set = pollyufc_stmts_rest(set))
     domain = isl_union_set_add_set(
-        domain, isl_set_copy(scop->stmts[pollyufc_stmts_first(set)].body->domain));
+        domain, isl_set_copy(scop->stmts[pollyufc_stmts_first(set)].source->domain));
   return domain;
 }
 
@@ -82,11 +82,11 @@ bool pollyufc_stmts_is_perfect(const struct pollyufc_scop *scop, pollyufc_stmt_s
 }
 
 bool pollyufc_stmts_writes(const struct pollyufc_scop *scop, pollyufc_stmt_set set,
-                           unsigned storage) {
+                           unsigned array) {
   for (; set; set = pollyufc_stmts_rest(set)) {
-    const struct pollyufc_body *body = scop->stmts[pollyufc_stmts_first(set)].body;
-    for (unsigned o = 0; o < body->operand_count; o++)
-      if (body->operands[o].is_write && body->operands[o].storage == storage)
+    const struct pollyufc_statement *source = scop->stmts[pollyufc_stmts_first(set)].source;
+    for (unsigned o = 0; o < source->access_count; o++)
+      if (source->accesses[o].is_write && source->accesses[o].array == array)
         return true;
   }
   return false;
@@ -101,14 +101,14 @@ struct loop_path {
 static void add_stmts_at_leaf(struct pollyufc_scop *scop, __isl_keep isl_schedule_node *leaf,
                               const struct loop_path *place) {
   isl_union_set *instances = isl_schedule_node_get_domain(leaf);
-  for (unsigned b = 0; b < scop->problem->body_count; b++) {
-    const struct pollyufc_body *body = &scop->problem->bodies[b];
-    isl_space *space = isl_set_get_space(body->domain);
+  for (unsigned b = 0; b < scop->input->nest->statement_count; b++) {
+    const struct pollyufc_statement *source = &scop->input->nest->statements[b];
+    isl_space *space = isl_set_get_space(source->domain);
     if (isl_union_set_contains(instances, space) == isl_bool_true &&
         isl_space_dim(space, isl_dim_set) == (int)place->depth &&
         scop->stmt_count < MAX_STATEMENTS) {
       struct pollyufc_stmt *stmt = &scop->stmts[scop->stmt_count++];
-      stmt->body = body;
+      stmt->source = source;
       stmt->depth = place->depth;
       memcpy(stmt->loops, place->loops, sizeof place->loops);
     }
@@ -131,15 +131,23 @@ static void add_stmts(struct pollyufc_scop *scop, __isl_take isl_schedule_node *
   isl_schedule_node_free(node);
 }
 
-double pollyufc_scop_stride_bytes(const struct pollyufc_scop *scop, unsigned storage,
-                                  unsigned dimension) {
-  const struct pollyufc_storage *array = &scop->problem->storages[storage];
-  double bytes = array->element_bytes;
-  for (unsigned d = dimension + 1; d < array->rank; d++) {
-    isl_pw_aff *length = isl_pw_aff_copy(array->lengths[d]);
-    length = isl_pw_aff_intersect_params(length, isl_set_copy(scop->sizes));
-    bytes *= fmin(fmax(pollyufc_val_to_double(isl_pw_aff_max_val(length)), 1), INT32_MAX);
+static void evaluate_sizes(struct pollyufc_scop *scop) {
+  const struct pollyufc_nest *nest = scop->input->nest;
+  for (unsigned s = 0; s < nest->size_count; s++) {
+    isl_set *sizes = isl_set_copy(scop->sizes);
+    isl_pw_aff *size =
+        nest->derived_sizes[s]
+            ? isl_pw_aff_intersect_params(isl_pw_aff_copy(nest->derived_sizes[s]), sizes)
+            : isl_pw_aff_param_on_domain_id(sizes, isl_id_copy(nest->sizes[s]));
+    double value = pollyufc_val_to_double(isl_pw_aff_max_val(size));
+    scop->values[s] = fabs(value) < 0x1p62 ? (int64_t)value : 0;
   }
+}
+
+static double stride_bytes(const struct pollyufc_scop *scop, const struct pollyufc_stride *stride) {
+  double bytes = (double)stride->bytes;
+  for (unsigned f = 0; f < stride->factor_count; f++)
+    bytes *= fmin(fmax((double)scop->values[stride->factors[f]], 1), INT32_MAX);
   return bytes;
 }
 
@@ -151,10 +159,11 @@ static isl_stat keep_piece(__isl_take isl_set *where, __isl_take isl_multi_aff *
   return isl_stat_ok;
 }
 
-/* One piece of an operand's subscripts at the assumed sizes; NULL if they are no function. */
+/* One piece of an access's subscripts at the assumed sizes; NULL if they are no function. */
 static __isl_give isl_multi_aff *find_subscripts(const struct pollyufc_scop *scop,
-                                                 const struct pollyufc_operand *operand) {
-  isl_set *pairs = pollyufc_sizes_apply(scop->sizes, isl_map_wrap(isl_map_copy(operand->elements)));
+                                                 const struct pollyufc_access *access) {
+  isl_set *pairs =
+      pollyufc_sizes_apply(scop->sizes, isl_map_wrap(isl_map_copy(access->subscripts)));
   isl_map *elements = isl_set_unwrap(pairs);
   isl_multi_aff *subscripts = NULL;
   if (isl_map_is_single_valued(elements) == isl_bool_true) {
@@ -167,34 +176,34 @@ static __isl_give isl_multi_aff *find_subscripts(const struct pollyufc_scop *sco
 }
 
 static void add_subscript(struct pollyufc_reference *reference, __isl_take isl_aff *subscript,
-                          double stride_bytes) {
+                          double bytes) {
   bool divides = isl_aff_dim(subscript, isl_dim_div) > 0;
   reference->is_irregular |= divides;
-  reference->offset += stride_bytes * pollyufc_val_to_double(isl_aff_get_constant_val(subscript));
+  reference->offset += bytes * pollyufc_val_to_double(isl_aff_get_constant_val(subscript));
   for (int d = 0; d < isl_aff_dim(subscript, isl_dim_in); d++) {
     double weight = pollyufc_val_to_double(isl_aff_get_coefficient_val(subscript, isl_dim_in, d));
     bool involved = isl_aff_involves_dims(subscript, isl_dim_in, d, 1) == isl_bool_true;
-    reference->steps[d] += divides ? involved * IRREGULAR_STEP_BYTES : weight * stride_bytes;
+    reference->steps[d] += divides ? involved * IRREGULAR_STEP_BYTES : weight * bytes;
   }
   isl_aff_free(subscript);
 }
 
 /* The steps are those of the iterators, until `unskew_loop` has run. */
 static struct pollyufc_reference make_reference(const struct pollyufc_scop *scop,
-                                                const struct pollyufc_operand *operand,
+                                                const struct pollyufc_access *access,
                                                 unsigned depth) {
-  const struct pollyufc_storage *storage = &scop->problem->storages[operand->storage];
   struct pollyufc_reference reference = {
-      .operand = operand, .bytes = storage->element_bytes, .is_scalar = storage->rank == 0};
+      .access = access, .bytes = access->bytes, .is_scalar = pollyufc_access_is_scalar(access)};
   if (reference.is_scalar)
     return reference;
-  isl_multi_aff *subscripts = find_subscripts(scop, operand);
+  isl_multi_aff *subscripts = find_subscripts(scop, access);
   reference.is_irregular = !subscripts;
   for (unsigned d = 0; !subscripts && d < depth; d++)
     reference.steps[d] = IRREGULAR_STEP_BYTES;
-  for (unsigned d = 0; subscripts && d < storage->rank; d++)
+  const struct pollyufc_array *array = &scop->input->nest->arrays[access->array];
+  for (unsigned d = 0; subscripts && d < array->rank; d++)
     add_subscript(&reference, isl_multi_aff_get_at(subscripts, d),
-                  pollyufc_scop_stride_bytes(scop, operand->storage, d));
+                  stride_bytes(scop, &array->strides[d]));
   isl_multi_aff_free(subscripts);
   return reference;
 }
@@ -226,7 +235,7 @@ static unsigned count_still(const struct pollyufc_scop *scop, pollyufc_stmt_set 
   unsigned still = 0;
   for (; set; set = pollyufc_stmts_rest(set)) {
     const struct pollyufc_stmt *stmt = &scop->stmts[pollyufc_stmts_first(set)];
-    for (unsigned o = 0; o < stmt->body->operand_count; o++)
+    for (unsigned o = 0; o < stmt->source->access_count; o++)
       still += stmt->references[o].steps[outer] == skew * stmt->references[o].steps[inner];
   }
   return still;
@@ -239,14 +248,14 @@ static void skew_by(struct pollyufc_scop *scop, pollyufc_stmt_set set, unsigned 
     stmt->skew[inner][outer] += skew;
     for (unsigned e = 0; e < outer; e++)
       stmt->skew[inner][e] += skew * stmt->skew[outer][e];
-    for (unsigned o = 0; o < stmt->body->operand_count; o++)
+    for (unsigned o = 0; o < stmt->source->access_count; o++)
       stmt->references[o].steps[outer] -= skew * stmt->references[o].steps[inner];
   }
 }
 
 /* Gives the loop at `level` around the set the coordinate that makes its addresses simplest. */
 static void unskew_loop(struct pollyufc_scop *scop, pollyufc_stmt_set set, unsigned level) {
-  unsigned ties = find_ties(pollyufc_stmts_dominant(scop, set)->body->domain, level);
+  unsigned ties = find_ties(pollyufc_stmts_dominant(scop, set)->source->domain, level);
   for (unsigned outer = level; outer-- > 0;)
     for (int skew = 1; (ties >> outer & 1) && skew >= -1; skew -= 2)
       if (count_still(scop, set, level, outer, skew) > count_still(scop, set, level, outer, 0))
@@ -264,11 +273,11 @@ static void unskew_loops(struct pollyufc_scop *scop) {
 
 /* A loop whose bounds involve another loop is taken to cover half of its bounding box. */
 static void measure(const struct pollyufc_scop *scop, struct pollyufc_stmt *stmt) {
-  isl_space *space = isl_space_map_from_set(isl_set_get_space(stmt->body->domain));
+  isl_space *space = isl_space_map_from_set(isl_set_get_space(stmt->source->domain));
   isl_multi_aff *coordinates = isl_multi_aff_identity(space);
   for (unsigned d = 0; d < stmt->depth; d++)
     coordinates = isl_multi_aff_set_at(coordinates, d, pollyufc_stmt_coordinate(stmt, d));
-  isl_set *points = isl_set_copy(stmt->body->domain);
+  isl_set *points = isl_set_copy(stmt->source->domain);
   points = isl_set_apply(points, isl_map_from_multi_aff(coordinates));
   isl_set *sized = pollyufc_sizes_apply(scop->sizes, isl_set_copy(points));
   stmt->instances = isl_set_is_empty(sized) == isl_bool_false;
@@ -285,8 +294,8 @@ static void measure(const struct pollyufc_scop *scop, struct pollyufc_stmt *stmt
 }
 
 static void measure_references(const struct pollyufc_scop *scop, struct pollyufc_stmt *stmt) {
-  const struct pollyufc_hierarchy *caches = &scop->problem->machine->hierarchy;
-  for (unsigned o = 0; o < stmt->body->operand_count; o++) {
+  const struct pollyufc_hierarchy *caches = &scop->input->machine->hierarchy;
+  for (unsigned o = 0; o < stmt->source->access_count; o++) {
     struct pollyufc_reference *reference = &stmt->references[o];
     double span_bytes = 0;
     for (unsigned d = 0; d < stmt->depth; d++)
@@ -301,9 +310,9 @@ static __isl_give isl_map *unless_empty(__isl_take isl_map *pairs) {
 
 static void add_edge(struct pollyufc_scop *scop, unsigned source, unsigned target) {
   const struct pollyufc_stmt *from = &scop->stmts[source], *to = &scop->stmts[target];
-  isl_space *space = isl_space_map_from_domain_and_range(isl_set_get_space(from->body->domain),
-                                                         isl_set_get_space(to->body->domain));
-  isl_map *pairs = unless_empty(isl_union_map_extract_map(scop->problem->dependences, space));
+  isl_space *space = isl_space_map_from_domain_and_range(isl_set_get_space(from->source->domain),
+                                                         isl_set_get_space(to->source->domain));
+  isl_map *pairs = unless_empty(isl_union_map_extract_map(scop->input->dependences, space));
   if (!pairs)
     return;
   struct pollyufc_edge *edge = &scop->edges[scop->edge_count++];
@@ -316,32 +325,36 @@ static void add_edge(struct pollyufc_scop *scop, unsigned source, unsigned targe
 static bool add_references(struct pollyufc_scop *scop) {
   for (unsigned s = 0; s < scop->stmt_count; s++) {
     struct pollyufc_stmt *stmt = &scop->stmts[s];
-    stmt->references = calloc(stmt->body->operand_count + 1, sizeof *stmt->references);
+    stmt->references = calloc(stmt->source->access_count + 1, sizeof *stmt->references);
     if (!stmt->references)
       return false;
-    for (unsigned o = 0; o < stmt->body->operand_count; o++)
-      stmt->references[o] = make_reference(scop, &stmt->body->operands[o], stmt->depth);
+    for (unsigned o = 0; o < stmt->source->access_count; o++)
+      stmt->references[o] = make_reference(scop, &stmt->source->accesses[o], stmt->depth);
   }
   return true;
 }
 
-static bool is_within_limits(const struct pollyufc_problem *problem) {
-  for (unsigned b = 0; b < problem->body_count; b++)
-    if (isl_set_dim(problem->bodies[b].domain, isl_dim_set) > MAX_DEPTH)
+static bool is_within_limits(const struct pollyufc_tuning_input *input) {
+  for (unsigned b = 0; b < input->nest->statement_count; b++)
+    if (isl_set_dim(input->nest->statements[b].domain, isl_dim_set) > MAX_DEPTH)
       return false;
-  return problem->body_count > 0 && problem->body_count <= MAX_STATEMENTS;
+  return input->nest->statement_count > 0 && input->nest->statement_count <= MAX_STATEMENTS &&
+         input->nest->size_count <= POLLYUFC_MAX_SIZES;
 }
 
-struct pollyufc_scop *pollyufc_scop_make(const struct pollyufc_problem *problem) {
-  struct pollyufc_scop *scop = is_within_limits(problem) ? calloc(1, sizeof *scop) : NULL;
+struct pollyufc_scop *pollyufc_scop_make(const struct pollyufc_tuning_input *input) {
+  struct pollyufc_scop *scop = is_within_limits(input) ? calloc(1, sizeof *scop) : NULL;
   if (!scop)
     return NULL;
-  scop->problem = problem;
-  scop->ctx = isl_schedule_get_ctx(problem->original);
-  scop->sizes = pollyufc_sizes_assume(problem);
-  scop->edges = calloc(problem->body_count * problem->body_count + 1, sizeof *scop->edges);
-  add_stmts(scop, isl_schedule_get_root(problem->original), (struct loop_path){0}, &(unsigned){0});
-  if (!scop->sizes || !scop->edges || scop->stmt_count != problem->body_count ||
+  scop->input = input;
+  scop->ctx = isl_schedule_get_ctx(input->nest->schedule);
+  scop->sizes = pollyufc_sizes_assume(input);
+  evaluate_sizes(scop);
+  scop->edges =
+      calloc(input->nest->statement_count * input->nest->statement_count + 1, sizeof *scop->edges);
+  add_stmts(scop, isl_schedule_get_root(input->nest->schedule), (struct loop_path){0},
+            &(unsigned){0});
+  if (!scop->sizes || !scop->edges || scop->stmt_count != input->nest->statement_count ||
       !add_references(scop)) {
     pollyufc_scop_free(scop);
     return NULL;

@@ -1,9 +1,9 @@
-/* The facts that the search works on: each statement's loops, trip counts and address steps as
+/* A SCoP as the search sees it: each statement's loops, trip counts and address steps as
  * plain numbers at the assumed sizes, and the dependences between each pair of statements. */
 #ifndef POLLYUFC_TUNING_SCOP_H
 #define POLLYUFC_TUNING_SCOP_H
 
-#include "tuning/problem.h"
+#include "tuning/input.h"
 
 enum { MAX_STATEMENTS = POLLYUFC_TUNING_MAX_STATEMENTS, MAX_DEPTH = POLLYUFC_TUNING_MAX_DEPTH };
 
@@ -19,9 +19,9 @@ static inline pollyufc_stmt_set pollyufc_stmts_rest(pollyufc_stmt_set set) {
   return set & (set - 1);
 }
 
-/* An operand's address, in bytes: `offset` plus each coordinate times its step. */
+/* An access's address, in bytes: `offset` plus each coordinate times its step. */
 struct pollyufc_reference {
-  const struct pollyufc_operand *operand;
+  const struct pollyufc_access *access;
   unsigned bytes;
   bool is_scalar;
   bool is_irregular; /* The address is no such sum, and the steps only tell what it depends on. */
@@ -33,7 +33,7 @@ struct pollyufc_reference {
 /* Polly counts each loop from zero, which shears a loop like for (j = i; j < n; j++). Coordinates
  * undo that: coordinate d is iterator d plus skew[d][e] times each outer iterator e. */
 struct pollyufc_stmt {
-  const struct pollyufc_body *body;
+  const struct pollyufc_statement *source;
   unsigned depth;
   unsigned loops[MAX_DEPTH]; /* Statements in the same loop have the same number. */
   int skew[MAX_DEPTH][MAX_DEPTH];
@@ -41,7 +41,7 @@ struct pollyufc_stmt {
   double trips[MAX_DEPTH];   /* The mean, with all other coordinates fixed. */
   bool is_fixed[MAX_DEPTH];  /* It runs from 0 to a constant. */
   double instances;
-  struct pollyufc_reference *references; /* One for each operand. */
+  struct pollyufc_reference *references; /* One for each access. */
 };
 
 struct pollyufc_edge {
@@ -52,22 +52,19 @@ struct pollyufc_edge {
 };
 
 struct pollyufc_scop {
-  const struct pollyufc_problem *problem;
+  const struct pollyufc_tuning_input *input;
   isl_ctx *ctx;
-  isl_set *sizes;
+  isl_set *sizes;                     /* The assumed ones. */
+  int64_t values[POLLYUFC_MAX_SIZES]; /* The same, for each size of the nest. */
   unsigned stmt_count;
   struct pollyufc_stmt stmts[MAX_STATEMENTS];
   unsigned edge_count;
   struct pollyufc_edge *edges;
 };
 
-/* NULL on an error, and past the limits of problem.h. */
-struct pollyufc_scop *pollyufc_scop_make(const struct pollyufc_problem *problem);
+/* NULL on an error, and past the limits of input.h. */
+struct pollyufc_scop *pollyufc_scop_make(const struct pollyufc_tuning_input *input);
 void pollyufc_scop_free(struct pollyufc_scop *scop);
-
-/* The bytes between elements that are one apart in a dimension, at the assumed sizes. */
-double pollyufc_scop_stride_bytes(const struct pollyufc_scop *scop, unsigned storage,
-                                  unsigned dimension);
 
 __isl_give isl_aff *pollyufc_stmt_coordinate(const struct pollyufc_stmt *stmt, unsigned dimension);
 
@@ -104,7 +101,6 @@ pollyufc_stmt_set pollyufc_stmts_in_loop(const struct pollyufc_scop *scop, polly
 /* Whether all statements have the same innermost loop. */
 bool pollyufc_stmts_is_perfect(const struct pollyufc_scop *scop, pollyufc_stmt_set set);
 
-bool pollyufc_stmts_writes(const struct pollyufc_scop *scop, pollyufc_stmt_set set,
-                           unsigned storage);
+bool pollyufc_stmts_writes(const struct pollyufc_scop *scop, pollyufc_stmt_set set, unsigned array);
 
 #endif

@@ -6,9 +6,6 @@
 
 enum { WINDOW_LENGTH = 5, MIN_OPEN_LENGTH = 1024 };
 
-/* None is a power of two, which would bring conflicts that most sizes do not have. */
-static const int LENGTHS_BY_DEPTH[] = {3000, 3000, 3000, 1400, 360, 120, 72, 72, 72};
-
 enum role { ROLE_UNUSED, ROLE_ORIGIN, ROLE_LENGTH, ROLE_WINDOW };
 
 double pollyufc_val_to_double(__isl_take isl_val *value) {
@@ -73,8 +70,8 @@ static bool moves_alike(__isl_keep isl_constraint *subscript, int outer, int inn
 }
 
 /* Whether a subscript adds iterator `inner` to an outer one, as in image[y + p]. */
-static bool slides(const struct pollyufc_operand *operand, int inner) {
-  isl_basic_map *hull = isl_map_affine_hull(isl_map_copy(operand->elements));
+static bool slides(const struct pollyufc_access *access, int inner) {
+  isl_basic_map *hull = isl_map_affine_hull(isl_map_copy(access->subscripts));
   isl_constraint_list *list = pollyufc_set_constraints(isl_map_wrap(isl_map_from_basic_map(hull)));
   bool found = false;
   for (int c = 0; c < isl_constraint_list_size(list); c++) {
@@ -88,16 +85,16 @@ static bool slides(const struct pollyufc_operand *operand, int inner) {
 }
 
 /* A window is a loop that slides over something that is read, and that no write depends on. */
-static bool is_window(const struct pollyufc_body *body, int dimension) {
+static bool is_window(const struct pollyufc_statement *source, int dimension) {
   bool sliding = false;
-  for (unsigned o = 0; o < body->operand_count; o++) {
-    const struct pollyufc_operand *operand = &body->operands[o];
-    if (!operand->is_write) {
-      sliding = sliding || slides(operand, dimension);
+  for (unsigned o = 0; o < source->access_count; o++) {
+    const struct pollyufc_access *access = &source->accesses[o];
+    if (!access->is_write) {
+      sliding = sliding || slides(access, dimension);
       continue;
     }
     isl_map *plain =
-        isl_map_gist_domain(isl_map_copy(operand->elements), isl_set_copy(body->domain));
+        isl_map_gist_domain(isl_map_copy(access->subscripts), isl_set_copy(source->domain));
     isl_bool moves = isl_map_involves_dims(plain, isl_dim_in, dimension, 1);
     isl_map_free(plain);
     if (moves)
@@ -107,29 +104,29 @@ static bool is_window(const struct pollyufc_body *body, int dimension) {
 }
 
 /* The role that one bound of a loop gives to a parameter. */
-static enum role role_in_bound(const struct pollyufc_body *body, __isl_keep isl_constraint *bound,
-                               unsigned parameter) {
+static enum role role_in_bound(const struct pollyufc_statement *source,
+                               __isl_keep isl_constraint *bound, unsigned parameter) {
   double weight = pollyufc_constraint_coefficient(bound, isl_dim_param, parameter);
-  int dimension = innermost_dimension(bound, isl_set_dim(body->domain, isl_dim_set));
+  int dimension = innermost_dimension(bound, isl_set_dim(source->domain, isl_dim_set));
   if (weight == 0 || dimension < 0)
     return ROLE_UNUSED;
   if (weight < 0)
     return ROLE_ORIGIN;
   bool rectangular = innermost_dimension(bound, dimension) < 0;
-  return rectangular && is_window(body, dimension) ? ROLE_WINDOW : ROLE_LENGTH;
+  return rectangular && is_window(source, dimension) ? ROLE_WINDOW : ROLE_LENGTH;
 }
 
 /* A parameter that is the length of some loop that is no window is a length. */
-static enum role find_role(const struct pollyufc_problem *problem, __isl_keep isl_space *space,
+static enum role find_role(const struct pollyufc_tuning_input *input, __isl_keep isl_space *space,
                            unsigned parameter) {
   unsigned roles = 0;
-  for (unsigned b = 0; b < problem->body_count; b++) {
-    const struct pollyufc_body *body = &problem->bodies[b];
-    isl_set *domain = isl_set_align_params(isl_set_copy(body->domain), isl_space_copy(space));
+  for (unsigned b = 0; b < input->nest->statement_count; b++) {
+    const struct pollyufc_statement *source = &input->nest->statements[b];
+    isl_set *domain = isl_set_align_params(isl_set_copy(source->domain), isl_space_copy(space));
     isl_constraint_list *bounds = pollyufc_set_constraints(domain);
     for (int c = 0; c < isl_constraint_list_size(bounds); c++) {
       isl_constraint *bound = isl_constraint_list_get_at(bounds, c);
-      roles |= 1u << role_in_bound(body, bound, parameter);
+      roles |= 1u << role_in_bound(source, bound, parameter);
       isl_constraint_free(bound);
     }
     isl_constraint_list_free(bounds);
@@ -141,11 +138,16 @@ static enum role find_role(const struct pollyufc_problem *problem, __isl_keep is
   return roles & 1u << ROLE_ORIGIN ? ROLE_ORIGIN : ROLE_UNUSED;
 }
 
-static bool is_row_length(const struct pollyufc_problem *problem, __isl_keep isl_id *parameter) {
-  for (unsigned s = 0; s < problem->storage_count; s++)
-    for (unsigned d = 1; d < problem->storages[s].rank; d++)
-      if (isl_pw_aff_involves_param_id(problem->storages[s].lengths[d], parameter) > 0)
+static bool is_row_length(const struct pollyufc_nest *nest, __isl_keep isl_id *parameter) {
+  for (unsigned a = 0; a < nest->array_count; a++) {
+    const struct pollyufc_stride *longest = &nest->arrays[a].strides[0];
+    for (unsigned f = 0; f < longest->factor_count; f++) {
+      isl_pw_aff *derived = nest->derived_sizes[longest->factors[f]];
+      if (derived ? isl_pw_aff_involves_param_id(derived, parameter) == isl_bool_true
+                  : nest->sizes[longest->factors[f]] == parameter)
         return true;
+    }
+  }
   return false;
 }
 
@@ -157,16 +159,16 @@ static int count_open_loops(__isl_keep isl_set *domain) {
   return count;
 }
 
-int pollyufc_assumed_length(const struct pollyufc_problem *problem) {
+int pollyufc_assumed_length(const struct pollyufc_tuning_input *input) {
   int depth = 0;
   bool has_sizes = false;
-  for (unsigned b = 0; b < problem->body_count; b++) {
-    isl_set *domain = problem->bodies[b].domain;
+  for (unsigned b = 0; b < input->nest->statement_count; b++) {
+    isl_set *domain = input->nest->statements[b].domain;
     depth = fmax(depth, count_open_loops(domain));
     has_sizes |=
         isl_set_involves_dims(domain, isl_dim_param, 0, isl_set_dim(domain, isl_dim_param)) > 0;
   }
-  return has_sizes ? LENGTHS_BY_DEPTH[depth] : 0;
+  return has_sizes ? pollyufc_guess_size(depth) : 0;
 }
 
 /* Fixes a parameter at the allowed value nearest to `wanted`, from below if there is one. */
@@ -184,11 +186,11 @@ static __isl_give isl_set *fix_near(__isl_take isl_set *allowed, unsigned parame
 }
 
 /* The context, narrowed so that as many statements run as can, the deepest first. */
-static __isl_give isl_set *running_sizes(const struct pollyufc_problem *problem) {
-  isl_set *allowed = isl_set_copy(problem->context);
+static __isl_give isl_set *running_sizes(const struct pollyufc_tuning_input *input) {
+  isl_set *allowed = isl_set_copy(input->context);
   for (int depth = POLLYUFC_TUNING_MAX_DEPTH; depth > 0; depth--)
-    for (unsigned b = 0; b < problem->body_count; b++) {
-      isl_set *domain = problem->bodies[b].domain;
+    for (unsigned b = 0; b < input->nest->statement_count; b++) {
+      isl_set *domain = input->nest->statements[b].domain;
       if (isl_set_dim(domain, isl_dim_set) != depth)
         continue;
       isl_set *narrowed = isl_set_params(isl_set_copy(domain));
@@ -200,15 +202,15 @@ static __isl_give isl_set *running_sizes(const struct pollyufc_problem *problem)
   return allowed;
 }
 
-__isl_give isl_set *pollyufc_sizes_assume(const struct pollyufc_problem *problem) {
-  isl_set *sizes = running_sizes(problem);
+__isl_give isl_set *pollyufc_sizes_assume(const struct pollyufc_tuning_input *input) {
+  isl_set *sizes = running_sizes(input);
   isl_space *space = isl_set_get_space(sizes);
-  int large = pollyufc_assumed_length(problem);
-  large = large ? large : LENGTHS_BY_DEPTH[2]; /* Only rows have run-time lengths. */
+  int large = pollyufc_assumed_length(input);
+  large = large ? large : pollyufc_guess_size(1); /* Only rows have run-time lengths. */
   for (int p = 0; p < isl_space_dim(space, isl_dim_param); p++) {
-    enum role role = find_role(problem, space, p);
+    enum role role = find_role(input, space, p);
     isl_id *id = isl_space_get_dim_id(space, isl_dim_param, p);
-    if (role == ROLE_UNUSED && is_row_length(problem, id))
+    if (role == ROLE_UNUSED && is_row_length(input->nest, id))
       role = ROLE_LENGTH;
     isl_id_free(id);
     sizes = fix_near(sizes, p,

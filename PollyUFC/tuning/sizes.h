@@ -2,17 +2,17 @@
 #ifndef POLLYUFC_TUNING_SIZES_H
 #define POLLYUFC_TUNING_SIZES_H
 
-#include "tuning/problem.h"
+#include "tuning/input.h"
 
 #include <isl/constraint.h>
 
 /* One value for each parameter: large for the length of a loop, small for a sliding window, and
  * zero for an origin. They steer the choice, and never decide whether a schedule is valid. */
-__isl_give isl_set *pollyufc_sizes_assume(const struct pollyufc_problem *problem);
+__isl_give isl_set *pollyufc_sizes_assume(const struct pollyufc_tuning_input *input);
 
 /* A length at which the deepest nest outgrows the caches, but not the memory; 0 if no loop has a
  * run-time bound. */
-int pollyufc_assumed_length(const struct pollyufc_problem *problem);
+int pollyufc_assumed_length(const struct pollyufc_tuning_input *input);
 
 /* `set` at these sizes, without parameters. */
 __isl_give isl_set *pollyufc_sizes_apply(__isl_keep isl_set *sizes, __isl_take isl_set *set);

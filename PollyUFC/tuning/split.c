@@ -4,13 +4,13 @@
 static __isl_give isl_set *find_split_points(const struct pollyufc_stmt *stmt) {
   unsigned last = stmt->depth - 1;
   const struct pollyufc_reference *first = stmt->references;
-  const struct pollyufc_reference *end = first + stmt->body->operand_count;
+  const struct pollyufc_reference *end = first + stmt->source->access_count;
   for (const struct pollyufc_reference *write = first; write < end; write++)
     for (const struct pollyufc_reference *read = first; read < write; read++)
-      if (write->operand->is_write && write->steps[last] != 0 && read->steps[last] == 0 &&
-          read->operand->storage == write->operand->storage && !write->is_irregular)
+      if (write->access->is_write && write->steps[last] != 0 && read->steps[last] == 0 &&
+          read->access->array == write->access->array && !write->is_irregular)
         return isl_set_reset_tuple_id(isl_map_domain(isl_map_intersect(
-            isl_map_copy(write->operand->elements), isl_map_copy(read->operand->elements))));
+            isl_map_copy(write->access->subscripts), isl_map_copy(read->access->subscripts))));
   return NULL;
 }
 
@@ -26,7 +26,7 @@ static __isl_give isl_union_set *instances_at(const struct pollyufc_scop *scop,
                                               __isl_take isl_set *iterations) {
   isl_union_set *instances = isl_union_set_empty_ctx(scop->ctx);
   for (; set; set = pollyufc_stmts_rest(set)) {
-    isl_set *domain = scop->stmts[pollyufc_stmts_first(set)].body->domain;
+    isl_set *domain = scop->stmts[pollyufc_stmts_first(set)].source->domain;
     isl_set *own = isl_set_set_tuple_id(isl_set_copy(iterations), isl_set_get_tuple_id(domain));
     own = isl_set_coalesce(isl_set_intersect(own, isl_set_copy(domain)));
     instances = isl_union_set_add_set(instances, own);

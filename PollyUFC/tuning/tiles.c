@@ -17,14 +17,14 @@ static const double PACK_SHARE = 0.85;
 
 /* Half of a cache, which leaves room for what streams through it. */
 static double budget_bytes(const struct pollyufc_scop *scop, unsigned level) {
-  const struct pollyufc_hierarchy *caches = &scop->problem->machine->hierarchy;
+  const struct pollyufc_hierarchy *caches = &scop->input->machine->hierarchy;
   return caches->levels[level < caches->level_count ? level : caches->level_count - 1].bytes / 2.0;
 }
 
 static double reference_footprint(const struct pollyufc_scop *scop,
                                   const struct pollyufc_band *band,
                                   const struct pollyufc_reference *reference, const double *sizes) {
-  double line_bytes = scop->problem->machine->hierarchy.line_bytes;
+  double line_bytes = scop->input->machine->hierarchy.line_bytes;
   double elements = 1, nearest_bytes = line_bytes;
   for (unsigned member = band->level; member < band->depth; member++) {
     if (reference->steps[member] == 0 || sizes[member] <= 1)
@@ -39,12 +39,12 @@ static double reference_footprint(const struct pollyufc_scop *scop,
 static double footprint_bytes(const struct pollyufc_scop *scop, const struct pollyufc_band *band,
                               const double *sizes) {
   double total = 0;
-  for (unsigned storage = 0; storage < scop->problem->storage_count; storage++) {
+  for (unsigned array = 0; array < scop->input->nest->array_count; array++) {
     double largest = 0;
     for (pollyufc_stmt_set rest = band->set; rest; rest = pollyufc_stmts_rest(rest)) {
       const struct pollyufc_stmt *stmt = &scop->stmts[pollyufc_stmts_first(rest)];
-      for (unsigned o = 0; stmt->depth == band->depth && o < stmt->body->operand_count; o++)
-        if (stmt->body->operands[o].storage == storage)
+      for (unsigned o = 0; stmt->depth == band->depth && o < stmt->source->access_count; o++)
+        if (stmt->source->accesses[o].array == array)
           largest = fmax(largest, reference_footprint(scop, band, &stmt->references[o], sizes));
     }
     total += largest;
@@ -54,7 +54,7 @@ static double footprint_bytes(const struct pollyufc_scop *scop, const struct pol
 
 static unsigned widest_bytes(const struct pollyufc_stmt *stmt) {
   unsigned widest = 1;
-  for (unsigned o = 0; o < stmt->body->operand_count; o++)
+  for (unsigned o = 0; o < stmt->source->access_count; o++)
     if (!stmt->references[o].is_scalar)
       widest = fmax(widest, stmt->references[o].bytes);
   return widest;
@@ -128,7 +128,7 @@ static void add_level(const struct tiler *tiler, const struct tile_box *box, dou
   for (unsigned p = tiler->reuse + 1; p <= kernel->inner; p++) {
     unsigned member = kernel->loops.loops[p].member;
     bool is_fixed = tiler->dominant->is_fixed[member];
-    if (box->sizes[member] >= limits[member] && (is_fixed || !kernel->packed_operands))
+    if (box->sizes[member] >= limits[member] && (is_fixed || !kernel->packed_accesses))
       continue;
     unsigned multiple = p == kernel->inner ? INNER_TILE_MULTIPLE : kernel->factors[member];
     limits[member] = balance(box->sizes[member], limits[member], is_fixed, multiple);
@@ -159,14 +159,14 @@ struct pollyufc_tiling pollyufc_kernel_tile(const struct pollyufc_scop *scop,
   double limits[MAX_DEPTH], budget = budget_bytes(scop, 1);
   for (unsigned member = 0; member < MAX_DEPTH; member++)
     limits[member] = tiler.dominant->extents[member];
-  if (kernel->packed_operands)
-    budget = fmin(budget, PACK_SHARE * scop->problem->target.buffer_bytes);
+  if (kernel->packed_accesses)
+    budget = fmin(budget, PACK_SHARE * scop->input->target.buffer_bytes);
   struct pollyufc_tiling tiling = {.loops = kernel->loops, .first = tiler.reuse, .is_tiled = true};
   tiling.loops.count = tiler.reuse;
   struct tile_box box = fit_box(&tiler, limits, INNER_TILE_BYTES, budget);
   add_level(&tiler, &box, limits, &tiling.loops);
   tiling.second = tiling.loops.count;
-  if (levels > 1 && !kernel->packed_operands)
+  if (levels > 1 && !kernel->packed_accesses)
     add_second_level(&tiler, limits, &tiling);
   tiling.points = tiling.loops.count;
   tiling.inner = tiling.points + kernel->inner - tiler.reuse;

@@ -65,11 +65,11 @@ static __isl_give isl_aff *member_of_copies(const struct pollyufc_pack *pack, un
 
 static bool packs_for(const struct tree_builder *builder, const struct pollyufc_pack *pack,
                       pollyufc_stmt_set set) {
-  for (; set; set = pollyufc_stmts_rest(set))
-    if (builder->scop->stmts[pollyufc_stmts_first(set)].body ==
-        &builder->scop->problem->bodies[pack->body])
-      return true;
-  return false;
+  const struct pollyufc_statement *reader =
+      &builder->scop->input->nest->statements[pack->statement];
+  while (set && builder->scop->stmts[pollyufc_stmts_first(set)].source != reader)
+    set = pollyufc_stmts_rest(set);
+  return set != 0;
 }
 
 /* One loop for the set and its copies. Without a band, the member is a coordinate. */
@@ -220,28 +220,27 @@ static __isl_give isl_schedule_node *finish_split(const struct tree_builder *bui
 static __isl_give isl_schedule_node *finish_jammed(const struct tree_builder *builder,
                                                    __isl_take isl_schedule_node *leaf,
                                                    const struct pollyufc_kernel *kernel,
-                                                   pollyufc_stmt_set loop_body,
+                                                   pollyufc_stmt_set body,
                                                    __isl_keep isl_union_set *complete) {
   const struct pollyufc_band *band = kernel->band;
   const struct pollyufc_loop *inner = &kernel->loops.loops[kernel->inner];
   struct pollyufc_loop_facts facts = {0};
   if (complete) {
-    facts.independent = !pollyufc_band_carries(band, &kernel->loops, kernel->inner, loop_body);
+    facts.independent = !pollyufc_band_carries(band, &kernel->loops, kernel->inner, body);
     facts.lanes = facts.independent && kernel->lanes > 1 ? kernel->lanes : 0;
-    pollyufc_prove_no_overlap(builder->scop, kernel, loop_body, complete, &facts);
+    pollyufc_prove_no_overlap(builder->scop, kernel, body, complete, &facts);
   }
   int top = isl_schedule_node_get_tree_depth(leaf);
-  isl_union_pw_aff *partial = make_partial(builder, band, loop_body, *inner);
+  isl_union_pw_aff *partial = make_partial(builder, band, body, *inner);
   if (complete)
     leaf = grow_inner(builder, leaf, partial, isl_ast_loop_default, &facts);
   else
     leaf = leave_band(
         insert_band(leaf, isl_union_pw_aff_list_from_union_pw_aff(partial), isl_ast_loop_default),
         false);
-  leaf =
-      grow_loops(builder, leaf, band, loop_body, inner + 1, kernel->loops.count - kernel->inner - 1,
-                 complete ? isl_ast_loop_unroll : isl_ast_loop_atomic);
-  return climb_to(finish_body(builder, leaf, loop_body), top);
+  leaf = grow_loops(builder, leaf, band, body, inner + 1, kernel->loops.count - kernel->inner - 1,
+                    complete ? isl_ast_loop_unroll : isl_ast_loop_atomic);
+  return climb_to(finish_body(builder, leaf, body), top);
 }
 
 /* Finishes a kernel from its innermost loop on: register tiles, and what they leave over. */
@@ -264,8 +263,8 @@ static __isl_give isl_schedule_node *finish_blocks(const struct tree_builder *bu
     isl_union_set_list_free(filters);
   for (unsigned p = 0; p < ranges.count; p++) {
     node = ranges.count > 1 ? isl_schedule_node_grandchild(node, p, 0) : node;
-    node = ranges.loop_bodies[p]
-               ? finish_jammed(builder, node, kernel, ranges.loop_bodies[p], ranges.instances[p])
+    node = ranges.bodies[p]
+               ? finish_jammed(builder, node, kernel, ranges.bodies[p], ranges.instances[p])
                : finish_rolled(builder, node, kernel);
     node = ranges.count > 1 ? isl_schedule_node_grandparent(node) : node;
     isl_union_set_free(ranges.instances[p]);
@@ -273,13 +272,14 @@ static __isl_give isl_schedule_node *finish_blocks(const struct tree_builder *bu
   return node;
 }
 
-/* The dominant statement's instances, free of all bounds on members that the loops do not run over. */
+/* The dominant statement's instances, free of all bounds on members that the loops do not run over.
+ */
 static __isl_give isl_set *tiled_part(const struct pollyufc_scop *scop,
                                       const struct pollyufc_band *band,
                                       const struct pollyufc_loops *loops, unsigned count) {
   const struct pollyufc_stmt *dominant = pollyufc_stmts_dominant(scop, band->set);
   isl_multi_aff *members = pollyufc_band_members(scop, band, dominant - scop->stmts);
-  isl_set *points = isl_set_apply(isl_set_copy(dominant->body->domain),
+  isl_set *points = isl_set_apply(isl_set_copy(dominant->source->domain),
                                   isl_map_from_multi_aff(isl_multi_aff_copy(members)));
   unsigned tiled = 0;
   for (unsigned p = 0; p < count; p++)
@@ -318,9 +318,9 @@ static unsigned find_fork(const struct tree_builder *builder, const struct polly
     struct pollyufc_loop loop = tiling->loops.loops[p];
     double trips = ceil(spans[loop.member] / loop.size);
     if (kernel->cycles / around.runs < MIN_PARALLEL_CYCLES ||
-        most_trips >= CHUNKS_FOR_EACH_THREAD * builder->scop->problem->target.threads)
+        most_trips >= CHUNKS_FOR_EACH_THREAD * builder->scop->input->target.threads)
       break;
-    if (trips > most_trips && (p >= tiling->points || !kernel->packed_operands) &&
+    if (trips > most_trips && (p >= tiling->points || !kernel->packed_accesses) &&
         !pollyufc_band_carries(kernel->band, &tiling->loops, p, kernel->band->set)) {
       best = p;
       most_trips = trips;
@@ -401,7 +401,7 @@ static __isl_give isl_schedule_node *finish_kernel(const struct tree_builder *bu
   unsigned fork = find_fork(builder, kernel, &tiling, around);
   int top = isl_schedule_node_get_tree_depth(node);
   node = grow_outer(builder, node, kernel, &tiling, 0, tiling.points, fork);
-  if (kernel->packed_operands)
+  if (kernel->packed_accesses)
     node = grow_copies(builder, node, kernel, &tiling);
   node = grow_outer(builder, node, kernel, &tiling, tiling.points, tiling.inner, fork);
   return climb_to(finish_blocks(builder, node, kernel), top);
@@ -426,7 +426,7 @@ static __isl_give isl_schedule_node *grow_shared(const struct tree_builder *buil
                                                  double cycles, struct around *around) {
   const struct pollyufc_scop *scop = builder->scop;
   double trips = ceil(pollyufc_stmts_dominant(scop, set)->trips[loop.member] / loop.size);
-  bool forks = around->may_fork && trips >= scop->problem->target.threads &&
+  bool forks = around->may_fork && trips >= scop->input->target.threads &&
                cycles / around->runs >= MIN_PARALLEL_CYCLES && !has_packs(builder, set) &&
                !pollyufc_stmts_is_carried(scop, set, loop.member);
   around->runs *= trips;
@@ -508,15 +508,15 @@ static bool add_packs(struct tree_builder *builder, const struct pollyufc_part *
   for (; part; part = part->next) {
     if (part->kind == POLLYUFC_PART_LOOP && !add_packs(builder, part->inside))
       return false;
-    uint32_t operands = part->kind == POLLYUFC_PART_KERNEL ? part->kernel.packed_operands : 0;
-    for (; operands; operands &= operands - 1) {
+    uint32_t accesses = part->kind == POLLYUFC_PART_KERNEL ? part->kernel.packed_accesses : 0;
+    for (; accesses; accesses &= accesses - 1) {
       struct pollyufc_tiling tiling =
           pollyufc_kernel_tile(builder->scop, &part->kernel, builder->transformation->tile_levels);
       unsigned number = builder->first_pack + packs->count;
       if (number == POLLYUFC_TUNING_MAX_PACKS || !tiling.is_tiled)
         return false;
       packs->packs[packs->count++] = pollyufc_pack_make(builder->scop, &part->kernel, &tiling,
-                                                        __builtin_ctz(operands), number);
+                                                        __builtin_ctz(accesses), number);
       if (!packs->packs[packs->count - 1].copies)
         return false;
     }
@@ -530,7 +530,7 @@ pollyufc_transformation_build(const struct pollyufc_scop *scop,
                               const struct pollyufc_tuning_options *options, unsigned first_pack,
                               struct pollyufc_packs *packs) {
   struct tree_builder builder = {scop, transformation, options, packs, first_pack};
-  struct around around = {1, scop->problem->target.threads > 1};
+  struct around around = {1, scop->input->target.threads > 1};
   if (!add_packs(&builder, transformation->distribution))
     return NULL;
   double cycles = 0;

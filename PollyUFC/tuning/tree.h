@@ -23,7 +23,4 @@ pollyufc_transformation_build(const struct pollyufc_scop *scop,
                               const struct pollyufc_tuning_options *options, unsigned first_pack,
                               struct pollyufc_packs *packs);
 
-/* Puts a parallel mark above the band at `node`, and returns the mark. */
-__isl_give isl_schedule_node *pollyufc_mark_parallel(__isl_take isl_schedule_node *node);
-
 #endif

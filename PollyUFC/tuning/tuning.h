@@ -3,7 +3,7 @@
 #ifndef POLLYUFC_TUNING_TUNING_H
 #define POLLYUFC_TUNING_TUNING_H
 
-#include "tuning/problem.h"
+#include "tuning/input.h"
 
 #include <isl/schedule_node.h>
 
@@ -60,13 +60,13 @@ struct pollyufc_tuning_options {
   struct pollyufc_tuning_hooks hooks;
 };
 
-/* An operand that is read from a small buffer, which a new statement fills for each tile. */
+/* An access that is read from a small buffer, which a new statement fills for each tile. */
 struct pollyufc_pack {
-  unsigned body;
-  unsigned operand;
+  unsigned statement; /* In the nest. */
+  unsigned access;
   unsigned rank;
   unsigned lengths[POLLYUFC_TUNING_MAX_DEPTH];
-  isl_map *elements; /* The operand's new relation. The buffer's tuple has no name. */
+  isl_map *elements; /* The access's new relation. The buffer's tuple has no name. */
   isl_set *copies;   /* The instances of the new statement, as the schedule names them. */
   isl_map *source;
   isl_map *target;
@@ -90,20 +90,25 @@ struct pollyufc_choice {
    * elsewhere; 0 if it was tried nowhere. */
   double seconds[POLLYUFC_STRATEGY_COUNT];
   double chosen_seconds;
+  int64_t sizes[POLLYUFC_MAX_SIZES]; /* Of the nest, in these times. */
   int assumed_length; /* Of the loops with run-time bounds, in these times; 0 if there are none. */
   const char *note;   /* Why the search was cut short, or NULL. */
 };
 
 /* Never fails: at worst the choice is the original order, with a note. The isl context's quota and
  * error handling are left as they were found. */
-struct pollyufc_choice pollyufc_tune(const struct pollyufc_problem *problem,
+struct pollyufc_choice pollyufc_tune(const struct pollyufc_tuning_input *input,
                                      const struct pollyufc_tuning_options *options);
 void pollyufc_choice_clear(struct pollyufc_choice *choice);
 
 /* Why Polly's own optimizer would take many seconds over this SCoP, or NULL if it would not. */
-const char *pollyufc_predict_stall(const struct pollyufc_problem *problem, bool matches_patterns);
+const char *pollyufc_predict_stall(const struct pollyufc_tuning_input *input,
+                                   bool matches_patterns);
 
-/* The number of band members above a mark named POLLYUFC_PARALLEL_MARK that the tuner has made. */
+/* Has threads divide the first member of the band at `node`. Returns the new mark above it. */
+__isl_give isl_schedule_node *pollyufc_mark_parallel(__isl_take isl_schedule_node *node);
+
+/* The number of band members above such a mark. */
 unsigned pollyufc_parallel_mark_depth(__isl_keep isl_id *mark);
 
 #endif

@@ -1,5 +1,6 @@
 #include "governor/config.h"
 
+#include "model/roofline/hold.h"
 #include "support/file.h"
 #include "support/ini.h"
 #include "support/text.h"
@@ -15,7 +16,7 @@
 
 struct pollyufc_config pollyufc_config_default(void) {
   return (struct pollyufc_config){
-      .max_changes_per_second = 50, .hold_ms = 10, .require_cover = true};
+      .max_changes_per_second = 50, .hold_ms = POLLYUFC_HOLD_MS, .require_cover = true};
 }
 
 static bool whole_parse(const struct pollyufc_ini_entry *entry, uint32_t lowest, uint32_t highest,

@@ -4,21 +4,24 @@
 // RUN: %{run} 2>&1 | FileCheck %s
 // RUN: %{run} -fno-math-errno 2>&1 | FileCheck %s
 // RUN: %{run} -fno-math-errno -fveclib=libmvec 2>&1 | FileCheck %s --check-prefix=VECTOR
+// RUN: %{run} -mllvm -pollyufc-print-core=znver5 2>&1 | FileCheck %s --check-prefix=ZEN5
 
 double exp(double);
 double pow(double, double);
 
 // CHECK-LABEL: in exponentials on skylake
-// CHECK-NEXT: : 1{{[0-9]}}.{{[0-9]+}} cycles
+// CHECK-NEXT: : 2{{[0-9]}}.{{[0-9]+}} cycles
+// ZEN5-LABEL: in exponentials on znver5
+// ZEN5-NEXT: : 1{{[0-9]}}.{{[0-9]+}} cycles
 // VECTOR-LABEL: in exponentials on skylake
-// VECTOR-NEXT: vector loop {{.*}}: {{[2-5]}}.{{[0-9]+}} cycles
+// VECTOR-NEXT: vector loop {{.*}}: {{[5-8]}}.{{[0-9]+}} cycles
 void exponentials(int n, double *restrict a, const double *restrict b) {
   for (int i = 0; i < n; i++)
     a[i] = exp(b[i]);
 }
 
 // CHECK-LABEL: in powers on skylake
-// CHECK-NEXT: : 3{{[0-9]}}.{{[0-9]+}} cycles
+// CHECK-NEXT: : 4{{[0-9]}}.{{[0-9]+}} cycles
 void powers(int n, double *restrict a, const double *restrict b) {
   for (int i = 0; i < n; i++)
     a[i] = pow(b[i], 0.3);

@@ -4,6 +4,7 @@
 #include "plugin/core/AliasChecks.h"
 
 #include "plugin/core/LoopAnalyses.h"
+#include "plugin/support/Analysis.h"
 
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/IR/PatternMatch.h"
@@ -15,8 +16,6 @@ using namespace llvm;
 namespace pollyufc::core {
 namespace {
 
-/// Stands for every size that is not known until the program runs.
-constexpr double TypicalSize = 1000;
 constexpr unsigned PointCount = 3;
 constexpr unsigned MaxConditionDepth = 64;
 
@@ -64,7 +63,7 @@ private:
   double iterationOf(const Loop &L) {
     double Last = valueOf(SE.getBackedgeTakenCount(&L));
     double Part = std::fmod(0.618034 * (Number * PointCount + L.getLoopDepth()), 1);
-    return std::round(Part * (Last >= 0 ? Last : TypicalSize));
+    return std::round(Part * (Last >= 0 ? Last : double(pollyufc_guess_size(1))));
   }
 
   double valueOf(const SCEV *S) {
@@ -80,7 +79,7 @@ private:
     if (const auto *Constant = dyn_cast<SCEVConstant>(S))
       return Constant->getAPInt().signedRoundToDouble();
     if (isa<SCEVUnknown>(S))
-      return S->getType()->isIntegerTy() ? TypicalSize : NAN;
+      return S->getType()->isIntegerTy() ? double(pollyufc_guess_size(1)) : NAN;
     if (const auto *Cast = dyn_cast<SCEVCastExpr>(S))
       return valueOf(Cast->getOperand());
     if (const auto *Moving = dyn_cast<SCEVAddRecExpr>(S))

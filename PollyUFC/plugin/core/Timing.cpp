@@ -11,6 +11,10 @@
 
 #include <cmath>
 
+extern "C" {
+#include "model/core/libm.h"
+}
+
 using namespace llvm;
 
 namespace pollyufc::core {
@@ -168,7 +172,7 @@ public:
     double UnseenCycles = 0;
     for (auto [N, S] : zip(Nodes, T.Steps)) {
       if (S.Call)
-        describeCall(S, *S.Call, N);
+        describeCall(S, pollyufc_libm_cost(STI.getCPU().str().c_str(), S.Call->c_str()), N);
       else if (!describe(S, N))
         return std::nullopt;
       MicroOps += S.Runs * N.MicroOps;
@@ -208,9 +212,9 @@ private:
     return vectorBits(Inst) / (Name.starts_with("DD") || Name.starts_with("DPS") ? 32 : 64);
   }
 
-  void describeCall(const Step &S, CallCost Cost, Node &N) const {
-    N.Latency = S.Runs * Cost.Latency;
-    N.UnseenCycles = Cost.Cycles;
+  void describeCall(const Step &S, pollyufc_call_cost Cost, Node &N) const {
+    N.Latency = S.Runs * Cost.latency;
+    N.UnseenCycles = Cost.cycles;
     for (auto [Number, Operand] : enumerate(S.Inst)) {
       if (Number == 0 && S.HasResult)
         N.Writes.emplace_back(unitOf(Operand.getReg()), N.Latency);

@@ -127,9 +127,24 @@ StringRef calleeOf(const MachineInstr &Call) {
   return "";
 }
 
+/// The plain function whose code is most like that of a variant. A call of a vector variant is
+/// taken to cost what one scalar call does.
+StringRef scalarName(StringRef Name) {
+  if (Name.starts_with("_ZGV"))
+    Name = Name.rsplit('_').second;
+  if (Name.consume_back("_finite"))
+    Name.consume_front("__");
+  if (Name.starts_with("fmin"))
+    return "fmax";
+  for (StringRef Rounding : {"ceil", "trunc", "rint", "nearbyint"})
+    if (Name.starts_with(Rounding))
+      return "floor";
+  return Name;
+}
+
 /// The registers of a call's result and arguments follow those that its opcode implies.
 void describeCall(const MachineInstr &MI, Step &S) {
-  S.Call = costOfCall(calleeOf(MI));
+  S.Call = scalarName(calleeOf(MI)).str();
   const MCInstrDesc &Opcode = MI.getDesc();
   for (const MachineOperand &Operand : MI.implicit_operands()) {
     if (!Operand.isReg() || Opcode.hasImplicitUseOfPhysReg(Operand.getReg()))

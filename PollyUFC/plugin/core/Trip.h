@@ -6,6 +6,7 @@
 #include "llvm/MC/MCInst.h"
 
 #include <optional>
+#include <string>
 #include <vector>
 
 namespace llvm {
@@ -21,23 +22,16 @@ struct Producer {
   unsigned Distance;
 };
 
-struct CallCost {
-  float Cycles;  ///< Between independent calls.
-  float Latency; ///< From the argument to the result.
-};
-
-CallCost costOfCall(llvm::StringRef Name);
-
 struct Step {
   llvm::MCInst Inst; ///< For a call: its result, if it has one, then its arguments.
   float Runs;        ///< In one trip; below 1 behind a branch.
   unsigned Slots;    ///< Of the core's width, on Intel's CPUs.
   bool IsMove;       ///< Between registers, which renaming does for free.
   bool IsGather;
-  std::optional<CallCost> Call;
-  bool HasResult;                ///< Of a call.
-  std::optional<Producer> Store; ///< The one that wrote what this step loads.
-  float SplitShare = 0;          ///< Of its accesses, those that cross from one line to the next.
+  std::optional<std::string> Call; ///< The function of libm that is most like the callee.
+  bool HasResult;                  ///< Of a call.
+  std::optional<Producer> Store;   ///< The one that wrote what this step loads.
+  float SplitShare = 0;            ///< Of its accesses, those that cross from one line to the next.
 };
 
 struct Trip {

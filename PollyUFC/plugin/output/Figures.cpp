@@ -1,5 +1,6 @@
 #include "plugin/output/Figures.h"
 
+#include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/Sequence.h"
 
 using namespace llvm;
@@ -13,6 +14,16 @@ static pollyufc_prediction predictCapped(const RegionRecord &Region, const polly
   return pollyufc_predict(&Machine, Stage.works, Stage.work_count, KHz);
 }
 
+static ScheduleChoice scaleCandidates(ScheduleChoice Choice, double ChosenSeconds) {
+  auto Chosen = find_if(Choice.Candidates, [&](const auto &C) { return C.Name == Choice.Name; });
+  if (Chosen == Choice.Candidates.end() || !(Chosen->Seconds > 0 && ChosenSeconds > 0))
+    return Choice;
+  double Factor = ChosenSeconds / Chosen->Seconds;
+  for (ScheduleChoice::Candidate &Candidate : Choice.Candidates)
+    Candidate.Seconds *= Factor;
+  return Choice;
+}
+
 static void addStages(const RegionRecord &Region, const Settings &Options,
                       std::vector<StageFigures> &Stages) {
   Stopwatch Time;
@@ -23,8 +34,15 @@ static void addStages(const RegionRecord &Region, const Settings &Options,
       pollyufc_summary_read(Region.Summary.data(), Region.Summary.size(), &Cause));
   if (!Summary)
     return;
+  for (const auto &[Name, Value] : Region.Sources)
+    if (!Value)
+      Figures.Needs.push_back(Name);
+  // Without sizes only the candidates have times: at the sizes at which they were compared.
+  ScheduleChoice Choice = Region.Schedule.value_or(ScheduleChoice());
+  bool AssumesSizes =
+      !Figures.Needs.empty() && Choice.Generate && Choice.Sizes.size() == Region.Sizes.size();
   pollyufc_execution Execution{};
-  Execution.sizes = Region.Sizes.data();
+  Execution.sizes = (AssumesSizes ? Choice.Sizes : Region.Sizes).data();
   Execution.threads = Region.IsParallel ? Options.Threads : 1;
   pollyufc_core_table Core{Region.CoreTable.empty() ? nullptr : Region.CoreTable.data(),
                            Region.CoreTable.size()};
@@ -33,14 +51,14 @@ static void addStages(const RegionRecord &Region, const Settings &Options,
   if (!Figures.Plan)
     return;
   Figures.Summary = std::move(Summary);
-  for (const auto &[Name, Value] : Region.Sources)
-    if (!Value)
-      Figures.Needs.push_back(Name);
   Figures.AnalysisSeconds = (Region.AnalysisSeconds + Time.seconds()) / Figures.Plan->stage_count;
   for (unsigned Index : seq(Figures.Plan->stage_count)) {
     Figures.Stage = &Figures.Plan->stages[Index];
     Figures.Total = pollyufc_work_sum(Figures.Stage->works, Figures.Stage->work_count);
     Figures.Capped = predictCapped(Region, *Figures.Stage, Options.Machine);
+    Figures.Schedule = Figures.Needs.empty() || AssumesSizes
+                           ? scaleCandidates(Choice, Figures.Stage->uncapped.seconds)
+                           : Choice;
     Stages.push_back(Figures);
   }
 }

@@ -17,6 +17,9 @@ struct StageFigures {
   pollyufc_work Total;
   /// At the cap, which an annotation may have fixed.
   pollyufc_prediction Capped;
+  /// The region's schedule. The chosen candidate has this stage's time, and the others theirs in
+  /// proportion.
+  ScheduleChoice Schedule;
   /// This stage's share of the region's.
   double AnalysisSeconds;
 

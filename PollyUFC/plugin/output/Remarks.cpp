@@ -101,7 +101,7 @@ void pollyufc::emitRemarks(Module &M, const Session &State, ArrayRef<StageFigure
     bool IsFirst = Figures.Stage->first_phase == 0;
     std::string Decision = describeDecision(Figures, State.Options);
     if (Region.Schedule && IsFirst)
-      Decision += "; " + describeSchedule(*Region.Schedule);
+      Decision += "; " + describeSchedule(Figures.Schedule);
     emit<OptimizationRemark>(M, Region.Start, Figures.location(), "Region", Decision);
     if (Figures.Needs.empty())
       emit<OptimizationRemarkAnalysis>(M, Region.Start, Figures.location(), "Figures",

@@ -95,8 +95,7 @@ private:
     Out.attribute("upper_bound", Region.IsUpperBound);
     Out.attribute("core_time", Figures.Plan->core_from_code ? "code" : "peak");
     Out.attribute("instrumented", Region.HasCalls);
-    Out.attributeObject("schedule",
-                        [&] { writeSchedule(Region.Schedule.value_or(ScheduleChoice())); });
+    Out.attributeObject("schedule", [&] { writeSchedule(Figures.Schedule); });
     Out.attributeArray("statements", [&] { writeStatements(Figures); });
     Out.attribute("analysis_seconds", Figures.AnalysisSeconds);
   }

@@ -40,34 +40,14 @@ isl_bool chooseForks(isl_ast_node *Node, void *User) {
   return isl_bool_true;
 }
 
-struct ParallelSearch {
-  const polly::Dependences &Deps;
-  bool MayFork;
-};
-
-/// Polly's own rule: the outermost loops without dependences fork, except under its SIMD mark.
-isl_bool findParallelLoops(isl_ast_node *Node, void *User) {
-  ParallelSearch Inner = *static_cast<ParallelSearch *>(User);
-  isl::ast_node Body;
-  if (isl_ast_node_get_type(Node) == isl_ast_node_mark) {
-    Inner.MayFork &= isl::manage(isl_ast_node_mark_get_id(Node)).get_name() != "SIMD";
-    Body = isl::manage(isl_ast_node_mark_get_node(Node));
-  } else if (isl_ast_node_get_type(Node) == isl_ast_node_for) {
-    Body = isl::manage(isl_ast_node_for_get_body(Node));
-    IslAstInfo::IslAstUserPayload *Payload = IslAstInfo::getNodePayload(isl::manage_copy(Node));
-    if (Payload && (Inner.MayFork || Payload->IsInnermost)) {
-      isl::union_map All = pollyufc::getOrderingDependences(Inner.Deps);
-      Payload->IsParallel =
-          Inner.Deps.isParallel(Payload->Build.get_schedule().get(), All.release());
-      Payload->IsOutermostParallel = Inner.MayFork && Payload->IsParallel;
-      Payload->IsInnermostParallel |= Payload->IsInnermost && Payload->IsParallel;
-      Inner.MayFork &= !Payload->IsParallel;
-    }
-  } else {
-    return isl_bool_true;
-  }
-  isl_ast_node_foreach_descendant_top_down(Body.get(), findParallelLoops, &Inner);
-  return isl_bool_false;
+/// Polly tells LLVM of the innermost loops without dependences. \p User is those.
+isl_bool findVectorLoops(isl_ast_node *Node, void *User) {
+  const auto &Deps = *static_cast<const polly::Dependences *>(User);
+  IslAstInfo::IslAstUserPayload *Payload = IslAstInfo::getNodePayload(isl::manage_copy(Node));
+  if (Payload && isl_ast_node_get_type(Node) == isl_ast_node_for && Payload->IsInnermost)
+    Payload->IsParallel = Payload->IsInnermostParallel = Deps.isParallel(
+        Payload->Build.get_schedule().get(), pollyufc::getOrderingDependences(Deps).release());
+  return isl_bool_true;
 }
 
 /// Dependences that ran out of quota at once. Given real ones, Polly's generator also finds each
@@ -122,18 +102,19 @@ std::unique_ptr<IslAstInfo> buildWithinQuota(polly::Scop &S) {
 } // namespace
 
 std::unique_ptr<IslAstInfo>
-pollyufc::buildAst(polly::Scop &S, polly::DependenceAnalysis::Result &Deps, bool FollowsMarks) {
+pollyufc::buildAst(polly::Scop &S, polly::DependenceAnalysis::Result &Deps, bool IsTuned) {
   // The wider context stays. The loops may run a statement only beyond the old one, and Polly
   // makes no address for an access that is outside its context.
-  if (FollowsMarks)
+  if (IsTuned)
     S.setContext(dropTypeLimits(S.getContext()));
   std::unique_ptr<IslAstInfo> Ast = buildWithinQuota(S);
   if (!Ast)
     return nullptr;
-  if (FollowsMarks)
-    isl_ast_node_foreach_descendant_top_down(Ast->getAst().get(), chooseForks, nullptr);
-  else if (ParallelSearch Search{Deps.getDependences(polly::Dependences::AL_Statement), true};
-           Search.Deps.hasValidDependences())
-    isl_ast_node_foreach_descendant_top_down(Ast->getAst().get(), findParallelLoops, &Search);
+  isl_ast_node_foreach_descendant_top_down(Ast->getAst().get(), chooseForks, nullptr);
+  if (!IsTuned)
+    if (const polly::Dependences &Known = Deps.getDependences(polly::Dependences::AL_Statement);
+        Known.hasValidDependences())
+      isl_ast_node_foreach_descendant_top_down(Ast->getAst().get(), findVectorLoops,
+                                               const_cast<polly::Dependences *>(&Known));
   return Ast;
 }

@@ -6,10 +6,10 @@
 
 namespace pollyufc {
 
-/// Null if the quota ran out. With \p FollowsMarks, the loops under the tuner's parallel marks go
+/// Null if the quota ran out. With \p IsTuned, the loops under the tuner's parallel marks go
 /// to threads, and no others.
 std::unique_ptr<polly::IslAstInfo> buildAst(polly::Scop &S, polly::DependenceAnalysis::Result &Deps,
-                                            bool FollowsMarks);
+                                            bool IsTuned);
 
 } // namespace pollyufc
 

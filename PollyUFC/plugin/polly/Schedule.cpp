@@ -1,13 +1,12 @@
 #include "plugin/polly/Schedule.h"
 
 #include "plugin/polly/LoopMarks.h"
-#include "plugin/polly/Problem.h"
+#include "plugin/polly/ScopNest.h"
 
 #include "polly/CodeGen/LoopGenerators.h"
 #include "polly/PruneUnprofitable.h"
 #include "polly/ScheduleOptimizer.h"
 #include "polly/ScopInfo.h"
-#include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/IR/InstIterator.h"
@@ -128,17 +127,18 @@ bool canExpand(Scop &S, const polly::ScopArrayInfo &Scalar) {
 }
 
 /// Moves the scalars that the tuner picks into arrays.
-void expandScalars(Scop &S, const Problem &Described) {
-  std::vector<pollyufc_expansion> Expansions(Described.view()->storage_count);
+void expandScalars(Scop &S, const TuningInput &Described) {
+  std::vector<pollyufc_expansion> Expansions(Described.view()->nest->scalar_count);
   pollyufc_plan_expansions(Described.view(), Expansions.data());
   std::vector<const polly::ScopArrayInfo *> Arrays(Expansions.size());
   for (polly::ScopStmt &Stmt : S)
     for (MemoryAccess *Access : Stmt) {
       const polly::ScopArrayInfo &Scalar = *Access->getLatestScopArrayInfo();
-      unsigned Number = Described.storageOf(Scalar);
-      const pollyufc_expansion &Expansion = Expansions[Number];
-      if (Expansion.length == 0 || !canExpand(S, Scalar))
+      std::optional<unsigned> Found = Described.findScalar(Scalar);
+      if (!Found || Expansions[*Found].length == 0 || !canExpand(S, Scalar))
         continue;
+      unsigned Number = *Found;
+      const pollyufc_expansion &Expansion = Expansions[Number];
       if (!Arrays[Number]) {
         Arrays[Number] =
             S.createScopArrayInfo(Scalar.getElementType(),
@@ -157,8 +157,8 @@ void expandScalars(Scop &S, const Problem &Described) {
 
 /// Makes the buffer and the statement that fills it. Returns the new statement's instances as a
 /// function to those that the tuner's schedules name.
-isl::union_pw_multi_aff addPack(Scop &S, const Problem &Described, const pollyufc_pack &Pack) {
-  MemoryAccess &Access = Described.access(Pack.body, Pack.operand);
+isl::union_pw_multi_aff addPack(Scop &S, const TuningInput &Described, const pollyufc_pack &Pack) {
+  MemoryAccess &Access = Described.access(Pack.statement, Pack.access);
   isl::set Copies = isl::manage_copy(Pack.copies);
   isl::id Buffer =
       S.createScopArrayInfo(Access.getElementType(), "pollyufc_" + Copies.get_tuple_name(),
@@ -186,12 +186,14 @@ public:
     if (!S.hasFeasibleRuntimeContext())
       return Result;
     polly::runIslScheduleOptimizer(S, &TTI, Deps);
+    S.setScheduleTree(markParallelLoops(S.getScheduleTree(),
+                                        Deps.getDependences(polly::Dependences::AL_Statement)));
     Result.Choice.Generate = true;
     Result.Choice.Name = "polly";
     return Result;
   }
 
-  Scheduled tune(const Problem &Described) {
+  Scheduled tune(const TuningInput &Described) {
     pollyufc_tuning_options Options = {FirstLevel,
                                        SecondLevel,
                                        RegisterLevel,
@@ -200,7 +202,7 @@ public:
                                        Quota,
                                        {markLoop, scheduleWithPolly, this}};
     pollyufc_choice Tuned = pollyufc_tune(Described.view(), &Options);
-    Scheduled Result{explain(Tuned), {}};
+    Scheduled Result{Described.explain(Tuned), {}};
     if (Tuned.schedule)
       Result.Tuned = adopt(Described, Tuned);
     pollyufc_choice_clear(&Tuned);
@@ -227,32 +229,8 @@ private:
     return Found.get() == Original.get() ? nullptr : Found.release();
   }
 
-  static ScheduleChoice explain(const pollyufc_choice &Tuned) {
-    ScheduleChoice Choice;
-    std::vector<std::string> Names;
-    for (int Strategy = 0; Strategy < POLLYUFC_STRATEGY_COUNT; ++Strategy) {
-      const char *Name = pollyufc_strategy_name(pollyufc_strategy(Strategy));
-      if ((Tuned.strategies >> Strategy & 1) && Strategy != POLLYUFC_STRATEGY_ORIGINAL)
-        Names.emplace_back(Name);
-      if (Tuned.seconds[Strategy] > 0)
-        Choice.Candidates.push_back({Name, Tuned.seconds[Strategy]});
-    }
-    Choice.Generate = Tuned.schedule;
-    if (!Names.empty())
-      Choice.Name = join(Names, "+");
-    if (Names.size() > 1)
-      Choice.Candidates.push_back({Choice.Name, Tuned.chosen_seconds});
-    std::vector<std::string> Notes;
-    if (Tuned.assumed_length > 0 && !Choice.Candidates.empty())
-      Notes.push_back("compared at run-time sizes of up to " + itostr(Tuned.assumed_length));
-    if (Tuned.note)
-      Notes.emplace_back(Tuned.note);
-    Choice.Note = join(Notes, "; ");
-    return Choice;
-  }
-
   /// Returns the tree to model.
-  isl::schedule adopt(const Problem &Described, const pollyufc_choice &Tuned) {
+  isl::schedule adopt(const TuningInput &Described, const pollyufc_choice &Tuned) {
     isl::schedule Schedule = isl::manage_copy(Tuned.schedule),
                   Modelled = isl::manage_copy(Tuned.modelled);
     if (Tuned.packs.count > 0) {
@@ -293,13 +271,13 @@ Scheduled pollyufc::chooseSchedule(Scop &S, polly::DependenceAnalysis::Result &D
     return Tunes ? keepBecause("a pragma says how to transform its loops") : Choosing.followPolly();
   if (Tunes) {
     dropNeedlessGuards(S);
-    expandScalars(S, Problem(S, nullptr, Target, Options.Machine));
+    expandScalars(S, TuningInput(S, nullptr, Target, Options.Machine));
     Deps.abandonDependences();
   }
   const polly::Dependences &Known = Deps.getDependences(polly::Dependences::AL_Statement);
   if (!Known.hasValidDependences())
     return keepBecause("its dependences ran out of Polly's quota");
-  Problem Described(S, &Known, Target, Options.Machine);
+  TuningInput Described(S, &Known, Target, Options.Machine);
   if (Tunes)
     return Choosing.tune(Described);
   const char *Stall =

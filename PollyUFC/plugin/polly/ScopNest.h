@@ -1,12 +1,18 @@
-// From a SCoP under some schedule to the nest that the analysis reads.
+// From a SCoP under some schedule to the nest that the analysis and the tuner read.
 #ifndef POLLYUFC_PLUGIN_POLLY_SCOPNEST_H
 #define POLLYUFC_PLUGIN_POLLY_SCOPNEST_H
 
+#include "plugin/polly/Tuning.h"
 #include "plugin/region/Nest.h"
+#include "plugin/region/ScheduleChoice.h"
+
+#include "llvm/ADT/DenseMap.h"
 
 namespace polly {
 class Dependences;
+class MemoryAccess;
 class Scop;
+class ScopArrayInfo;
 } // namespace polly
 
 namespace pollyufc {
@@ -21,12 +27,36 @@ bool canDescribe(polly::Scop &S);
 /// the loose statements that come before it.
 std::vector<isl::union_set> findPhases(const isl::schedule &Schedule);
 
-/// \p S as it would run under \p Schedule, which need not be its own. With -polly-parallel, the
-/// loops that Polly would give to threads under \p Deps are marked.
-Nest describeScop(polly::Scop &S, const isl::schedule &Schedule, const polly::Dependences &Deps);
+/// \p S as it would run under \p Schedule, which need not be its own.
+Nest describeScop(polly::Scop &S, const isl::schedule &Schedule);
 
-/// The same for a schedule that has its parallel marks already.
-Nest describeMarkedScop(polly::Scop &S, const isl::schedule &Schedule);
+/// With -polly-parallel, gives a schedule of Polly's the parallel marks that the tuner gives its
+/// own. The model and the generated code both follow the marks.
+isl::schedule markParallelLoops(const isl::schedule &Schedule, const polly::Dependences &Deps);
+
+/// A SCoP under its present schedule, with what else the tuner needs.
+class TuningInput {
+public:
+  /// Without \p Deps, it has no dependences.
+  TuningInput(polly::Scop &S, const polly::Dependences *Deps, const pollyufc_target &Target,
+              const pollyufc_machine &Machine);
+  TuningInput(const TuningInput &) = delete;
+  TuningInput &operator=(const TuningInput &) = delete;
+
+  const pollyufc_tuning_input *view() const { return &View; }
+  polly::MemoryAccess &access(unsigned Statement, unsigned Access) const;
+  /// The place of \p Array among the nest's scalars, if it is one.
+  std::optional<unsigned> findScalar(const polly::ScopArrayInfo &Array) const;
+  /// The tuner's answer, in words for the user.
+  ScheduleChoice explain(const pollyufc_choice &Tuned) const;
+
+private:
+  Nest Described;
+  isl::union_map All, Flow;
+  isl::set Context;
+  llvm::DenseMap<const polly::ScopArrayInfo *, unsigned> ArrayNumbers;
+  pollyufc_tuning_input View{};
+};
 
 } // namespace pollyufc
 

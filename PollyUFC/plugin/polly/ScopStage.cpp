@@ -144,12 +144,10 @@ private:
 
   bool generate(Scop &S, polly::DependenceAnalysis::Result &Deps, RegionInfo &RI,
                 Scheduled &Result) {
-    const polly::Dependences &Known = Deps.getDependences(polly::Dependences::AL_Statement);
     bool IsTuned = !Result.Tuned.is_null();
     Stopwatch Time;
     isl::schedule Schedule = S.getScheduleTree();
-    Nest Described =
-        IsTuned ? describeMarkedScop(S, Result.Tuned) : describeScop(S, Schedule, Known);
+    Nest Described = describeScop(S, IsTuned ? Result.Tuned : Schedule);
     double DescribingSeconds = Time.seconds();
     SizeValues Values(F, *S.getSE(), State.Options.Params);
     RegionRecord *Record = Described.fitsSummary() && !Described.Schedule.is_null()

@@ -21,8 +21,10 @@ bool Nest::fitsSummary() const {
 
 const pollyufc_nest &Nest::view() const {
   Cached = View{};
-  for (const Size &S : Sizes)
+  for (const Size &S : Sizes) {
     Cached.Sizes.push_back(S.Id.get());
+    Cached.DerivedSizes.push_back(S.Derivation.get());
+  }
   for (const Array &A : Arrays) {
     pollyufc_array &Out = Cached.Arrays.emplace_back();
     Out.name = A.Name.c_str();
@@ -32,14 +34,17 @@ const pollyufc_nest &Nest::view() const {
   for (const Statement &S : Statements) {
     std::vector<pollyufc_access> &Accesses = Cached.Accesses.emplace_back();
     for (const Access &A : S.Accesses)
-      Accesses.push_back({A.Array, A.Bytes, A.IsWrite, A.Subscripts.get()});
-    Cached.Statements.push_back(
-        {S.Id.get(), S.Flops, S.Phase, S.StartsPhase, unsigned(Accesses.size()), Accesses.data()});
+      Accesses.push_back({A.Array, A.Bytes, A.IsWrite, A.Subscripts.get(), A.IsWide, A.Path});
+    Cached.Statements.push_back({S.Id.get(), S.Flops, S.Phase, S.StartsPhase,
+                                 unsigned(Accesses.size()), Accesses.data(), S.Domain.get(),
+                                 S.Operations, S.Branches, S.MayReassociate});
   }
   pollyufc_nest &Whole = Cached.Whole;
   Whole.schedule = Schedule.get();
   Whole.size_count = Sizes.size();
   Whole.sizes = Cached.Sizes.data();
+  Whole.derived_sizes = Cached.DerivedSizes.data();
+  Whole.scalar_count = ScalarCount;
   Whole.array_count = Arrays.size();
   Whole.arrays = Cached.Arrays.data();
   Whole.statement_count = Statements.size();
@@ -48,13 +53,16 @@ const pollyufc_nest &Nest::view() const {
   return Whole;
 }
 
-static unsigned countCallFlops(const CallBase &Call) {
+static unsigned &findCallKind(const CallBase &Call, pollyufc_operations &Counts) {
   switch (Call.getIntrinsicID()) {
   case Intrinsic::fma:
   case Intrinsic::fmuladd:
   case Intrinsic::experimental_constrained_fma:
   case Intrinsic::experimental_constrained_fmuladd:
-    return 2;
+    return Counts.fused;
+  case Intrinsic::sqrt:
+    return Counts.divides;
+  case Intrinsic::abs:
   case Intrinsic::fabs:
   case Intrinsic::copysign:
   case Intrinsic::minnum:
@@ -63,22 +71,31 @@ static unsigned countCallFlops(const CallBase &Call) {
   case Intrinsic::maximum:
   case Intrinsic::minimumnum:
   case Intrinsic::maximumnum:
-    return 0;
+    return Counts.simple;
   default:
-    return 1;
+    return isa<MinMaxIntrinsic>(Call) ? Counts.simple : Counts.calls;
   }
 }
 
-static unsigned countLaneFlops(const Instruction &I) {
-  if (isa<BinaryOperator>(I))
-    return 1;
-  const auto *Call = dyn_cast<CallBase>(&I);
-  return Call ? countCallFlops(*Call) : 0;
+void pollyufc::countOperation(const Instruction &I, pollyufc_operations &Counts) {
+  if (const auto *Call = dyn_cast<CallBase>(&I))
+    ++findCallKind(*Call, Counts);
+  else if (I.getOpcode() == Instruction::FRem)
+    ++Counts.calls;
+  else if (I.getOpcode() == Instruction::FDiv ||
+           (I.isIntDivRem() && !isa<Constant>(I.getOperand(1))))
+    ++Counts.divides;
+  else if (isa<BinaryOperator>(I) && I.getType()->isFPOrFPVectorTy())
+    ++Counts.floating;
+  else if (isa<BinaryOperator, CmpInst, SelectInst, CastInst>(I))
+    ++Counts.simple;
 }
 
 unsigned pollyufc::countFlops(const Instruction &I) {
-  if (!I.getType()->isFPOrFPVectorTy())
-    return 0;
+  pollyufc_operations Counts{};
+  if (I.getType()->isFPOrFPVectorTy())
+    countOperation(I, Counts);
   const auto *Vector = dyn_cast<FixedVectorType>(I.getType());
-  return countLaneFlops(I) * (Vector ? Vector->getNumElements() : 1);
+  return (Counts.floating + 2 * Counts.fused + Counts.divides + Counts.calls) *
+         (Vector ? Vector->getNumElements() : 1);
 }

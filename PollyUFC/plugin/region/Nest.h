@@ -1,4 +1,4 @@
-// A region's description for the analysis, and the IR that its parts stand for.
+// A region's description for the analysis and the tuner, and the IR that its parts stand for.
 #ifndef POLLYUFC_PLUGIN_REGION_NEST_H
 #define POLLYUFC_PLUGIN_REGION_NEST_H
 
@@ -17,6 +17,7 @@ class SCEV;
 
 namespace pollyufc {
 
+/// Owns what a pollyufc_nest points to. That struct says what the fields mean.
 class Nest {
 public:
   struct Access {
@@ -24,6 +25,8 @@ public:
     unsigned Bytes;
     bool IsWrite;
     isl::map Subscripts;
+    bool IsWide = false;
+    pollyufc_operations Path{};
   };
 
   struct Statement {
@@ -33,6 +36,10 @@ public:
     bool StartsPhase = false;
     std::vector<Access> Accesses;
     llvm::DebugLoc Location;
+    isl::set Domain;
+    pollyufc_operations Operations{};
+    bool Branches = false;
+    bool MayReassociate = false;
   };
 
   struct Array {
@@ -45,11 +52,13 @@ public:
   struct Size {
     isl::id Id;
     const llvm::SCEV *Value;
+    isl::pw_aff Derivation{};
   };
 
   isl::schedule Schedule;
   std::vector<Size> Sizes;
   std::vector<Array> Arrays;
+  unsigned ScalarCount = 0;
   std::vector<Statement> Statements;
   /// Where each phase starts in the source.
   std::vector<llvm::DebugLoc> Phases;
@@ -70,12 +79,16 @@ private:
   struct View {
     pollyufc_nest Whole;
     std::vector<isl_id *> Sizes;
+    std::vector<isl_pw_aff *> DerivedSizes;
     std::vector<pollyufc_array> Arrays;
     std::vector<pollyufc_statement> Statements;
     std::deque<std::vector<pollyufc_access>> Accesses;
   };
   mutable View Cached{};
 };
+
+/// Adds \p I to its kind.
+void countOperation(const llvm::Instruction &I, pollyufc_operations &Counts);
 
 /// Floating-point operations of \p I. A fused multiply-add is two, and a root or a call to libm is
 /// one; comparing, negating and converting are none.

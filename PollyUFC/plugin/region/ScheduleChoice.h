@@ -2,6 +2,7 @@
 #ifndef POLLYUFC_PLUGIN_REGION_SCHEDULECHOICE_H
 #define POLLYUFC_PLUGIN_REGION_SCHEDULECHOICE_H
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -10,13 +11,15 @@ namespace pollyufc {
 struct ScheduleChoice {
   struct Candidate {
     std::string Name;
-    double Seconds; ///< Predicted.
+    double Seconds; ///< Predicted, before there was machine code.
   };
 
   /// If not, the source's loops stay as they are.
   bool Generate = false;
   std::string Name = "original";
   std::vector<Candidate> Candidates;
+  /// Where code is generated: the region's sizes, as they were in that comparison.
+  std::vector<int64_t> Sizes;
   /// Words for the user, such as that a quota ran out.
   std::string Note;
 };

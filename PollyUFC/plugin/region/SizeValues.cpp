@@ -1,5 +1,6 @@
 #include "plugin/region/SizeValues.h"
 
+#include "plugin/support/Analysis.h"
 #include "plugin/support/Callees.h"
 
 #include "llvm/Analysis/ConstantFolding.h"
@@ -14,8 +15,7 @@ using namespace pollyufc;
 
 namespace {
 
-/// What unknown variables stand at: large, and none of the values that code tests for.
-constexpr int64_t OrdinarySize = 1000;
+/// What an unknown real stands at: none of the values that code tests for.
 constexpr double OrdinaryReal = 1.5;
 
 /// Of instructions between a size and the variables that it is computed from.
@@ -225,7 +225,7 @@ int64_t SizeValues::lookUp(const SCEV *Size, SizeSources &Sources) {
   if (Found != Given.end())
     Value = Found->second;
   Sources[Name] = Value;
-  return Value.value_or(OrdinarySize);
+  return Value.value_or(pollyufc_guess_size(1));
 }
 
 Constant *SizeValues::fold(Value *V, SizeSources &Sources) {
@@ -237,7 +237,7 @@ Constant *SizeValues::fold(Value *V, SizeSources &Sources) {
                             /*ImplicitTrunc=*/true);
   if (Ty->isPointerTy())
     return ConstantExpr::getIntToPtr(
-        ConstantInt::get(Type::getInt64Ty(Ty->getContext()), OrdinarySize), Ty);
+        ConstantInt::get(Type::getInt64Ty(Ty->getContext()), pollyufc_guess_size(1)), Ty);
   auto Found = Given.find(nameOf(V));
   return ConstantFP::get(Ty, Found == Given.end() ? OrdinaryReal : double(Found->second));
 }

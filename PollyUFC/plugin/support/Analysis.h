@@ -5,6 +5,7 @@
 #include "plugin/support/Model.h"
 
 // These hold C++ of their own, so they must come before the block below.
+#include <isl/aff.h>
 #include <isl/id.h>
 #include <isl/map.h>
 #include <isl/schedule.h>

@@ -1,1 +1,1 @@
-target_sources(pollyufc_model PRIVATE cost.c family.c table.c)
+target_sources(pollyufc_model PRIVATE cost.c estimate.c family.c libm.c table.c)

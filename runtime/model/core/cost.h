@@ -4,8 +4,22 @@
 
 enum { POLLYUFC_CORE_MAX_VERSIONS = 4 };
 
-/* What a scheduling model cannot know of a machine. A figure is 0 where it was not measured. */
+/* Cycles between two independent instructions of a kind, on vectors of 32 bytes; and latencies. */
+enum pollyufc_core_figure {
+  POLLYUFC_LOAD_CYCLES,
+  POLLYUFC_STORE_CYCLES,
+  POLLYUFC_ARITHMETIC_CYCLES,
+  POLLYUFC_SHUFFLE_CYCLES,
+  POLLYUFC_DIVIDE_CYCLES, /* On one double, or two. */
+  POLLYUFC_VECTOR_DIVIDE_CYCLES,
+  POLLYUFC_ARITHMETIC_LATENCY,
+  POLLYUFC_DIVIDE_LATENCY,
+  POLLYUFC_CORE_FIGURES,
+};
+
+/* What a profile knows of its core, beyond the family's scheduling model. 0 is "not given". */
 struct pollyufc_core_limits {
+  double figures[POLLYUFC_CORE_FIGURES];
   double instructions_per_cycle; /* That one thread gets, as beside a busy sibling. */
   double gather_cycles;          /* Microcode updates have made gathers many times slower. */
 };

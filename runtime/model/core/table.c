@@ -91,6 +91,7 @@ struct reader {
   unsigned family_count;
   unsigned row_count;
   unsigned column; /* The family's place among those of the table. */
+  const char *name;
   struct pollyufc_core_cpu cpu;
   struct pollyufc_core_limits limits;
 };
@@ -165,6 +166,7 @@ static bool get_rows(struct reader reader, struct pollyufc_work *statements,
       return false;
     if (statements) {
       struct pollyufc_work *work = &statements[statement];
+      cost.speed = pollyufc_core_speed_scale(reader.name, reader.limits, cost.speed);
       work->core_cycles = pollyufc_core_cost_cycles(&cost, work->instances, work->loop_entries);
     }
   }
@@ -174,7 +176,7 @@ static bool get_rows(struct reader reader, struct pollyufc_work *statements,
 bool pollyufc_core_table_apply(struct pollyufc_core_table table, const char *cpu,
                                struct pollyufc_core_limits limits, struct pollyufc_work *statements,
                                unsigned statement_count) {
-  struct reader reader = {.rest = table, .limits = limits};
+  struct reader reader = {.rest = table, .name = cpu, .limits = limits};
   return table.bytes && get_header(&reader, pollyufc_core_family_find(cpu)) &&
          get_rows(reader, NULL, statement_count) && get_rows(reader, statements, statement_count);
 }

@@ -10,7 +10,7 @@
 enum {
   POLLYUFC_PROFILE_FORMAT = 1,
   POLLYUFC_DRAM = POLLYUFC_MAX_LEVELS, /* DRAM's place in arrays that run over the levels. */
-  POLLYUFC_MAX_CONSTANTS = 96,
+  POLLYUFC_MAX_CONSTANTS = 104,
 };
 
 /* How fast one level serves the cores, measured from the core and so through the levels above. */

@@ -1,4 +1,5 @@
 /* The user's policy, and the search for the cap that serves it best. */
+#include "model/roofline/hold.h"
 #include "model/roofline/roofline.h"
 #include "support/text.h"
 
@@ -54,7 +55,7 @@ static double objective_cost(enum pollyufc_objective objective, double seconds, 
 }
 
 bool pollyufc_change_pays(const struct pollyufc_machine *machine, double seconds) {
-  return seconds >= 2 * machine->change_seconds;
+  return seconds >= POLLYUFC_HOLD_MS * 1e-3 + 2 * machine->change_seconds;
 }
 
 /* Of two equal costs, the one with less energy is better. */

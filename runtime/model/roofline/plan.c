@@ -45,17 +45,25 @@ static struct pollyufc_stage stage_make(const struct pollyufc_machine *machine,
   };
 }
 
-/* Finds the work of each statement. */
-static bool plan_count(struct pollyufc_plan *plan, const struct pollyufc_summary *summary,
-                       struct pollyufc_core_table core, const struct pollyufc_execution *execution,
-                       const struct pollyufc_machine *machine) {
+/* Finds the work of each statement. Its cycles are those of `core` or, if given, `estimated`. */
+static struct pollyufc_plan *plan_count(const struct pollyufc_summary *summary,
+                                        struct pollyufc_core_table core, const double *estimated,
+                                        const struct pollyufc_execution *execution,
+                                        const struct pollyufc_machine *machine) {
+  unsigned count = pollyufc_summary_statement_count(summary);
+  struct pollyufc_plan *plan =
+      pollyufc_allocate(sizeof *plan + 2 * count * sizeof *plan->statements);
   struct pollyufc_hierarchy caches = pollyufc_machine_usable_caches(machine);
-  if (!pollyufc_traffic_estimate(summary, execution, &caches, plan->statements))
-    return false;
-  plan->core_from_code =
-      pollyufc_core_table_apply(core, machine->cpu, machine->core_limits, plan->statements,
-                                pollyufc_summary_statement_count(summary));
-  return pollyufc_work_count_pages(summary, execution, machine, plan->statements);
+  if (plan && pollyufc_traffic_estimate(summary, execution, &caches, plan->statements)) {
+    for (unsigned i = 0; estimated && i < count; i++)
+      plan->statements[i].core_cycles = estimated[i] * plan->statements[i].instances;
+    plan->core_from_code = pollyufc_core_table_apply(core, machine->cpu, machine->core_limits,
+                                                     plan->statements, count);
+    if (pollyufc_work_count_pages(summary, execution, machine, plan->statements))
+      return plan;
+  }
+  pollyufc_free(plan);
+  return NULL;
 }
 
 /* Divides a plan whose statements are known into stages. */
@@ -92,13 +100,22 @@ struct pollyufc_plan *pollyufc_plan_make(const struct pollyufc_summary *summary,
                                          const struct pollyufc_execution *execution,
                                          const struct pollyufc_machine *machine,
                                          const struct pollyufc_policy *policy) {
-  unsigned count = pollyufc_summary_statement_count(summary);
-  struct pollyufc_plan *plan =
-      pollyufc_allocate(sizeof *plan + 2 * count * sizeof *plan->statements);
-  if (!plan || !plan_count(plan, summary, core, execution, machine)) {
-    pollyufc_free(plan);
-    return NULL;
-  }
-  plan_divide(plan, summary, machine, policy);
+  struct pollyufc_plan *plan = plan_count(summary, core, NULL, execution, machine);
+  if (plan)
+    plan_divide(plan, summary, machine, policy);
   return plan;
+}
+
+struct pollyufc_prediction pollyufc_plan_price(const struct pollyufc_summary *summary,
+                                               const double *cycles,
+                                               const struct pollyufc_execution *execution,
+                                               const struct pollyufc_machine *machine) {
+  struct pollyufc_plan *plan =
+      plan_count(summary, (struct pollyufc_core_table){0}, cycles, execution, machine);
+  struct pollyufc_prediction price = {.seconds = INFINITY};
+  if (plan)
+    price = pollyufc_predict(machine, plan->statements, pollyufc_summary_statement_count(summary),
+                             machine->uncore_max_khz);
+  pollyufc_free(plan);
+  return price;
 }

@@ -55,4 +55,11 @@ struct pollyufc_plan *pollyufc_plan_make(const struct pollyufc_summary *summary,
                                          const struct pollyufc_machine *machine,
                                          const struct pollyufc_policy *policy);
 
+/* The same plan's uncapped figures while there is no machine code, given the cycles of an instance
+ * of each statement. The time is infinite without memory. */
+struct pollyufc_prediction pollyufc_plan_price(const struct pollyufc_summary *summary,
+                                               const double *cycles,
+                                               const struct pollyufc_execution *execution,
+                                               const struct pollyufc_machine *machine);
+
 #endif

@@ -70,7 +70,8 @@ bool pollyufc_policy_prefers(const struct pollyufc_policy *policy, double uncapp
                              const struct pollyufc_prediction *candidate,
                              const struct pollyufc_prediction *best);
 
-/* Whether work of this length is long enough for a change of frequency and the change back. */
+/* Whether work of this length is long enough for a cap of its own: it outlasts the governor's hold,
+ * a change of frequency and the change back. */
 bool pollyufc_change_pays(const struct pollyufc_machine *machine, double seconds);
 
 /* The best cap within the slowdown limit, or uncore_max_khz where none helps. */

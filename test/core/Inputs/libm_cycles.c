@@ -1,4 +1,4 @@
-/* Measures the table of PollyUFC/plugin/core/Calls.cpp: the cycles between independent calls of
+/* Measures a column of the table in runtime/model/core/libm.c: the cycles between independent calls of
  * each function of libm, and from its argument to its result.
  *
  *   cc -O2 -fno-builtin libm_cycles.c -lm && ./a.out */

@@ -34,7 +34,7 @@ static void add_access(struct example *example, const char *text) {
   for (unsigned i = 0; i < array->rank; i++)
     array->strides[i] = (struct pollyufc_stride){8, array->rank - 1 - i, {2, 2, 2}};
   example->accesses[statement][example->statements[statement].access_count++] =
-      (struct pollyufc_access){index, 8, is_write, map};
+      (struct pollyufc_access){.array = index, .bytes = 8, .is_write = is_write, .subscripts = map};
 }
 
 void example_create(struct example *example, const struct example_text *text) {
