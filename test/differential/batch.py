@@ -21,7 +21,9 @@ TARGETS = {
     "x86-64-v4": (1, ("-march=x86-64-v4", "avx512vl")),
     "native": (2, ("-march=native", "avx2")),
 }
-PROFILES = sorted(path.stem for path in Path(__file__).parents[2].glob("runtime/machines/*.ini"))
+# Not all that are built in: a new profile would change what every seed means.
+PROFILES = ["broadwell", "genoa", "graniterapids", "haswell-ep", "icelake-sp", "raptorlake",
+            "sapphirerapids", "skylake-sp"]
 # Small caches give tiles that short runs cross many times.
 CACHES = {"profile-caches": (4, None), "small-caches": (4, "8K:8,64K:8"),
           "tiny-caches": (2, "2K:4,16K:8")}

@@ -132,12 +132,12 @@ LAYOUTS = {}
 
 
 @enter(LAYOUTS, 30)
-class Variable_Rows(Layout):
+class VariableRows(Layout):
     takes_qualifiers = True
 
 
 @enter(LAYOUTS, 20)
-class Constant_Rows(Layout):
+class ConstantRows(Layout):
     has_constant_rows = takes_qualifiers = True
 
 
@@ -199,7 +199,7 @@ class Descriptor(Layout):
 
 
 @enter(LAYOUTS, 2)
-class Row_Pointers(Flat):
+class RowPointers(Flat):
     takes_qualifiers, needs_height = False, True
 
     def access(self, array, indices):
@@ -218,7 +218,7 @@ class Row_Pointers(Flat):
 
 
 CXX_LAYOUTS = {name: (weight / 2, layout) for name, (weight, layout) in LAYOUTS.items()
-               if layout is not Variable_Rows}
+               if layout is not VariableRows}
 VIEW = """\
 template <class T, class I> struct view {
   T *data;

@@ -231,7 +231,8 @@ class CFunction(Function):
 
     @staticmethod
     def write_if(test, lines, others):
-        return [f"if ({test}) {{", *indent(lines), *["} else {"] * bool(others), *indent(others), "}"]
+        return [f"if ({test}) {{", *indent(lines), *["} else {"] * bool(others),
+                *indent(others), "}"]
 
     def write_loop(self, form, kind, name, low, high, step, base, lines):
         if base:

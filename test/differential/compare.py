@@ -19,6 +19,10 @@ ENVIRONMENT = {"POLLYUFC_SYSFS_ROOT": "nowhere", "POLLYUFC_STATE_DIR": "nowhere"
                "XDG_CONFIG_HOME": "nowhere", "OMP_NUM_THREADS": "3", "OMP_WAIT_POLICY": "passive"}
 
 
+class SetupError(Exception):
+    """The compiler refuses the flags or the plugin, so no function is at fault."""
+
+
 @dataclass
 class Finding:
     kind: str
@@ -66,6 +70,7 @@ class Comparison:
         self.batch, self.tools, self.folder = batch, tools, Path(folder)
         self.findings, self.schedules, self.unusable = [], {}, []
         self.seconds, self.call_count = Counter(), 0
+        self.sound_sides = set()
 
     def execute(self, step, command, stdin="", limit_seconds=600):
         def limit():
@@ -146,6 +151,7 @@ class Comparison:
             self.schedules |= {case.name: (tested.schedules or {}).get(case.name, set())
                                for case in cases}
             return
+        self.require_empty_file_to_compile(side)
         if len(cases) > 1:
             self.check(cases[:len(cases) // 2])
             self.check(cases[len(cases) // 2:])
@@ -157,6 +163,11 @@ class Comparison:
                                          f"stopped after {built.seconds:.0f} CPU s"))
         else:
             self.findings.append(Finding("compiler-crash", cases[0], error))
+
+    def require_empty_file_to_compile(self, side):
+        if side not in self.sound_sides and (error := self.compile(side, []).error):
+            raise SetupError(f"seed {self.batch.seed} does not compile with no function: {error}")
+        self.sound_sides.add(side)
 
     def check_frames(self, cases, stock, tested):
         for case in cases if self.tools.tested_side == "plugin" else []:

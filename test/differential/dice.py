@@ -1,6 +1,7 @@
 """Seeded choices among named forms."""
 
 import random
+import re
 
 
 class Dice(random.Random):
@@ -34,6 +35,6 @@ class Dice(random.Random):
 def enter(table, weight):
     """Decorates a function or class to make it a row of `table`, under its own name."""
     def add(form):
-        table[form.__name__.lower().replace("_", "-")] = (weight, form)
+        table[re.sub(r"_|(?<=.)(?=[A-Z])", "-", form.__name__).lower()] = (weight, form)
         return form
     return add

@@ -2,6 +2,10 @@
 """Compares the plugin with stock clang and flang on generated loop nests, bit for bit.
 
 A seed stands for one source file and its flags. The status is 1 if anything was found.
+
+To add a form, add a row to a table: flags in batch.py, nests in shapes.py, subscripts and loops in
+nest.py, arrays in c_arrays.py, and tests and arithmetic in each language's file. Then check it
+with --form NAME --sanitize.
 """
 
 import argparse
@@ -19,6 +23,8 @@ from pathlib import Path
 import compare
 import finding
 from batch import Batch
+
+MAX_COUNT = 1000  # The driver takes a limited number of calls.
 
 
 @dataclass
@@ -125,7 +131,8 @@ def seed_range(text):
 
 
 def parse_arguments():
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(description=__doc__,
+                                     formatter_class=argparse.RawDescriptionHelpFormatter)
     add = parser.add_argument
     add("--build", type=Path, default=Path("build"), help="the build under test (build)")
     add("--seeds", type=seed_range, default=range(10), metavar="FIRST[-LAST]", help="(0-9)")
@@ -143,7 +150,10 @@ def parse_arguments():
     add("--sanitize", action="store_true",
         help="test the generator: run its C and C++ under ASan and UBSan, without the plugin")
     add("--clang", default="clang-22", help="the stock compiler; the others lie beside it")
-    return parser.parse_args()
+    arguments = parser.parse_args()
+    if not arguments.seeds or arguments.jobs < 1 or not 1 <= arguments.count <= MAX_COUNT:
+        parser.error(f"give at least one seed and one job, and a count of 1 to {MAX_COUNT}")
+    return arguments
 
 
 def main():
@@ -175,4 +185,7 @@ def main():
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    try:
+        sys.exit(main())
+    except compare.SetupError as error:
+        sys.exit(str(error))

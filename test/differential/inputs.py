@@ -49,7 +49,7 @@ def draw_run_time_sizes(f):
                                  else dice.choice(edges)))
         if size.high < 256:
             wanted.append(draw_sizes(f, SMALL, size, dice.choice(edges)))
-        elif not f.layout.has_constant_rows and dice.random() < (0.8 if size.high < 65536 else 0.03):
+        elif not f.layout.has_constant_rows and dice.random() < (0.03 if size.high >> 16 else 0.8):
             edge = dice.choice([size.high, dice.choice(SHORT_EDGES)])
             wanted.append(draw_sizes(f, (13, 14), size, edge))
     wanted.append(draw_sizes(f, SMALL, dice.choice(sizes), dice.randint(1, 12)))
