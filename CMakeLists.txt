@@ -3,7 +3,9 @@ project(PollyUFC VERSION 0.1.0 LANGUAGES C
   DESCRIPTION "Caps the uncore frequency around the loop nests of a program")
 
 option(POLLYUFC_PLUGIN "Build the compiler plugin, which needs LLVM 22" ON)
-if(PROJECT_IS_TOP_LEVEL AND POLLYUFC_PLUGIN)
+set(POLLYUFC_COMMAND AUTO CACHE STRING
+  "Build the command: ON, OFF, or AUTO, by which a build without the plugin may do without it")
+if(PROJECT_IS_TOP_LEVEL AND POLLYUFC_PLUGIN AND POLLYUFC_COMMAND)
   set(tests_by_default ON)
 endif()
 option(POLLYUFC_TESTS "Build the tests, which need cmocka, lit and FileCheck" ${tests_by_default})
@@ -42,11 +44,10 @@ if(POLLYUFC_SANITIZER)
 endif()
 
 include(cmake/Embed.cmake)
-find_package(PkgConfig REQUIRED)
 if(POLLYUFC_PLUGIN)
   enable_language(CXX)
-  include(cmake/RequireLLVM.cmake)
 endif()
+include(cmake/Dependencies.cmake)
 
 add_subdirectory(runtime)
 add_subdirectory(PollyUFC)

@@ -3,6 +3,8 @@
 
 add_library(PollyUFC::Runtime ALIAS PollyUFCRuntime)
 add_library(PollyUFC::RuntimeStatic ALIAS PollyUFCRuntimeStatic)
+# A program starts the governor that it finds beside the runtime.
+add_dependencies(PollyUFCRuntime pollyufc-governor)
 if(NOT POLLYUFC_PLUGIN)
   return()
 endif()
@@ -15,7 +17,7 @@ endif()
 pollyufc_targets_define($<TARGET_FILE:PollyUFC>)
 
 # Ninja starts to compile before the libraries that a target depends on are linked, but it waits
-# for a custom target. The command is the governor that a program starts.
+# for a custom target.
 add_custom_target(pollyufc_tools)
-add_dependencies(pollyufc_tools PollyUFC pollyufc)
+add_dependencies(pollyufc_tools PollyUFC pollyufc-governor)
 add_dependencies(PollyUFC::Plugin pollyufc_tools)

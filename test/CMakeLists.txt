@@ -1,4 +1,3 @@
-pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 include_directories(${PROJECT_SOURCE_DIR}/runtime ${PROJECT_SOURCE_DIR}/runtime/include
   ${PROJECT_SOURCE_DIR}/PollyUFC)
 
@@ -20,9 +19,7 @@ if(POLLYUFC_PLUGIN)
   add_subdirectory(unit/tuning)
 endif()
 
-# lit and FileCheck are needed even where the plugin is not built.
-find_program(POLLYUFC_LIT lit HINTS ${LLVM_TOOLS_BINARY_DIR} /usr/lib/llvm-22/bin REQUIRED)
-cmake_path(GET POLLYUFC_LIT PARENT_PATH POLLYUFC_LLVM_TOOLS_DIR)
+cmake_path(GET POLLYUFC_FILECHECK PARENT_PATH POLLYUFC_LLVM_TOOLS_DIR)
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 add_test(NAME lit COMMAND ${POLLYUFC_LIT} -sv --show-unsupported ${CMAKE_CURRENT_BINARY_DIR})
 set_tests_properties(lit PROPERTIES TIMEOUT 1500 RUN_SERIAL ON)

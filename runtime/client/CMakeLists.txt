@@ -32,8 +32,10 @@ file(READ ${exports} exported_names)
 string(REGEX MATCHALL "pollyufc_[a-z_]+" exported_names "${exported_names}")
 list(APPEND exported_names __* DW.ref.*)
 list(TRANSFORM exported_names PREPEND --keep-global-symbol=)
+# The -r of mold 1.10 damages the unwind tables.
+find_program(POLLYUFC_PARTIAL_LINKER NAMES ld.bfd ld.lld ${CMAKE_LINKER} REQUIRED)
 add_custom_command(OUTPUT pollyufc.o
-  COMMAND ${CMAKE_LINKER} -r -o combined.o
+  COMMAND ${POLLYUFC_PARTIAL_LINKER} -r -o combined.o
     $<TARGET_OBJECTS:pollyufc_client> $<TARGET_FILE:pollyufc_settings>
     $<TARGET_FILE:pollyufc_link> $<TARGET_FILE:pollyufc_protocol>
     $<TARGET_FILE:pollyufc_model> $<TARGET_FILE:pollyufc_support>

@@ -14,6 +14,10 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#ifndef SYS_pidfd_open
+#define SYS_pidfd_open 434 /* Linux 5.3, which is newer than the headers of RHEL 8. */
+#endif
+
 #define DROP_LOG_PERIOD_NS (60 * POLLYUFC_SECOND)
 #define ENERGY_FRESH_NS (100 * POLLYUFC_MS)
 #define ENERGY_PERIOD_NS (60 * POLLYUFC_SECOND)

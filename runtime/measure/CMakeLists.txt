@@ -1,4 +1,8 @@
-find_library(POLLYUFC_PFM_LIBRARY pfm REQUIRED)
+add_library(pollyufc_measure STATIC energy.c frequency.c)
+target_link_libraries(pollyufc_measure PUBLIC pollyufc_model m)
 
-add_library(pollyufc_measure STATIC counters.c energy.c frequency.c recipes.c)
-target_link_libraries(pollyufc_measure PUBLIC pollyufc_model ${POLLYUFC_PFM_LIBRARY} m)
+# Only the command reads counters, so the governor builds without libpfm.
+if(has_command)
+  target_sources(pollyufc_measure PRIVATE counters.c recipes.c)
+  target_link_libraries(pollyufc_measure PUBLIC pollyufc::pfm)
+endif()

@@ -1,16 +1,16 @@
 #!/bin/bash
 # The checks of the packages that are too slow for every change. Nothing is installed in the system.
 #
-#   test/package/rebuilds.sh BUILD [deb] [fetch] [no-llvm]
+#   test/package/rebuilds.sh BUILD [deb] [git] [fetch] [no-llvm]
 #
-# deb unpacks BUILD's .deb files; fetch takes the last commit through FetchContent; no-llvm builds
-# for a compute node with gcc. The first two must give a downstream program that is capped.
+# deb unpacks BUILD's .deb files; git installs a clone of the last commit; fetch takes it through
+# FetchContent. Each must give a program that is capped. no-llvm builds for a compute node with gcc.
 set -euo pipefail
 
 [ $# -ge 1 ] || { sed -n '2,7s/^# \?//p' "$0" >&2; exit 2; }
 build=$(realpath "$1")
 shift
-[ $# -gt 0 ] || set -- deb fetch no-llvm
+[ $# -gt 0 ] || set -- deb git fetch no-llvm
 inputs=$(realpath "$(dirname "$0")/Inputs")
 project=$(realpath "$inputs/../../..")
 work=$(mktemp -d)
@@ -23,6 +23,17 @@ downstream_check() {
   "$inputs/is-capped" downstream/product
 }
 
+# The README's commands, with the installation in the folder $1.
+commands_check() (
+  export PATH=$1/bin:$PATH POLLYUFC_SYSFS_ROOT=$PWD/none POLLYUFC_STATE_DIR=$PWD/state
+  pollyufc-clang -O3 "$inputs/downstream/product.c" -o wrapped
+  "$inputs/is-capped" ./wrapped
+  pollyufc-clang -O3 -g "$project/examples/two_nests.c" -mllvm -pollyufc-machine=broadwell
+  pollyufc run --simulate --trace trace.json -- ./a.out
+  grep -q '"cat": *"region"' trace.json
+  pollyufc report trace.json -o page.html
+)
+
 check_deb() {
   cpack --config "$build/CPackConfig.cmake" -B "$PWD"
   for package in pollyufc-runtime pollyufc; do
@@ -33,6 +44,17 @@ check_deb() {
   grep -q 'pollyufc-runtime (= .*clang-22.*libllvm22\|libllvm22.*pollyufc-runtime (=' pollyufc.depends
   grep -qx 'ExecStart=/usr/bin/pollyufc-governor serve' root/usr/lib/systemd/system/pollyufc.service
   downstream_check -DCMAKE_PREFIX_PATH="$PWD/root/usr"
+  commands_check "$PWD/root/usr"
+}
+
+check_git() {
+  git clone --quiet "file://$project" clone
+  CC=clang-22 CXX=clang++-22 cmake -S clone -B clone/build -G Ninja -DPOLLYUFC_TESTS=OFF \
+    -DPOLLYUFC_WERROR=ON
+  cmake --build clone/build
+  cmake --install clone/build --prefix "$PWD/root"
+  rm -rf clone
+  commands_check "$PWD/root"
 }
 
 check_fetch() {

@@ -96,7 +96,7 @@ static void runtime_add(GStrvBuilder *command, const struct pollyufc_line *line)
   g_autofree char *runtime = pollyufc_prefix_path(runtime_file(line));
   g_strv_builder_add(command, "-Wl,--push-state,--as-needed");
   if (line->platform.is_static)
-    g_strv_builder_add_many(command, "-Xlinker", runtime, "-lm", NULL);
+    g_strv_builder_add_many(command, "-Xlinker", runtime, "-lm", "-lpthread", "-ldl", NULL);
   else
     shared_runtime_add(command, runtime, line);
   if (line->openmp_library)

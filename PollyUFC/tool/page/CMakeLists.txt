@@ -1,4 +1,5 @@
-find_file(POLLYUFC_CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js NO_DEFAULT_PATH
+find_file(POLLYUFC_CHART_JS chart.min.js
+  PATH_SUFFIXES share/javascript/chart.js lib/node_modules/chart.js/dist
   DOC "The minified Chart.js 3 that report pages carry")
 set(library "")
 if(POLLYUFC_CHART_JS)
