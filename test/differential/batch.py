@@ -29,10 +29,13 @@ CACHES = {"profile-caches": (4, None), "small-caches": (4, "8K:8,64K:8"),
           "tiny-caches": (2, "2K:4,16K:8")}
 SCHEDULES = {"auto": 60, "interchanged": 14, "jammed": 6, "strip-mined": 2, "tiled": 5, "packed": 4,
              "tiled-twice": 2, "time-tiled": 2, "polly": 2}
-# Shapes to which a forced schedule applies, where few do.
-FITTING_SHAPES = {"time-tiled": ["time-steps"], "packed": ["transposed-product", "dot-products"],
-                  "strip-mined": ["normalise", "two-matrix-vectors"],
-                  "tiled-twice": ["product", "transpose"]}
+# Forms that give a forced schedule something to do. Each is favoured in half of the functions.
+FITTING_FORMS = {
+    "time-tiled": ["time-steps"],
+    "packed": ["transposed-product", "dot-products", "aligned-struct", "constant-sizes", "float"],
+    "strip-mined": ["normalise", "two-matrix-vectors"],
+    "tiled-twice": ["product", "transpose"],
+}
 
 
 @functools.cache
@@ -116,11 +119,10 @@ class Batch:
     def case(self, number):
         """Depends on no other function, so a seed and a number reproduce it."""
         dice = Dice(f"{self.seed}.{number}", self.forced)
+        dice.favoured = [form for form in FITTING_FORMS.get(self.schedule, [])
+                         if dice.random() < 0.5]
         f = self.language(f"f{number}", dice, self)
-        shapes = SHAPES | self.language.SHAPES
-        if self.schedule in FITTING_SHAPES and dice.random() < 0.5:
-            shapes = {name: SHAPES[name] for name in FITTING_SHAPES[self.schedule]}
-        body = dice.row(shapes)(f)
+        body = dice.row(SHAPES | self.language.SHAPES)(f)
         values = inputs.draw_values(f)
         return Case(f.name, f.write(body, values), inputs.write_calls(f, values),
                     dice.forms | self.dice.forms)

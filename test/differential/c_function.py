@@ -76,7 +76,7 @@ class CFunction(Function):
         self.may_overlap = not self.is_restrict and not self.layout.is_global
         self.has_spaces = (self.layout.takes_qualifiers and not self.element.intrinsic
                            and self.COMPILER == "clang" and dice.takes("address-space", 0.06))
-        self.has_odd_cells = dice.takes("odd-cells", 0.6 if settings.schedule == "packed" else 0.07)
+        self.has_odd_cells = dice.takes("odd-cells", 0.07)
         self.libm_use = None
         if self.element.name in ("double", "float") and dice.takes("libm", settings.libm_share):
             self.libm_use = dice.form({"used-call": 5, "errno": 2,
@@ -223,9 +223,11 @@ class CFunction(Function):
         """A call of libm whose result is used seldom or never, but which may set errno."""
         if self.libm_use != "unused-call" or not self.counters:
             return []
-        i = self.dice.choice(self.counters)
+        i, j = self.dice.choice(self.counters), self.counters[0]
+        ends = [str(k.size.name if k.size else 99) for k in (i, j)]
         name = self.dice.choice(self.libm_names)
-        test = self.dice.choice([f"{i} > {i.size.name if i.size else 99}"] * 2 + [f"{i} == 3"])
+        test = self.dice.choice([f"(long){i} + {j} > (long){ends[0]} + {ends[1]}"] * 3
+                                + [f"{i} > {ends[0]}", f"{i} == 3"])
         return [f"{{ double r = {name}({LIBM[name].format(operands[0])});",
                 f"  if ({test}) {target} = r; }}"]
 

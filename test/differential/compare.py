@@ -103,6 +103,8 @@ class Comparison:
                             limit_seconds=3 * MAX_COMPILE_SECONDS + len(cases))
         if done.returncode:
             return Object(done.stderr[:1500] or f"status {done.returncode}", done.seconds)
+        if not cases:
+            return Object("", done.seconds)
         return Object("", done.seconds, self.read_frames(side, done.stderr),
                       self.read_schedules(report) if side == "plugin" else None)
 
