@@ -28,16 +28,26 @@ add_library(PollyUFC MODULE
   output/Figures.cpp
   output/Printer.cpp
   output/Remarks.cpp
-  output/Report.cpp output/ReportFile.cpp
+  output/Report.cpp
+  output/ReportFile.cpp
   polly/Ast.cpp
-  polly/Draft.cpp
+  polly/Buffers.cpp
+  polly/Errno.cpp
+  polly/ExactSizes.cpp
+  polly/Limit.cpp
   polly/LoopMarks.cpp
+  polly/NewCode.cpp
+  polly/Notes.cpp
   polly/PhaseMarkers.cpp
+  polly/Phases.cpp
+  polly/Profitability.cpp
+  polly/Reschedule.cpp
+  polly/Rounding.cpp
   polly/Schedule.cpp
   polly/ScopNest.cpp
-  polly/ScopStage.cpp
-  polly/Simplification.cpp
   polly/StatementMarkers.cpp
+  polly/Transplant.cpp
+  polly/Workarounds.cpp
   region/Nest.cpp
   region/Session.cpp
   region/SizeValues.cpp

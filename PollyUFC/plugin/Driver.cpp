@@ -6,7 +6,7 @@
 #include "plugin/emit/Site.h"
 #include "plugin/loops/LoopRegions.h"
 #include "plugin/output/Figures.h"
-#include "plugin/polly/ScopStage.h"
+#include "plugin/polly/Reschedule.h"
 #include "plugin/support/Annotations.h"
 
 #include "llvm/Analysis/LoopInfo.h"
@@ -17,12 +17,6 @@
 
 using namespace llvm;
 using namespace pollyufc;
-
-/// Lets a later run of the plugin, on bitcode, see that a function has its calls.
-static constexpr StringLiteral DoneAttribute = "pollyufc-instrumented";
-
-/// Polly puts this on the functions that it outlines for threads.
-static constexpr StringLiteral OutlinedAttribute = "polly.skip.fn";
 
 /// The model knows nothing of an accelerator or a virtual machine.
 static bool isCPU(const Triple &Target) {
@@ -66,7 +60,7 @@ std::vector<Function *> Driver::select(Module &M) const {
   std::vector<Function *> Selected;
   for (Function &F : M)
     if ((!Only || Only == &F) && !F.isDeclarationForLinker() && !F.isPresplitCoroutine() &&
-        !F.hasFnAttribute(DoneAttribute) && !F.hasFnAttribute(OutlinedAttribute) &&
+        !F.hasFnAttribute(DoneAttribute) && !isOutlinedByPolly(F) &&
         !F.hasFnAttribute(Attribute::Naked))
       Selected.push_back(&F);
   return Selected;
@@ -78,13 +72,13 @@ static bool mayTransform(const Function &F, const Settings &Options) {
          !isLeftAlone(F);
 }
 
-void Driver::runEarly(Module &M, FunctionAnalysisManager &FAM) {
-  if (!start(M))
+void Driver::runEarly(Module &M, FunctionAnalysisManager &FAM, bool Reschedules) {
+  if (!start(M) || !Reschedules)
     return;
   auto Deferred = findAnnotatedCallees(M);
   for (Function *F : select(M))
     if (mayTransform(*F, State->Options) && !Deferred.contains(F))
-      transformScops(*F, Canonicalize, FAM, *State);
+      rescheduleNests(*F, &Canonicalize, FAM, *State);
   widenAttributes(M);
 }
 
@@ -98,8 +92,7 @@ void Driver::instrument(Function &F, FunctionAnalysisManager &FAM) {
     return skipLoops(F, FAM, Reason::Annotated);
   if (F.hasOptNone())
     return skipLoops(F, FAM, Reason::NotOptimized);
-  FunctionPassManager Nothing;
-  if (mayTransform(F, State->Options) && transformScops(F, Nothing, FAM, *State))
+  if (mayTransform(F, State->Options) && rescheduleNests(F, nullptr, FAM, *State))
     CleanUp.run(F, FAM);
   instrumentLoops(F, FAM, *State);
 }

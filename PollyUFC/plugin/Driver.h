@@ -15,8 +15,8 @@ public:
   Driver(llvm::FunctionPassManager Canonicalize, llvm::FunctionPassManager CleanUp)
       : Canonicalize(std::move(Canonicalize)), CleanUp(std::move(CleanUp)) {}
 
-  /// Before inlining, hoisting and loop idioms take SCoPs apart.
-  void runEarly(llvm::Module &M, llvm::FunctionAnalysisManager &FAM);
+  /// Before inlining, hoisting and loop idioms take SCoPs apart. Annotations are read in any case.
+  void runEarly(llvm::Module &M, llvm::FunctionAnalysisManager &FAM, bool Reschedules);
 
   /// After inlining and before the vectoriser: the SCoPs that inlining has made, and then every
   /// other loop nest.

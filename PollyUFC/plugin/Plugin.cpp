@@ -1,11 +1,10 @@
 // The plugin's places in LLVM's pipelines.
 #include "plugin/Driver.h"
+#include "plugin/polly/Reschedule.h"
 
-#include "polly/Canonicalization.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Plugins/PassPlugin.h"
-#include "llvm/Transforms/Scalar/SROA.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 
 using namespace llvm;
@@ -43,12 +42,8 @@ struct PolyUFCFunctionPass : PassInfoMixin<PolyUFCFunctionPass> {
 };
 
 std::shared_ptr<Driver> makeDriver(PassBuilder &Builder, OptimizationLevel Level) {
-  ModulePassManager Unused;
-  FunctionPassManager Canonicalize;
-  Canonicalize.addPass(SROAPass(SROAOptions::ModifyCFG));
-  Canonicalize.addPass(polly::buildCanonicalicationPassesForNPM(Unused, Level));
   return std::make_shared<Driver>(
-      std::move(Canonicalize),
+      buildCanonicalization(Level),
       Builder.buildFunctionSimplificationPipeline(Level, ThinOrFullLTOPhase::None));
 }
 
@@ -93,6 +88,23 @@ bool isLinkStep(ThinOrFullLTOPhase Phase) {
          Phase == ThinOrFullLTOPhase::FullLTOPostLink;
 }
 
+/// PassBuilder has no accessor for its PGO options, but an explicit instantiation may name them.
+const std::optional<PGOOptions> &getPGOOptions(const PassBuilder &Builder);
+template <auto Member> struct PGOAccessor {
+  friend const std::optional<PGOOptions> &getPGOOptions(const PassBuilder &Builder) {
+    return Builder.*Member;
+  }
+};
+template struct PGOAccessor<&PassBuilder::PGOOpt>;
+
+/// A profile's counters are placed after the early stage, and a profile fits only the control flow
+/// that it was made of. So loops are then rescheduled only in the middle.
+bool matchesProfileToCode(const PassBuilder &Builder) {
+  const std::optional<PGOOptions> &PGO = getPGOOptions(Builder);
+  return PGO && (is_contained({PGOOptions::IRInstr, PGOOptions::IRUse}, PGO->Action) ||
+                 PGO->CSAction != PGOOptions::NoCSAction);
+}
+
 /// The stages of the pipeline that is being built.
 struct Pipeline {
   const PassBuilder *Builder;
@@ -109,11 +121,15 @@ void registerPlaces(PassBuilder &Builder, const std::shared_ptr<Pipeline> &Share
           makeDriver(Builder, Level == OptimizationLevel::O0 ? OptimizationLevel::O1 : Level);
     return Shared->Stages;
   };
-  Builder.registerPipelineEarlySimplificationEPCallback(
-      [Join](ModulePassManager &Passes, OptimizationLevel Level, ThinOrFullLTOPhase Phase) {
-        if (auto Stages = Join(Level, Phase); Stages && Level != OptimizationLevel::O0)
-          Passes.addPass(PolyUFCPass([Stages](Module &M, auto &FAM) { Stages->runEarly(M, FAM); }));
-      });
+  Builder.registerPipelineEarlySimplificationEPCallback([Join, &Builder](ModulePassManager &Passes,
+                                                                         OptimizationLevel Level,
+                                                                         ThinOrFullLTOPhase Phase) {
+    if (auto Stages = Join(Level, Phase); Stages && Level != OptimizationLevel::O0)
+      Passes.addPass(
+          PolyUFCPass([Stages, Reschedules = !matchesProfileToCode(Builder)](Module &M, auto &FAM) {
+            Stages->runEarly(M, FAM, Reschedules);
+          }));
+  });
   Builder.registerOptimizerEarlyEPCallback([Join](ModulePassManager &Passes,
                                                   OptimizationLevel Level,
                                                   ThinOrFullLTOPhase Phase) {

@@ -1,8 +1,8 @@
 #include "plugin/polly/Ast.h"
 
+#include "plugin/polly/Options.h"
 #include "plugin/polly/ScopNest.h"
 #include "plugin/polly/Tuning.h"
-#include "plugin/support/Settings.h"
 
 #include "polly/ScopInfo.h"
 #include "llvm/Support/CommandLine.h"
@@ -53,30 +53,11 @@ isl_bool findVectorLoops(isl_ast_node *Node, void *User) {
 /// Dependences that ran out of quota at once. Given real ones, Polly's generator also finds each
 /// loop's least dependence distance, which it only prints, and which can take many minutes.
 polly::DependenceAnalysis::Result makeUnknownDependences(polly::Scop &S) {
-  auto *Option = pollyufc::findPollyOption<int>("polly-dependences-computeout");
-  SaveAndRestore Operations(Option->getValue(), 1);
+  SaveAndRestore Operations(
+      pollyufc::getPollyOption<int>("polly-dependences-computeout").getValue(), 1);
   polly::DependenceAnalysis::Result Unknown = polly::runDependenceAnalysis(S);
   Unknown.getDependences(polly::Dependences::AL_Statement);
   return Unknown;
-}
-
-/// Drops the limits of the parameters' types, which simplify no loop but put isl's arithmetic on
-/// numbers of many words.
-isl::set dropTypeLimits(isl::set Context) {
-  isl::set Kept = isl::set::universe(Context.get_space());
-  isl_basic_set *Hull = isl_set_plain_unshifted_simple_hull(Context.release());
-  Hull = isl_basic_set_remove_divs(Hull);
-  auto Keep = [](isl_constraint *Constraint, void *User) {
-    isl::set &Kept = *static_cast<isl::set *>(User);
-    if (std::abs(pollyufc_val_to_double(isl_constraint_get_constant_val(Constraint))) < 0x1p24)
-      Kept = isl::manage(isl_set_add_constraint(Kept.release(), Constraint));
-    else
-      isl_constraint_free(Constraint);
-    return isl_stat_ok;
-  };
-  isl_basic_set_foreach_constraint(Hull, Keep, &Kept);
-  isl_basic_set_free(Hull);
-  return Kept;
 }
 
 /// Has isl alone generate the loops, to see that it comes to an end.
@@ -103,10 +84,6 @@ std::unique_ptr<IslAstInfo> buildWithinQuota(polly::Scop &S) {
 
 std::unique_ptr<IslAstInfo>
 pollyufc::buildAst(polly::Scop &S, polly::DependenceAnalysis::Result &Deps, bool IsTuned) {
-  // The wider context stays. The loops may run a statement only beyond the old one, and Polly
-  // makes no address for an access that is outside its context.
-  if (IsTuned)
-    S.setContext(dropTypeLimits(S.getContext()));
   std::unique_ptr<IslAstInfo> Ast = buildWithinQuota(S);
   if (!Ast)
     return nullptr;

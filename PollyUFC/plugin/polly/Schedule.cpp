@@ -1,7 +1,10 @@
 #include "plugin/polly/Schedule.h"
 
 #include "plugin/polly/LoopMarks.h"
+#include "plugin/polly/Options.h"
+#include "plugin/polly/Rounding.h"
 #include "plugin/polly/ScopNest.h"
+#include "plugin/polly/Workarounds.h"
 
 #include "polly/CodeGen/LoopGenerators.h"
 #include "polly/PruneUnprofitable.h"
@@ -9,8 +12,6 @@
 #include "polly/ScopInfo.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/TargetTransformInfo.h"
-#include "llvm/IR/InstIterator.h"
-#include "llvm/IR/Module.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/SaveAndRestore.h"
 
@@ -51,33 +52,26 @@ cl::opt<unsigned long> Quota("pollyufc-tuning-quota",
                              cl::desc("isl operations for each step of the search for a schedule"));
 
 cl::opt<unsigned> BufferBytes("pollyufc-buffer-bytes", cl::init(128 * 1024),
-                              cl::desc("The largest buffer that a schedule may put on the stack"));
+                              cl::desc("The largest buffer that a schedule may use"));
 // NOLINTEND(bugprone-throwing-static-initialization)
 
 constexpr unsigned MaxBufferBytes = 1 << 28;
-
-bool callsItself(const Function &F) {
-  return any_of(instructions(F), [&](const Instruction &I) {
-    const auto *Call = dyn_cast<CallBase>(&I);
-    // While a draft of a function is at work, the original has lent it its name.
-    const Function *Callee = Call ? Call->getCalledFunction() : nullptr;
-    return Callee && (Callee == &F || !Callee->hasName());
-  });
-}
 
 /// The team's size is known only when the program runs. Loops are divided so that this many have
 /// work.
 constexpr int AssumedThreads = 4;
 
 /// The loops of a function that LLVM may vectorise get the target's widest preferred vectors.
-pollyufc_target describeTarget(const Function &F, const TargetTransformInfo &TTI) {
+pollyufc_target describeTarget(const Function &F, const TargetTransformInfo &TTI,
+                               const Settings &Options) {
   pollyufc_target Target{};
   Target.vector_bytes =
       TTI.getRegisterBitWidth(TargetTransformInfo::RGK_FixedWidthVector).getFixedValue() / 8;
   Target.registers = TTI.getNumberOfRegisters(TTI.getRegisterClassForType(/*Vector=*/true));
-  Target.has_fma = !F.getParent()->getTargetTriple().isX86() ||
-                   F.getFnAttribute("target-features").getValueAsString().contains("+fma");
-  Target.buffer_bytes = callsItself(F) ? 0 : std::min<unsigned>(BufferBytes, MaxBufferBytes);
+  Target.has_fma = hasFusedMultiplyAdd(F);
+  // Without an operating system, a pool would take all its memory at once.
+  Target.buffer_bytes =
+      Options.Link == LinkKind::None ? 0 : std::min<unsigned>(BufferBytes, MaxBufferBytes);
   Target.threads = 1;
   if (isPollyFlagSet("polly-parallel"))
     Target.threads = polly::PollyNumThreads > 0 ? polly::PollyNumThreads : AssumedThreads;
@@ -101,22 +95,6 @@ bool hasLoopPragma(Scop &S) {
            return S.contains(L) && L->getLoopID() &&
                   any_of(drop_begin(L->getLoopID()->operands()), IsPragma);
          });
-}
-
-/// DeLICM limits its writes to the sizes at which the program is defined, which would put a test
-/// into the innermost loop and cut every dependence in two.
-void dropNeedlessGuards(Scop &S) {
-  isl::set Defined = S.getBestKnownDefinedBehaviorContext();
-  for (polly::ScopStmt &Stmt : S)
-    for (MemoryAccess *Access : Stmt)
-      if (Access->hasNewAccessRelation()) {
-        isl::map Relation = Access->getLatestAccessRelation().gist_params(Defined);
-        Access->setNewAccessRelation(Relation);
-        // An instance whose read has no element lies beyond those sizes too. Polly's code
-        // generator crashes if it gets a loop of its own.
-        if (Access->isRead() && Stmt.getDomain().is_subset(Relation.domain()).is_false())
-          Stmt.restrictDomain(Stmt.getDomain().intersect(Relation.domain()));
-      }
 }
 
 bool canExpand(Scop &S, const polly::ScopArrayInfo &Scalar) {
@@ -197,7 +175,7 @@ public:
     pollyufc_tuning_options Options = {FirstLevel,
                                        SecondLevel,
                                        RegisterLevel,
-                                       Strategy != POLLYUFC_STRATEGY_COUNT,
+                                       isScheduleForced(),
                                        Strategy,
                                        Quota,
                                        {markLoop, scheduleWithPolly, this}};
@@ -218,10 +196,8 @@ private:
   /// Without its patterns, Polly changes nothing but the schedule tree.
   static isl_schedule *scheduleWithPolly(void *Self) {
     Chooser &This = *static_cast<Chooser *>(Self);
-    auto *Option = findPollyOption<bool>("polly-pattern-matching-based-opts");
-    if (!Option)
-      return nullptr;
-    SaveAndRestore Patterns(Option->getValue(), false);
+    SaveAndRestore Patterns(getPollyOption<bool>("polly-pattern-matching-based-opts").getValue(),
+                            false);
     isl::schedule Original = This.S.getScheduleTree();
     polly::runIslScheduleOptimizer(This.S, &This.TTI, This.Deps);
     isl::schedule Found = This.S.getScheduleTree();
@@ -262,11 +238,13 @@ Scheduled keepBecause(const char *Why) {
 
 } // namespace
 
+bool pollyufc::isScheduleForced() { return Strategy != POLLYUFC_STRATEGY_COUNT; }
+
 Scheduled pollyufc::chooseSchedule(Scop &S, polly::DependenceAnalysis::Result &Deps,
                                    TargetTransformInfo &TTI, const Settings &Options) {
   Chooser Choosing(S, Deps, TTI);
   bool Tunes = Options.Transform == TransformKind::Tuned;
-  pollyufc_target Target = describeTarget(S.getFunction(), TTI);
+  pollyufc_target Target = describeTarget(S.getFunction(), TTI, Options);
   if (hasLoopPragma(S))
     return Tunes ? keepBecause("a pragma says how to transform its loops") : Choosing.followPolly();
   if (Tunes) {

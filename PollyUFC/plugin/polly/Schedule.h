@@ -19,6 +19,9 @@ struct Scheduled {
   isl::schedule Tuned;
 };
 
+/// Whether the user has named the candidate to take.
+bool isScheduleForced();
+
 /// Sets the schedule tree of \p S, and says whether code should be generated from it.
 Scheduled chooseSchedule(polly::Scop &S, polly::DependenceAnalysis::Result &Deps,
                          llvm::TargetTransformInfo &TTI, const Settings &Options);

@@ -1,6 +1,6 @@
 #include "plugin/polly/ScopNest.h"
 
-#include "plugin/support/Settings.h"
+#include "plugin/polly/Options.h"
 
 #include "polly/DependenceInfo.h"
 #include "polly/ScopInfo.h"

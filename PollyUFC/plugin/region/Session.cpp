@@ -27,8 +27,10 @@ static std::string getSourceName(StringRef Symbol) {
 }
 
 /// Flang gives every module the same name.
+bool pollyufc::isFortran(const Module &M) { return M.getSourceFileName() == "FIRModule"; }
+
 std::string pollyufc::findSourceFile(const Module &M) {
-  if (M.getSourceFileName() != "FIRModule")
+  if (!isFortran(M))
     return M.getSourceFileName();
   if (auto Units = M.debug_compile_units(); !Units.empty()) {
     SmallString<256> Path((*Units.begin())->getFilename());

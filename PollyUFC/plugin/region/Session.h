@@ -24,6 +24,9 @@ enum class Fallback { Unused = 1, Runs };
 /// A SCoP that keeps its order. The value is its place in Session::KeptSchedules.
 constexpr char KeptProperty[] = "pollyufc.kept";
 
+/// Lets a later run of the plugin, on bitcode, see that a function needs nothing more.
+constexpr char DoneAttribute[] = "pollyufc-instrumented";
+
 /// A place in the source.
 struct Place {
   std::string Function;
@@ -38,6 +41,8 @@ struct Place {
 
 /// \p Location, moved out of any library header that was inlined there.
 llvm::DebugLoc findUsersLocation(const llvm::DebugLoc &Location);
+
+bool isFortran(const llvm::Module &M);
 
 /// The file that \p M was compiled from or, where only its symbols are known, the first of them.
 std::string findSourceFile(const llvm::Module &M);
@@ -92,6 +97,8 @@ struct Session {
   std::deque<RegionRecord> Regions;
   std::vector<SkippedNest> Skipped;
   std::vector<ScheduleChoice> KeptSchedules;
+  /// The nests that were given to Polly.
+  unsigned NestsTried = 0;
 
   explicit Session(Settings Options) : Options(std::move(Options)) {}
 

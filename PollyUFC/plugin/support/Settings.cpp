@@ -13,6 +13,9 @@ namespace {
 
 constexpr unsigned MaxThreads = 65536;
 
+/// Several times what any of the kernels takes, and short enough not to pass for a stall.
+constexpr double DefaultPollySeconds = 2.5;
+
 // NOLINTBEGIN(bugprone-throwing-static-initialization): this is how LLVM registers options.
 cl::OptionCategory Category("PolyUFC options");
 
@@ -34,6 +37,7 @@ Option ParamsOption("pollyufc-params", "n=1000,m=50", "Run-time sizes, for the r
 Option CachesOption("pollyufc-caches", "32K:8,1M:16", "Plain LRU caches in place of the profile's");
 Option ReportOption("pollyufc-report", "path", "A file or folder for the JSON report");
 Option QuotaOption("pollyufc-analysis-quota", "operations", "isl's work on one region");
+Option TimeOption("pollyufc-time-limit", "seconds", "Polly's CPU time for one SCoP");
 // NOLINTEND(bugprone-throwing-static-initialization)
 
 Error readMachine(Settings &Out) {
@@ -111,6 +115,14 @@ Error readCounts(Settings &Out) {
   return readCount(QuotaOption, 1UL << 40, Out.AnalysisQuota);
 }
 
+Error readTimeLimit(Settings &Out) {
+  Out.PollySeconds = DefaultPollySeconds;
+  if (TimeOption.empty() || (!StringRef(TimeOption).trim().getAsDouble(Out.PollySeconds) &&
+                             Out.PollySeconds >= 0.001 && Out.PollySeconds <= 300))
+    return Error::success();
+  return TimeOption.refuse("'" + TimeOption + "' is not a number of seconds from 0.001 to 300");
+}
+
 Error readParams(Settings &Out) {
   for (StringRef Item : split(StringRef(ParamsOption), ',')) {
     if (Item.trim().empty())
@@ -130,7 +142,8 @@ Error readParams(Settings &Out) {
 
 Expected<Settings> Settings::read() {
   Settings Out{};
-  for (auto *Step : {readMachine, readPolicy, readTransform, readLink, readCounts, readParams})
+  for (auto *Step :
+       {readMachine, readPolicy, readTransform, readLink, readCounts, readTimeLimit, readParams})
     if (Error Failure = Step(Out))
       return Failure;
   Out.ReportPath = ReportOption;
@@ -138,14 +151,4 @@ Expected<Settings> Settings::read() {
   if (*Out.Machine.doubt && !(MachineOption.empty() && ReportOption.empty()))
     errs() << "pollyufc: note: " << Out.Machine.doubt << "\n";
   return Out;
-}
-
-bool pollyufc::isPollyFlagSet(StringRef Name) {
-  cl::opt<bool> *Flag = findPollyOption<bool>(Name);
-  return Flag && *Flag;
-}
-
-void pollyufc::disableStockPolly() {
-  if (cl::opt<bool> *Flag = findPollyOption<bool>("polly"))
-    *Flag = false;
 }

@@ -5,7 +5,6 @@
 #include "plugin/support/Model.h"
 
 #include "llvm/ADT/StringMap.h"
-#include "llvm/Support/CommandLine.h"
 #include "llvm/Support/Error.h"
 
 namespace pollyufc {
@@ -32,20 +31,11 @@ struct Settings {
   llvm::StringMap<int64_t> Params;
   std::string ReportPath;
   unsigned long AnalysisQuota;
+  /// The CPU time that Polly may take over one SCoP.
+  double PollySeconds;
 
   static llvm::Expected<Settings> read();
 };
-
-/// One of Polly's options, which has the type \p T, or null.
-template <typename T> llvm::cl::opt<T> *findPollyOption(llvm::StringRef Name) {
-  return static_cast<llvm::cl::opt<T> *>(llvm::cl::getRegisteredOptions().lookup(Name));
-}
-
-/// Whether one of Polly's boolean options, such as "polly-parallel", is on.
-bool isPollyFlagSet(llvm::StringRef Name);
-
-/// Stops `-mllvm -polly` from running Polly a second time, after us.
-void disableStockPolly();
 
 } // namespace pollyufc
 

@@ -1,0 +1,335 @@
+#include "plugin/polly/Phases.h"
+
+#include "plugin/emit/Calls.h"
+#include "plugin/polly/Ast.h"
+#include "plugin/polly/Buffers.h"
+#include "plugin/polly/Errno.h"
+#include "plugin/polly/ExactSizes.h"
+#include "plugin/polly/Limit.h"
+#include "plugin/polly/LoopMarks.h"
+#include "plugin/polly/NewCode.h"
+#include "plugin/polly/Options.h"
+#include "plugin/polly/PhaseMarkers.h"
+#include "plugin/polly/Rounding.h"
+#include "plugin/polly/Schedule.h"
+#include "plugin/polly/ScopNest.h"
+#include "plugin/polly/StatementMarkers.h"
+#include "plugin/polly/Transplant.h"
+#include "plugin/polly/Workarounds.h"
+
+#include "polly/CodeGen/CodeGeneration.h"
+#include "polly/CodeGen/LoopGenerators.h"
+#include "polly/CodePreparation.h"
+#include "polly/DeLICM.h"
+#include "polly/ForwardOpTree.h"
+#include "polly/ScopInfo.h"
+#include "polly/Simplify.h"
+#include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/Analysis/AssumptionCache.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/OptimizationRemarkEmitter.h"
+#include "llvm/Analysis/ScalarEvolutionExpressions.h"
+#include "llvm/Analysis/TargetTransformInfo.h"
+#include "llvm/Transforms/Utils/LoopUtils.h"
+
+using namespace llvm;
+using namespace pollyufc;
+using polly::Scop;
+
+namespace {
+
+/// A loop's place in the function's preorder, which lasts through the canonicalization.
+constexpr char NumberProperty[] = "pollyufc.number";
+
+/// A quota counts isl's operations, but each of them costs more the more pieces a set has.
+constexpr int MaxDomainPieces = 6;
+
+bool hasManyCases(polly::ScopStmt &Stmt) {
+  return isl_set_n_basic_set(Stmt.getDomain().get()) > MaxDomainPieces;
+}
+
+/// As in a[130 * (130 * i + j) + k], where rows of a run-time length may run into each other.
+bool hasFlatSubscripts(polly::ScopStmt &Stmt) {
+  isl::set Domain = Stmt.getDomain();
+  auto IsFlat = [](const SCEV *Subscript) {
+    unsigned Counters = 0;
+    return Subscript && SCEVExprContains(Subscript, [&](const SCEV *Part) {
+             return isa<SCEVAddRecExpr>(Part) && ++Counters > 2;
+           });
+  };
+  return Domain.involves_dims(isl::dim::param, 0, Domain.dim(isl::dim::param).release()) &&
+         any_of(Stmt, [&](auto *Access) { return any_of(Access->subscripts(), IsFlat); });
+}
+
+/// ForwardOpTree and DeLICM first work out what every element holds at every time, even with no
+/// scalar to move. With remainders or flat subscripts, their quotas let that take minutes.
+bool canMoveScalars(Scop &S) {
+  auto WritesScalar = [](polly::ScopStmt &Stmt) {
+    return any_of(Stmt,
+                  [](auto *Access) { return Access->isWrite() && Access->isLatestScalarKind(); });
+  };
+  auto IsHard = [](polly::ScopStmt &Stmt) {
+    return isl_set_involves_locals(Stmt.getDomain().get()) || hasFlatSubscripts(Stmt);
+  };
+  return any_of(S, WritesScalar) && none_of(S, IsHard);
+}
+
+/// Whether the sizes that were given for the report lead to the source's version of \p S.
+bool failsRunTimeChecks(Scop &S, const ExactSizes &Exact, const Nest &Described,
+                        const RegionRecord &Record) {
+  if (any_of(Record.Sources, [](const auto &Source) { return !Source.second; }))
+    return false;
+  isl::set Passing = S.getAssumedContext().intersect(Exact.Box);
+  isl::set Failing = S.getInvalidContext().unite(Exact.Misread);
+  for (auto [Size, Value] : zip(Described.Sizes, Record.Sizes))
+    for (isl::set *Sizes : {&Passing, &Failing})
+      if (int Place = Sizes->find_dim_by_id(isl::dim::param, Size.Id); Place >= 0)
+        *Sizes = isl::manage(isl_set_fix_val(Sizes->release(), isl_dim_param, Place,
+                                             isl::val(S.getIslCtx(), Value).release()));
+  return Passing.subtract(Failing).is_empty().is_true();
+}
+
+void emitCalls(Scop &S, RegionRecord &Record, const Nest &Described,
+               ArrayRef<Instruction *> Places) {
+  Value *Threads = nullptr;
+  if (Record.IsParallel && polly::PollyNumThreads > 0)
+    Threads =
+        ConstantInt::get(Type::getInt32Ty(Places.front()->getContext()), polly::PollyNumThreads);
+  else if (Record.IsParallel)
+    Threads = emitTeamQuery("omp_get_max_threads", Places.front());
+  auto Expand = [&](const SCEV *E, Instruction *At) { return expandBefore(S, E, At); };
+  emitEnter(Record, Described, 0, Threads, Expand, Places.front());
+  for (unsigned Phase = 1; Phase + 1 < Places.size(); ++Phase)
+    emitSwitch(Record, Phase, Places[Phase]);
+  emitExit(Record, Places.back());
+}
+
+class Runner {
+public:
+  Runner(Function &F, FunctionAnalysisManager &FAM, Session &State, Limit &Within)
+      : F(F), FAM(FAM), State(State), Within(Within) {}
+
+  std::vector<KeptLoop> run(const PollysWork &Work) {
+    Additions Added(*F.getParent());
+    setPollysDefaults();
+    numberLoops(Work.Nests);
+    propagateConstantArguments(F);
+    pinContractions(F);
+    FAM.invalidate(F, PreservedAnalyses::none());
+    if (Work.Canonicalize)
+      Work.Canonicalize->run(F, FAM);
+    if (Work.MovesErrnoCalls)
+      Errno.hide(F, FAM);
+    SmallVector<Instruction *> Fences = fenceOffScops();
+    visitScops();
+    for (Instruction *Fence : Fences)
+      Fence->eraseFromParent();
+    Errno.reveal(nullptr);
+    applyLoopMarks(F);
+    for (Function *Outlined : Added.outlined())
+      applyLoopMarks(*Outlined);
+    return std::move(Kept);
+  }
+
+private:
+  /// The phases of one SCoP. Returns whether it has new code, and says why in \p Choice.
+  bool runPhases(Scop &S, RegionInfo &RI, ScheduleChoice &Choice) {
+    auto Keep = [&](const char *Why) { return Choice.Note = Why, false; };
+    if (const char *Why = findUnsupportedCode(S))
+      return Keep(Why);
+    if (any_of(S, hasManyCases))
+      return Keep("its loops have too many cases to be reordered quickly");
+    std::optional<ExactSizes> Exact = findExactSizes(S);
+    if (!Exact)
+      return Keep("its integers could not be shown not to wrap");
+    assumeSmallLimits(S, Exact->Box);
+
+    polly::runSimplify(S, 0);
+    if (canMoveScalars(S) && polly::runForwardOpTree(S))
+      polly::runSimplify(S, 1);
+    if (canMoveScalars(S) && polly::runDeLICM(S))
+      polly::runSimplify(S, 1);
+    if (S.isEmpty() || !canDescribe(S))
+      return Keep("it has block transfers, or more parts than a summary holds");
+
+    polly::DependenceAnalysis::Result Deps = polly::runDependenceAnalysis(S);
+    Scheduled Result = chooseSchedule(S, Deps, FAM.getResult<TargetIRAnalysis>(F), State.Options);
+    Choice = Result.Choice;
+    if (!Choice.Generate)
+      return false;
+
+    bool IsTuned = !Result.Tuned.is_null();
+    Stopwatch Time;
+    isl::schedule Schedule = S.getScheduleTree();
+    Nest Described = describeScop(S, IsTuned ? Result.Tuned : Schedule);
+    if (!Errno.keepsErrno(S, Described.IsParallel))
+      Within.giveUp(LostErrno);
+    RegionRecord *Record = addRegion(S, Described, Time.seconds());
+    if (!Record)
+      return Keep("its new loops could not be modelled");
+    Record->Schedule = Choice;
+    Record->IsUnused = failsRunTimeChecks(S, *Exact, Described, *Record);
+
+    auto Buffers = filter_to_vector(S.arrays(), [](auto *Array) { return !Array->getBasePtr(); });
+    PhaseMarkers Markers(S, Schedule, findPhases(Schedule));
+    std::unique_ptr<polly::IslAstInfo> Ast = buildAst(S, Deps, IsTuned);
+    if (!Ast) {
+      State.Regions.pop_back();
+      return Keep("generating its new loops ran out of the quota");
+    }
+    Additions Added(*F.getParent());
+    Errno.reveal(&S);
+    generateCode(S, RI, *Ast, Described, *Record);
+    std::vector<Instruction *> Places = Markers.takePlaces();
+    if (Places.empty() || !guardBySizes(S, *Exact))
+      Within.giveUp(InvalidCode);
+    dropStaleClaims(S, Added.outlined());
+    emitCalls(S, *Record, Described, Places);
+    moveToPool(S, Buffers);
+    return true;
+  }
+
+  LoopInfo &loops() const { return FAM.getResult<LoopAnalysis>(F); }
+
+  static std::optional<int> numberOf(const Loop *L) {
+    return getOptionalIntLoopAttribute(L, NumberProperty);
+  }
+
+  void numberLoops(ArrayRef<PromisingNest> Nests) {
+    for (auto [Number, L] : enumerate(loops().getLoopsInPreorder())) {
+      addStringMetadataToLoop(L, NumberProperty, Number);
+      for (const PromisingNest &Nest : Nests)
+        if (Nest.Root->contains(L))
+          Weights[Number] = Nest.Root == L ? Nest.Weight : 0;
+    }
+  }
+
+  bool isPromising(const Loop *L) const {
+    return L && (Weights.count(numberOf(L).value_or(-1)) || isPromising(L->getParentLoop()));
+  }
+
+  /// Promising nests that follow each other share a SCoP, as long as it stays light.
+  SmallVector<Instruction *> fenceOffScops() {
+    SmallVector<Instruction *> Fences;
+    unsigned Weight = 0;
+    for (Loop *L : loops().getLoopsInPreorder()) {
+      auto Own = Weights.find(numberOf(L).value_or(-1));
+      unsigned Added = Own == Weights.end() ? 0 : Own->second;
+      if (!isPromising(L) || Weight + Added > MaxScopWeight) {
+        Fences.push_back(fenceOff(*L, /*Before=*/isPromising(L)));
+        Weight = 0;
+      }
+      Weight += Added;
+    }
+    erase(Fences, nullptr);
+    return Fences;
+  }
+
+  SmallVector<Loop *> findLoops(const Region &R) const {
+    SmallVector<Loop *> Found;
+    for (BasicBlock *Block : R.blocks())
+      if (loops().isLoopHeader(Block) && R.contains(loops().getLoopFor(Block)))
+        Found.push_back(loops().getLoopFor(Block));
+    return Found;
+  }
+
+  void visitScops() {
+    auto &DT = FAM.getResult<DominatorTreeAnalysis>(F);
+    polly::runCodePreparation(F, &DT, &loops(), nullptr);
+    PreservedAnalyses Preserved;
+    Preserved.preserve<DominatorTreeAnalysis>();
+    Preserved.preserve<LoopAnalysis>();
+    FAM.invalidate(F, Preserved);
+    auto &AA = FAM.getResult<AAManager>(F);
+    auto &SE = FAM.getResult<ScalarEvolutionAnalysis>(F);
+    auto &Remarks = FAM.getResult<OptimizationRemarkEmitterAnalysis>(F);
+    AssumptionCache Assumptions(F);
+    forgetAssumptions(Assumptions);
+
+    Within.start(std::nullopt, State.Options.PollySeconds);
+    // Detection changes the regions, so they must not be the cached ones.
+    RegionInfo RI = RegionInfoAnalysis().run(F, FAM);
+    polly::ScopDetection Detection(DT, SE, loops(), RI, AA, Remarks);
+    Detection.detect(F);
+    polly::ScopInfo Scops(F.getDataLayout(), Detection, SE, loops(), AA, DT, Assumptions, Remarks);
+    bool Generated = false;
+    for (const Region *R : SmallVector<const Region *>(Detection.begin(), Detection.end())) {
+      SmallVector<Loop *> Loops = findLoops(*R);
+      // Generating one SCoP can spoil the next, so each is checked again.
+      if (!hasNest(*R, Loops) || !Detection.isMaxRegionInScop(*R, /*Verify=*/Generated))
+        continue;
+      Within.start(numberOf(Loops.front()), State.Options.PollySeconds);
+      ScheduleChoice Choice;
+      if (Scop *S = Scops.getScop(R); S && runPhases(*S, RI, Choice)) {
+        Generated = true;
+        Scops.invalidate();
+      } else {
+        keep(Loops, std::move(Choice));
+      }
+    }
+    Within.stop();
+  }
+
+  static bool hasNest(const Region &R, ArrayRef<Loop *> Loops) {
+    return any_of(Loops, [&](const Loop *L) {
+      return isPollyFlagSet("polly-parallel") ||
+             (L->getParentLoop() && R.contains(L->getParentLoop()));
+    });
+  }
+
+  void keep(ArrayRef<Loop *> Loops, ScheduleChoice Choice) {
+    Choice.Generate = false;
+    Choice.Name = ScheduleChoice().Name;
+    unsigned Schedule = State.KeptSchedules.size();
+    for (Loop *L : Loops) {
+      addStringMetadataToLoop(L, KeptProperty, Schedule);
+      if (std::optional<int> Number = numberOf(L))
+        Kept.push_back({unsigned(*Number), Schedule});
+    }
+    State.KeptSchedules.push_back(std::move(Choice));
+  }
+
+  RegionRecord *addRegion(Scop &S, const Nest &Described, double DescribingSeconds) {
+    if (!Described.fitsSummary() || Described.Schedule.is_null())
+      return nullptr;
+    SizeValues Values(F, *S.getSE(), State.Options.Params);
+    RegionRecord *Record = State.addRegion(F, Described, Values);
+    if (Record)
+      Record->AnalysisSeconds += DescribingSeconds;
+    return Record;
+  }
+
+  /// Polly forbids vectorising the loops that it falls back to. Here they serve small sizes too,
+  /// so they get their metadata back.
+  void generateCode(Scop &S, RegionInfo &RI, polly::IslAstInfo &Ast, const Nest &Described,
+                    const RegionRecord &Record) {
+    SmallVector<Loop *> Loops = findLoops(S.getRegion());
+    auto Ids = map_to_vector(Loops, [](const Loop *L) { return L->getLoopID(); });
+    for (auto [Number, Statement] : enumerate(Described.Statements))
+      markStatement(*static_cast<polly::ScopStmt *>(Statement.Id.get_user()), Record.Id, Number);
+    polly::runCodeGeneration(S, RI, Ast);
+    tagMarkedStatements(*F.getParent());
+    for (auto [L, Id] : zip(Loops, Ids)) {
+      L->setLoopID(Id);
+      addStringMetadataToLoop(L, FallbackProperty,
+                              unsigned(Record.IsUnused ? Fallback::Runs : Fallback::Unused));
+    }
+  }
+
+  Function &F;
+  FunctionAnalysisManager &FAM;
+  Session &State;
+  Limit &Within;
+  ErrnoCalls Errno;
+  /// The loops of promising nests by number, with a nest's weight at its root.
+  std::map<int, unsigned> Weights;
+  std::vector<KeptLoop> Kept;
+};
+
+} // namespace
+
+std::vector<KeptLoop> pollyufc::runPhases(Function &F, const PollysWork &Work,
+                                          FunctionAnalysisManager &FAM, Session &State,
+                                          Limit &Within) {
+  return Runner(F, FAM, State, Within).run(Work);
+}

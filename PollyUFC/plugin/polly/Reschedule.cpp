@@ -1,0 +1,155 @@
+#include "plugin/polly/Reschedule.h"
+
+#include "plugin/emit/Calls.h"
+#include "plugin/polly/Limit.h"
+#include "plugin/polly/Notes.h"
+#include "plugin/polly/Options.h"
+#include "plugin/polly/Phases.h"
+#include "plugin/polly/Rounding.h"
+#include "plugin/polly/Schedule.h"
+#include "plugin/polly/Transplant.h"
+#include "plugin/region/Session.h"
+#include "plugin/support/Callees.h"
+
+#include "polly/Canonicalization.h"
+#include "polly/ScopDetection.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/ScalarEvolution.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/Transforms/Scalar/SROA.h"
+#include "llvm/Transforms/Utils/LoopUtils.h"
+
+using namespace llvm;
+using namespace pollyufc;
+
+namespace {
+
+/// A nest costs Polly many times what it costs LLVM, so generated code must not bring hundreds.
+constexpr unsigned MaxNestsInFunction = 16, MaxNestsInModule = 128;
+
+/// After this many SCoPs have passed the limit, the rest of their function is not tried.
+constexpr unsigned MaxFailures = 2;
+
+/// Loops that OpenMP divides keep their order: Polly would see one thread's share as the whole.
+bool mayHaveScops(Function &F) {
+  return none_of(F, [](const BasicBlock &Block) { return Block.hasAddressTaken(); }) &&
+         none_of(instructions(F), isRuntimeCall) && none_of(instructions(F), startsWorksharing);
+}
+
+/// A lone loop has no other order, but Polly may give it to threads.
+std::vector<PromisingNest> findNests(Function &F, FunctionAnalysisManager &FAM,
+                                     const Settings &Options) {
+  const LoopInfo &LI = FAM.getResult<LoopAnalysis>(F);
+  bool IsParallel = isPollyFlagSet("polly-parallel");
+  auto IsDeep = [&](const Loop *L) { return IsParallel || !L->isInnermost(); };
+  if (none_of(LI, IsDeep) || !mayHaveScops(F))
+    return {};
+  bool TakesAll = IsParallel || Options.Transform == TransformKind::Polly || isScheduleForced();
+  return findPromisingNests(F, FAM, TakesAll, IsParallel ? 1 : 2);
+}
+
+class Rescheduler {
+public:
+  Rescheduler(Function &F, FunctionPassManager *Canonicalize, FunctionAnalysisManager &FAM,
+              Session &State, std::vector<PromisingNest> Nests)
+      : F(F), FAM(FAM), State(State), Loops(FAM.getResult<LoopAnalysis>(F).getLoopsInPreorder()),
+        Work{std::move(Nests), Canonicalize} {}
+
+  bool run() {
+    if (const char *Why = findLooseRounding(F, FAM))
+      keepFrom(0, Why);
+    keepFrom(std::min(MaxNestsInFunction, MaxNestsInModule - State.NestsTried),
+             "its function or its file has more nests than are tried");
+    State.NestsTried += Work.Nests.size();
+    for (unsigned Failures = 0; !Work.Nests.empty();) {
+      LimitedRun Result = runWithinLimit([&](Limit &L, raw_ostream &Out) { runChild(L, Out); });
+      if (MDNode *Sent = Result.Output ? receiveTransplant(F, *Result.Output) : nullptr)
+        return adopt(*Sent);
+      if (Result.Reached.Reason == LostErrno)
+        Work.MovesErrnoCalls = false;
+      else
+        keepAfterFailure(Result, ++Failures == MaxFailures);
+    }
+    return false;
+  }
+
+private:
+  void runChild(Limit &Within, raw_ostream &Out) {
+    Donor Sender(F);
+    size_t RegionCount = State.Regions.size(), KeptCount = State.KeptSchedules.size();
+    Notes Sent;
+    Sent.KeptLoops = runPhases(F, Work, FAM, State, Within);
+    append_range(Sent.Regions, drop_begin(State.Regions, RegionCount));
+    append_range(Sent.KeptSchedules, drop_begin(State.KeptSchedules, KeptCount));
+    if (!Sender.write(encode(Sent, F.getContext()), !Sent.Regions.empty(), Out))
+      Within.giveUp(InvalidCode);
+  }
+
+  bool adopt(const MDNode &Encoded) {
+    Notes Sent = decodeNotes(Encoded);
+    append_range(State.KeptSchedules, Sent.KeptSchedules);
+    if (Sent.Regions.empty()) {
+      for (KeptLoop Kept : Sent.KeptLoops)
+        addStringMetadataToLoop(Loops[Kept.Number], KeptProperty, Kept.Schedule);
+      return false;
+    }
+    FAM.clear(F, F.getName());
+    for (RegionRecord &Record : Sent.Regions)
+      State.Regions.emplace_back(std::move(Record)).Start.Holder = &F;
+    return true;
+  }
+
+  void keepAfterFailure(const LimitedRun &Result, bool KeepsAll) {
+    std::string Why = Result.RanOutOfTime ? "Polly passed its limit of CPU time"
+                                          : "Polly failed on it" +
+                                                (Result.Cause.empty() ? "" : ": " + Result.Cause);
+    const Loop *Culprit = Result.Reached.Step ? Loops[*Result.Reached.Step] : nullptr;
+    auto Guilty = find_if(Work.Nests,
+                          [&](const PromisingNest &Nest) { return Nest.Root->contains(Culprit); });
+    if (KeepsAll || Guilty == Work.Nests.end())
+      return keepFrom(0, Why);
+    std::rotate(Guilty, std::next(Guilty), Work.Nests.end());
+    keepFrom(Work.Nests.size() - 1, Why);
+  }
+
+  /// Takes the nests from \p First on out of the work.
+  void keepFrom(size_t First, StringRef Why) {
+    if (First >= Work.Nests.size())
+      return;
+    for (const PromisingNest &Nest : drop_begin(Work.Nests, First))
+      for (Loop *L : Nest.Root->getLoopsInPreorder())
+        addStringMetadataToLoop(L, KeptProperty, State.KeptSchedules.size());
+    State.KeptSchedules.emplace_back().Note = Why;
+    Work.Nests.resize(First);
+  }
+
+  Function &F;
+  FunctionAnalysisManager &FAM;
+  Session &State;
+  SmallVector<Loop *, 4> Loops;
+  PollysWork Work;
+};
+
+} // namespace
+
+bool pollyufc::rescheduleNests(Function &F, FunctionPassManager *Canonicalize,
+                               FunctionAnalysisManager &FAM, Session &State) {
+  if (Canonicalize && contractsByDefault(F))
+    return false;
+  std::vector<PromisingNest> Nests = findNests(F, FAM, State.Options);
+  return !Nests.empty() && Rescheduler(F, Canonicalize, FAM, State, std::move(Nests)).run();
+}
+
+FunctionPassManager pollyufc::buildCanonicalization(OptimizationLevel Level) {
+  ModulePassManager Unused;
+  FunctionPassManager Passes;
+  Passes.addPass(SROAPass(SROAOptions::ModifyCFG));
+  Passes.addPass(polly::buildCanonicalicationPassesForNPM(Unused, Level));
+  return Passes;
+}
+
+bool pollyufc::isOutlinedByPolly(const Function &F) {
+  return F.hasFnAttribute(polly::PollySkipFnAttr);
+}
+
+void pollyufc::disableStockPolly() { getPollyOption<bool>("polly") = false; }

@@ -1,0 +1,111 @@
+#include "plugin/polly/Workarounds.h"
+
+#include "plugin/polly/Tuning.h"
+
+#include "polly/ScopInfo.h"
+#include "llvm/Analysis/AssumptionCache.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/Support/CommandLine.h"
+
+using namespace llvm;
+using namespace pollyufc;
+using polly::MemoryAccess;
+using polly::Scop;
+using polly::ScopStmt;
+
+void pollyufc::setPollysDefaults() {
+  static constexpr std::pair<StringLiteral, StringLiteral> Defaults[] = {
+      {"polly-optree-max-ops", "200000"},
+      {"polly-delicm-max-ops", "200000"},
+      // No quota stops the transitive closure of a reduction's dependences.
+      {"polly-detect-reductions", "false"},
+      // findExactSizes does their work, on fewer and smaller sets.
+      {"polly-ignore-integer-wrapping", "true"},
+      {"polly-ignore-parameter-bounds", "true"}};
+  for (auto [Name, Value] : Defaults)
+    if (cl::Option *Option = cl::getRegisteredOptions().lookup(Name);
+        Option->getNumOccurrences() == 0)
+      Option->addOccurrence(0, Name, Value);
+  // Hoisted loads would run before the test of the sizes that their addresses depend on.
+  polly::PollyInvariantLoadHoisting = false;
+}
+
+void pollyufc::propagateConstantArguments(Function &F) {
+  if (!F.hasLocalLinkage() || F.hasAddressTaken() || F.use_empty() ||
+      !all_of(F.users(), IsaPred<CallBase>))
+    return;
+  for (Argument &A : F.args()) {
+    auto Passed = map_range(F.users(), [&](User *Call) { return Call->getOperand(A.getArgNo()); });
+    if (isa<ConstantInt>(*Passed.begin()) && all_equal(Passed))
+      A.replaceAllUsesWith(*Passed.begin());
+  }
+}
+
+/// A call would not do: Polly assumes that one under a condition never runs.
+Instruction *pollyufc::fenceOff(Loop &L, bool Before) {
+  BasicBlock *Block = Before ? L.getLoopPredecessor() : L.getHeader();
+  return Block ? new FenceInst(Block->getContext(), AtomicOrdering::Acquire, SyncScope::System,
+                               Block->getTerminator()->getIterator())
+               : nullptr;
+}
+
+void pollyufc::forgetAssumptions(AssumptionCache &Assumptions) {
+  for (Value *Assumption : SmallVector<Value *>(Assumptions.assumptions()))
+    if (Assumption)
+      Assumptions.unregisterAssumption(cast<AssumeInst>(Assumption));
+}
+
+const char *pollyufc::findUnsupportedCode(Scop &S) {
+  constexpr uint64_t MaxScopedBytes = 1024;
+  uint64_t ScopedBytes = 0;
+  for (BasicBlock *Block : S.blocks())
+    for (Instruction &I : *Block) {
+      // Polly compares addresses across spaces, and its loops become calls of memset in any.
+      if (isa<LoadInst, StoreInst>(I) && getLoadStoreAddressSpace(&I) != 0)
+        return "it accesses another address space";
+      // Polly deletes the markers, so such arrays would no longer share their part of the frame.
+      if (auto *Marker = dyn_cast<IntrinsicInst>(&I);
+          Marker && Marker->getIntrinsicID() == Intrinsic::lifetime_start)
+        if (auto *Local = dyn_cast<AllocaInst>(Marker->getArgOperand(0)))
+          ScopedBytes += Local->getAllocationSize(I.getDataLayout())
+                             .value_or(TypeSize::getZero())
+                             .getKnownMinValue();
+    }
+  return ScopedBytes > MaxScopedBytes ? "it declares large local arrays" : nullptr;
+}
+
+void pollyufc::assumeSmallLimits(Scop &S, const isl::set &Sizes) {
+  isl::set Kept = isl::set::universe(Sizes.get_space());
+  isl_basic_set *Hull = isl_set_plain_unshifted_simple_hull(Sizes.copy());
+  auto Keep = [](isl_constraint *Constraint, void *User) {
+    isl::set &Kept = *static_cast<isl::set *>(User);
+    if (std::abs(pollyufc_val_to_double(isl_constraint_get_constant_val(Constraint))) < 0x1p24)
+      Kept = isl::manage(isl_set_add_constraint(Kept.release(), Constraint));
+    else
+      isl_constraint_free(Constraint);
+    return isl_stat_ok;
+  };
+  isl_basic_set_foreach_constraint(Hull, Keep, &Kept);
+  isl_basic_set_free(Hull);
+  S.setContext(Kept);
+  S.intersectDefinedBehavior(Kept, polly::AS_ASSUMPTION);
+  // Polly does this itself only when it adds the limits.
+  for (ScopStmt &Stmt : S)
+    Stmt.realignParams();
+  S.setScheduleTree(S.getScheduleTree().align_params(S.getParamSpace()));
+}
+
+void pollyufc::dropNeedlessGuards(Scop &S) {
+  isl::set Defined = S.getBestKnownDefinedBehaviorContext();
+  for (ScopStmt &Stmt : S)
+    for (MemoryAccess *Access : Stmt)
+      if (Access->hasNewAccessRelation()) {
+        isl::map Relation = Access->getLatestAccessRelation().gist_params(Defined);
+        Access->setNewAccessRelation(Relation);
+        // An instance whose read has no element lies beyond those sizes too. Polly's code
+        // generator crashes if it gets a loop of its own.
+        if (Access->isRead() && Stmt.getDomain().is_subset(Relation.domain()).is_false())
+          Stmt.restrictDomain(Stmt.getDomain().intersect(Relation.domain()));
+      }
+}

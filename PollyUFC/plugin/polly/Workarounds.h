@@ -1,0 +1,47 @@
+// Where Polly 22 does not do what we need, and what is done about it.
+#ifndef POLLYUFC_PLUGIN_POLLY_WORKAROUNDS_H
+#define POLLYUFC_PLUGIN_POLLY_WORKAROUNDS_H
+
+#include "llvm/ADT/ArrayRef.h"
+#include "isl/isl-noexceptions.h"
+
+namespace llvm {
+class AssumptionCache;
+class Function;
+class Instruction;
+class Loop;
+} // namespace llvm
+
+namespace polly {
+class Scop;
+}
+
+namespace pollyufc {
+
+/// Sets the options that keep Polly's phases short, except those that the user has set.
+void setPollysDefaults();
+
+/// This early, nothing has yet put in the arguments that every caller gives the same constant.
+void propagateConstantArguments(llvm::Function &F);
+
+/// Polly makes each SCoP as large as it can. None will hold the start of \p L or, with \p Before,
+/// both \p L and the code before it. Returns the instruction that sees to that, or null.
+llvm::Instruction *fenceOff(llvm::Loop &L, bool Before);
+
+/// Polly reads the unsigned comparisons of llvm.assume as signed, and believes them.
+void forgetAssumptions(llvm::AssumptionCache &Assumptions);
+
+/// Null, or in words for the user what Polly would get wrong in \p S.
+const char *findUnsupportedCode(polly::Scop &S);
+
+/// Lets the phases rely on \p Sizes, less the limits of wide types. Those simplify no loop, but put
+/// isl's arithmetic on numbers of many words, whose time no quota counts.
+void assumeSmallLimits(polly::Scop &S, const isl::set &Sizes);
+
+/// DeLICM limits its writes to the sizes at which the program is defined, which would put a test
+/// into the innermost loop and cut every dependence in two.
+void dropNeedlessGuards(polly::Scop &S);
+
+} // namespace pollyufc
+
+#endif
