@@ -162,8 +162,9 @@ static bool governor_check(struct examination *exam) {
   bool answers = pollyufc_control_forecast(control, &exam->status, &error);
   pollyufc_control_close(control);
   if (!answers)
-    return finding_add(exam, "governor", false, "Ask the operator to restart it.", "%s",
-                       error.message);
+    return finding_add(exam, "governor", false,
+                       "Ask the operator to restart it, as after any upgrade.",
+                       "running, but cannot be asked: %s", error.message);
   bool has_device = device_check(exam, "through the governor");
   return settings_check(exam, true) && has_device;
 }
