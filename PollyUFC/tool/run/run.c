@@ -112,7 +112,8 @@ static void result_add_obstacle(json_t *result) {
     return;
   const struct pollyufc_finding *obstacle = pollyufc_diagnose(kind, &diagnosis);
   const char *step = obstacle ? obstacle->step.message : "Run 'pollyufc calibrate'.";
-  if (obstacle && g_str_equal(obstacle->name, "governor"))
+  if (obstacle && g_str_equal(obstacle->name, "governor") &&
+      !strstr(obstacle->detail.message, "governor"))
     pollyufc_fail(&reason, "governor: %.500s", obstacle->detail.message);
   else if (obstacle)
     reason = obstacle->detail;

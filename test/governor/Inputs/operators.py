@@ -116,6 +116,21 @@ class Control(Case):
         self.rig.run("pause")
         self.assertEqual(result(), ["sysfs", False, False, "the governor is paused"])
 
+    def test_run_names_a_job_that_gets_no_cap(self):
+        def reason(*wrapper):
+            work = [*wrapper, os.environ["MARKS"], "a", "1e12", "0", "0.3", "1"]
+            return json.loads(self.rig.run("run", "--json", "--", *work).stdout)["reason"] or ""
+
+        self.rig.write("proc/self/cgroup", "0::/slurmstepd.scope/job_7/step_0/user/task_0")
+        self.assertRegex(reason(), "^no governor is running.*batch job")
+        cpus = sorted(os.sched_getaffinity(0))
+        if len(cpus) < 2:
+            self.skipTest("needs two CPUs")
+        for cpu in cpus:
+            self.rig.add_cpu(cpu, 0)
+        self.rig.serve()
+        until(lambda: "do not cover" in reason("taskset", "-c", str(cpus[0])), "the reason")
+
     def test_each_pause_needs_its_resume(self):
         self.rig.run("pause")
         self.rig.run("pause")
