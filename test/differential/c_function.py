@@ -225,7 +225,8 @@ class CFunction(Function):
             return []
         i, j = self.dice.choice(self.counters), self.counters[0]
         ends = [str(k.size.name if k.size else 99) for k in (i, j)]
-        name = self.dice.choice(self.libm_names)
+        # A root is cheap enough that the order of the loops still matters.
+        name = self.dice.choice(["sqrt"] * 3 + self.libm_names)
         test = self.dice.choice([f"(long){i} + {j} > (long){ends[0]} + {ends[1]}"] * 3
                                 + [f"{i} > {ends[0]}", f"{i} == 3"])
         return [f"{{ double r = {name}({LIBM[name].format(operands[0])});",
