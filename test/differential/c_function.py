@@ -82,6 +82,8 @@ class CFunction(Function):
             self.libm_use = dice.form({"used-call": 5, "errno": 2,
                                        "unused-call": 3 * settings.has_errno})
             self.libm_names = dice.choices(settings.libm_names, k=dice.choice([1, 1, 1, 2]))
+        if self.libm_use == "unused-call":  # Few other nests are rescheduled with such a call.
+            dice.favoured += ["column-sweep", "upward"]
         self.temporaries, self.result = [], "0"
         if not self.is_constant and dice.takes("global-sizes", 0.04):
             self.size_prefix = f"{name}_"
@@ -228,7 +230,7 @@ class CFunction(Function):
         # A root is cheap enough that the order of the loops still matters.
         name = self.dice.choice(["sqrt"] * 3 + self.libm_names)
         test = self.dice.choice([f"(long){i} + {j} > (long){ends[0]} + {ends[1]}"] * 3
-                                + [f"{i} > {ends[0]}", f"{i} == 3"])
+                                + [f"{j} > {ends[1]}", f"{i} == 3"])
         return [f"{{ double r = {name}({LIBM[name].format(operands[0])});",
                 f"  if ({test}) {target} = r; }}"]
 
