@@ -50,7 +50,7 @@ private:
     auto File = MemoryBuffer::getFileAsStream("/proc/" + Twine(Process) + "/cmdline");
     for (StringRef Word : split(File ? (*File)->getBuffer() : "", '\0'))
       if (!Word.empty())
-        Words.push_back(StringSaver(Memory).save(Word).data());
+        Words.push_back(StringSaver(Memory).save(Word).begin());
     consumeError(
         cl::ExpansionContext(Memory, cl::TokenizeGNUCommandLine).expandResponseFiles(Words));
   }

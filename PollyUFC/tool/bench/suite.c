@@ -243,11 +243,13 @@ static const char *heading_name(const char *heading, const char *noun) {
 }
 
 /* A name becomes a folder, an item of a list, and a word on the terminal. */
-static struct pollyufc_section *section_open(GPtrArray *sections, const char *heading, const char *name,
-                                             struct pollyufc_error *error) {
+static struct pollyufc_section *section_open(GPtrArray *sections, const char *heading,
+                                             const char *name, struct pollyufc_error *error) {
   g_autofree char *printable = pollyufc_printable(name);
   if (name[0] == '.' || strpbrk(name, "/,") || !g_str_equal(name, printable)) {
-    pollyufc_fail(error, "the name in [%s] must be printable UTF-8, without '/', ',' or a first '.'", heading);
+    pollyufc_fail(error,
+                  "the name in [%s] must be printable UTF-8, without '/', ',' or a first '.'",
+                  heading);
     return NULL;
   }
   if (!pollyufc_sections_find(sections, name))
@@ -259,8 +261,8 @@ static struct pollyufc_section *heading_open(struct pollyufc_suite *suite, const
                                              struct pollyufc_error *error) {
   const char *kernel = heading_name(heading, "kernel"), *variant = heading_name(heading, "variant");
   if (kernel || variant)
-    return section_open(kernel ? suite->kernels : suite->variants, heading, kernel ? kernel : variant,
-                        error);
+    return section_open(kernel ? suite->kernels : suite->variants, heading,
+                        kernel ? kernel : variant, error);
   struct pollyufc_section *fixed[] = {suite->common, suite->tools, suite->variables};
   for (size_t i = 0; i < G_N_ELEMENTS(fixed); i++)
     if (pollyufc_name_is(heading, fixed[i]->name))
@@ -315,7 +317,8 @@ static bool file_add(struct pollyufc_suite *suite, const char *path, struct poll
   POLLYUFC_AUTO_FILE file = {0};
   return pollyufc_file_read(path, POLLYUFC_INI_MAX_BYTES, &file, error) &&
          pollyufc_ini_parse(file.text, path, entry_check_format, NULL, error) &&
-         pollyufc_ini_parse(file.text, path, entry_add, &reader, error) && pollyufc_ini_parse_headings(file.text, path, heading_add, &reader, error);
+         pollyufc_ini_parse(file.text, path, entry_add, &reader, error) &&
+         pollyufc_ini_parse_headings(file.text, path, heading_add, &reader, error);
 }
 
 struct pollyufc_suite *pollyufc_suite_read(const char *const *paths, struct pollyufc_error *error) {

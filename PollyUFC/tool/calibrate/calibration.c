@@ -104,3 +104,20 @@ void pollyufc_calibration_set_range(struct pollyufc_machine *machine, uint32_t m
   machine->uncore_min_khz = min_khz;
   machine->uncore_max_khz = max_khz;
 }
+
+void pollyufc_calibration_take_range(struct pollyufc_calibration *calibration,
+                                     struct pollyufc_limits range, bool is_nominal) {
+  struct pollyufc_machine *machine = calibration->machine;
+  pollyufc_calibration_set_range(machine, range.min_khz, range.max_khz);
+  if (!is_nominal) {
+    pollyufc_calibration_mark(calibration, &machine->uncore_min_khz);
+    pollyufc_calibration_mark(calibration, &machine->uncore_max_khz);
+    return;
+  }
+  machine->uncore_step_khz = (range.max_khz - range.min_khz) / 2;
+  const void *fields[] = {&machine->uncore_min_khz, &machine->uncore_max_khz,
+                          &machine->uncore_step_khz};
+  for (size_t i = 0; i < sizeof fields / sizeof *fields; i++)
+    pollyufc_machine_mark(machine, fields[i], POLLYUFC_BASIS_ASSUMED,
+                          "it stands for a P-state of the fabric, whose clock was not read");
+}

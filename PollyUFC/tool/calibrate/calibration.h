@@ -3,6 +3,7 @@
 #define POLLYUFC_TOOL_CALIBRATE_CALIBRATION_H
 
 #include "model/work.h"
+#include "protocol/status.h"
 #include "tool/calibrate/microbench.h"
 #include "tool/measure/uncore.h"
 
@@ -38,6 +39,10 @@ bool pollyufc_calibration_sweep(struct pollyufc_calibration *calibration,
 /* Gives a profile another uncore range, and stretches the shapes of its curves over it. */
 void pollyufc_calibration_set_range(struct pollyufc_machine *machine, uint32_t min_khz,
                                     uint32_t max_khz);
+
+/* The same for the device's range, which is marked as measured unless it is nominal (uncore.h). */
+void pollyufc_calibration_take_range(struct pollyufc_calibration *calibration,
+                                     struct pollyufc_limits range, bool is_nominal);
 
 /* Runs a microbenchmark for the calibration's usual time, `weight` times over, and notes any noise.
  */

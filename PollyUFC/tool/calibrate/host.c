@@ -68,15 +68,6 @@ static struct pollyufc_limits range_read(void) {
   return (struct pollyufc_limits){hardware.uncore_min_khz, hardware.uncore_max_khz};
 }
 
-static void range_assume_states(struct pollyufc_machine *machine) {
-  machine->uncore_step_khz = (machine->uncore_max_khz - machine->uncore_min_khz) / 2;
-  const void *fields[] = {&machine->uncore_min_khz, &machine->uncore_max_khz,
-                          &machine->uncore_step_khz};
-  for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
-    pollyufc_machine_mark(machine, fields[i], POLLYUFC_BASIS_ASSUMED,
-                          "it stands for a P-state of the fabric, whose clock was not read");
-}
-
 /* Also gives the profile the uncore's range, where that can be learnt. */
 static struct pollyufc_uncore *uncore_open(enum pollyufc_backend_kind kind,
                                            struct pollyufc_calibration *calibration,
@@ -89,15 +80,8 @@ static struct pollyufc_uncore *uncore_open(enum pollyufc_backend_kind kind,
   struct pollyufc_uncore *uncore = pollyufc_uncore_open(kind, machine, true, error);
   struct pollyufc_limits range =
       uncore ? (struct pollyufc_limits){uncore->min_khz, uncore->max_khz} : range_read();
-  if (range.min_khz < POLLYUFC_RATIO_KHZ || range.min_khz >= range.max_khz)
-    return uncore;
-  pollyufc_calibration_set_range(machine, range.min_khz, range.max_khz);
-  if (uncore && uncore->is_nominal) {
-    range_assume_states(machine);
-  } else {
-    pollyufc_calibration_mark(calibration, &machine->uncore_min_khz);
-    pollyufc_calibration_mark(calibration, &machine->uncore_max_khz);
-  }
+  if (range.min_khz >= POLLYUFC_RATIO_KHZ && range.min_khz < range.max_khz)
+    pollyufc_calibration_take_range(calibration, range, uncore && uncore->is_nominal);
   return uncore;
 }
 

@@ -91,7 +91,7 @@ static bool point_read(const struct pollyufc_table *table, const struct columns 
 
 /* Reads what a row says of its whole sweep. */
 static bool sweep_describe(const struct pollyufc_table *table, const struct columns *columns,
-                           unsigned row, bool is_first, struct pollyufc_sweep *sweep,
+                           unsigned row, struct pollyufc_sweep *sweep,
                            struct pollyufc_error *error) {
   double threads, dram_bytes, chosen_khz;
   if (!pollyufc_table_number(table, row, columns->threads, &threads, error) ||
@@ -104,12 +104,6 @@ static bool sweep_describe(const struct pollyufc_table *table, const struct colu
                                "from 100000 to 12700000");
   const char *source = pollyufc_table_text(table, row, columns->source);
   bool is_simulated = pollyufc_name_is(source, "simulated");
-  bool has_other_threads = threads >= 1 && sweep->threads && threads != sweep->threads;
-  if (has_other_threads || (!is_first && source[0] && is_simulated != sweep->is_simulated))
-    return pollyufc_table_fail(table, row, error,
-                               "an earlier row of '%.60s' has another %s; give each sweep its own "
-                               "name in the column 'program'",
-                               sweep->program, has_other_threads ? "number of threads" : "source");
   if (threads >= 1)
     sweep->threads = threads;
   if (dram_bytes >= 1)
@@ -140,6 +134,23 @@ static unsigned sweep_find_or_add(GPtrArray *sweeps, const char *program) {
   return sweeps->len - 1;
 }
 
+/* Runs with other threads, or on another kind of device, make a sweep of their own. */
+static unsigned row_find_sweep(const struct pollyufc_table *table, const struct columns *columns,
+                               unsigned row, const char *program, GPtrArray *sweeps) {
+  unsigned known = sweeps->len, place = sweep_find_or_add(sweeps, program);
+  const struct pollyufc_sweep *sweep = sweeps->pdata[place];
+  const char *source = pollyufc_table_text(table, row, columns->source);
+  double threads;
+  struct pollyufc_error reported_later;
+  pollyufc_table_number(table, row, columns->threads, &threads, &reported_later);
+  g_autoptr(GString) name = g_string_new(program);
+  if (threads >= 1 && sweep->threads && threads != sweep->threads)
+    g_string_append_printf(name, ", threads: %g", threads);
+  if (place < known && *source && pollyufc_name_is(source, "simulated") != sweep->is_simulated)
+    g_string_append(name, sweep->is_simulated ? ", measured" : ", simulated");
+  return sweep_find_or_add(sweeps, name->str);
+}
+
 /* A row that names no program goes on with the one above, as merged cells are saved. */
 static bool runs_read(struct pollyufc_table *table, const char *path, GPtrArray *sweeps,
                       struct run *runs, struct pollyufc_error *error) {
@@ -157,14 +168,13 @@ static bool runs_read(struct pollyufc_table *table, const char *path, GPtrArray 
   for (unsigned row = 0; row < pollyufc_table_row_count(table); row++) {
     const char *named = pollyufc_table_text(table, row, columns.program);
     program = named[0] ? named : program;
-    unsigned known = sweeps->len;
-    runs[row] = (struct run){.sweep = sweep_find_or_add(sweeps, program), .row = row};
+    runs[row] =
+        (struct run){.sweep = row_find_sweep(table, &columns, row, program, sweeps), .row = row};
     if (sweeps->len > POLLYUFC_MAX_SWEEPS)
       return pollyufc_table_fail(table, row, error, "more than the limit of %d programs",
                                  POLLYUFC_MAX_SWEEPS);
     if (!point_read(table, &columns, row, &runs[row].point, error) ||
-        !sweep_describe(table, &columns, row, sweeps->len > known, sweeps->pdata[runs[row].sweep],
-                        error))
+        !sweep_describe(table, &columns, row, sweeps->pdata[runs[row].sweep], error))
       return false;
   }
   return sweeps->len > 0 || pollyufc_fail(error, "%s: no points below the header", path);

@@ -1,11 +1,11 @@
 #include "tool/measure/trial.h"
 
+#include "measure/frequency.h"
 #include "support/clock.h"
 #include "tool/formats/trace.h"
 #include "tool/measure/trace_folder.h"
 #include "tool/measure/untraced.h"
 #include "tool/support/cli.h"
-#include "measure/frequency.h"
 
 #include <math.h>
 

@@ -9,9 +9,9 @@
 struct pollyufc_uncore {
   uint32_t min_khz;
   uint32_t max_khz;
-  bool is_nominal; /* The frequencies only stand for a fabric's three states, as under HSMP. */
   bool (*hold)(struct pollyufc_uncore *uncore, uint32_t khz, uint32_t *applied_khz,
                struct pollyufc_error *error);
+  bool is_nominal; /* The frequencies only stand for a fabric's three states, as under HSMP. */
 };
 
 /* NULL, with the reason, where the uncore cannot be set. `machine` gives the range of a device that

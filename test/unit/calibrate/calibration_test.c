@@ -17,7 +17,8 @@ static bool test_hold(struct pollyufc_uncore *uncore, uint32_t khz, uint32_t *ap
 /* Returns whether the sweep was taken. */
 static bool calibrate(const struct pollyufc_machine *truth, double noise, unsigned holds,
                       struct pollyufc_machine *machine, struct pollyufc_error *error) {
-  struct test_uncore uncore = {{truth->uncore_min_khz, truth->uncore_max_khz, test_hold}, holds};
+  struct test_uncore uncore = {{truth->uncore_min_khz, truth->uncore_max_khz, test_hold, false},
+                               holds};
   struct pollyufc_calibration calibration = {
       .backend = pollyufc_microbench_open_simulated(truth, noise), .machine = machine};
   pollyufc_calibration_set_range(machine, truth->uncore_min_khz, truth->uncore_max_khz);
@@ -87,7 +88,8 @@ static void a_shared_host_is_told_from_a_lone_one(void **state) {
   (void)state;
   struct pollyufc_machine lone = machine_named("skylake-sp"), shared = lone, machine = lone;
   shared.last_cache_share = 0.3;
-  shared.core_limits = (struct pollyufc_core_limits){2.5, 40};
+  shared.core_limits =
+      (struct pollyufc_core_limits){.instructions_per_cycle = 2.5, .gather_cycles = 40};
   shared.tlb = (struct pollyufc_tlb){1536, 8e-9};
   shared.speeds[1].overlap = 0.9;
   struct pollyufc_error error;
@@ -141,9 +143,35 @@ static void a_limit_without_effect_does_not_make_caps_free(void **state) {
   assert_shape_is_kept(&machine);
 }
 
+static void curves_that_were_never_swept_stay_unused(void **state) {
+  (void)state;
+  struct pollyufc_machine truth = machine_named("skylake-sp"), machine = machine_named("broadwell");
+  machine.uncalibrated = true;
+  struct pollyufc_error error;
+  assert_false(calibrate(&truth, 0, 0, &machine, &error));
+  assert_true(machine.uncalibrated);
+  assert_true(calibrate(&truth, 0, 100, &machine, &error));
+  assert_false(machine.uncalibrated);
+}
+
+static void a_fabric_has_three_assumed_states(void **state) {
+  (void)state;
+  struct pollyufc_machine machine = machine_named("skylake-sp");
+  struct pollyufc_microbench_backend host = {0};
+  struct pollyufc_calibration calibration = {.backend = &host, .machine = &machine};
+  struct pollyufc_limits range = {1200000, 2400000};
+  pollyufc_calibration_take_range(&calibration, range, false);
+  unsigned measured = pollyufc_machine_count_basis(&machine, POLLYUFC_BASIS_MEASURED);
+  pollyufc_calibration_take_range(&calibration, range, true);
+  assert_int_equal(pollyufc_machine_count_basis(&machine, POLLYUFC_BASIS_MEASURED), measured - 2);
+  assert_int_equal(machine.uncore_step_khz, 600000);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(true_curves_are_recovered),
+      cmocka_unit_test(curves_that_were_never_swept_stay_unused),
+      cmocka_unit_test(a_fabric_has_three_assumed_states),
       cmocka_unit_test(write_backs_and_overlap_are_recovered),
       cmocka_unit_test(a_shared_host_is_told_from_a_lone_one),
       cmocka_unit_test(noise_is_told_and_makes_no_curve_fall),
