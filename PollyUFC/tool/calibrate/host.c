@@ -1,6 +1,8 @@
 #include "tool/calibrate/host.h"
 
 #include "governor/backend/backend.h"
+#include "governor/diagnosis.h"
+#include "protocol/control.h"
 #include "protocol/endpoint.h"
 #include "support/sysfs.h"
 #include "tool/calibrate/calibration.h"
@@ -85,6 +87,18 @@ static struct pollyufc_uncore *uncore_open(enum pollyufc_backend_kind kind,
   return uncore;
 }
 
+/* Where there is no device, generic curves serve reports and simulations, and cap nothing. */
+static bool device_is_absent(enum pollyufc_backend_kind kind) {
+  static struct pollyufc_diagnosis diagnosis;
+  struct pollyufc_error ignored;
+  struct pollyufc_control *control = pollyufc_control_open(kind, &ignored);
+  bool has_governor = control;
+  pollyufc_control_close(control);
+  const struct pollyufc_finding *obstacle = pollyufc_diagnose(kind, &diagnosis);
+  return !has_governor && !range_read().max_khz && obstacle &&
+         strcmp(obstacle->name, "device") == 0;
+}
+
 bool pollyufc_host_calibrate(struct pollyufc_machine *machine, bool is_quick,
                              struct pollyufc_error *error) {
   enum pollyufc_backend_kind kind;
@@ -102,6 +116,8 @@ bool pollyufc_host_calibrate(struct pollyufc_machine *machine, bool is_quick,
                                                               : "this machine");
   struct pollyufc_error cause;
   struct pollyufc_uncore *uncore = uncore_open(kind, &calibration, &cause);
+  if (!uncore && device_is_absent(kind))
+    machine->uncalibrated = false;
   pollyufc_calibration_survey(&calibration);
   if (!uncore || !pollyufc_calibration_sweep(&calibration, uncore, &cause))
     pollyufc_calibration_tell(&calibration, "The curves keep assumed shapes: %s", cause.message);
