@@ -16,6 +16,7 @@ add_library(PollyUFC MODULE
   loops/ArrayShapes.cpp
   loops/Edges.cpp
   loops/Examine.cpp
+  loops/Instrumentation.cpp
   loops/LoopFacts.cpp
   loops/LoopNest.cpp
   loops/LoopRegions.cpp

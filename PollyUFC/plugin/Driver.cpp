@@ -69,7 +69,7 @@ std::vector<Function *> Driver::select(Module &M) const {
 /// Under -Os, Polly's second copy of each nest is not what the user asked for.
 static bool mayTransform(const Function &F, const Settings &Options) {
   return Options.Transform != TransformKind::None && !F.hasOptNone() && !F.hasOptSize() &&
-         !isLeftAlone(F);
+         !isLeftAlone(F) && mayCallRuntime(F);
 }
 
 void Driver::runEarly(Module &M, FunctionAnalysisManager &FAM, bool Reschedules) {
@@ -92,6 +92,8 @@ void Driver::instrument(Function &F, FunctionAnalysisManager &FAM) {
     return skipLoops(F, FAM, Reason::Annotated);
   if (F.hasOptNone())
     return skipLoops(F, FAM, Reason::NotOptimized);
+  if (!mayCallRuntime(F))
+    return skipLoops(F, FAM, Reason::CallingConvention);
   if (mayTransform(F, State->Options) && rescheduleNests(F, nullptr, FAM, *State))
     CleanUp.run(F, FAM);
   instrumentLoops(F, FAM, *State);

@@ -5,6 +5,7 @@
 
 #include "plugin/core/LoopAnalyses.h"
 #include "plugin/support/Analysis.h"
+#include "plugin/support/Expressions.h"
 
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/IR/PatternMatch.h"
@@ -21,6 +22,7 @@ constexpr unsigned MaxConditionDepth = 64;
 
 /// A check that does not depend on the nest lies just before it.
 constexpr unsigned MaxStepsOutside = 6;
+constexpr unsigned MaxSteps = 64;
 
 /// A point inside a nest.
 class SamplePoint {
@@ -70,7 +72,7 @@ private:
     if (auto Known = Values.find(S); Known != Values.end())
       return Known->second;
     Values[S] = NAN;
-    double Computed = compute(S);
+    double Computed = isTooLarge(S) ? NAN : compute(S);
     return Values[S] = Computed;
   }
 
@@ -127,10 +129,11 @@ bool isMostly(Value *Condition, bool Outcome, ScalarEvolution &SE) {
 
 bool failsAliasCheck(const BasicBlock &BB, LoopAnalyses &Loops) {
   const Loop *Nest = Loops.LI.getLoopFor(&BB)->getOutermostLoop();
+  unsigned Steps = 0;
   unsigned StepsOutside = 0;
   for (const DomTreeNode *Node = Loops.DT.getNode(&BB); Node->getIDom(); Node = Node->getIDom()) {
     const BasicBlock *Before = Node->getIDom()->getBlock();
-    if (!Nest->contains(Before) && ++StepsOutside > MaxStepsOutside)
+    if (++Steps > MaxSteps || (!Nest->contains(Before) && ++StepsOutside > MaxStepsOutside))
       break;
     const auto *Branch = dyn_cast<BranchInst>(Before->getTerminator());
     if (!Branch || !Branch->isConditional() || Node->getBlock()->getSinglePredecessor() != Before)

@@ -15,7 +15,6 @@ extern "C" {
 #include "llvm/Target/TargetMachine.h"
 
 #include <ctime>
-#include <deque>
 
 using namespace llvm;
 using namespace pollyufc::core;
@@ -114,7 +113,7 @@ std::vector<uint8_t> encode(const Table &T) {
 
 void print(const Table &T, const RegionCode &Region, unsigned Number) {
   int Family = pollyufc_core_family_find(PrintedCpu.c_str());
-  StringRef Name = Region.begin()->second.Main.Code.Header->getParent()->getName();
+  StringRef Name = Region.begin()->second.Main.Code.header()->getParent()->getName();
   errs() << "region " << Number << " in " << Name << " on " << PrintedCpu;
   if (Family < 0 || !T.Cpus[Family].issue_width) {
     errs() << ": no figures\n";
@@ -127,7 +126,7 @@ void print(const Table &T, const RegionCode &Region, unsigned Number) {
     errs() << formatv("  statement {0}: {1} {2} of {3:F0}, span {4}, max {5}: {6:F2} cycles, "
                       "chain {7:F2}, {8:F2} instructions, entry {9:F0}",
                       Row.statement, V.isVector() ? "vector" : "scalar",
-                      V.Code.Innermost ? "loop" : "block", V.Instances, V.Span, Code.MaxIterations,
+                      V.Code.IsLoop ? "loop" : "block", V.Instances, V.Span, Code.MaxIterations,
                       Row.speeds[Family].cycles, Row.speeds[Family].chain_cycles,
                       Row.shape.instructions, Row.shape.entry_instructions);
     if (Row.shape.gathers > 0)
@@ -140,11 +139,12 @@ void print(const Table &T, const RegionCode &Region, unsigned Number) {
 
 CoreTables measureFinalCode(Module &M) {
   TagIndex Tags(M);
-  std::deque<LoopAnalyses> Loops;
   std::vector<Version> Versions;
   for (Function &F : M)
-    if (Tags.isTagged(F))
-      findVersions(Loops.emplace_back(F), Tags, Versions);
+    if (Tags.isTagged(F)) {
+      LoopAnalyses Loops(F);
+      findVersions(Loops, Tags, Versions);
+    }
 
   SnippetModule Snippets(M);
   std::map<unsigned, RegionCode> Regions;

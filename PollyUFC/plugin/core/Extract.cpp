@@ -1,9 +1,9 @@
 #include "plugin/core/Extract.h"
 
-#include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
+#include "llvm/IR/PatternMatch.h"
 #include "llvm/IR/StructuralHash.h"
 #include "llvm/Transforms/Utils/FunctionComparator.h"
 
@@ -15,6 +15,9 @@ namespace {
 /// Limits in IR instructions, which keep the step near a second at worst.
 constexpr unsigned MaxSnippetInstructions = 4000;
 constexpr unsigned MaxModuleInstructions = 30000;
+
+/// The hash of a snippet leaves out much, so unlike ones may share it.
+constexpr unsigned MaxComparisons = 16;
 
 /// How far back the arithmetic of an address is followed out of a loop.
 constexpr unsigned MaxAddressDepth = 6;
@@ -62,15 +65,26 @@ bool refersToGlobal(const Constant &C) {
                 [](const Value *V) { return refersToGlobal(*cast<Constant>(V)); });
 }
 
+/// The back end has shortcuts for zero, powers of two and the like, and for the arguments of calls.
+bool isOrdinaryReal(const Use &Operand) {
+  using namespace PatternMatch;
+  const APFloat *Number;
+  const auto *I = cast<Instruction>(Operand.getUser());
+  const auto *Call = dyn_cast<IntrinsicInst>(I);
+  bool IsFused = Call && is_contained({Intrinsic::fmuladd, Intrinsic::fma}, Call->getIntrinsicID());
+  return (isa<BinaryOperator>(I) || IsFused) && match(Operand.get(), m_APFloat(Number)) &&
+         Number->isNormal() && Number->getExactLog2Abs() == INT_MIN;
+}
+
 /// Builds the function of one snippet.
 class Copier {
 public:
-  Copier(const Snippet &Code, ArrayRef<BasicBlock *> Blocks, Module &M)
-      : Code(Code), Blocks(Blocks), Context(M.getContext()) {
+  Copier(const Snippet &Code, Module &M)
+      : Code(Code), Blocks(Code.Blocks), Members(from_range, Blocks), Context(M.getContext()) {
     auto *Type = FunctionType::get(Type::getVoidTy(Context), PointerType::get(Context, 0), false);
     F = Function::Create(Type, GlobalValue::ExternalLinkage, "pollyufc.snippet", M);
     F->setDoesNotThrow();
-    const Function &Source = *Code.Header->getParent();
+    const Function &Source = *Code.header()->getParent();
     for (StringRef Name : TargetAttributes)
       if (Source.hasFnAttribute(Name))
         F->addFnAttr(Source.getFnAttribute(Name));
@@ -85,20 +99,19 @@ public:
     for (BasicBlock *BB : Blocks)
       for (Instruction &I : *BB)
         if (Value *New = Map.lookup(&I); New && isCopied(I))
-          connect(I, *cast<Instruction>(New));
-    BranchInst::Create(cast<BasicBlock>(Map[Code.Header]), Entry);
-    if (!Code.Innermost)
-      leave(*Code.Header, *cast<BasicBlock>(Map[Code.Header]));
+          connect(*cast<Instruction>(New));
+    BranchInst::Create(cast<BasicBlock>(Map[Code.header()]), Entry);
+    if (!Code.IsLoop)
+      addExit(cast<BasicBlock>(Map[Code.header()]));
+    keepResults();
     return F;
   }
 
 private:
-  bool contains(const BasicBlock *BB) const {
-    return Code.Innermost ? Code.Innermost->contains(BB) : BB == Code.Header;
-  }
+  bool contains(const BasicBlock *BB) const { return Members.contains(BB); }
 
   bool isCopied(const Instruction &I) const {
-    return !emitsNoCode(I) && (Code.Innermost || !(isa<PHINode>(I) || I.isTerminator()));
+    return !emitsNoCode(I) && (Code.IsLoop || !(isa<PHINode>(I) || I.isTerminator()));
   }
 
   static Instruction *bareCopy(const Instruction &I) {
@@ -129,7 +142,7 @@ private:
     if (isa<MetadataAsValue>(V) || (C && !refersToGlobal(*C)))
       return V;
     auto *I = dyn_cast<Instruction>(V);
-    if (!I || !Code.Innermost || Depth == MaxAddressDepth || !isAddressArithmetic(*I))
+    if (!I || !Code.IsLoop || Depth == MaxAddressDepth || !isAddressArithmetic(*I))
       return Map[V] = new LoadInst(V->getType(), F->getArg(0), "", true, Entry);
     Instruction *New = bareCopy(*I);
     for (Use &Operand : New->operands())
@@ -138,19 +151,24 @@ private:
     return Map[V] = New;
   }
 
-  /// Ends the function, keeping alive what the snippet has computed for others when it leaves
-  /// `From`.
-  void leave(const BasicBlock &From, BasicBlock &Exit) {
+  BasicBlock *addExit(BasicBlock *Exit) {
+    ReturnInst::Create(Context, Exit);
+    return Exits.emplace_back(Exit);
+  }
+
+  /// Keeps alive, at each exit, what the snippet has by then computed for others.
+  void keepResults() {
     auto IsOutside = [&](const User *U) {
       const auto *I = cast<Instruction>(U);
-      return !contains(I->getParent()) || (!Code.Innermost && isa<PHINode>(I));
+      return !contains(I->getParent()) || (!Code.IsLoop && isa<PHINode>(I));
     };
+    DominatorTree DT(*F);
     for (const BasicBlock *BB : Blocks)
-      if (Code.DT->dominates(BB, &From))
-        for (const Instruction &I : *BB)
-          if (isCopied(I) && any_of(I.users(), IsOutside))
-            new StoreInst(Map[&I], F->getArg(0), true, &Exit);
-    ReturnInst::Create(Context, &Exit);
+      for (const Instruction &I : *BB)
+        if (isCopied(I) && any_of(I.users(), IsOutside))
+          for (BasicBlock *Exit : Exits)
+            if (DT.dominates(cast<BasicBlock>(Map[BB]), Exit))
+              new StoreInst(Map[&I], F->getArg(0), true, Exit->getTerminator()->getIterator());
   }
 
   void connectPhi(PHINode &Phi) {
@@ -165,16 +183,18 @@ private:
         Phi.removeIncomingValue(I, false);
       }
     }
-    if (Start && Phi.getParent() == Map[Code.Header])
+    if (Start && Phi.getParent() == Map[Code.header()])
       Phi.addIncoming(copyOf(Start), Entry);
   }
 
-  Value *copyOfTarget(const BasicBlock &From, const BasicBlock &To) {
-    if (contains(&To))
-      return Map[&To];
-    BasicBlock *Exit = BasicBlock::Create(Context, "", F);
-    leave(From, *Exit);
-    return Exit;
+  Value *copyOfTarget(const BasicBlock &To) {
+    return contains(&To) ? Map[&To] : addExit(BasicBlock::Create(Context, "", F));
+  }
+
+  /// Numbers the constants, so that snippets that differ only in their coefficients are equal.
+  Value *replaceReal(Value *Real) {
+    return Reals.try_emplace(Real, ConstantFP::get(Real->getType(), 1.1 + Reals.size()))
+        .first->second;
   }
 
   Value *declare(const Function &Callee) {
@@ -183,26 +203,28 @@ private:
         .getCallee();
   }
 
-  void connect(const Instruction &Old, Instruction &New) {
+  void connect(Instruction &New) {
     if (auto *Phi = dyn_cast<PHINode>(&New))
       return connectPhi(*Phi);
     const auto *Call = dyn_cast<CallInst>(&New);
     for (Use &Operand : New.operands()) {
       if (const auto *Target = dyn_cast<BasicBlock>(Operand))
-        Operand = copyOfTarget(*Old.getParent(), *Target);
+        Operand = copyOfTarget(*Target);
       else if (Call && Call->isCallee(&Operand))
         Operand = declare(*cast<Function>(Operand));
       else
-        Operand = copyOf(Operand);
+        Operand = isOrdinaryReal(Operand) ? replaceReal(Operand) : copyOf(Operand);
     }
   }
 
   const Snippet &Code;
   ArrayRef<BasicBlock *> Blocks;
+  SmallPtrSet<const BasicBlock *, 8> Members;
+  SmallVector<BasicBlock *> Exits;
   LLVMContext &Context;
   Function *F;
   BasicBlock *Entry;
-  DenseMap<const Value *, Value *> Map;
+  DenseMap<const Value *, Value *> Map, Reals;
 };
 
 } // namespace
@@ -216,32 +238,31 @@ SnippetModule::SnippetModule(const Module &Source)
 SnippetModule::~SnippetModule() = default;
 
 bool SnippetModule::add(const Snippet &Code) {
-  if (Places.contains(Code.Header))
+  if (Places.contains(Code.header()))
     return true;
-  ArrayRef<BasicBlock *> Blocks =
-      Code.Innermost ? Code.Innermost->getBlocks() : ArrayRef(&Code.Header, 1);
   unsigned Size = 0;
-  for (const BasicBlock *BB : Blocks) {
+  for (const BasicBlock *BB : Code.Blocks) {
     Size += BB->size();
-    if (!all_of(drop_end(*BB, Code.Innermost ? 0 : 1), canCopy))
+    if (!all_of(drop_end(*BB, Code.IsLoop ? 0 : 1), canCopy))
       return false;
   }
   if (Size > MaxSnippetInstructions || InstructionCount + Size > MaxModuleInstructions)
     return false;
 
-  Function *F = Copier(Code, Blocks, *M).run();
-  uint64_t Hash = StructuralHash(*F);
+  Function *F = Copier(Code, *M).run();
+  uint64_t Hash = StructuralHash(*F, /*DetailedHash=*/true);
   GlobalNumberState Numbers;
-  for (const auto &[Key, Known] : make_range(ByHash.equal_range(Hash))) {
+  auto &Alike = ByHash[Hash];
+  for (const auto &Known : ArrayRef(Alike).take_back(MaxComparisons)) {
     if (FunctionComparator(F, Known.first, &Numbers).compare() == 0) {
       F->eraseFromParent();
-      Places[Code.Header] = Known.second;
+      Places[Code.header()] = Known.second;
       return true;
     }
   }
   InstructionCount += Size;
-  unsigned Place = Places[Code.Header] = ByHash.size();
-  ByHash.emplace(Hash, std::pair(F, Place));
+  Places[Code.header()] = Count;
+  Alike.emplace_back(F, Count++);
   return true;
 }
 

@@ -20,15 +20,16 @@ public:
   bool add(const Snippet &Code);
 
   /// The place, among the module's definitions, of a snippet that was added.
-  unsigned placeOf(const Snippet &Code) const { return Places.at(Code.Header); }
+  unsigned placeOf(const Snippet &Code) const { return Places.at(Code.header()); }
 
-  size_t size() const { return ByHash.size(); }
+  size_t size() const { return Count; }
   const llvm::Module &module() const { return *M; }
 
 private:
   std::unique_ptr<llvm::Module> M;
   llvm::DenseMap<const llvm::BasicBlock *, unsigned> Places;
-  std::multimap<uint64_t, std::pair<const llvm::Function *, unsigned>> ByHash;
+  std::map<uint64_t, std::vector<std::pair<const llvm::Function *, unsigned>>> ByHash;
+  unsigned Count = 0;
   unsigned InstructionCount = 0;
 };
 

@@ -3,6 +3,7 @@
 #include "plugin/core/AliasChecks.h"
 #include "plugin/core/Frequency.h"
 #include "plugin/core/LoopAnalyses.h"
+#include "support/assert.h"
 
 #include "llvm/IR/CFG.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -13,6 +14,9 @@ using namespace llvm;
 
 namespace pollyufc::core {
 namespace {
+
+/// Earlier blocks belong to the entries of other loops.
+constexpr unsigned MaxEntryBlocks = 32;
 
 using BlockRuns = MapVector<BasicBlock *, double>;
 
@@ -91,21 +95,25 @@ void shareTime(MutableArrayRef<Version> Versions, const TagIndex &Tags) {
 }
 
 /// The instructions on the way from the enclosing loop to a snippet, and in a loop's exit.
-unsigned countEntryInstructions(const Snippet &Code, const LoopInfo &LI) {
-  const Loop *Parent =
-      Code.Innermost ? Code.Innermost->getParentLoop() : LI.getLoopFor(Code.Header);
+unsigned countEntryInstructions(const Snippet &Code, const LoopAnalyses &Loops) {
+  const LoopInfo &LI = Loops.LI;
+  const Loop *Own = LI.getLoopFor(Code.header());
+  const Loop *Parent = Code.IsLoop ? Own->getParentLoop() : Own;
   if (!Parent)
     return 0;
   OperationCounts Around;
-  if (const BasicBlock *Exit = Code.Innermost ? Code.Innermost->getUniqueExitBlock() : nullptr)
+  if (const BasicBlock *Exit = Code.IsLoop ? Own->getUniqueExitBlock() : nullptr)
     Around.add(*Exit);
-  for (const DomTreeNode *Node = Code.DT->getNode(Code.Header)->getIDom();
-       Node && LI.getLoopFor(Node->getBlock()) == Parent; Node = Node->getIDom())
+  const DomTreeNode *Node = Loops.DT.getNode(Code.header())->getIDom();
+  for (unsigned Count = 0;
+       Node && LI.getLoopFor(Node->getBlock()) == Parent && Count < MaxEntryBlocks;
+       Node = Node->getIDom(), ++Count)
     Around.add(*Node->getBlock());
   return Around.Instructions;
 }
 
-SmallVector<Version> versionsIn(Snippet Code, const BlockRuns &Blocks, const TagIndex &Tags) {
+SmallVector<Version> versionsIn(const Snippet &Code, const Loop &L, const BlockRuns &Blocks,
+                                const TagIndex &Tags) {
   std::map<unsigned, Occurrence> Occurrences;
   OperationCounts Actual;
   unsigned Lanes = 1;
@@ -117,7 +125,7 @@ SmallVector<Version> versionsIn(Snippet Code, const BlockRuns &Blocks, const Tag
     }
   }
   bool HasAccesses = !Occurrences.empty();
-  for (unsigned C : Code.Innermost ? Tags.copiesOf(*Code.Innermost) : SmallVector<unsigned, 2>()) {
+  for (unsigned C : Code.IsLoop ? Tags.copiesOf(L) : SmallVector<unsigned, 2>()) {
     Occurrences[C].Lanes = Lanes;
     Occurrences[C].HasLoopTag = true;
   }
@@ -133,7 +141,7 @@ SmallVector<Version> versionsIn(Snippet Code, const BlockRuns &Blocks, const Tag
     double Instances = Found.instances(C);
     if (Found.HasLoopTag)
       Instances = MostIterations * C.Repeats;
-    else if (Code.Innermost && C.Repeats > 1 && Actual.StoredBytes == 0)
+    else if (Code.IsLoop && C.Repeats > 1 && Actual.StoredBytes == 0)
       Instances = std::max<double>(Instances, C.Repeats);
     if (Instances > 0)
       Versions.push_back({Code, Number, Instances, 1, Found.Lanes, Found.ReadsColumnAsRow,
@@ -141,13 +149,14 @@ SmallVector<Version> versionsIn(Snippet Code, const BlockRuns &Blocks, const Tag
   }
   bool IsJammed =
       any_of(Versions, [&](const Version &V) { return Tags.copies()[V.Copy].Repeats > 1; });
-  if (Code.Innermost && Blocks.size() == 1 && (IsJammed || Actual.StoredBytes == 0 || !HasAccesses))
+  if (Code.IsLoop && Blocks.size() == 1 && (IsJammed || Actual.StoredBytes == 0 || !HasAccesses))
     countByArithmetic(Versions, Actual, HasAccesses, Tags);
   shareTime(Versions, Tags);
   return Versions;
 }
 
 Version withSpan(Version V, const Copy &C) {
+  POLLYUFC_ASSERT(C.Repeats > 0 && V.Instances > 0);
   unsigned Iterations = std::max<long>(std::lround(V.Instances / C.Repeats), 1);
   V.IsUnrolled = C.Repeats > 1 || (C.ExactIterations && Iterations >= C.ExactIterations);
   V.Span = C.Repeats > 1 ? 1 : std::min(Iterations, C.MaxIterations ? C.MaxIterations : Iterations);
@@ -162,10 +171,10 @@ using VersionList = SmallVector<Version, 4>;
 /// vector code is a remainder, or runs only when arrays overlap. While a loop remains, a few scalar
 /// accesses outside it were only hoisted or peeled from it.
 void orderVersions(VersionList &Versions, const Copy &C) {
-  if (any_of(Versions, [](const Version &V) { return V.Code.Innermost; }))
+  if (any_of(Versions, [](const Version &V) { return V.Code.IsLoop; }))
     erase_if(Versions, [&](const Version &V) {
       bool IsWholeLoop = C.MaxIterations && V.Span >= C.MaxIterations;
-      return !V.Code.Innermost && !(V.isVector() && V.Span > 1) && !IsWholeLoop;
+      return !V.Code.IsLoop && !(V.isVector() && V.Span > 1) && !IsWholeLoop;
     });
   auto Rank = [](const Version &V) {
     return std::tuple(V.isVector(), V.Instances, -int64_t(V.Instructions));
@@ -175,9 +184,9 @@ void orderVersions(VersionList &Versions, const Copy &C) {
   // A loop that was unrolled with its exits leaves a block for each trip. The shortest is not
   // typical: the first one's loads may have been hoisted.
   size_t Trips = count_if(Versions, [&](const Version &V) {
-    return !V.Code.Innermost && V.isVector() && V.Instances == Versions.front().Instances;
+    return !V.Code.IsLoop && V.isVector() && V.Instances == Versions.front().Instances;
   });
-  if (Trips > 2 && !Versions.front().Code.Innermost)
+  if (Trips > 2 && !Versions.front().Code.IsLoop)
     std::swap(Versions[0], Versions[Trips / 2]);
 }
 
@@ -233,14 +242,19 @@ void findVersions(LoopAnalyses &Loops, const TagIndex &Tags, std::vector<Version
     const Loop *L = Loops.LI.getLoopFor(&BB);
     if (!L || (L->isInnermost() && L->getHeader() != &BB))
       continue;
-    Snippet Code = {&BB, L->isInnermost() ? L : nullptr, &Loops.DT};
-    BlockRuns Blocks = Code.Innermost ? runsInOneTrip(*L) : BlockRuns();
+    Snippet Code = {{&BB}, L->isInnermost()};
+    if (Code.IsLoop)
+      Code.Blocks.assign(L->block_begin(), L->block_end());
+    BlockRuns Blocks = Code.IsLoop ? runsInOneTrip(*L) : BlockRuns();
     Blocks[&BB] = 1;
-    for (Version &V : versionsIn(Code, Blocks, Tags)) {
-      if (V.isVector() && failsAliasCheck(BB, Loops))
+    std::optional<bool> IsBypassed;
+    for (Version &V : versionsIn(Code, *L, Blocks, Tags)) {
+      if (V.isVector() && !IsBypassed)
+        IsBypassed = failsAliasCheck(BB, Loops);
+      if (IsBypassed == true)
         break;
-      if (Code.Innermost || V.isVector())
-        V.EntryInstructions = countEntryInstructions(Code, Loops.LI);
+      if (Code.IsLoop || V.isVector())
+        V.EntryInstructions = countEntryInstructions(Code, Loops);
       Versions.push_back(V);
     }
   }

@@ -6,19 +6,17 @@
 
 #include <map>
 
-namespace llvm {
-class DominatorTree;
-} // namespace llvm
-
 namespace pollyufc::core {
 
 struct LoopAnalyses;
 
 /// What is timed as a unit: one trip of an innermost loop, or a block outside the innermost loops.
 struct Snippet {
-  llvm::BasicBlock *Header;
-  const llvm::Loop *Innermost; ///< Null for a lone block.
-  const llvm::DominatorTree *DT;
+  /// The header comes first.
+  llvm::SmallVector<llvm::BasicBlock *, 1> Blocks;
+  bool IsLoop;
+
+  llvm::BasicBlock *header() const { return Blocks.front(); }
 };
 
 /// A snippet, seen from one of the statements that it runs.
@@ -52,7 +50,7 @@ struct StatementCode {
 
 using RegionCode = std::map<unsigned, StatementCode>;
 
-/// Appends the function's versions that can run. They refer to its analyses.
+/// Appends the function's versions that can run. They outlast its analyses.
 void findVersions(LoopAnalyses &Loops, const TagIndex &Tags, std::vector<Version> &Versions);
 
 std::map<unsigned, RegionCode> chooseVersions(llvm::ArrayRef<Version> Versions,

@@ -3,9 +3,11 @@
 #include "plugin/emit/Site.h"
 #include "plugin/region/Nest.h"
 #include "plugin/region/Session.h"
+#include "support/assert.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
 
 using namespace llvm;
@@ -28,6 +30,9 @@ static CallInst *emitCall(IRBuilder<> &Builder, StringRef Name, Type *Result,
   Promises.addAttribute(Attribute::NoCallback).addMemoryAttr(Effects);
   AttributeList Attributes = AttributeList::get(Ctx, AttributeList::FunctionIndex, Promises);
   auto Types = map_to_vector(Arguments, [](Value *V) { return V->getType(); });
+  // A static function of the program may have the same name.
+  if (GlobalValue *Own = Caller->getParent()->getNamedValue(Name); Own && Own->hasLocalLinkage())
+    Own->setName(Name + ".local");
   FunctionCallee Callee = Caller->getParent()->getOrInsertFunction(
       Name, FunctionType::get(Result, Types, false), Attributes);
   CallInst *Call = Builder.CreateCall(Callee, Arguments);
@@ -54,6 +59,24 @@ static Value *toInt64(IRBuilder<> &Builder, Value *V) {
   return Builder.CreateIntCast(V, Builder.getInt64Ty(), !V->getType()->isIntegerTy(1));
 }
 
+/// One buffer serves all of a function's calls, so that its frame does not grow with their number.
+/// It is the first instruction, where the next call finds it. An inlined one has a lifetime.
+static AllocaInst *getValueBuffer(Function &F, size_t Count) {
+  constexpr StringLiteral Mark = "pollyufc.values";
+  BasicBlock &Entry = F.getEntryBlock();
+  IRBuilder<> Builder(&Entry, Entry.begin());
+  auto *Wanted = ArrayType::get(Builder.getInt64Ty(), std::max<size_t>(Count, 1));
+  auto *Buffer = dyn_cast<AllocaInst>(&Entry.front());
+  if (!Buffer || !Buffer->getMetadata(Mark) ||
+      any_of(Buffer->users(), IsaPred<LifetimeIntrinsic>)) {
+    Buffer = Builder.CreateAlloca(Wanted, nullptr, Mark);
+    Buffer->setMetadata(Mark, MDNode::get(F.getContext(), {}));
+  } else if (Buffer->getAllocatedType()->getArrayNumElements() < Count) {
+    Buffer->setAllocatedType(Wanted);
+  }
+  return Buffer;
+}
+
 void pollyufc::emitEnter(RegionRecord &Region, const Nest &Described, unsigned Phase,
                          Value *Threads, Expander Expand, Instruction *At) {
   SmallVector<const SCEV *> Wanted;
@@ -63,13 +86,10 @@ void pollyufc::emitEnter(RegionRecord &Region, const Nest &Described, unsigned P
   for (const Nest::Array &Array : ArrayRef(Described.Arrays).take_front(Region.AddressCount))
     Wanted.push_back(Array.Address);
 
-  BasicBlock &Entry = At->getFunction()->getEntryBlock();
-  IRBuilder<> Allocator(&Entry, Entry.begin());
-  Type *Int64 = Allocator.getInt64Ty();
-  AllocaInst *Values = Allocator.CreateAlloca(
-      ArrayType::get(Int64, std::max<size_t>(Wanted.size(), 1)), nullptr, "pollyufc.values");
+  POLLYUFC_ASSERT(Described.fitsSummary() && Phase < Described.Phases.size());
+  AllocaInst *Values = getValueBuffer(*At->getFunction(), Wanted.size());
   IRBuilder<> Builder(At);
-  Builder.CreateLifetimeStart(Values);
+  Type *Int64 = Builder.getInt64Ty();
   for (auto [Index, Expression] : enumerate(Wanted)) {
     Value *V = toInt64(Builder, Expression ? Expand(Expression, At) : nullptr);
     Builder.CreateStore(V, Builder.CreateConstInBoundsGEP1_64(Int64, Values, Index));
@@ -79,7 +99,6 @@ void pollyufc::emitEnter(RegionRecord &Region, const Nest &Described, unsigned P
                       {Values, Builder.getInt32(Phase), Threads ? Threads : Builder.getInt32(1)});
   Call->addParamAttr(1, Attribute::ReadOnly);
   Call->addParamAttr(1, Attribute::getWithCaptureInfo(At->getContext(), CaptureInfo::none()));
-  Builder.CreateLifetimeEnd(Values);
 }
 
 void pollyufc::emitSwitch(RegionRecord &Region, unsigned Phase, Instruction *At) {
@@ -96,6 +115,29 @@ Value *pollyufc::emitTeamQuery(const char *Name, Instruction *At) {
   IRBuilder<> Builder(At);
   return emitCall(Builder, Name, Builder.getInt32Ty(), {},
                   MemoryEffects::inaccessibleMemOnly(ModRefInfo::Ref));
+}
+
+/// Programs define omp_get_thread_num and its like themselves, for builds without OpenMP. These
+/// names are reserved, and belong to the runtime that the construct already calls.
+static Value *emitBoundQuery(StringRef Name, Instruction *At) {
+  IRBuilder<> Builder(At);
+  Value *NoLocation = ConstantPointerNull::get(Builder.getPtrTy());
+  return emitCall(Builder, Name, Builder.getInt32Ty(), NoLocation,
+                  MemoryEffects::inaccessibleMemOnly(ModRefInfo::Ref));
+}
+
+Value *pollyufc::emitThreadNumber(Instruction *At) {
+  return emitBoundQuery("__kmpc_bound_thread_num", At);
+}
+
+Value *pollyufc::emitTeamSize(Instruction *At) {
+  return emitBoundQuery("__kmpc_bound_num_threads", At);
+}
+
+bool pollyufc::mayCallRuntime(const Function &F) {
+  return !is_contained({CallingConv::X86_INTR, CallingConv::PreserveAll, CallingConv::AnyReg},
+                       F.getCallingConv()) &&
+         !F.hasFnAttribute("no_caller_saved_registers") && !F.hasFnAttribute("interrupt");
 }
 
 static StringRef getCalleeName(const Instruction &I) {

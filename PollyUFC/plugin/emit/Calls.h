@@ -29,8 +29,15 @@ void emitEnter(RegionRecord &Region, const Nest &Described, unsigned Phase, llvm
 void emitSwitch(RegionRecord &Region, unsigned Phase, llvm::Instruction *At);
 void emitExit(RegionRecord &Region, llvm::Instruction *At);
 
-/// Calls an OpenMP function such as omp_get_num_threads before \p At.
+/// Calls an OpenMP function such as omp_get_max_threads before \p At.
 llvm::Value *emitTeamQuery(const char *Name, llvm::Instruction *At);
+
+/// Inside a worksharing construct: the thread's number in its team, and the team's size.
+llvm::Value *emitThreadNumber(llvm::Instruction *At);
+llvm::Value *emitTeamSize(llvm::Instruction *At);
+
+/// Not if \p F promises its callers more registers than the runtime keeps.
+bool mayCallRuntime(const llvm::Function &F);
 
 bool isRuntimeCall(const llvm::Instruction &I);
 

@@ -1,5 +1,7 @@
 #include "plugin/loops/AffineBuilder.h"
 
+#include "support/assert.h"
+
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/IR/Dominators.h"
@@ -10,6 +12,12 @@ using namespace pollyufc;
 
 /// The nearest tests are the ones about a nest's sizes.
 static constexpr unsigned MaxTestDistance = 64;
+
+/// A domain with more pieces than this is replaced by its hull.
+static constexpr int MaxPieces = 6;
+
+/// Parts of one condition past these count as tests on data.
+static constexpr unsigned MaxConditionParts = 64;
 
 /// Past this many sizes, tests get no new ones, and count as tests on data.
 static constexpr size_t MaxSizesForTests = POLLYUFC_MAX_SIZES / 2;
@@ -85,6 +93,7 @@ isl::pw_aff AffineBuilder::buildAtom(Atom A, unsigned Depth) {
     return counter(Own - Collapsed.begin(), Depth);
   std::optional<Compound> Parts = Ctx.Math.decompose(A);
   if (!Parts) {
+    POLLYUFC_ASSERT(Current->Root->contains(Ctx.Math.findCountedLoop(A)));
     unsigned BelowRoot =
         Ctx.Math.findCountedLoop(A)->getLoopDepth() - Current->Root->getLoopDepth();
     return counter(BelowRoot + std::max<size_t>(Collapsed.size(), 1) - 1, Depth);
@@ -163,11 +172,31 @@ isl::set AffineBuilder::buildSimpleCondition(const BranchOutcome &Test, unsigned
   return Test.Outcome ? Value.gt_set(constant(0, Depth)) : Value.le_set(constant(0, Depth));
 }
 
+isl::set AffineBuilder::simplify(const isl::set &Domain) {
+  if (isl_set_n_basic_set(Domain.get()) <= 1)
+    return Domain;
+  isl::set Merged = Domain.coalesce();
+  if (isl_set_n_basic_set(Merged.get()) <= MaxPieces)
+    return Merged;
+  Out.IsUpperBound |= !AtEntry;
+  return Merged.simple_hull();
+}
+
 isl::set AffineBuilder::buildCondition(const BranchOutcome &Test, unsigned Depth) {
+  unsigned Budget = MaxConditionParts;
+  return buildLogic(Test, Depth, Budget);
+}
+
+isl::set AffineBuilder::buildLogic(const BranchOutcome &Test, unsigned Depth, unsigned &Budget) {
   using namespace PatternMatch;
+  if (Budget == 0) {
+    Out.IsUpperBound |= !AtEntry;
+    return universe(Depth);
+  }
+  --Budget;
   Value *Left, *Right;
   auto Part = [&](Value *Condition, bool Outcome) {
-    return buildCondition({Condition, Outcome, Test.Where}, Depth);
+    return buildLogic({Condition, Outcome, Test.Where}, Depth, Budget);
   };
   if (match(Test.Condition, m_Not(m_Value(Left))))
     return Part(Left, !Test.Outcome);
@@ -180,7 +209,7 @@ isl::set AffineBuilder::buildCondition(const BranchOutcome &Test, unsigned Depth
   if (isl_ctx_last_error(Isl.get()) == isl_error_quota)
     return {};
   isl::set Second = Part(Right, Test.Outcome);
-  return IsAnd == Test.Outcome ? First.intersect(Second) : First.unite(Second).coalesce();
+  return simplify(IsAnd == Test.Outcome ? First.intersect(Second) : First.unite(Second));
 }
 
 isl::set AffineBuilder::buildEntryCondition() {

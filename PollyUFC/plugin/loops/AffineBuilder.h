@@ -35,6 +35,9 @@ public:
   isl::pw_aff constant(int64_t Value, unsigned Depth) const;
   isl::pw_aff build(const Polynomial &Affine, unsigned Depth);
 
+  /// \p Domain in few convex pieces, or else a convex set around it.
+  isl::set simplify(const isl::set &Domain);
+
   /// The iterations in which \p Test may have its outcome. A test on data may always have it.
   isl::set buildCondition(const BranchOutcome &Test, unsigned Depth);
 
@@ -53,6 +56,7 @@ private:
   bool mayAddForTest(const llvm::SCEV *Size) const;
   isl::set buildComparison(const llvm::ICmpInst &Test, bool Outcome, const llvm::BasicBlock *Where,
                            unsigned Depth);
+  isl::set buildLogic(const BranchOutcome &Test, unsigned Depth, unsigned &Budget);
   isl::set buildSimpleCondition(const BranchOutcome &Test, unsigned Depth);
 
   Nest &Out;

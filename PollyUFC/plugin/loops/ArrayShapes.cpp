@@ -1,5 +1,7 @@
 #include "plugin/loops/ArrayShapes.h"
 
+#include "support/assert.h"
+
 #include "llvm/Analysis/ScalarEvolution.h"
 
 #include <numeric>
@@ -46,6 +48,7 @@ void ArrayShapes::place(const Use &Used, const Polynomial &Shift, ByStride<int64
     if (Shift.count(Product))
       continue;
     Monomial Sizes = sizesOf(Product, *Used.Owner), Rest;
+    POLLYUFC_ASSERT(Strides.count({}));
     auto &[Stride, Bytes] = *find_if(Strides, [&](const auto &Known) {
       return std::includes(Sizes.begin(), Sizes.end(), Known.first.begin(), Known.first.end());
     });

@@ -4,6 +4,7 @@
 #include "plugin/loops/Edges.h"
 #include "plugin/loops/TripCount.h"
 #include "plugin/support/Callees.h"
+#include "plugin/support/Expressions.h"
 
 #include "llvm/Analysis/CFG.h"
 #include "llvm/Analysis/LoopIterator.h"
@@ -121,14 +122,16 @@ private:
     if (isa<SCEVCouldNotCompute>(Last))
       return true;
     Team.uncollapse(SE);
-    Last = SE.getTruncateOrSignExtend(Team.widen(Last, SE), Type::getInt64Ty(SE.getContext()));
+    auto Settle = [&](const SCEV *S) { return Facts.settle(S, Facts.Root->getHeader(), Ctx); };
+    Last = SE.getTruncateOrSignExtend(Settle(Last), Type::getInt64Ty(SE.getContext()));
     const SCEV *One = SE.getOne(Last->getType());
     for (const Worksharing::Collapsed &L : Team.collapsedLoops()) {
-      Polynomial Own = Ctx.Math.convert(SE.getUDivExpr(Last, SE.getUMaxExpr(L.Weight, One)));
+      const SCEV *Weight = Settle(L.Weight);
+      Polynomial Own = Ctx.Math.convert(SE.getUDivExpr(Last, SE.getUMaxExpr(Weight, One)));
       if (!Facts.isAffine(Own, Facts.Entry->getParent(), Ctx, Facts.Sizes))
         return false;
       Facts.Collapsed[Ctx.Math.intern(L.Counter)] = std::move(Own);
-      Last = SE.getMinusSCEV(L.Weight, One);
+      Last = SE.getMinusSCEV(Weight, One);
     }
     return true;
   }
@@ -175,6 +178,8 @@ private:
 
   std::optional<Refusal> examine(Instruction &I, Value *Pointer, unsigned Bytes, bool IsWrite) {
     const SCEV *Address = Facts.settle(SE.getSCEV(Pointer), I.getParent(), Ctx);
+    if (isTooLarge(Address))
+      return Refusal{Reason::Subscript};
     const SCEV *Base = SE.getPointerBase(Address);
     const SCEV *Array = identify(Base, 0);
     if (!Array)
@@ -204,7 +209,7 @@ private:
     constexpr unsigned MaxIndirections = 3;
     const auto *Unknown = dyn_cast<SCEVUnknown>(Base);
     auto *Load = Unknown ? dyn_cast<LoadInst>(Unknown->getValue()) : nullptr;
-    if (Load && Depth < MaxIndirections) {
+    if (Load && Depth < MaxIndirections && !isTooLarge(SE.getSCEV(Load->getPointerOperand()))) {
       const SCEV *Slot = SE.getSCEV(Load->getPointerOperand());
       const SCEV *Offset = SE.removePointerBase(Slot);
       const SCEV *Holder = identify(SE.getPointerBase(Slot), Depth + 1);
@@ -226,9 +231,7 @@ std::variant<LoopFacts, Refusal> pollyufc::examineLoop(Loop &L, LoopContext &Ctx
     return Refusal{Reason::ControlFlow};
   LoopFacts Start;
   Start.Outer = &L;
-  Start.Team = Worksharing::find(L, Ctx.DT);
-  if (Start.Team)
-    Start.Team->preloadSharedVariables();
+  Start.Team = Worksharing::find(L, Ctx.DT, Ctx.Constructs);
   Start.Root = Start.Team ? &Start.Team->usersLoop() : &L;
   Start.Entry = L.getLoopPreheader()->getTerminator();
   return Examiner(std::move(Start), Ctx).run();

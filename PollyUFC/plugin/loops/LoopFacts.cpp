@@ -1,5 +1,7 @@
 #include "plugin/loops/LoopFacts.h"
 
+#include "plugin/support/Expressions.h"
+
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/PostDominators.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
@@ -12,10 +14,10 @@ LoopContext::LoopContext(Function &F, FunctionAnalysisManager &FAM)
     : LI(FAM.getResult<LoopAnalysis>(F)), DT(FAM.getResult<DominatorTreeAnalysis>(F)),
       PDT(FAM.getResult<PostDominatorTreeAnalysis>(F)),
       SE(FAM.getResult<ScalarEvolutionAnalysis>(F)), TLI(FAM.getResult<TargetLibraryAnalysis>(F)),
-      Math(SE), Reloaded(DT, SE) {}
+      Constructs(DT), Math(SE), Reloaded(DT, SE, TLI) {}
 
 bool LoopContext::isKnownAt(const SCEV *S, const Instruction *At) const {
-  return !SCEVExprContains(S, [&](const SCEV *Part) {
+  return !isTooLarge(S) && !SCEVExprContains(S, [&](const SCEV *Part) {
     if (const auto *Recurrence = dyn_cast<SCEVAddRecExpr>(Part))
       return !Recurrence->getLoop()->contains(At) || !Recurrence->isAffine() ||
              !Recurrence->getLoop()->isLoopSimplifyForm();
@@ -31,7 +33,11 @@ DebugLoc LoopFacts::location() const {
 }
 
 const SCEV *LoopFacts::settle(const SCEV *S, const BasicBlock *Where, LoopContext &Ctx) const {
+  if (isTooLarge(S))
+    return S;
   S = Ctx.SE.getSCEVAtScope(S, Ctx.LI.getLoopFor(Where));
+  if (!Team && StandIns.empty())
+    return S;
   auto Widen = [&](const SCEV *Own) { return Team ? Team->widen(Own, Ctx.SE) : Own; };
   // The rewriter only reads its map. A stand-in may itself be one thread's.
   return Widen(

@@ -31,6 +31,7 @@ struct LoopContext {
   llvm::PostDominatorTree &PDT;
   llvm::ScalarEvolution &SE;
   const llvm::TargetLibraryInfo &TLI;
+  WorksharingConstructs Constructs;
   Algebra Math;
   Reloads Reloaded;
   /// The first pointer seen to be loaded from each base and offset.

@@ -1,6 +1,7 @@
 #include "plugin/loops/LoopNest.h"
 
 #include "plugin/loops/ArrayShapes.h"
+#include "support/assert.h"
 
 #include "llvm/Analysis/LoopIterator.h"
 #include "llvm/Analysis/PostDominators.h"
@@ -14,9 +15,6 @@ using namespace llvm;
 using namespace pollyufc;
 
 namespace {
-
-/// A domain with more pieces than this is replaced by its hull.
-constexpr int MaxPieces = 6;
 
 /// An edge this many times lighter than the other, as after __builtin_expect, is not taken.
 constexpr uint64_t ColdRatio = 1000;
@@ -78,10 +76,12 @@ public:
   std::variant<LoopChain, Refusal> run() {
     Sequence Steps;
     for (const LoopFacts *Next : Chain)
-      describeNest(*Next, Steps);
+      if (!hasFailed())
+        describeNest(*Next, Steps);
     Out.Schedule = Steps.Whole;
     if (isl_ctx_last_error(Isl.get()) != isl_error_none)
       return Refusal{Reason::TooComplex};
+    POLLYUFC_ASSERT(Result.Blocks.size() == Out.Statements.size());
     if (!Shapes.fit() || !Out.fitsSummary())
       return Refusal{Reason::TooLarge};
     if (Steps.IsEmpty)
@@ -91,6 +91,11 @@ public:
 
 private:
   using Domains = DenseMap<const BasicBlock *, isl::set>;
+
+  /// Once true it stays so, and the rest of the work is spared.
+  bool hasFailed() {
+    return isl_ctx_last_error(Isl.get()) != isl_error_none || !Shapes.fit() || !Out.fitsSummary();
+  }
 
   void describeNest(const LoopFacts &Next, Sequence &Steps) {
     Facts = &Next;
@@ -129,7 +134,7 @@ private:
           addCounter(Iterations, Inner++, to_vector(make_second_range(Facts->Exits.at(&L))));
 
     Sequence Body;
-    describeBody(L, simplify(Iterations), Inner, Body);
+    describeBody(L, Builder.simplify(Iterations), Inner, Body);
     if (Body.IsEmpty)
       return;
     isl::schedule Band = Body.Whole;
@@ -158,7 +163,7 @@ private:
     Order.perform(&Ctx.LI);
     Domains Known;
     for (BasicBlock *Block : Order) {
-      if (represent(L, Block) != Block || isl_ctx_last_error(Isl.get()) != isl_error_none)
+      if (represent(L, Block) != Block || hasFailed())
         continue;
       isl::set Domain = Block == L.getHeader() ? Iterations : findDomain(L, *Block, Known, Depth);
       Known[Block] = Domain;
@@ -190,9 +195,9 @@ private:
     isl::set Domain = isl::set::empty(Builder.universe(Depth).get_space());
     for (const BasicBlock *From : predecessors(&Block))
       if (L.contains(From) && represent(L, From) != &Block)
-        Domain = Domain.unite(
-            Known.at(represent(L, From)).intersect(findEdgeCondition(L, *From, Block, Depth)));
-    return simplify(Domain);
+        Domain = Builder.simplify(Domain.unite(
+            Known.at(represent(L, From)).intersect(findEdgeCondition(L, *From, Block, Depth))));
+    return Domain;
   }
 
   isl::set findEdgeCondition(const Loop &L, const BasicBlock &From, const BasicBlock &To,
@@ -223,16 +228,6 @@ private:
            Weights[Outcome] * ColdRatio < Weights[!Outcome];
   }
 
-  isl::set simplify(const isl::set &Domain) {
-    if (isl_set_n_basic_set(Domain.get()) <= 1)
-      return Domain;
-    isl::set Merged = Domain.coalesce();
-    if (isl_set_n_basic_set(Merged.get()) <= MaxPieces)
-      return Merged;
-    Out.IsUpperBound = true;
-    return Merged.simple_hull();
-  }
-
   void describeBlock(BasicBlock &Block, const isl::set &Domain, unsigned Depth, Sequence &Body) {
     Nest::Statement Added;
     for (const Instruction &I : Block) {
@@ -246,7 +241,7 @@ private:
         (Around->isInnermost() && Around->getHeader() == &Block))
       addStatement(std::move(Added), &Block, Domain, Body);
     for (const Instruction &I : Block)
-      if (isa<MemIntrinsic>(I))
+      if (isa<MemIntrinsic>(I) && !hasFailed())
         describeTransfer(I, Domain, Depth, Body);
   }
 

@@ -11,6 +11,7 @@
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/MemoryBuiltins.h"
 #include "llvm/Analysis/ScalarEvolution.h"
+#include "llvm/IR/Dominators.h"
 #include "llvm/IR/IntrinsicInst.h"
 
 using namespace llvm;
@@ -20,6 +21,8 @@ namespace {
 
 constexpr size_t MaxChainLength = 12;
 constexpr size_t MaxBlocksBetween = 32;
+/// Of the chains or the copies of a loop that a nest is compared with.
+constexpr size_t MaxCandidates = 16;
 
 /// A lone transfer that cannot be longer than this is no region.
 constexpr uint64_t ShortTransferBytes = 32768;
@@ -54,6 +57,8 @@ public:
       if (Around && Around->getHeader() == Block)
         Members[Around->getParentLoop()].push_back(Block);
       Members[Around].push_back(Block);
+      if (Taken.contains(Block) && any_of(*Block, isRuntimeCall))
+        noteCalls(Block);
     }
   }
 
@@ -62,18 +67,25 @@ public:
       if (!isUnusedFallback(*Nest.L))
         State.addSkipped(F, Nest.L->getStartLoc(), Nest.Cause);
     for (const LoopFacts &Facts : Found.Nests)
+      if (const MDNode *Id = Facts.Root ? Facts.Root->getLoopID() : nullptr)
+        Copies[Id].push_back(&Facts);
+    for (const LoopFacts &Facts : Found.Nests)
       Bypasses[&Facts] = findBypass(Facts);
+    AnyRuns = is_contained(make_second_range(Bypasses), nullptr);
     for (const LoopFacts &Facts : Found.Nests)
       addToChain(Facts);
     return std::move(Found);
   }
 
 private:
-  /// The test that keeps a nest from running at the report's sizes.
-  struct Bypass {
-    const Value *Condition = nullptr;
-    SizeSources Sources;
-  };
+  void noteCalls(const BasicBlock *Block) {
+    for (const DomTreeNode *Node = Ctx.DT.getNode(Block); Node; Node = Node->getIDom()) {
+      SmallVector<const BasicBlock *, 2> &Below = CallsBelow[Node];
+      Below.push_back(Block);
+      if (Below.size() > 1)
+        return;
+    }
+  }
 
   Findings searchIn(const Loop *Parent) {
     Findings Result;
@@ -106,7 +118,7 @@ private:
     size_t Earlier = Found.Nests.size();
     Findings Inner = searchIn(&L);
     // The loops inside a team's loop are one thread's, many times over.
-    if (Worksharing::find(L, Ctx.DT)) {
+    if (Worksharing::find(L, Ctx.DT, Ctx.Constructs)) {
       Found.Nests.resize(Earlier);
       Inner.HasRegion = false;
     }
@@ -146,56 +158,65 @@ private:
     if (Facts.Root)
       return isUnusedFallback(*Facts.Root);
     const BasicBlock *Own = Facts.Entry->getParent();
-    return any_of(Taken, [&](const BasicBlock *Other) {
-      return any_of(*Other, isRuntimeCall) &&
-             !isPotentiallyReachable(Own, Other, nullptr, &Ctx.DT, &Ctx.LI) &&
-             !isPotentiallyReachable(Other, Own, nullptr, &Ctx.DT, &Ctx.LI);
-    });
+    const DomTreeNode *Fork = Taken.empty() ? nullptr : Ctx.DT.getNode(Own);
+    for (size_t Steps = 0; Fork && !CallsBelow.contains(Fork); ++Steps)
+      Fork = Steps < MaxBlocksBetween ? Fork->getIDom() : nullptr;
+    return Fork && any_of(ArrayRef(CallsBelow.at(Fork)).take_front(MaxCandidates),
+                          [&](const BasicBlock *Other) {
+                            return !isPotentiallyReachable(Own, Other, nullptr, &Ctx.DT, &Ctx.LI) &&
+                                   !isPotentiallyReachable(Other, Own, nullptr, &Ctx.DT, &Ctx.LI);
+                          });
   }
 
-  Bypass findBypass(const LoopFacts &Facts) {
+  bool fails(const BranchOutcome &Test, SizeSources &Sources) {
+    return bool(Values.evaluate(Ctx.SE.getSCEV(Test.Condition), Sources)) != Test.Outcome;
+  }
+
+  /// The test that keeps a nest from running at the report's sizes, or null.
+  const Value *findBypass(const LoopFacts &Facts) {
     SmallVector<BranchOutcome> Tests = findDominatingTests(*Facts.Entry->getParent(), Ctx);
-    for (const BranchOutcome &Test : reverse(Tests)) {
-      Bypass Result{Test.Condition, {}};
-      if (bool(Values.evaluate(Ctx.SE.getSCEV(Test.Condition), Result.Sources)) != Test.Outcome &&
-          !Facts.Team && isAboutVersions(Result, Facts))
-        return Result;
-    }
-    return {};
+    for (const BranchOutcome &Test : reverse(Tests))
+      if (SizeSources Sources; fails(Test, Sources) && !Facts.Team &&
+                               (areSizesOfNests(Sources) || partsCopies(Test.Condition, Facts)))
+        return Test.Condition;
+    return nullptr;
   }
 
-  /// Whether a test picks among versions of loops: it is on nothing but the sizes of this
-  /// function's nests, or it parts two copies of one loop.
-  bool isAboutVersions(const Bypass &Test, const LoopFacts &Facts) {
-    if (AllSources.empty())
+  /// A test on nothing but these picks among versions of loops.
+  bool areSizesOfNests(const SizeSources &Sources) {
+    if (!AllSources) {
+      AllSources.emplace();
       for (const LoopFacts &Other : Found.Nests)
         for (Atom Size : Other.Sizes)
-          Values.evaluate(Ctx.Math.valueOf(Size), AllSources);
-    if (all_of(Test.Sources, [&](const auto &Source) { return AllSources.count(Source.first); }))
-      return true;
+          Values.evaluate(Ctx.Math.valueOf(Size), *AllSources);
+    }
+    return all_of(Sources, [&](const auto &Source) { return AllSources->count(Source.first); });
+  }
+
+  /// Whether another copy of the nest's loop gets past \p Condition.
+  bool partsCopies(const Value *Condition, const LoopFacts &Facts) {
     const MDNode *Id = Facts.Root ? Facts.Root->getLoopID() : nullptr;
-    return Id && any_of(Found.Nests, [&](const LoopFacts &Other) {
-             return &Other != &Facts && Other.Root && Other.Root->getLoopID() == Id &&
-                    none_of(findDominatingTests(*Other.Entry->getParent(), Ctx),
-                            [&](const BranchOutcome &G) {
-                              return G.Condition == Test.Condition &&
-                                     bool(Values.evaluate(Ctx.SE.getSCEV(G.Condition), Ignored)) !=
-                                         G.Outcome;
-                            });
+    SizeSources Ignored;
+    auto Stops = [&](const BranchOutcome &Test) {
+      return Test.Condition == Condition && fails(Test, Ignored);
+    };
+    return Id &&
+           any_of(ArrayRef(Copies.at(Id)).take_front(MaxCandidates), [&](const LoopFacts *Other) {
+             return Other != &Facts &&
+                    none_of(findDominatingTests(*Other->Entry->getParent(), Ctx), Stops);
            });
   }
 
   /// Where no version runs, as at size 0, the bypassed nests are all there is to report.
-  bool isUnused(const LoopFacts &Facts) const {
-    auto Runs = [&](const LoopFacts &Other) { return !Bypasses.at(&Other).Condition; };
-    return isUnusedFallback(Facts) || (!Runs(Facts) && any_of(Found.Nests, Runs));
-  }
-
   void addToChain(const LoopFacts &Facts) {
-    bool IsUnused = isUnused(Facts);
-    for (FoundChain &Chain : reverse(Found.Chains))
-      if (Chain.IsUnused == IsUnused && canJoin(Chain, Facts))
+    bool IsUnused = isUnusedFallback(Facts) || (Bypasses.at(&Facts) && AnyRuns);
+    SmallVector<size_t, 2> &Alike =
+        ChainsByPlace[{Ctx.LI.getLoopFor(Facts.Entry->getParent()), Bypasses.at(&Facts)}];
+    for (size_t Index : reverse(ArrayRef(Alike).take_back(MaxCandidates)))
+      if (FoundChain &Chain = Found.Chains[Index];
+          Chain.IsUnused == IsUnused && canJoin(Chain, Facts))
         return Chain.Nests.push_back(&Facts);
+    Alike.push_back(Found.Chains.size());
     Found.Chains.push_back({{&Facts}, IsUnused});
   }
 
@@ -207,9 +228,6 @@ private:
     };
     const LoopFacts &Last = *Chain.Nests.back();
     return Chain.Nests.size() < MaxChainLength && Last.Team.has_value() == Next.Team.has_value() &&
-           Bypasses.at(&Last).Condition == Bypasses.at(&Next).Condition &&
-           Ctx.LI.getLoopFor(Last.Entry->getParent()) ==
-               Ctx.LI.getLoopFor(Next.Entry->getParent()) &&
            leadsTo(Last, Next) &&
            all_of(
                Chain.Nests,
@@ -253,10 +271,16 @@ private:
   Session &State;
   SmallPtrSet<const BasicBlock *, 32> Taken;
   SizeValues Values;
-  SizeSources AllSources, Ignored;
+  std::optional<SizeSources> AllSources;
   /// For each loop and for the function, its own blocks and its children's headers, in order.
   std::map<const Loop *, SmallVector<BasicBlock *>> Members;
-  DenseMap<const LoopFacts *, Bypass> Bypasses;
+  /// For each child in the dominator tree, one block with runtime calls under it.
+  DenseMap<const DomTreeNode *, SmallVector<const BasicBlock *, 2>> CallsBelow;
+  DenseMap<const MDNode *, SmallVector<const LoopFacts *, 1>> Copies;
+  DenseMap<const LoopFacts *, const Value *> Bypasses;
+  bool AnyRuns = false;
+  /// By the loop around them and their bypass.
+  DenseMap<std::pair<const Loop *, const Value *>, SmallVector<size_t, 2>> ChainsByPlace;
   FoundLoops Found;
 };
 

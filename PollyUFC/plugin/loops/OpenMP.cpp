@@ -2,12 +2,11 @@
 
 #include "plugin/support/Callees.h"
 
+#include "llvm/ADT/DepthFirstIterator.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/PostDominators.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
-#include "llvm/Analysis/ValueTracking.h"
-#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 
 using namespace llvm;
@@ -18,21 +17,17 @@ namespace {
 /// The static schedule with one chunk for each thread, and the bits that only qualify a schedule.
 constexpr uint64_t OneChunkSchedule = 34, ScheduleModifiers = 3U << 29;
 
-/// The last instruction that \p Accept takes among those that dominate \p From.
-template <typename Predicate>
-Instruction *findDominating(Instruction &From, const DominatorTree &DT, Predicate Accept) {
-  for (const DomTreeNode *Node = DT.getNode(From.getParent()); Node; Node = Node->getIDom())
-    for (Instruction &I : reverse(*Node->getBlock()))
-      if ((I.getParent() != From.getParent() || I.comesBefore(&From)) && Accept(I))
-        return &I;
-  return nullptr;
-}
+/// Of the blocks between a construct and its bounds' stores, or its barrier.
+constexpr unsigned MaxDistance = 256;
 
 Value *findStoredBefore(Instruction &From, const Value *Slot, const DominatorTree &DT) {
-  Instruction *Store = findDominating(From, DT, [&](Instruction &I) {
-    return isa<StoreInst>(I) && cast<StoreInst>(I).getPointerOperand() == Slot;
-  });
-  return Store ? cast<StoreInst>(Store)->getValueOperand() : nullptr;
+  const DomTreeNode *Node = DT.getNode(From.getParent());
+  for (unsigned Distance = 0; Node && Distance < MaxDistance; Node = Node->getIDom(), ++Distance)
+    for (Instruction &I : reverse(*Node->getBlock()))
+      if (auto *Store = dyn_cast<StoreInst>(&I);
+          Store && Store->getPointerOperand() == Slot && (Distance > 0 || I.comesBefore(&From)))
+        return Store->getValueOperand();
+  return nullptr;
 }
 
 /// The iteration of the single loop in which the collapsed ones stand at their counters.
@@ -46,14 +41,27 @@ const SCEV *combine(ArrayRef<Worksharing::Collapsed> Loops, ScalarEvolution &SE)
 
 } // namespace
 
-std::optional<Worksharing> Worksharing::find(Loop &Outer, DominatorTree &DT) {
-  auto *Start =
-      cast_or_null<CallBase>(findDominating(Outer.getHeader()->front(), DT, [](Instruction &I) {
-        return is_contained({OpenMPCall::StaticInit, OpenMPCall::DispatchInit, OpenMPCall::LoopEnd,
-                             OpenMPCall::Barrier},
-                            classifyOpenMPCall(I));
-      }));
-  if (!Start || !startsWorksharing(*Start) ||
+WorksharingConstructs::WorksharingConstructs(const DominatorTree &DT) {
+  for (const DomTreeNode *Node : depth_first(DT.getRootNode())) {
+    CallBase *Open = Around.lookup(Node->getBlock());
+    for (Instruction &I : *Node->getBlock())
+      if (startsWorksharing(I)) {
+        Open = cast<CallBase>(&I);
+        ++Count;
+      } else if (Open &&
+                 is_contained({OpenMPCall::LoopEnd, OpenMPCall::Barrier}, classifyOpenMPCall(I))) {
+        Open = nullptr;
+      }
+    if (Open)
+      for (const DomTreeNode *Child : Node->children())
+        Around[Child->getBlock()] = Open;
+  }
+}
+
+std::optional<Worksharing> Worksharing::find(Loop &Outer, DominatorTree &DT,
+                                             const WorksharingConstructs &Constructs) {
+  CallBase *Start = Constructs.Around.lookup(Outer.getHeader());
+  if (!Start || !Outer.getLoopPreheader() ||
       (Outer.getParentLoop() && !Outer.getParentLoop()->contains(Start)))
     return std::nullopt;
 
@@ -83,20 +91,6 @@ std::optional<Worksharing> Worksharing::find(Loop &Outer, DominatorTree &DT) {
   Team.Chunks = HasChunks ? &Outer : nullptr;
   Team.Users = HasChunks ? Outer.getSubLoops().front() : &Outer;
   return Team;
-}
-
-void Worksharing::preloadSharedVariables() {
-  if (!Chunks)
-    return;
-  for (BasicBlock *Block : Chunks->blocks())
-    for (Instruction &I : *Block)
-      if (isa<LoadInst>(I) && !Users->contains(Block) && !WholeBounds.contains(&I) &&
-          Chunks->hasLoopInvariantOperands(&I) && isSafeToSpeculativelyExecute(&I)) {
-        Instruction *Early = I.clone();
-        Early->dropUBImplyingAttrsAndMetadata();
-        Early->insertBefore(Chunks->getLoopPreheader()->getTerminator()->getIterator());
-        WholeBounds[&I] = Early;
-      }
 }
 
 /// The first division is of the loop's counter, and each further one of the remainder before it.
@@ -189,13 +183,17 @@ const SCEV *Worksharing::widen(const SCEV *S, ScalarEvolution &SE) const {
 }
 
 /// The team joins at a barrier, or where the fork of this function returns.
-SmallVector<Instruction *> Worksharing::findJoins(const PostDominatorTree &PDT) const {
+SmallVector<Instruction *> Worksharing::findJoins(const PostDominatorTree &PDT,
+                                                  const WorksharingConstructs &Constructs) const {
   Loop &Outer = Chunks ? *Chunks : *Users;
   Function &F = *Outer.getHeader()->getParent();
+  unsigned Distance = 0;
   for (const DomTreeNode *Node = PDT.getNode(Outer.getHeader()); Node && Node->getBlock();
        Node = Node->getIDom()) {
     if (Outer.contains(Node->getBlock()))
       continue;
+    if (++Distance > MaxDistance)
+      return {};
     for (Instruction &I : *Node->getBlock()) {
       if (classifyOpenMPCall(I) == OpenMPCall::Barrier && isa<CallInst>(I))
         return {I.getNextNode()};
@@ -204,8 +202,7 @@ SmallVector<Instruction *> Worksharing::findJoins(const PostDominatorTree &PDT) 
     }
   }
   SmallVector<Instruction *> Joins;
-  if (!F.hasLocalLinkage() || Outer.getParentLoop() ||
-      count_if(instructions(F), startsWorksharing) != 1)
+  if (!F.hasLocalLinkage() || Outer.getParentLoop() || Constructs.Count != 1)
     return Joins;
   for (User *U : F.users()) {
     if (!isa<CallInst>(U) || classifyOpenMPCall(*U) != OpenMPCall::Fork)

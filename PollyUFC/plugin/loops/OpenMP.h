@@ -9,6 +9,8 @@
 #include <optional>
 
 namespace llvm {
+class BasicBlock;
+class CallBase;
 class DominatorTree;
 class Function;
 class Instruction;
@@ -21,16 +23,22 @@ class Value;
 
 namespace pollyufc {
 
+/// The worksharing constructs of a function.
+struct WorksharingConstructs {
+  explicit WorksharingConstructs(const llvm::DominatorTree &DT);
+
+  /// For each block that starts inside a construct, the call that began it.
+  llvm::DenseMap<const llvm::BasicBlock *, llvm::CallBase *> Around;
+  unsigned Count = 0;
+};
+
 /// A loop whose iterations a team divides. Each thread's code runs between bounds that OpenMP's
 /// runtime hands it, but the region is the whole team's.
 class Worksharing {
 public:
   /// \p Outer is the user's loop, or the loop around it that fetches one chunk after another.
-  static std::optional<Worksharing> find(llvm::Loop &Outer, llvm::DominatorTree &DT);
-
-  /// Shared variables are loaded again for each chunk. Loads them before the first one as well, so
-  /// that they are known on entry. LLVM deletes the loads that find no use.
-  void preloadSharedVariables();
+  static std::optional<Worksharing> find(llvm::Loop &Outer, llvm::DominatorTree &DT,
+                                         const WorksharingConstructs &Constructs);
 
   /// One of the loops that a collapse clause made into one.
   struct Collapsed {
@@ -57,7 +65,8 @@ public:
   }
 
   /// The places at which the whole team is known to have finished, if there are any.
-  llvm::SmallVector<llvm::Instruction *> findJoins(const llvm::PostDominatorTree &PDT) const;
+  llvm::SmallVector<llvm::Instruction *> findJoins(const llvm::PostDominatorTree &PDT,
+                                                   const WorksharingConstructs &Constructs) const;
 
 private:
   class Widener;

@@ -1,7 +1,10 @@
 #include "plugin/loops/Polynomial.h"
 
+#include "plugin/support/Expressions.h"
+
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/IR/PatternMatch.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace llvm;
 using namespace pollyufc;
@@ -9,6 +12,8 @@ using namespace pollyufc;
 namespace {
 
 constexpr size_t MaxTerms = 48;
+constexpr unsigned MaxCompoundParts = 256;
+constexpr unsigned MaxShiftDepth = 4;
 constexpr int64_t MaxCoefficient = int64_t(1) << 60;
 
 /// An unsigned value narrower than this is a mask or a small code, and does wrap.
@@ -74,7 +79,7 @@ Atom Algebra::intern(const SCEV *S) {
 Polynomial Algebra::convert(const SCEV *S) {
   if (auto Known = Converted.find(S); Known != Converted.end())
     return Known->second;
-  std::optional<Polynomial> Expanded = expand(S);
+  std::optional<Polynomial> Expanded = isTooLarge(S) ? std::nullopt : expand(S);
   return Converted[S] = Expanded ? *Expanded : Polynomial{{Monomial{intern(S)}, 1}};
 }
 
@@ -123,8 +128,9 @@ std::optional<Polynomial> Algebra::expandShift(const SCEV *S) {
   const APInt *Bits;
   if (!S->getType()->isIntegerTy(64) ||
       !match(cast<SCEVUnknown>(S)->getValue(), m_AShr(m_Value(Bytes), m_APInt(Bits))) ||
-      Bits->isZero() || Bits->uge(PlainIntegerBits))
+      Bits->isZero() || Bits->uge(PlainIntegerBits) || ShiftDepth == MaxShiftDepth)
     return std::nullopt;
+  SaveAndRestore Deeper(ShiftDepth, ShiftDepth + 1);
   Type *Narrow = IntegerType::get(SE.getContext(), 64 - Bits->getZExtValue());
   const SCEV *Divisor = SE.getConstant(APInt::getOneBitSet(64, Bits->getZExtValue()));
   Polynomial Result;
@@ -144,7 +150,30 @@ std::optional<Polynomial> Algebra::expandShift(const SCEV *S) {
 }
 
 std::optional<Compound> Algebra::decompose(Atom A) {
+  if (auto Known = Decomposed.find(A); Known != Decomposed.end())
+    return Known->second;
+  unsigned Budget = MaxCompoundParts;
+  std::optional<Compound> Parts = spendOnParts(A, Budget) ? findOperands(A) : std::nullopt;
+  return Decomposed[A] = std::move(Parts);
+}
+
+/// Values that each use the last one twice have exponentially many parts.
+bool Algebra::spendOnParts(Atom A, unsigned &Budget) {
+  if (Budget == 0)
+    return false;
+  --Budget;
+  if (std::optional<Compound> Parts = findOperands(A))
+    for (const Polynomial &Operand : Parts->Operands)
+      for (const auto &Term : Operand)
+        if (!all_of(Term.first, [&](Atom Part) { return spendOnParts(Part, Budget); }))
+          return false;
+  return true;
+}
+
+std::optional<Compound> Algebra::findOperands(Atom A) {
   const SCEV *S = Atoms[A];
+  if (isTooLarge(S))
+    return std::nullopt;
   auto Divide = [&](auto Kind, const SCEV *Dividend, const APInt &By) -> std::optional<Compound> {
     if (std::optional<int64_t> Divisor = getDivisor(By))
       return Compound{Kind, {convert(Dividend)}, *Divisor};

@@ -42,6 +42,7 @@ public:
   explicit Algebra(llvm::ScalarEvolution &SE) : SE(SE) {}
 
   Polynomial convert(const llvm::SCEV *S);
+  /// Nothing also where the operands, taken apart in turn, would be too many.
   std::optional<Compound> decompose(Atom A);
 
   Atom intern(const llvm::SCEV *S);
@@ -55,12 +56,16 @@ public:
 private:
   std::optional<Polynomial> expand(const llvm::SCEV *S);
   std::optional<Polynomial> expandShift(const llvm::SCEV *S);
+  std::optional<Compound> findOperands(Atom A);
+  bool spendOnParts(Atom A, unsigned &Budget);
 
   llvm::ScalarEvolution &SE;
   std::vector<const llvm::SCEV *> Atoms;
   llvm::DenseMap<const llvm::SCEV *, Atom> Numbers;
   llvm::DenseMap<Atom, const llvm::Loop *> CountedLoops;
   llvm::DenseMap<const llvm::SCEV *, Polynomial> Converted;
+  llvm::DenseMap<Atom, std::optional<Compound>> Decomposed;
+  unsigned ShiftDepth = 0;
 };
 
 } // namespace pollyufc

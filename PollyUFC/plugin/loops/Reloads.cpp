@@ -1,5 +1,8 @@
 #include "plugin/loops/Reloads.h"
 
+#include "plugin/support/Callees.h"
+#include "plugin/support/Expressions.h"
+
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/LoopInfo.h"
@@ -26,14 +29,23 @@ auto findReloads(const Loop &Root) {
         Written.insert(Store->getPointerOperand());
       else if (I.isLifetimeStartOrEnd())
         Temporaries.insert(I.getOperand(0));
-      else if (auto *Load = dyn_cast<LoadInst>(&I);
-               Load && Load->getType()->isIntOrPtrTy() && Root.hasLoopInvariantOperands(Load))
+      else if (auto *Load = dyn_cast<LoadInst>(&I); Load && Load->isSimple() &&
+                                                    Load->getType()->isIntOrPtrTy() &&
+                                                    Root.hasLoopInvariantOperands(Load))
         Places[{Load->getPointerOperand(), Load->getType()}].push_back(Load);
   Places.remove_if([&](const auto &Place) {
     const Value *Address = Place.first.first;
     return Written.contains(Address) || Temporaries.contains(getUnderlyingObject(Address));
   });
   return Places;
+}
+
+/// Such a call may not return, or may be what makes an address valid.
+bool hasUnknownCall(const Loop &L, const TargetLibraryInfo &TLI) {
+  return any_of(L.blocks(), [&](const BasicBlock *Block) {
+    return any_of(*Block,
+                  [&](const Instruction &I) { return isOpaqueCall(I, TLI) && !isOpenMPCall(I); });
+  });
 }
 
 /// Whether the first iteration of \p Root is sure to reach \p Load, so that its address is valid.
@@ -149,17 +161,29 @@ Value *Reloads::preload(ArrayRef<LoadInst *> Loads, const Loop &Outer) {
   for (LoadInst *Load : Loads)
     if (Value *Address = emitSafeAddress(*Load, Outer)) {
       IRBuilder<> Builder(Outer.getLoopPreheader()->getTerminator());
-      return Added.emplace_back(Builder.CreateAlignedLoad(Load->getType(), Address, Align(1)));
+      LoadInst *Early = Builder.CreateAlignedLoad(Load->getType(), Address, Align(1));
+      // A sanitizer must not report a race or a value that the program itself never meets.
+      Early->setNoSanitizeMetadata();
+      return Added.emplace_back(Early);
     }
   return nullptr;
 }
 
 void Reloads::addStandIns(const Loop &Root, const Loop &Outer, ValueToSCEVMapTy &StandIns) {
   SmallPtrSet<const Value *, 16> Reloaded;
-  for (const auto &[Place, Loads] : findReloads(Root)) {
+  bool MayPreload = !hasUnknownCall(Outer, TLI);
+  // The chunks' loop stores to some places, such as a thread's bounds, that the user's only reads.
+  auto Places = findReloads(Outer);
+  if (&Root != &Outer)
+    for (auto &Place : findReloads(Root))
+      Places.insert(std::move(Place));
+  for (const auto &[Place, Loads] : Places) {
     Reloaded.insert_range(Loads);
+    if (StandIns.contains(Loads.front()))
+      continue;
     Value *Early = findFirstValue(Loads, Root);
-    Early = Early ? Early : preload(Loads, Outer);
+    if (!Early || !Outer.isLoopInvariant(Early))
+      Early = MayPreload ? preload(Loads, Outer) : nullptr;
     if (Early)
       for (const LoadInst *Load : Loads)
         StandIns.try_emplace(Load, SE.getSCEV(Early));
@@ -188,6 +212,8 @@ void Reloads::addStandIns(const Loop &Root, const Loop &Outer, ValueToSCEVMapTy 
       // A reload comes first, so that all uses of one place are one size.
       partition(Choices, std::not_fn(IsOutside));
       for (Value *Choice : Choices) {
+        if (isTooLarge(SE.getSCEV(Choice)))
+          continue;
         const SCEV *Settled = SCEVParameterRewriter::rewrite(SE.getSCEV(Choice), SE, StandIns);
         if (SE.isLoopInvariant(Settled, &Root))
           StandIns.try_emplace(&Phi, Settled);

@@ -7,19 +7,21 @@
 
 namespace llvm {
 class GlobalVariable;
-}
+class TargetLibraryInfo;
+} // namespace llvm
 
 namespace pollyufc {
 
 class Reloads {
 public:
-  Reloads(llvm::DominatorTree &DT, llvm::ScalarEvolution &SE) : DT(DT), SE(SE) {}
+  Reloads(llvm::DominatorTree &DT, llvm::ScalarEvolution &SE, const llvm::TargetLibraryInfo &TLI)
+      : DT(DT), SE(SE), TLI(TLI) {}
   Reloads(const Reloads &) = delete;
   /// Removes the code that nothing came to use.
   ~Reloads();
 
-  /// Gives each such value of \p Root a stand-in, unless it has one. That may add loads before
-  /// \p Outer, which is \p Root or a loop around it, and must hold no call that could free memory.
+  /// Gives each such value of \p Outer a stand-in, unless it has one, which may add loads before
+  /// it. \p Outer is \p Root, or the loop around it that loads shared variables for each chunk.
   void addStandIns(const llvm::Loop &Root, const llvm::Loop &Outer,
                    llvm::ValueToSCEVMapTy &StandIns);
 
@@ -29,6 +31,7 @@ private:
 
   llvm::DominatorTree &DT;
   llvm::ScalarEvolution &SE;
+  const llvm::TargetLibraryInfo &TLI;
   llvm::SmallVector<llvm::Instruction *> Added;
   llvm::GlobalVariable *Zero = nullptr;
 };

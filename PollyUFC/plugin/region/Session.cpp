@@ -125,11 +125,7 @@ RegionRecord *Session::addRegion(Function &F, const Nest &Described, SizeValues 
 /// Unswitching, peeling and inlining copy loops, but the user wrote one.
 void Session::addSkipped(Function &F, const DebugLoc &Location, Refusal Cause) {
   Place Start(F, Location);
-  auto IsSame = [&](const SkippedNest &Known) {
-    return Known.Start.Location && Known.Start.File == Start.File &&
-           Known.Start.Location.getLine() == Start.Location.getLine() &&
-           Known.Start.Location.getCol() == Start.Location.getCol();
-  };
-  if (!Start.Location || none_of(Skipped, IsSame))
+  if (!Start.Location ||
+      SkippedPlaces.emplace(Start.File, Start.Location.getLine(), Start.Location.getCol()).second)
     Skipped.push_back({std::move(Start), std::move(Cause)});
 }

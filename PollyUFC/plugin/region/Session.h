@@ -11,6 +11,7 @@
 #include "llvm/IR/ValueHandle.h"
 
 #include <deque>
+#include <set>
 
 namespace pollyufc {
 
@@ -105,6 +106,10 @@ struct Session {
   /// Summarises \p Described, or returns null if even a coarse summary cannot be had.
   RegionRecord *addRegion(llvm::Function &F, const Nest &Described, SizeValues &Values);
   void addSkipped(llvm::Function &F, const llvm::DebugLoc &Location, Refusal Cause);
+
+private:
+  /// File, line and column.
+  std::set<std::tuple<std::string, unsigned, unsigned>> SkippedPlaces;
 };
 
 } // namespace pollyufc

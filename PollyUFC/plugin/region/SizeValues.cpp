@@ -2,6 +2,7 @@
 
 #include "plugin/support/Analysis.h"
 #include "plugin/support/Callees.h"
+#include "plugin/support/Expressions.h"
 
 #include "llvm/Analysis/ConstantFolding.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
@@ -20,6 +21,9 @@ constexpr double OrdinaryReal = 1.5;
 
 /// Of instructions between a size and the variables that it is computed from.
 constexpr unsigned MaxDepth = 6;
+
+/// Of the pointers that a name such as grid.block.rows goes through.
+constexpr unsigned MaxNameDepth = 12;
 
 const SCEV *stripExtensions(const SCEV *S) {
   while (isa<SCEVZeroExtendExpr, SCEVSignExtendExpr>(S))
@@ -106,17 +110,49 @@ public:
   const SCEV *visitAddRecExpr(const SCEVAddRecExpr *S) { return visit(S->getStart()); }
 
   const SCEV *visitUnknown(const SCEVUnknown *S) {
-    auto *Folded = dyn_cast_or_null<ConstantInt>(
-        Values.foldInstruction(*cast<Instruction>(S->getValue()), Sources));
+    auto *Folded =
+        dyn_cast_or_null<ConstantInt>(foldInstruction(*cast<Instruction>(S->getValue())));
     return Folded ? SE.getConstant(Folded) : SE.getZero(S->getType());
   }
 
+  int64_t evaluate(const SCEV *Size) {
+    const auto *Value = dyn_cast<SCEVConstant>(visit(Size));
+    if (!Value)
+      return 0;
+    const APInt &Bits = Value->getAPInt();
+    return Bits.getBitWidth() == 1 ? Bits.getBoolValue() : Bits.sextOrTrunc(64).getSExtValue();
+  }
+
 private:
+  Constant *fold(Value *V) {
+    if (auto *C = dyn_cast<Constant>(V))
+      return C;
+    Type *Ty = V->getType();
+    if (Ty->isIntegerTy())
+      return ConstantInt::get(Ty, evaluate(SE.getSCEV(V)), /*IsSigned=*/true,
+                              /*ImplicitTrunc=*/true);
+    if (Ty->isPointerTy())
+      return ConstantExpr::getIntToPtr(
+          ConstantInt::get(Type::getInt64Ty(Ty->getContext()), pollyufc_guess_size(1)), Ty);
+    auto Found = Values.Given.find(Values.nameOf(V));
+    return ConstantFP::get(Ty, Found == Values.Given.end() ? OrdinaryReal : double(Found->second));
+  }
+
+  Constant *foldInstruction(Instruction &I) {
+    SmallVector<Constant *> Operands;
+    for (Value *Operand : I.operands())
+      Operands.push_back(fold(Operand));
+    // Two pointers are ordinarily different.
+    if (auto *Test = dyn_cast<ICmpInst>(&I); Test && Operands[0]->getType()->isPointerTy())
+      return ConstantInt::getBool(I.getType(), Test->getPredicate() != ICmpInst::ICMP_EQ);
+    return ConstantFoldInstOperands(&I, Operands, I.getDataLayout());
+  }
+
   /// Whether \p S is best asked for as a whole.
   bool isLeaf(const SCEV *S, bool IsNamed) const {
     if (Values.canDerive(S, 0))
       return false;
-    return IsNamed || isa<SCEVUnknown>(S) ||
+    return IsNamed || isa<SCEVUnknown>(S) || isTooLarge(S) ||
            SCEVExprContains(S, [](const SCEV *Part) { return Part->getType()->isPointerTy(); });
   }
 
@@ -152,7 +188,9 @@ std::string SizeValues::nameOf(const SCEV *Size) const {
   return Names.lookup(stripExtensions(Size));
 }
 
-std::string SizeValues::nameOf(Value *V) const {
+std::string SizeValues::nameOf(Value *V, unsigned Depth) const {
+  if (Depth > MaxNameDepth)
+    return "";
   if (const auto *Global = dyn_cast<GlobalVariable>(V)) {
     const DIGlobalVariable *Variable = findGlobalVariable(*Global);
     return (Variable && !Variable->getName().empty() ? Variable->getName() : Global->getName())
@@ -163,18 +201,18 @@ std::string SizeValues::nameOf(Value *V) const {
   if (const DILocalVariable *Variable = findVariable(V))
     return Variable->getName().str();
   if (auto *Load = dyn_cast<LoadInst>(V))
-    return nameOfLoad(*Load);
+    return nameOfLoad(*Load, Depth);
   auto *A = dyn_cast<Argument>(V);
   if (!A)
     return "";
   if (Value *Shared = findSharedValue(*A))
-    if (std::string Name = nameOf(Shared); !Name.empty())
+    if (std::string Name = nameOf(Shared, Depth + 1); !Name.empty())
       return Name;
   return "arg" + std::to_string(A->getArgNo());
 }
 
 /// A variable passed by reference has its pointer's name, and a field adds its own or its offset.
-std::string SizeValues::nameOfLoad(LoadInst &Load) const {
+std::string SizeValues::nameOfLoad(LoadInst &Load, unsigned Depth) const {
   APInt Offset(Load.getDataLayout().getIndexTypeSizeInBits(Load.getPointerOperandType()), 0);
   Value *Address = Load.getPointerOperand();
   // The plugin's own early loads read a constant where the program would read nothing.
@@ -184,7 +222,7 @@ std::string SizeValues::nameOfLoad(LoadInst &Load) const {
   Value *Base = Address->stripAndAccumulateConstantOffsets(Load.getDataLayout(), Offset, true);
   if (!isa<Argument, GlobalVariable, AllocaInst, LoadInst>(Base))
     return "";
-  std::string Name = nameOf(Base);
+  std::string Name = nameOf(Base, Depth + 1);
   if (Name.empty())
     return "";
   const auto *Global = dyn_cast<GlobalVariable>(Base);
@@ -198,14 +236,19 @@ std::string SizeValues::nameOfLoad(LoadInst &Load) const {
 
 /// Whether \p Size is computed from variables with names, and is not just one of them.
 bool SizeValues::canDerive(const SCEV *Size, unsigned Depth) const {
+  if (auto Known = Derivable.find({Size, Depth}); Known != Derivable.end())
+    return Known->second;
+  bool Can;
   if (const auto *Unknown = dyn_cast<SCEVUnknown>(Size)) {
     auto *I = dyn_cast<Instruction>(Unknown->getValue());
-    return I && isFoldable(I) && Depth < MaxDepth &&
-           all_of(I->operands(), [&](Value *Operand) { return canDerive(Operand, Depth + 1); });
+    Can = I && isFoldable(I) && Depth < MaxDepth &&
+          all_of(I->operands(), [&](Value *Operand) { return canDerive(Operand, Depth + 1); });
+  } else {
+    Can = !isTooLarge(Size) && !SCEVExprContains(Size, [&](const SCEV *Part) {
+      return isa<SCEVUnknown>(Part) && !Names.contains(Part) && !canDerive(Part, Depth);
+    });
   }
-  return !SCEVExprContains(Size, [&](const SCEV *Part) {
-    return isa<SCEVUnknown>(Part) && !Names.contains(Part) && !canDerive(Part, Depth);
-  });
+  return Derivable[{Size, Depth}] = Can;
 }
 
 /// Reals and pointers only ever decide a test here, and always have an ordinary value to offer.
@@ -218,8 +261,10 @@ bool SizeValues::canDerive(Value *V, unsigned Depth) const {
 
 int64_t SizeValues::lookUp(const SCEV *Size, SizeSources &Sources) {
   std::string &Name = Names[Size];
-  if (Name.empty())
+  if (Name.empty()) {
     Name = "size" + std::to_string(UnnamedCount++);
+    Derivable.clear();
+  }
   auto Found = Given.find(Name);
   std::optional<int64_t> Value;
   if (Found != Given.end())
@@ -228,34 +273,6 @@ int64_t SizeValues::lookUp(const SCEV *Size, SizeSources &Sources) {
   return Value.value_or(pollyufc_guess_size(1));
 }
 
-Constant *SizeValues::fold(Value *V, SizeSources &Sources) {
-  if (auto *C = dyn_cast<Constant>(V))
-    return C;
-  Type *Ty = V->getType();
-  if (Ty->isIntegerTy())
-    return ConstantInt::get(Ty, evaluate(SE.getSCEV(V), Sources), /*IsSigned=*/true,
-                            /*ImplicitTrunc=*/true);
-  if (Ty->isPointerTy())
-    return ConstantExpr::getIntToPtr(
-        ConstantInt::get(Type::getInt64Ty(Ty->getContext()), pollyufc_guess_size(1)), Ty);
-  auto Found = Given.find(nameOf(V));
-  return ConstantFP::get(Ty, Found == Given.end() ? OrdinaryReal : double(Found->second));
-}
-
-Constant *SizeValues::foldInstruction(Instruction &I, SizeSources &Sources) {
-  SmallVector<Constant *> Operands;
-  for (Value *Operand : I.operands())
-    Operands.push_back(fold(Operand, Sources));
-  // Two pointers are ordinarily different.
-  if (auto *Test = dyn_cast<ICmpInst>(&I); Test && Operands[0]->getType()->isPointerTy())
-    return ConstantInt::getBool(I.getType(), Test->getPredicate() != ICmpInst::ICMP_EQ);
-  return ConstantFoldInstOperands(&I, Operands, I.getDataLayout());
-}
-
 int64_t SizeValues::evaluate(const SCEV *Size, SizeSources &Sources) {
-  const auto *Value = dyn_cast<SCEVConstant>(Folder(*this, Sources).visit(Size));
-  if (!Value)
-    return 0;
-  const APInt &Bits = Value->getAPInt();
-  return Bits.getBitWidth() == 1 ? Bits.getBoolValue() : Bits.sextOrTrunc(64).getSExtValue();
+  return Folder(*this, Sources).evaluate(Size);
 }

@@ -10,9 +10,7 @@
 #include <string>
 
 namespace llvm {
-class Constant;
 class Function;
-class Instruction;
 class LoadInst;
 class SCEV;
 class ScalarEvolution;
@@ -38,17 +36,17 @@ public:
 private:
   class Folder;
 
-  std::string nameOf(llvm::Value *V) const;
-  std::string nameOfLoad(llvm::LoadInst &Load) const;
+  std::string nameOf(llvm::Value *V, unsigned Depth = 0) const;
+  std::string nameOfLoad(llvm::LoadInst &Load, unsigned Depth) const;
   bool canDerive(const llvm::SCEV *Size, unsigned Depth) const;
   bool canDerive(llvm::Value *V, unsigned Depth) const;
   int64_t lookUp(const llvm::SCEV *Size, SizeSources &Sources);
-  llvm::Constant *fold(llvm::Value *V, SizeSources &Sources);
-  llvm::Constant *foldInstruction(llvm::Instruction &I, SizeSources &Sources);
 
   llvm::ScalarEvolution &SE;
   const llvm::StringMap<int64_t> &Given;
   llvm::DenseMap<const llvm::SCEV *, std::string> Names;
+  /// What canDerive has found, until another value gets a name.
+  mutable llvm::DenseMap<std::pair<const llvm::SCEV *, unsigned>, bool> Derivable;
   unsigned UnnamedCount = 0;
 };
 

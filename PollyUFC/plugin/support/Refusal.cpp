@@ -12,9 +12,11 @@ struct Wording {
 };
 
 /// In the order of Reason.
-constexpr std::array<Wording, 12> Wordings = {{
+constexpr std::array<Wording, 13> Wordings = {{
     {"annotated", "its function is annotated to be left alone", "remove the annotation"},
     {"not-optimized", "its function is not optimized", "compile it with -O1 or higher"},
+    {"calling-convention", "its function must keep registers that a call to the runtime changes",
+     "move it to an ordinary function"},
     {"call", "it calls",
      "let the callee be inlined, move the call out of the loop, or mark the work by hand with "
      "pollyufc.h"},

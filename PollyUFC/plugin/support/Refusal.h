@@ -11,6 +11,7 @@ namespace pollyufc {
 enum class Reason {
   Annotated,
   NotOptimized,
+  CallingConvention,
   Call,
   Synchronization,
   ControlFlow,
