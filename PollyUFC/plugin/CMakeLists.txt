@@ -12,6 +12,7 @@ add_library(PollyUFC MODULE
   emit/Calls.cpp
   emit/Linkage.cpp
   emit/Site.cpp
+  emit/Unwinding.cpp
   loops/AffineBuilder.cpp
   loops/ArrayShapes.cpp
   loops/Edges.cpp

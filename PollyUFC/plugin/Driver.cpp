@@ -4,6 +4,7 @@
 #include "plugin/emit/Calls.h"
 #include "plugin/emit/Linkage.h"
 #include "plugin/emit/Site.h"
+#include "plugin/emit/Unwinding.h"
 #include "plugin/loops/LoopRegions.h"
 #include "plugin/output/Figures.h"
 #include "plugin/polly/Reschedule.h"
@@ -128,6 +129,8 @@ void Driver::runLate(Module &M, bool VectorizesLater) {
     report(M);
   if (State->Options.Link == LinkKind::Weak)
     weakenRuntimeCalls(M);
+  if (State->Options.Link != LinkKind::None && !Only)
+    emitUnwoundCalls(M);
   if (!Only)
     Current = nullptr;
 }

@@ -15,7 +15,7 @@ static void link_open(void *data) {
   const struct pollyufc_machine *machine = data;
   enum pollyufc_backend_kind backend = pollyufc_state.settings.backend;
   struct pollyufc_error error;
-  if (!link_was_tried && pollyufc_state.has_device &&
+  if (!link_was_tried && pollyufc_state.has_device && pollyufc_system_calls_recount() &&
       !pollyufc_link_open(backend, machine->uncore_min_khz, machine->uncore_max_khz, &error)) {
     pollyufc_trace_note_obstacle(&error);
     if (pollyufc_link_blames_folder(backend, &error))

@@ -1,6 +1,8 @@
 #include "client/guest.h"
 
 #include "support/assert.h"
+#include "support/clock.h"
+#include "support/sysfs.h"
 
 #include <errno.h>
 #include <fenv.h>
@@ -27,19 +29,24 @@ enum { STACK_BYTES = 4 << 20, STACK_GUARD_BYTES = 2 << 20 };
 enum { MAPPED_BYTES = STACK_BYTES + 2 * STACK_GUARD_BYTES };
 
 enum { UNLOCKED, LOCKED, CONTENDED };
+enum { NAP_NS = POLLYUFC_MS / 2, FORK_PATIENCE_NS = 100 * POLLYUFC_MS };
 enum { NO_SYSTEM_CALLS = -1 };
 
 atomic_bool pollyufc_on;
 
 static POLLYUFC_THREAD_LOCAL volatile uintptr_t call_stack; /* 0 outside a call. */
 static POLLYUFC_THREAD_LOCAL bool holds_lock;
+static POLLYUFC_THREAD_LOCAL bool is_forking;
+static POLLYUFC_THREAD_LOCAL uint64_t forking_signals;
 static atomic_int lock;
+static atomic_bool is_working; /* The lock's holder may be changing something. */
+static atomic_int fork_count;
 static atomic_int known_filters = NO_SYSTEM_CALLS;
 static _Atomic pid_t process_id;
 
 /* Under the lock. */
 static struct {
-  uint64_t host_signals;
+  long filter_count;
   char *mapping;
   pollyufc_task *task;
   void *data;
@@ -117,9 +124,26 @@ static int filters_read(void) {
   return mode ? 4 * (mode & 3) + (prctl(PR_GET_NO_NEW_PRIVS, 0, 0, 0, 0) == 1) : 0;
 }
 
+/* 0 where the kernel does not tell. */
+static long filters_count(void) {
+  static const char key[] = "Seccomp_filters:";
+  char status[16384];
+  const char *found = pollyufc_sysfs_read(status, sizeof status, "/proc/thread-self/status")
+                          ? strstr(status, key)
+                          : NULL;
+  return found ? strtol(found + strlen(key), NULL, 10) : 0;
+}
+
 void pollyufc_system_calls_begin(void) {
   process_id = getpid();
   known_filters = filters_read();
+  slow.filter_count = known_filters ? filters_count() : 0;
+}
+
+bool pollyufc_system_calls_recount(void) {
+  if (slow.filter_count && filters_count() > slow.filter_count)
+    pollyufc_on = false;
+  return pollyufc_is_on();
 }
 
 bool pollyufc_system_calls_are_safe(void) {
@@ -135,38 +159,72 @@ static uint64_t signals_block(uint64_t signals) {
   return before;
 }
 
-/* A child that was made without fork's handlers may find the lock held by no living thread. */
+/* A child that was made without fork's handlers would wait for threads that it does not have. */
+static bool waiting_helps(void) {
+  if (process_id && process_id != getpid())
+    pollyufc_on = false;
+  return pollyufc_is_on();
+}
+
 static bool lock_take(void) {
   if (atomic_compare_exchange_strong(&lock, &(int){UNLOCKED}, LOCKED))
     return true;
-  if (process_id && process_id != getpid())
-    return pollyufc_on = false;
+  if (!waiting_helps())
+    return false;
   while (atomic_exchange(&lock, CONTENDED) != UNLOCKED)
     syscall(SYS_futex, &lock, FUTEX_WAIT_PRIVATE, CONTENDED, NULL);
   return true;
 }
 
-bool pollyufc_slow_path_take(void) {
-  if (holds_lock || !pollyufc_system_calls_are_safe())
-    return false;
-  uint64_t host_signals = signals_block(UINT64_MAX);
-  holds_lock = lock_take();
-  if (holds_lock)
-    slow.host_signals = host_signals;
-  else
-    signals_block(host_signals);
-  return holds_lock;
-}
-
-void pollyufc_slow_path_give(bool is_child) {
-  POLLYUFC_ASSERT(holds_lock && lock != UNLOCKED);
-  if (is_child)
-    process_id = getpid();
-  uint64_t host_signals = slow.host_signals;
+static void lock_give(void) {
   if (atomic_exchange(&lock, UNLOCKED) == CONTENDED)
     syscall(SYS_futex, &lock, FUTEX_WAKE_PRIVATE, 1);
-  holds_lock = false;
-  signals_block(host_signals);
+}
+
+/* Lets the forks in progress finish, so that their children find nothing half changed. But fork
+ * waits for malloc's locks, one of which this very thread may hold; so the patience has an end. */
+static void work_start(void) {
+  for (int naps = 0; naps < FORK_PATIENCE_NS / NAP_NS && !is_forking; naps++) {
+    if (!fork_count) {
+      is_working = true;
+      if (!fork_count)
+        return;
+      is_working = false;
+    }
+    if (!waiting_helps())
+      break;
+    pollyufc_clock_sleep(NAP_NS);
+  }
+  is_working = true;
+}
+
+void pollyufc_fork_prepare(void) {
+  int error_number = errno;
+  if (known_filters != NO_SYSTEM_CALLS && !holds_lock && pollyufc_system_calls_are_safe()) {
+    forking_signals = signals_block(UINT64_MAX);
+    is_forking = true;
+    fork_count++;
+    while (is_working && waiting_helps())
+      syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = NAP_NS}, NULL);
+  }
+  errno = error_number;
+}
+
+void pollyufc_fork_finish(void (*adopt)(void)) {
+  if (!is_forking)
+    return;
+  int error_number = errno;
+  fork_count--;
+  if (adopt) {
+    process_id = getpid();
+    pollyufc_on = pollyufc_is_on() && !is_working;
+    lock = UNLOCKED;
+    fork_count = 0;
+    adopt();
+  }
+  is_forking = false;
+  signals_block(forking_signals);
+  errno = error_number;
 }
 
 bool pollyufc_slow_path_is_current(void) { return holds_lock; }
@@ -219,22 +277,34 @@ static void stack_switch(void (*run)(void), char *top) {
 }
 #endif
 
+static void work_do(pollyufc_task *task, void *data) {
+  slow.task = task;
+  slow.data = data;
+  if (pollyufc_is_on() && (slow.mapping || stack_map()))
+    stack_switch(slow_task_run, slow.mapping + STACK_GUARD_BYTES + STACK_BYTES);
+  if (slow.mapping && (!pollyufc_is_on() || known_filters == NO_SYSTEM_CALLS)) {
+    munmap(slow.mapping, MAPPED_BYTES);
+    slow.mapping = NULL;
+  }
+}
+
 /* Cancellation comes back last: a pending one may end the thread right there. */
 void pollyufc_slow_path(pollyufc_task *task, void *data) {
   POLLYUFC_ASSERT(call_stack);
+  if (holds_lock || !pollyufc_system_calls_are_safe())
+    return;
   int cancel_state;
   pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-  if (pollyufc_slow_path_take()) {
-    slow.task = task;
-    slow.data = data;
-    if (pollyufc_is_on() && (slow.mapping || stack_map()))
-      stack_switch(slow_task_run, slow.mapping + STACK_GUARD_BYTES + STACK_BYTES);
-    if (slow.mapping && (!pollyufc_is_on() || known_filters == NO_SYSTEM_CALLS)) {
-      munmap(slow.mapping, MAPPED_BYTES);
-      slow.mapping = NULL;
-    }
-    pollyufc_slow_path_give(false);
+  uint64_t host_signals = signals_block(UINT64_MAX);
+  if (lock_take()) {
+    holds_lock = true;
+    work_start();
+    work_do(task, data);
+    is_working = false;
+    holds_lock = false;
+    lock_give();
   }
+  signals_block(host_signals);
   pthread_setcancelstate(cancel_state, NULL);
 }
 

@@ -41,9 +41,10 @@ void pollyufc_slow_path(pollyufc_task *task, void *data);
 
 bool pollyufc_slow_path_is_current(void);
 
-/* The slow path's lock by itself, to hold across a fork. `take` fails where the slow path would. */
-bool pollyufc_slow_path_take(void);
-void pollyufc_slow_path_give(bool is_child);
+/* Keep the slow path out of a fork. `adopt` is NULL in the parent. A child that was forked in the
+ * midst of the slow path after all turns the library off. */
+void pollyufc_fork_prepare(void);
+void pollyufc_fork_finish(void (*adopt)(void));
 
 /* Says that the library will go on making system calls, under the seccomp filters of this moment.
  */
@@ -51,6 +52,10 @@ void pollyufc_system_calls_begin(void);
 
 /* Turns the library off if the host has added a filter since, which may kill it for any call. */
 bool pollyufc_system_calls_are_safe(void);
+
+/* The same, also in a container that has set all that a filter shows by. It opens a file, so it is
+ * for the slow path that is about to open others. */
+bool pollyufc_system_calls_recount(void);
 
 /* Prints one line on stderr. For the slow path. */
 __attribute__((format(printf, 1, 2))) void pollyufc_warn(const char *format, ...);

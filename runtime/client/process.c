@@ -5,13 +5,11 @@
 #include "client/state.h"
 #include "client/trace.h"
 
-#include <errno.h>
 #include <pthread.h>
 
 static _Atomic uint64_t settings_hash;
 static atomic_bool is_active; /* There is something to cap or to trace. */
 static atomic_bool has_started;
-static POLLYUFC_THREAD_LOCAL bool is_forking;
 
 static bool settings_apply(struct pollyufc_error *error) {
   struct pollyufc_state *state = &pollyufc_state;
@@ -59,28 +57,14 @@ bool pollyufc_process_start(void) {
   return pollyufc_is_on();
 }
 
-static void fork_prepare(void) {
-  int error_number = errno;
-  is_forking = is_active && pollyufc_slow_path_take();
-  errno = error_number;
+static void child_adopt(void) {
+  pollyufc_link_after_fork();
+  pollyufc_trace_after_fork();
 }
 
-static void fork_finish(bool is_child) {
-  if (!is_forking)
-    return;
-  int error_number = errno;
-  if (is_child) {
-    pollyufc_link_after_fork();
-    pollyufc_trace_after_fork();
-  }
-  is_forking = false;
-  pollyufc_slow_path_give(is_child);
-  errno = error_number;
-}
+static void fork_finish_parent(void) { pollyufc_fork_finish(NULL); }
 
-static void fork_finish_parent(void) { fork_finish(false); }
-
-static void fork_finish_child(void) { fork_finish(true); }
+static void fork_finish_child(void) { pollyufc_fork_finish(child_adopt); }
 
 static void thread_end_task(void *unused) {
   (void)unused;
@@ -99,7 +83,7 @@ static void thread_end(void *unused) {
 
 static void load_task(void *unused) {
   pollyufc_threads_watch(thread_end);
-  pthread_atfork(fork_prepare, fork_finish_parent, fork_finish_child);
+  pthread_atfork(pollyufc_fork_prepare, fork_finish_parent, fork_finish_child);
   pollyufc_on = true;
   pollyufc_slow_path(process_configure, unused);
 }

@@ -4,8 +4,8 @@
  *   cblas_dgemm(...);
  *   pollyufc_region_end(region);
  *
- * Link with -lPollyUFCRuntime; the plugin is not needed. The calls are safe from any thread, never
- * fail, and leave errno and the floating-point environment as they were.
+ * Link with -lPollyUFCRuntime; the plugin is not needed. The calls are safe from any thread and in
+ * signal handlers, never fail, and leave errno and the floating-point environment as they were.
  *
  * SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
  */

@@ -35,6 +35,9 @@ static CallInst *emitCall(IRBuilder<> &Builder, StringRef Name, Type *Result,
     Own->setName(Name + ".local");
   FunctionCallee Callee = Caller->getParent()->getOrInsertFunction(
       Name, FunctionType::get(Result, Types, false), Attributes);
+  // An ifunc resolver may run before the PLT works, and lazy binding takes kilobytes of stack.
+  if (auto *Declared = dyn_cast<Function>(Callee.getCallee()))
+    Declared->addFnAttr(Attribute::NonLazyBind);
   CallInst *Call = Builder.CreateCall(Callee, Arguments);
   Call->setAttributes(Attributes);
   if (Caller->hasFnAttribute(Attribute::StrictFP))
