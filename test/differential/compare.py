@@ -14,6 +14,9 @@ MAX_COMPILE_SECONDS = 3  # Of CPU time, for one function.
 DRIVER = Path(__file__).with_name("driver.c")
 DRIVER_FLAGS = ["-O2", "-D_GNU_SOURCE"]
 SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
+# Words of a schedule's note. The plugin survives a crash of Polly, but it is a finding.
+POLLY_FAILED = "Polly failed on it"
+REFUSALS = ["limit of CPU time", "could not be shown"]
 # No run may reach this machine's limits, governor or calibrated profile.
 ENVIRONMENT = {"POLLYUFC_SYSFS_ROOT": "nowhere", "POLLYUFC_STATE_DIR": "nowhere",
                "XDG_CONFIG_HOME": "nowhere", "OMP_NUM_THREADS": "3", "OMP_WAIT_POLICY": "passive"}
@@ -37,7 +40,8 @@ class Object:
     error: str
     seconds: float
     frames: dict = None
-    schedules: dict = None
+    schedules: dict = field(default_factory=dict)
+    notes: dict = field(default_factory=dict)
 
 
 def child_seconds():
@@ -70,6 +74,7 @@ class Comparison:
         self.batch, self.tools, self.folder = batch, tools, Path(folder)
         self.findings, self.schedules, self.unusable = [], {}, []
         self.seconds, self.call_count = Counter(), 0
+        self.refusals = Counter()
         self.sound_sides = set()
 
     def execute(self, step, command, stdin="", limit_seconds=600):
@@ -106,7 +111,7 @@ class Comparison:
         if not cases:
             return Object("", done.seconds)
         return Object("", done.seconds, self.read_frames(side, done.stderr),
-                      self.read_schedules(report) if side == "plugin" else None)
+                      *(self.read_report(report) if side == "plugin" else ()))
 
     def read_frames(self, side, remarks):
         if self.batch.is_fortran:
@@ -116,12 +121,15 @@ class Comparison:
         return {symbol: int(size) for symbol, size in found}
 
     @staticmethod
-    def read_schedules(report):
-        schedules = {}
+    def read_report(report):
+        """For each function, its schedules other than the original, and their notes."""
+        schedules, notes = {}, {}
         for region in json.loads(report.read_text())["regions"]:
-            chosen = (region.get("schedule") or {}).get("chosen", "original")
-            schedules.setdefault(owner(region["function"]), set()).update(chosen.split("+"))
-        return {name: kinds - {"original"} for name, kinds in schedules.items()}
+            name, schedule = owner(region["function"]), region.get("schedule") or {}
+            kinds = set(schedule.get("chosen", "original").split("+")) - {"original"}
+            schedules.setdefault(name, set()).update(kinds)
+            notes[name] = notes.get(name, "") + (schedule.get("note") or "") + "\n"
+        return schedules, notes
 
     def link(self, side):
         """Returns the linker's complaint, if any."""
@@ -149,9 +157,9 @@ class Comparison:
                 tested = built
         else:
             self.check_frames(cases, built.frames, tested.frames)
+            self.check_notes(cases, tested.notes)
             self.check_results(cases)
-            self.schedules |= {case.name: (tested.schedules or {}).get(case.name, set())
-                               for case in cases}
+            self.schedules |= {case.name: tested.schedules.get(case.name, set()) for case in cases}
             return
         self.require_empty_file_to_compile(side)
         if len(cases) > 1:
@@ -177,6 +185,13 @@ class Comparison:
                          if owner(symbol) == case.name)
             if growth > MAX_FRAME_GROWTH_BYTES:
                 self.findings.append(Finding("frame", case, f"grows by {growth} bytes"))
+
+    def check_notes(self, cases, notes):
+        for case in cases:
+            note = notes.get(case.name, "")
+            self.refusals.update(words for words in REFUSALS if words in note)
+            if POLLY_FAILED in note:
+                self.findings.append(Finding("polly-failed", case, note))
 
     def check_results(self, cases):
         calls = [call for case in cases for call in case.calls]

@@ -22,7 +22,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { MAX_CALLS = 1 << 15, MAX_LINE = 1024, MAX_VALUES = 32, MAX_ARRAYS = 16 };
+enum { MAX_CALLS = 4096, MAX_LINE = 1024, MAX_VALUES = 32, MAX_ARRAYS = 16 };
 enum { PAGE_BYTES = 4096, GUARD_BYTES = 4 << 20, SLOT_BYTES = 64 << 20 };
 enum { LIMIT_CPU_SECONDS = 10, LIMIT_WALL_SECONDS = 300 };
 

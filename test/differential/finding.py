@@ -4,6 +4,8 @@ import shlex
 
 import compare
 
+# What shows a finding that the driver's output does not.
+REMARKS = {"frame": " -Rpass-analysis=prologepilog", "polly-failed": " -Rpass=pollyufc"}
 TEMPLATE = """\
 #if 0
 # {kind}: seed {seed}, function {name}. Run this file with sh.
@@ -14,8 +16,8 @@ export {environment}
 {clang} {driver_flags} -DDRIVER -x c -c "$0" -o $T/driver.o
 build() {{ {compiler} {flags} "$0" $T/driver.o "$@" \\
   {link}; }}
-build -o $T/stock{stack}
-build -o $T/plugin{stack} {plugin}
+build -o $T/stock{remarks}
+build -o $T/plugin{remarks} {plugin}
 for side in stock plugin; do echo $side; $T/$side <<END; done
 {calls}END
 rm -r $T; exit
@@ -38,7 +40,7 @@ def save(finding, batch, tools, folder):
         clang=tools.llvm / "clang", driver_flags=" ".join(compare.DRIVER_FLAGS),
         compiler=tools.compiler(batch), flags=" ".join(batch.flags),
         link=" ".join(compare.link_flags(batch, "$BUILD")),
-        stack=" -Rpass-analysis=prologepilog" * (finding.kind == "frame"),
+        remarks=REMARKS.get(finding.kind, ""),
         plugin=" ".join(compare.plugin_flags(batch, "$BUILD")),
         calls="".join(f"{call}\n" for call in finding.calls[:3]), source=batch.source([case]),
         driver=compare.DRIVER.read_text()))

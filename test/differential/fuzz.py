@@ -24,7 +24,7 @@ import compare
 import finding
 from batch import Batch
 
-MAX_COUNT = 1000  # The driver takes a limited number of calls.
+MAX_COUNT = 100  # The plugin tries a limited number of nests in one file.
 
 
 @dataclass
@@ -46,7 +46,7 @@ class Summary:
     def __init__(self):
         self.counts, self.seconds, self.findings = Counter(), Counter(), Counter()
         self.schedules, self.drawn, self.rescheduled = Counter(), Counter(), Counter()
-        self.compile_seconds, self.slowest = Counter(), Counter()
+        self.compile_seconds, self.slowest, self.refusals = Counter(), Counter(), Counter()
 
     def add(self, other):
         for name, counter in vars(self).items():
@@ -63,6 +63,7 @@ class Summary:
               f"{self.counts['unusable']} more do not build with the stock compiler")
         print(f"rescheduled: {self.counts['rescheduled']} ({self.share():.1f}%): "
               + listed(self.schedules))
+        print("functions with a note of refusal:", listed(self.refusals, "'{}' {}"))
         print(f"CPU seconds: {self.seconds.total():.0f} "
               f"({1000 * self.seconds.total() / max(functions, 1):.0f} ms a function): "
               + listed(self.seconds, "{} {:.1f}"))
@@ -106,6 +107,7 @@ def fuzz_seed(tools, arguments, seed):
             summary.rescheduled.update(case.forms if schedules else [])
     summary.counts.update(calls=comparison.call_count, unusable=len(comparison.unusable))
     summary.seconds.update(comparison.seconds, generate=time.process_time() - start)
+    summary.refusals.update(comparison.refusals)
     summary.compile_seconds[seed] = comparison.seconds["compile plugin"]
     return summary
 
