@@ -61,7 +61,7 @@ polly::DependenceAnalysis::Result makeUnknownDependences(polly::Scop &S) {
 }
 
 /// Has isl alone generate the loops, to see that it comes to an end.
-bool rehearse(polly::Scop &S) {
+bool dryRun(polly::Scop &S) {
   isl::ast_build Build = isl::ast_build::from_context(S.getContext());
   isl::schedule Schedule = S.getScheduleTree();
   pollyufc_quota Step = pollyufc_step_begin(S.getIslCtx().get(), Quota);
@@ -74,9 +74,11 @@ bool rehearse(polly::Scop &S) {
 std::unique_ptr<IslAstInfo> buildWithinQuota(polly::Scop &S) {
   polly::DependenceAnalysis::Result Deps = makeUnknownDependences(S);
   if (Quota.getNumOccurrences() > 0)
-    return rehearse(S) ? polly::runIslAstGen(S, Deps) : nullptr;
+    return dryRun(S) ? polly::runIslAstGen(S, Deps) : nullptr;
   pollyufc_quota Step = pollyufc_step_begin(S.getIslCtx().get(), Quota);
   std::unique_ptr<IslAstInfo> Ast = polly::runIslAstGen(S, Deps);
+  if (!is_contained({isl_error_none, isl_error_quota}, isl_ctx_last_error(Step.ctx)))
+    reportFatalInternalError(isl_ctx_last_error_msg(Step.ctx));
   return pollyufc_step_end(Step) ? std::move(Ast) : nullptr;
 }
 

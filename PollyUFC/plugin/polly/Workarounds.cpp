@@ -20,9 +20,8 @@ void pollyufc::setPollysDefaults() {
       {"polly-delicm-max-ops", "200000"},
       // No quota stops the transitive closure of a reduction's dependences.
       {"polly-detect-reductions", "false"},
-      // findExactSizes does their work, on fewer and smaller sets.
-      {"polly-ignore-integer-wrapping", "true"},
-      {"polly-ignore-parameter-bounds", "true"}};
+      // findExactSizes does that work, on fewer and smaller sets.
+      {"polly-ignore-integer-wrapping", "true"}};
   for (auto [Name, Value] : Defaults)
     if (cl::Option *Option = cl::getRegisteredOptions().lookup(Name);
         Option->getNumOccurrences() == 0)
@@ -90,10 +89,6 @@ void pollyufc::assumeSmallLimits(Scop &S, const isl::set &Sizes) {
   isl_basic_set_free(Hull);
   S.setContext(Kept);
   S.intersectDefinedBehavior(Kept, polly::AS_ASSUMPTION);
-  // Polly does this itself only when it adds the limits.
-  for (ScopStmt &Stmt : S)
-    Stmt.realignParams();
-  S.setScheduleTree(S.getScheduleTree().align_params(S.getParamSpace()));
 }
 
 void pollyufc::dropNeedlessGuards(Scop &S) {
