@@ -38,7 +38,7 @@ def save(finding, batch, tools, folder):
         detail="\n".join(f"# > {line[:200]}" for line in detail), build=shlex.quote(tools.build),
         environment=" ".join(map("=".join, compare.ENVIRONMENT.items())),
         clang=tools.llvm / "clang", driver_flags=" ".join(compare.DRIVER_FLAGS),
-        compiler=tools.compiler(batch), flags=" ".join(batch.flags),
+        compiler=tools.compiler(batch), flags=" ".join(batch.flags + ["-J$T"] * batch.is_fortran),
         link=" ".join(compare.link_flags(batch, "$BUILD")),
         remarks=REMARKS.get(finding.kind, ""),
         plugin=" ".join(compare.plugin_flags(batch, "$BUILD")),
