@@ -55,9 +55,11 @@ static void enter_task(void *data) {
     timed->serial = pollyufc_execution_begin(region, &timed->entry);
 }
 
+/* This and site_exit_timed are tail calls, which leaves the fast paths without a frame. */
 __attribute__((noinline)) static void site_enter_timed(struct pollyufc_site *site,
                                                        const int64_t *values, uint32_t phase,
-                                                       uint32_t threads, uintptr_t stack) {
+                                                       uint32_t threads) {
+  uintptr_t stack = POLLYUFC_STACK_POSITION();
   static const int64_t no_values[1];
   struct timed_entry timed = {.entry = {values ? values : no_values, phase, threads, stack},
                               .region = pollyufc_site_region(site),
@@ -85,13 +87,23 @@ static inline bool execution_is_callers(const struct pollyufc_timed_execution *e
   return execution->region == region && stack + SIGNAL_FRAME_BYTES > execution->stack;
 }
 
+__attribute__((noinline)) static void site_exit_timed(const struct pollyufc_region_info *region) {
+  const struct pollyufc_thread *thread = pollyufc_this_thread;
+  uintptr_t stack = POLLYUFC_STACK_POSITION();
+  for (unsigned depth = thread->depth; depth-- > 0;)
+    if (execution_is_callers(&thread->executions[depth], region, stack)) {
+      exit_timed(depth, stack);
+      return;
+    }
+}
+
 EXPORTED void pollyufc_site_enter(struct pollyufc_site *site, const int64_t *values, uint32_t phase,
                                   uint32_t threads) {
   if (!pollyufc_is_on())
     return;
   const struct pollyufc_region_info *region = pollyufc_site_region(site);
   if (!region || !entry_skip(region, values, phase, threads))
-    site_enter_timed(site, values, phase, threads, POLLYUFC_STACK_POSITION());
+    site_enter_timed(site, values, phase, threads);
 }
 
 EXPORTED void pollyufc_site_switch(struct pollyufc_site *site, uint32_t phase) {
@@ -111,16 +123,11 @@ EXPORTED void pollyufc_site_switch(struct pollyufc_site *site, uint32_t phase) {
     switch_timed(phase, POLLYUFC_STACK_POSITION());
 }
 
+/* A site without a region has never been entered, and there may be no thread-local memory yet. */
 EXPORTED void pollyufc_site_exit(struct pollyufc_site *site) {
   const struct pollyufc_region_info *region = pollyufc_site_region(site);
-  if (!region)
-    return;
-  const struct pollyufc_thread *thread = pollyufc_this_thread;
-  for (unsigned depth = thread->depth; depth-- > 0;)
-    if (execution_is_callers(&thread->executions[depth], region, POLLYUFC_STACK_POSITION())) {
-      exit_timed(depth, POLLYUFC_STACK_POSITION());
-      return;
-    }
+  if (region && pollyufc_this_thread->depth)
+    site_exit_timed(region);
 }
 
 EXPORTED void pollyufc_unwound(void) {

@@ -5,10 +5,14 @@
 #include "client/link.h"
 #include "pollyufc.h"
 
+#include <glob.h>
 #include <pthread.h>
 #include <setjmp.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <cmocka.h>
 
@@ -240,6 +244,39 @@ static void regions_that_were_jumped_out_of_end(void **state) {
   assert_int_equal(fake.request_khz, 0);
 }
 
+static void a_request_lapses_unless_the_clock_expects_more(void **state) {
+  (void)state;
+  struct pollyufc_site site = site_make(__func__, "c"), inner = site_make(__func__, "b");
+  site_run(&site, LONG, INT64_C(60000) * MS);
+  assert_in_range(fake.now_ns - fake.until_ns, INT64_C(55000) * MS, INT64_C(59000) * MS);
+  site_run(&site, LONG, INT64_C(60000) * MS);
+  assert_int_equal(fake.until_ns - fake.now_ns, INT64_C(181000) * MS);
+
+  pollyufc_region left = pollyufc_region_begin(__func__, 1e9, 0, 1);
+  fake.now_ns = fake.until_ns;
+  site_run(&inner, LONG, 50 * MS);
+  assert_int_equal(fake.request_khz, 0);
+  pollyufc_region_end(left);
+}
+
+/* As a signal handler would, whose own entry was skipped. */
+__attribute__((noinline)) static void site_exit_from_below(struct pollyufc_site *site) {
+  volatile char signal_frame[1024];
+  signal_frame[site->size_count] = 0;
+  pollyufc_site_exit(site);
+  assert_int_equal(signal_frame[site->size_count], 0);
+}
+
+static void a_handler_does_not_end_the_execution_that_it_interrupts(void **state) {
+  (void)state;
+  struct pollyufc_site site = site_make(__func__, "c");
+  pollyufc_site_enter(&site, (int64_t[]){0, LONG, 0, 0}, 0, 1);
+  site_exit_from_below(&site);
+  assert_int_equal(fake.request_khz, LOWEST_KHZ);
+  pollyufc_site_exit(&site);
+  assert_int_equal(fake.request_khz, 0);
+}
+
 static void regions_nest_past_the_limit(unsigned depth) {
   pollyufc_region region = pollyufc_region_begin("recursive", 1e12 + depth, 0, 1);
   fake.now_ns += 50 * MS;
@@ -329,12 +366,50 @@ static void threads_may_end_inside_a_region(void **state) {
   assert_int_equal(fake.request_khz, 0);
 }
 
+/* The hash of the requests that a new process makes for a seeded mix of regions. Evaluations cost
+ * it CPU time, and so budget, but leave the wall clock alone. */
+static uint32_t requests_hash(const char *trace) {
+  uint32_t *hash =
+      mmap(NULL, sizeof *hash, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (fork() == 0) {
+    setenv("POLLYUFC_TRACE", trace, 1);
+    fake.hides_evaluations = true;
+    struct pollyufc_site sites[] = {site_make(__func__, "c"), site_make(__func__, "b")};
+    unsigned short random[3] = {1, 2, 3};
+    for (int i = 0; i < 20000; i++) {
+      int64_t operations = (1000 + nrand48(random) % 1000) << nrand48(random) % 14;
+      site_run(&sites[i / 3000 % 2], operations, i % 500 ? 100 * US : 30 * MS);
+      fake.now_ns += i / 1000 % 2 * MS;
+    }
+    *hash = fake.requests > 1000 ? fake.request_hash : 0;
+    _exit(0);
+  }
+  assert_int_not_equal(wait(NULL), -1);
+  return *hash;
+}
+
+/* It must come first: a process settles its settings at its first region. */
+static void tracing_changes_no_request(void **state) {
+  (void)state;
+  char folder[] = "trace-XXXXXX", path[64];
+  snprintf(path, sizeof path, "%s/%%p", mkdtemp(folder));
+  uint32_t hash = requests_hash("");
+  assert_int_not_equal(hash, 0);
+  assert_int_equal(requests_hash(path), hash);
+  glob_t traces;
+  snprintf(path, sizeof path, "%s/*", folder);
+  assert_int_equal(glob(path, 0, NULL, &traces), 0);
+  assert_int_equal(unlink(traces.gl_pathv[0]) + rmdir(folder), 0);
+  globfree(&traces);
+}
+
 #define TEST(name) cmocka_unit_test_setup(name, fake_reset)
 
 int main(void) {
   clearenv();
   setenv("POLLYUFC_MACHINE", "broadwell", 1);
   const struct CMUnitTest tests[] = {
+      TEST(tracing_changes_no_request),
       TEST(long_regions_ask_for_their_own_cap),
       TEST(each_set_of_sizes_is_evaluated_once),
       TEST(the_oldest_answer_is_forgotten),
@@ -351,6 +426,8 @@ int main(void) {
       TEST(a_switch_moves_to_the_next_stage),
       TEST(the_innermost_long_region_decides),
       TEST(regions_that_were_jumped_out_of_end),
+      TEST(a_request_lapses_unless_the_clock_expects_more),
+      TEST(a_handler_does_not_end_the_execution_that_it_interrupts),
       TEST(deep_recursion_unwinds),
       TEST(an_annotation_fixes_the_cap),
       TEST(a_site_that_is_loaded_again_is_known),

@@ -14,7 +14,7 @@ struct fake fake = {.now_ns = INT64_C(1) << 40};
 /* NOLINTBEGIN(bugprone-reserved-identifier): the linker's names. */
 int __wrap_getrusage(int who, struct rusage *usage) {
   (void)who;
-  usage->ru_nvcsw = fake.sleeps;
+  usage->ru_nvcsw = fake.sleeps += fake.hides_evaluations;
   return 0;
 }
 
@@ -80,7 +80,10 @@ bool pollyufc_traffic_estimate(const struct pollyufc_summary *summary,
                                struct pollyufc_work *statements) {
   fake.evaluations++;
   fake.warm_arrays = execution->warm_arrays;
-  fake.now_ns += FAKE_EVALUATION_NS;
+  if (fake.hides_evaluations)
+    fake.stolen_ns -= FAKE_EVALUATION_NS;
+  else
+    fake.now_ns += FAKE_EVALUATION_NS;
   double count = operations(execution->sizes);
   for (unsigned i = 0; summary->phases[i]; i++) {
     statements[i] =
@@ -111,7 +114,8 @@ bool pollyufc_link_blames_folder(enum pollyufc_backend_kind kind, struct pollyuf
 }
 
 bool pollyufc_link_request(uint32_t cap_khz, int64_t until_ns) {
-  (void)until_ns;
+  fake.until_ns = until_ns;
+  fake.request_hash = 31 * fake.request_hash + cap_khz;
   fake.requests++;
   fake.request_khz = cap_khz;
   fake.applied_khz = cap_khz == POLLYUFC_NO_CAP ? 0 : cap_khz;
