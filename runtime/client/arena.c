@@ -30,9 +30,12 @@ static struct block *block_take(unsigned order) {
     return mapped == MAP_FAILED ? NULL : mapped;
   }
   struct block *block = free_blocks[order];
-  if (block)
+  if (block) {
     free_blocks[order] = block->next;
-  else if ((block = block_take(order + 1)))
+    return block;
+  }
+  block = block_take(order + 1);
+  if (block)
     block_give((struct block *)((char *)block + (1U << order)), order);
   return block;
 }

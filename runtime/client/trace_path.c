@@ -10,7 +10,9 @@ bool pollyufc_trace_path_expand(char path[PATH_MAX], const char *folder, const c
   for (const char *c = pattern; *c && length < PATH_MAX; c++) {
     char *end = path + length;
     size_t room = PATH_MAX - length;
-    if (*c != '%' || *++c == '%') {
+    bool is_placeholder = *c == '%';
+    c += is_placeholder;
+    if (!is_placeholder || *c == '%') {
       length += snprintf(end, room, "%c", *c);
     } else if (*c == 'h') {
       gethostname(host, sizeof host - 1);

@@ -58,7 +58,7 @@ static int step_take(char **step) {
   case 't': /* threads=COUNT */
     return threads_run(strtol(value, NULL, 10));
   default: /* !=COMMAND */
-    return system(value);
+    return system(value); /* NOLINT(bugprone-command-processor): as programs do. */
   }
 }
 
