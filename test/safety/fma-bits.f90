@@ -4,6 +4,9 @@
 ! RUN: flang -fpass-plugin=%plugin -Rpass=pollyufc -O3 -march=native %s %link_runtime -o %t 2>&1 \
 ! RUN:   | FileCheck %s
 ! RUN: %t | diff %t.expected -
+! RUN: flang -O3 -march=x86-64-v3 %s -o %t.stock && %t.stock > %t.expected
+! RUN: flang -fpass-plugin=%plugin -O3 -march=x86-64-v3 %s %link_runtime -o %t
+! RUN: %t | diff %t.expected -
 ! CHECK: schedule: {{jammed|tiled|packed}}
 subroutine mm(n, a, b, c)
   integer :: n, i, j, k

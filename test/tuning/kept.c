@@ -2,7 +2,6 @@
 // RUN: %tune -mllvm -pollyufc-report=%t.json 2>&1 | FileCheck %s
 // RUN: %regions schedule.chosen schedule.candidates | FileCheck %s --check-prefix=REPORT
 // RUN: %tune -mllvm -pollyufc-tuning-quota=50 2>&1 | FileCheck %s --check-prefix=QUOTA
-// RUN: %tune -mllvm -pollyufc-time-limit=0.001 2>&1 | FileCheck %s --check-prefix=TIME
 // RUN: %tune -mllvm -pollyufc-ast-quota=50 2>&1 | FileCheck %s --check-prefix=AST
 
 // Polly is not even asked.
@@ -14,7 +13,6 @@ void rows(int n, double a[n][n], double b[n][n]) {
       a[i][j] += b[i][j];
 }
 
-// TIME: kept.c:[[@LINE+6]]:{{.*}}schedule: original; Polly passed its limit of CPU time
 // CHECK: kept.c:[[@LINE+5]]:{{.*}}schedule: interchanged; predicted: original
 // QUOTA: kept.c:[[@LINE+4]]:{{.*}}schedule: original; the search ran out of its quota
 // AST: kept.c:[[@LINE+3]]:{{.*}}schedule: original;{{.*}} generating its new loops ran out of

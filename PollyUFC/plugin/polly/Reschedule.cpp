@@ -134,10 +134,10 @@ private:
 
 bool pollyufc::rescheduleNests(Function &F, FunctionPassManager *Canonicalize,
                                FunctionAnalysisManager &FAM, Session &State) {
-  if (Canonicalize && contractsByDefault(F))
-    return false;
   std::vector<PromisingNest> Nests = findNests(F, FAM, State.Options);
-  return !Nests.empty() && Rescheduler(F, Canonicalize, FAM, State, std::move(Nests)).run();
+  if (Nests.empty() || (Canonicalize && contractsByDefault(F)))
+    return false;
+  return Rescheduler(F, Canonicalize, FAM, State, std::move(Nests)).run();
 }
 
 FunctionPassManager pollyufc::buildCanonicalization(OptimizationLevel Level) {

@@ -7,6 +7,8 @@
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
+#include "llvm/MC/MCSubtargetInfo.h"
+#include "llvm/MC/TargetRegistry.h"
 
 using namespace llvm;
 using namespace pollyufc;
@@ -61,13 +63,21 @@ bool hasVectorVariant(const Instruction &I, const TargetLibraryInfo &TLI) {
 } // namespace
 
 bool pollyufc::contractsByDefault(const Function &F) {
-  return isFortran(*F.getParent()) && hasFusedMultiplyAdd(F) &&
-         any_of(instructions(F), mayContract);
+  return isFortran(*F.getParent()) && any_of(instructions(F), mayContract) &&
+         hasFusedMultiplyAdd(F);
 }
 
+/// clang lists the features that a CPU implies, and flang only names the CPU.
 bool pollyufc::hasFusedMultiplyAdd(const Function &F) {
-  return !F.getParent()->getTargetTriple().isX86() ||
-         F.getFnAttribute("target-features").getValueAsString().contains("+fma");
+  const Triple &Machine = F.getParent()->getTargetTriple();
+  std::string Ignored;
+  const Target *Found = Machine.isX86() ? TargetRegistry::lookupTarget(Machine, Ignored) : nullptr;
+  if (!Found)
+    return true;
+  std::unique_ptr<MCSubtargetInfo> Cpu(
+      Found->createMCSubtargetInfo(Machine, F.getFnAttribute("target-cpu").getValueAsString(),
+                                   F.getFnAttribute("target-features").getValueAsString()));
+  return Cpu->checkFeatures("+fma") || Cpu->checkFeatures("+fma4");
 }
 
 /// The whole function counts, since all of it is simplified once more with the new loops.
