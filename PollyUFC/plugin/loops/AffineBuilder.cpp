@@ -22,6 +22,15 @@ static constexpr unsigned MaxConditionParts = 64;
 /// Past this many sizes, tests get no new ones, and count as tests on data.
 static constexpr size_t MaxSizesForTests = POLLYUFC_MAX_SIZES / 2;
 
+static __isl_give isl_aff *addParameter(__isl_take isl_aff *Sum, __isl_take isl_id *Id,
+                                        __isl_take isl_val *Factor) {
+  isl_space *Space = isl_space_add_param_id(isl_aff_get_domain_space(Sum), isl_id_copy(Id));
+  int Place = isl_space_find_dim_by_id(Space, isl_dim_param, Id);
+  isl_id_free(Id);
+  return isl_aff_add_coefficient_val(isl_aff_align_params(Sum, Space), isl_dim_param, Place,
+                                     Factor);
+}
+
 SmallVector<BranchOutcome> pollyufc::findDominatingTests(const BasicBlock &Block,
                                                          const LoopContext &Ctx) {
   SmallVector<BranchOutcome> Tests;
@@ -74,30 +83,48 @@ isl::pw_aff AffineBuilder::buildSize(unsigned Size, unsigned Depth) const {
       isl_pw_aff_param_on_domain_id(universe(Depth).release(), Out.Sizes[Size].Id.copy()));
 }
 
+/// [n] -> { [i, j] -> [(2i + j + n - 1)] }. Plain terms are set as coefficients, which takes a
+/// fraction of the time that adding functions does.
 isl::pw_aff AffineBuilder::build(const Polynomial &Affine, unsigned Depth) {
-  isl::pw_aff Sum = constant(Affine.count({}) ? Affine.at({}) : 0, Depth);
+  isl_aff *Plain = isl_aff_zero_on_domain_space(isl_space_set_alloc(Isl.get(), 0, Depth));
+  SmallVector<isl::pw_aff> Compounds;
   for (const auto &[Product, Coefficient] : Affine) {
-    if (Product.empty())
-      continue;
-    isl::pw_aff Factor = Current->isSize(Product.front(), Ctx) ? buildSize(findSize(Product), Depth)
-                                                               : buildAtom(Product.front(), Depth);
-    Sum = Sum.add(
-        isl::manage(isl_pw_aff_scale_val(Factor.release(), isl::val(Isl, Coefficient).release())));
+    isl_val *Factor = isl_val_int_from_si(Isl.get(), Coefficient);
+    if (Product.empty()) {
+      Plain = isl_aff_set_constant_val(Plain, Factor);
+    } else if (Current->isSize(Product.front(), Ctx)) {
+      unsigned Size = findSize(Product);
+      Plain = addParameter(Plain, Out.Sizes[Size].Id.copy(), Factor);
+    } else if (std::optional<int> Dimension = findDimension(Product.front())) {
+      Plain = isl_aff_add_coefficient_val(Plain, isl_dim_in, *Dimension, Factor);
+    } else {
+      Compounds.push_back(isl::manage(
+          isl_pw_aff_scale_val(buildCompound(Product.front(), Depth).release(), Factor)));
+    }
   }
+  isl::pw_aff Sum = isl::manage(isl_pw_aff_from_aff(Plain));
+  for (const isl::pw_aff &Term : Compounds)
+    Sum = Sum.add(Term);
   return Sum;
 }
 
-isl::pw_aff AffineBuilder::buildAtom(Atom A, unsigned Depth) {
+/// Nothing unless \p A is a loop's counter.
+std::optional<int> AffineBuilder::findDimension(Atom A) const {
   const auto &Collapsed = Current->Collapsed;
   if (const auto *Own = Collapsed.find(A); Own != Collapsed.end())
-    return counter(Own - Collapsed.begin(), Depth);
+    return Own - Collapsed.begin();
+  const Loop *Counted = Ctx.Math.findCountedLoop(A);
+  if (!Counted)
+    return std::nullopt;
+  POLLYUFC_ASSERT(Current->Root->contains(Counted));
+  unsigned BelowRoot = Counted->getLoopDepth() - Current->Root->getLoopDepth();
+  return BelowRoot + std::max<size_t>(Collapsed.size(), 1) - 1;
+}
+
+isl::pw_aff AffineBuilder::buildCompound(Atom A, unsigned Depth) {
   std::optional<Compound> Parts = Ctx.Math.decompose(A);
-  if (!Parts) {
-    POLLYUFC_ASSERT(Current->Root->contains(Ctx.Math.findCountedLoop(A)));
-    unsigned BelowRoot =
-        Ctx.Math.findCountedLoop(A)->getLoopDepth() - Current->Root->getLoopDepth();
-    return counter(BelowRoot + std::max<size_t>(Collapsed.size(), 1) - 1, Depth);
-  }
+  if (!Parts)
+    return {};
   isl_pw_aff *Result = build(Parts->Operands.front(), Depth).release();
   for (const Polynomial &Operand : drop_begin(Parts->Operands))
     Result = (Parts->Kind == Compound::Max ? isl_pw_aff_max : isl_pw_aff_min)(

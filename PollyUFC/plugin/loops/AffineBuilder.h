@@ -52,7 +52,8 @@ public:
 
 private:
   isl::pw_aff buildSize(unsigned Size, unsigned Depth) const;
-  isl::pw_aff buildAtom(Atom A, unsigned Depth);
+  std::optional<int> findDimension(Atom A) const;
+  isl::pw_aff buildCompound(Atom A, unsigned Depth);
   bool mayAddForTest(const llvm::SCEV *Size) const;
   isl::set buildComparison(const llvm::ICmpInst &Test, bool Outcome, const llvm::BasicBlock *Where,
                            unsigned Depth);

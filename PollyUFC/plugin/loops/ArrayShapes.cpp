@@ -91,10 +91,12 @@ void ArrayShapes::addArray(ArrayRef<Use> Uses) {
   Out.Arrays.push_back(std::move(Added));
 }
 
+/// { [i, j] -> [i + 1, j] } for the offset 8 * lda * i + 8 * lda + 8 * j.
 Nest::Access ArrayShapes::describe(const AccessFacts &Access, unsigned Depth, bool IsTransfer) {
   Placement &Placed = Placements[&Access];
-  isl::map Subscripts = isl::manage(isl_map_from_domain(Builder.universe(Depth).release()));
-  for (const auto &[Stride, Bytes] : StrideBytes[Placed.Array]) {
+  isl_map *Subscripts = nullptr;
+  const ByStride<int64_t> &Strides = StrideBytes[Placed.Array];
+  for (const auto &[Stride, Bytes] : Strides) {
     Polynomial Steps = Placed.Subscripts[Stride];
     for (auto &Term : Steps)
       Term.second /= Bytes;
@@ -102,8 +104,9 @@ Nest::Access ArrayShapes::describe(const AccessFacts &Access, unsigned Depth, bo
     if (IsTransfer && Stride.empty())
       Subscript = Subscript.add(Builder.counter(Depth - 1, Depth)
                                     .mul(Builder.constant(TransferWordBytes / Bytes, Depth)));
-    Subscripts = isl::manage(
-        isl_map_flat_range_product(Subscripts.release(), isl_map_from_pw_aff(Subscript.release())));
+    isl_map *Next = isl_map_from_pw_aff(Subscript.release());
+    Subscripts =
+        Stride == Strides.begin()->first ? Next : isl_map_flat_range_product(Subscripts, Next);
   }
-  return {Placed.Array, Access.Bytes, Access.IsWrite, Subscripts};
+  return {Placed.Array, Access.Bytes, Access.IsWrite, isl::manage(Subscripts)};
 }

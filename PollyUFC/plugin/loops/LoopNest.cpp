@@ -50,7 +50,8 @@ public:
   isl::schedule Whole;
 };
 
-/// Puts \p Body in a loop over the dimension \p Dimension of each of its statements.
+/// Puts \p Body in a loop over the dimension \p Dimension of each of its statements: for
+/// dimension 1, the band { S0[i, j] -> [(j)]; S1[i, j, k] -> [(j)] }.
 isl::schedule addBand(const isl::schedule &Body, unsigned Dimension) {
   isl::union_set Domain = Body.get_domain();
   if (Domain.is_null())
@@ -148,7 +149,8 @@ private:
     Steps.append(Band);
   }
 
-  /// Adds to \p Outer a dimension that runs from 0 to the least of \p Lasts.
+  /// Adds to \p Outer a dimension that runs from 0 to the least of \p Lasts:
+  /// { [i] : i < n } becomes { [i, j] : i < n and 0 <= j <= last }.
   isl::set addCounter(const isl::set &Outer, unsigned Depth, ArrayRef<Polynomial> Lasts) {
     isl::set Iterations = Outer.add_dims(isl::dim::set, 1).lower_bound_si(isl::dim::set, Depth, 0);
     for (const Polynomial &Last : Lasts)

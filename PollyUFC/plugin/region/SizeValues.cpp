@@ -43,7 +43,7 @@ bool isUsersVariable(const DILocalVariable &Variable) {
 }
 
 /// Prefers a variable of the function itself to a parameter of something inlined into it.
-const DILocalVariable *findVariable(Value *V) {
+const DILocalVariable *chooseVariable(Value *V) {
   SmallVector<DbgVariableRecord *> Records;
   findDbgUsers(V, Records);
   const DILocalVariable *Best = nullptr;
@@ -182,6 +182,14 @@ SizeValues::SizeValues(Function &F, ScalarEvolution &SE, const StringMap<int64_t
     Record(A);
   for (Instruction &I : instructions(F))
     Record(I);
+}
+
+/// A pointer has a record for each accessor that was inlined, and is asked for at each load.
+const DILocalVariable *SizeValues::findVariable(Value *V) const {
+  auto [Known, IsNew] = Variables.try_emplace(V);
+  if (IsNew)
+    Known->second = chooseVariable(V);
+  return Known->second;
 }
 
 std::string SizeValues::nameOf(const SCEV *Size) const {

@@ -10,6 +10,7 @@
 #include <string>
 
 namespace llvm {
+class DILocalVariable;
 class Function;
 class LoadInst;
 class SCEV;
@@ -36,6 +37,7 @@ public:
 private:
   class Folder;
 
+  const llvm::DILocalVariable *findVariable(llvm::Value *V) const;
   std::string nameOf(llvm::Value *V, unsigned Depth = 0) const;
   std::string nameOfLoad(llvm::LoadInst &Load, unsigned Depth) const;
   bool canDerive(const llvm::SCEV *Size, unsigned Depth) const;
@@ -45,6 +47,7 @@ private:
   llvm::ScalarEvolution &SE;
   const llvm::StringMap<int64_t> &Given;
   llvm::DenseMap<const llvm::SCEV *, std::string> Names;
+  mutable llvm::DenseMap<const llvm::Value *, const llvm::DILocalVariable *> Variables;
   /// What canDerive has found, until another value gets a name.
   mutable llvm::DenseMap<std::pair<const llvm::SCEV *, unsigned>, bool> Derivable;
   unsigned UnnamedCount = 0;

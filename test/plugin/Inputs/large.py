@@ -19,6 +19,8 @@ BODIES = {
     "shifts": chained(3000, "i", "long x{next} = (x{k} * m) >> 1;", "a[x3000] += 1;"),
     "conditions": chained(
         2000, "1", "_Bool x{next} = x{k} & (b[{k}] != i);", "if (x2000) a[i] += 1;"),
+    "inequalities": "for (long j = 0; j < n; j++) for (long i = 0; i < n; i++) if (\n"
+    + repeat(24, "i + {k} * j != m + {k} * {k} &&") + "1) a[j * n + i] += 1;",
     "pointers": "struct node { struct node *next; long n; } *p0 = (void *)b;\n"
     + repeat(3000, "struct node *p{next} = p{k}->next; a[{k}] = p{k}->n;")
     + "for (long i = 0; i < p3000->n; i++) a[i] += 1;",
