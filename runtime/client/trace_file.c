@@ -119,11 +119,14 @@ static bool file_create(struct pollyufc_error *error) {
   bool has_process_id;
   struct stat status;
   if (!pollyufc_trace_path_expand(file.path, file.folder, file.pattern, file.rank, &has_process_id,
-                                  error))
-    return errno = 0;
+                                  error)) {
+    errno = 0;
+    return false;
+  }
   if (stat(file.path, &status) == 0 && !S_ISREG(status.st_mode)) {
     pollyufc_fail(error, "%.400s is not a regular file", file.path);
-    return errno = 0;
+    errno = 0;
+    return false;
   }
   errno = EEXIST;
   int descriptor = file.is_forked && !has_process_id ? -1 : path_create(file.path);
