@@ -89,27 +89,42 @@ static const struct variable {
 };
 
 /* The number in the first of a launcher's variables that is set, and at least `lowest`. */
-static unsigned launcher_number(const char *const *names, unsigned lowest) {
+static unsigned launcher_number(const char *const *names, unsigned lowest, unsigned fallback) {
   for (; *names; names++) {
     const char *text = variable_get(*names);
     long number = text ? strtol(text, NULL, 10) : -1;
     if (number >= (long)lowest && number <= INT32_MAX)
       return number;
   }
-  return lowest;
+  return fallback;
+}
+
+/* Slurm lists the tasks of all the step's nodes, as in 2(x3),1. */
+static unsigned slurm_node_ranks(void) {
+  const char *list = variable_get("SLURM_STEP_TASKS_PER_NODE");
+  uint32_t node = launcher_number((const char *const[]){"SLURM_NODEID", NULL}, 0, 0), tasks;
+  while (list && pollyufc_text_scan_number(&list, &tasks) && tasks > 0 && tasks <= INT32_MAX) {
+    uint32_t nodes = 1;
+    if (pollyufc_text_skip(&list, "(x") && pollyufc_text_scan_number(&list, &nodes))
+      pollyufc_text_skip(&list, ")");
+    if (node < nodes)
+      return tasks;
+    node -= nodes;
+    pollyufc_text_skip(&list, ",");
+  }
+  return 1;
 }
 
 bool pollyufc_settings_read(struct pollyufc_settings *settings, struct pollyufc_error *error) {
   static const char *const ranks[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK",    "PMI_RANK",
                                       "PALS_RANKID",          "SLURM_PROCID", NULL};
   static const char *const node_ranks[] = {"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS",
-                                           "MV2_COMM_WORLD_LOCAL_SIZE",  "PALS_LOCAL_SIZE",
-                                           "SLURM_STEP_TASKS_PER_NODE",  NULL};
+                                           "MV2_COMM_WORLD_LOCAL_SIZE", "PALS_LOCAL_SIZE", NULL};
   memset(settings, 0, offsetof(struct pollyufc_settings, machine));
   settings->guard = true;
   settings->policy = pollyufc_policy_default();
-  settings->rank = launcher_number(ranks, 0);
-  settings->node_ranks = launcher_number(node_ranks, 1);
+  settings->rank = launcher_number(ranks, 0, 0);
+  settings->node_ranks = launcher_number(node_ranks, 1, slurm_node_ranks());
   settings->trace = variable_trim("POLLYUFC_TRACE", settings->trace_pattern);
 
   for (size_t i = 0; i < sizeof variables / sizeof *variables; i++) {
