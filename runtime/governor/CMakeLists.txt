@@ -1,7 +1,7 @@
 add_library(pollyufc_governor STATIC
-  actuator.c advice.c arbiter.c client.c config.c cover.c demand.c diagnosis.c forecast.c
+  actuator.c advice.c arbiter.c census.c client.c config.c cover.c demand.c diagnosis.c forecast.c
   governor.c inspect.c job.c journal.c log.c pause.c procfs.c receive.c repair.c report.c restore.c
-  server.c session.c backend/backend.c backend/topology.c)
+  server.c session.c watchdog.c backend/backend.c backend/topology.c)
 file(STRINGS ../protocol/backends.def drivers REGEX "^POLLYUFC_BACKEND")
 list(TRANSFORM drivers REPLACE "^[^,]*, *([a-z0-9_]+).*" "backend/\\1.c")
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ../protocol/backends.def)

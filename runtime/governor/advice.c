@@ -1,6 +1,6 @@
 #include "governor/advice.h"
 
-#include "governor/backend/topology.h"
+#include "support/cpu_id.h"
 #include "support/text.h"
 
 #include <stdlib.h>

@@ -17,13 +17,27 @@ static bool domain_is_covered(const struct pollyufc_domain *domain,
   return pollyufc_cpus_first(&domain->cpus) >= 0 && pollyufc_cpus_cover(cpus, &domain->cpus);
 }
 
+/* Only a tenant's group tells where the batch system keeps its jobs. */
+static bool census_take(struct pollyufc_cover *cover, const struct pollyufc_backend *backend,
+                        struct pollyufc_tenants tenants, int64_t now_ns) {
+  for (unsigned i = 0; i < tenants.count; i++)
+    if (tenants.items[i]->job.has_batch_cpuset) {
+      pollyufc_census_take(&cover->census, &tenants.items[i]->job.parent, backend, now_ns);
+      return true;
+    }
+  return false;
+}
+
 void pollyufc_cover_update(struct pollyufc_cover *cover, const struct pollyufc_backend *backend,
-                           const struct pollyufc_config *config, struct pollyufc_tenants tenants) {
+                           const struct pollyufc_config *config, struct pollyufc_tenants tenants,
+                           int64_t now_ns) {
+  bool has_census = config->require_cover && census_take(cover, backend, tenants, now_ns);
+  cover->remote_domains = has_census ? cover->census.remote_domains : 0;
   struct pollyufc_cpus exclusive = config->reserved_cpus, all = config->reserved_cpus;
   for (unsigned i = 0; i < tenants.count; i++) {
     const struct pollyufc_job *job = &tenants.items[i]->job;
     pollyufc_cpus_unite(&all, &job->cpus);
-    if (job->is_exclusive)
+    if (pollyufc_census_is_exclusive(&cover->census, job))
       pollyufc_cpus_unite(&exclusive, &job->cpus);
   }
   cover->exclusive_domains = cover->shared_domains = 0;
@@ -131,7 +145,7 @@ int64_t pollyufc_cover_watch(struct pollyufc_cover *cover, const struct pollyufc
 
 enum pollyufc_verdict pollyufc_cover_judge(const struct pollyufc_cover *cover, unsigned domain) {
   if (cover->exclusive_domains >> domain & 1 || cover->neighbours[domain].are_idle)
-    return POLLYUFC_VERDICT_GRANTED;
+    return cover->remote_domains >> domain & 1 ? POLLYUFC_VERDICT_REMOTE : POLLYUFC_VERDICT_GRANTED;
   return cover->shared_domains >> domain & 1 ? POLLYUFC_VERDICT_CROWDED
                                              : POLLYUFC_VERDICT_UNCOVERED;
 }

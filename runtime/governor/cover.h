@@ -2,8 +2,8 @@
 #ifndef POLLYUFC_GOVERNOR_COVER_H
 #define POLLYUFC_GOVERNOR_COVER_H
 
+#include "governor/census.h"
 #include "governor/config.h"
-#include "governor/job.h"
 
 enum { POLLYUFC_MAX_TENANTS = 2048 };
 
@@ -23,8 +23,10 @@ struct pollyufc_neighbours {
 
 /* Starts zeroed. */
 struct pollyufc_cover {
-  uint64_t exclusive_domains; /* Batch jobs of the tenants have all their CPUs. */
+  uint64_t exclusive_domains; /* Batch jobs of the tenants have all their CPUs, and alone. */
   uint64_t shared_domains;    /* The tenants have all their CPUs, and others may too. */
+  uint64_t remote_domains;    /* A job elsewhere uses their memory. */
+  struct pollyufc_census census;
   int64_t read_ns;
   int64_t due_ns;
   struct pollyufc_neighbours neighbours[POLLYUFC_MAX_DOMAINS];
@@ -38,13 +40,14 @@ struct pollyufc_tenants {
 
 /* Finds the domains that the tenants' jobs cover together. */
 void pollyufc_cover_update(struct pollyufc_cover *cover, const struct pollyufc_backend *backend,
-                           const struct pollyufc_config *config, struct pollyufc_tenants tenants);
+                           const struct pollyufc_config *config, struct pollyufc_tenants tenants,
+                           int64_t now_ns);
 
 /* Measures the neighbours in the shared domains, if that is due. Returns when it is due next. */
 int64_t pollyufc_cover_watch(struct pollyufc_cover *cover, const struct pollyufc_backend *backend,
                              struct pollyufc_tenants tenants, int64_t now_ns);
 
-/* Granted, uncovered or crowded. A shared domain is crowded until it has been measured. */
+/* Granted, uncovered, crowded or remote. A shared domain is crowded until it has been measured. */
 enum pollyufc_verdict pollyufc_cover_judge(const struct pollyufc_cover *cover, unsigned domain);
 
 /* Takes in that others ran for `spent_ns` on `cpu_count` CPUs. Pure. */

@@ -5,6 +5,7 @@
 #include "governor/forecast.h"
 #include "governor/inspect.h"
 #include "governor/pause.h"
+#include "protocol/confinement.h"
 #include "protocol/control.h"
 #include "protocol/spawn.h"
 #include "support/assert.h"
@@ -195,6 +196,14 @@ static bool neighbours_are_idle(struct examination *exam) {
   return false;
 }
 
+static bool batch_job_lacks_cpuset(struct examination *exam) {
+  struct pollyufc_backend *backend = &exam->actuator.backend;
+  struct pollyufc_job job;
+  pollyufc_path_format(backend->root, "%s", exam->endpoint.root);
+  pollyufc_job_read(&job, getpid(), backend);
+  return !job.has_batch_cpuset && pollyufc_process_is_in_batch_job(backend->root);
+}
+
 /* One domain that can be capped is enough. */
 static void domains_check(struct examination *exam) {
   bool meets[POLLYUFC_VERDICT_COUNT] = {0};
@@ -211,6 +220,15 @@ static void domains_check(struct examination *exam) {
     finding_add(exam, "cpus", false,
                 "Wait until they are done, or get whole sockets from a batch system.",
                 "uncovered: other processes are busy on this job's CPUs");
+  else if (meets[POLLYUFC_VERDICT_REMOTE])
+    finding_add(exam, "cpus", false, "Ask for the whole node, as with 'sbatch --exclusive'.",
+                "uncovered: %s", pollyufc_verdict_text(POLLYUFC_VERDICT_REMOTE));
+  else if (meets[POLLYUFC_VERDICT_UNCOVERED] && batch_job_lacks_cpuset(exam))
+    finding_add(
+        exam, "cpus", false,
+        "Ask the operator for TaskPlugin=task/cgroup with ConstrainCores=yes, or run a task "
+        "on every CPU of a socket.",
+        "uncovered: this batch job has no cpuset, so only its tasks' CPUs count");
   else if (meets[POLLYUFC_VERDICT_UNCOVERED])
     finding_add(exam, "cpus", false,
                 "Ask for whole sockets, hyperthreads included, as with 'sbatch --exclusive'. CPUs "

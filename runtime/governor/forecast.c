@@ -27,7 +27,8 @@ void pollyufc_status_forecast(struct pollyufc_status *status, struct pollyufc_ac
   const struct pollyufc_backend *backend = &actuator->backend;
   struct pollyufc_tenant tenant = {.pid = pid}, *items[] = {&tenant};
   pollyufc_job_read(&tenant.job, pid, backend);
-  pollyufc_cover_update(&cover, backend, actuator->config, (struct pollyufc_tenants){items, 1});
+  pollyufc_cover_update(&cover, backend, actuator->config, (struct pollyufc_tenants){items, 1},
+                        now_ns);
   for (unsigned i = 0; i < backend->domain_count; i++) {
     struct pollyufc_domain_status *domain = &status->domains[i];
     domain->is_yours = tenant.job.domains >> i & 1;

@@ -5,9 +5,6 @@
 #include "governor/pause.h"
 #include "governor/repair.h"
 
-/* How soon a change of a process's CPUs is noticed. */
-#define LOCATE_PERIOD_NS (250 * POLLYUFC_MS)
-
 bool pollyufc_governor_start(struct pollyufc_governor *governor, struct pollyufc_error *error) {
   const struct pollyufc_endpoint *endpoint = governor->endpoint;
   pollyufc_actuator_init(&governor->actuator, governor->dir, &governor->config);
@@ -73,14 +70,14 @@ static bool clients_want_cap(const struct pollyufc_governor *governor) {
 
 /* Keeps up with what the processes do and where they run. Returns when that is due again. */
 static int64_t clients_watch(struct pollyufc_governor *governor, int64_t now_ns) {
-  int64_t next_ns = (now_ns / LOCATE_PERIOD_NS + 1) * LOCATE_PERIOD_NS;
+  int64_t next_ns = (now_ns / POLLYUFC_LOCATE_PERIOD_NS + 1) * POLLYUFC_LOCATE_PERIOD_NS;
   for (unsigned i = 0; i < governor->session_count; i++) {
     struct pollyufc_client *client = client_at(governor, i);
     if (!client)
       continue;
     next_ns = pollyufc_clock_earlier(next_ns, pollyufc_client_poll(client, now_ns));
     next_ns = pollyufc_clock_earlier(next_ns, pollyufc_client_recheck(client, now_ns));
-    if (now_ns / LOCATE_PERIOD_NS > client->located_ns / LOCATE_PERIOD_NS) {
+    if (now_ns / POLLYUFC_LOCATE_PERIOD_NS > client->located_ns / POLLYUFC_LOCATE_PERIOD_NS) {
       pollyufc_client_locate(client, &governor->actuator.backend, now_ns);
       governor->is_cover_stale = true;
     }
@@ -99,7 +96,7 @@ static int64_t cover_tend(struct pollyufc_governor *governor, bool watches, int6
   }
   const struct pollyufc_backend *backend = &governor->actuator.backend;
   if (governor->is_cover_stale)
-    pollyufc_cover_update(&governor->cover, backend, &governor->config, tenants);
+    pollyufc_cover_update(&governor->cover, backend, &governor->config, tenants, now_ns);
   governor->is_cover_stale = false;
   return watches ? pollyufc_cover_watch(&governor->cover, backend, tenants, now_ns)
                  : POLLYUFC_NEVER;

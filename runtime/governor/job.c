@@ -14,44 +14,62 @@ struct cpuset_tree {
   char group[PATH_MAX];
 };
 
-/* Reads a list of CPUs of the group whose path is the first `length` bytes of `group`. */
-static bool list_read(const struct cpuset_tree *tree, const char *group, size_t length,
-                      const char *file, struct pollyufc_cpus *cpus) {
+static bool list_read(const char *root, bool is_version_1, const char *group, const char *file,
+                      struct pollyufc_cpus *cpus) {
   char list[4 * POLLYUFC_MAX_CPUS];
-  return pollyufc_sysfs_read(list, sizeof list, "%s/fs/cgroup%s%.*s/cpuset.%s", tree->root,
-                             tree->is_version_1 ? "/cpuset" : "", (int)length, group, file) &&
+  return pollyufc_sysfs_read(list, sizeof list, "%s/fs/cgroup%s%s/cpuset.%s", root,
+                             is_version_1 ? "/cpuset" : "", group, file) &&
          pollyufc_cpus_parse(list, cpus);
 }
 
 /* Under version 2, cpuset.cpus is empty or absent in a group that inherits. */
-static bool cpuset_read(const struct cpuset_tree *tree, size_t length, struct pollyufc_cpus *cpus) {
-  return length > 1 && list_read(tree, tree->group, length, "cpus", cpus) &&
-         list_read(tree, tree->group, length,
-                   tree->is_version_1 ? "effective_cpus" : "cpus.effective", cpus);
+bool pollyufc_cpuset_read(const char *root, bool is_version_1, const char *group,
+                          struct pollyufc_cpus *cpus) {
+  return strlen(group) > 1 && list_read(root, is_version_1, group, "cpus", cpus) &&
+         list_read(root, is_version_1, group, is_version_1 ? "effective_cpus" : "cpus.effective",
+                   cpus);
 }
 
+static void group_climb(char *group) { *strrchr(group, '/') = '\0'; }
+
 /* Version 1 admits no process to an empty cpuset, so there a group inherits by a copy. */
-static bool own_cpuset_read(const struct cpuset_tree *tree, struct pollyufc_cpus *cpus) {
+static bool own_cpuset_read(struct cpuset_tree *tree, struct pollyufc_cpus *cpus) {
   struct pollyufc_cpus parents;
-  size_t parent_length = strrchr(tree->group, '/') - tree->group;
-  return cpuset_read(tree, strlen(tree->group), cpus) &&
-         (!tree->is_version_1 ||
-          (list_read(tree, tree->group, parent_length, "effective_cpus", &parents) &&
-           !pollyufc_cpus_cover(cpus, &parents)));
+  if (!pollyufc_cpuset_read(tree->root, tree->is_version_1, tree->group, cpus))
+    return false;
+  group_climb(tree->group);
+  return !tree->is_version_1 ||
+         (list_read(tree->root, true, tree->group, "effective_cpus", &parents) &&
+          !pollyufc_cpus_cover(cpus, &parents));
 }
 
 /* slurmd confines itself to the cores of CoreSpecCount and CpuSpecList: in its own group or, under
  * version 1, in `system` beside the users' groups. Under SlurmdOffSpec it takes the jobs' instead.
  */
-static void reserved_add(const struct cpuset_tree *tree, struct pollyufc_cpus *cpus) {
+static void reserved_add(const char *root, struct pollyufc_job *job) {
   char group[PATH_MAX] = "/system.slice/slurmd.service";
-  if (tree->is_version_1)
-    pollyufc_path_format(group, "/%.*s/system", (int)strcspn(tree->group + 1, "/"),
-                         tree->group + 1);
+  if (job->parent.is_version_1)
+    pollyufc_path_format(group, "%s/system", job->parent.group);
   struct pollyufc_cpus reserved;
-  if (list_read(tree, group, strlen(group), "cpus", &reserved) &&
-      !pollyufc_cpus_meet(&reserved, cpus))
-    pollyufc_cpus_unite(cpus, &reserved);
+  if (list_read(root, job->parent.is_version_1, group, "cpus", &reserved) &&
+      !pollyufc_cpus_meet(&reserved, &job->cpus))
+    pollyufc_cpus_unite(&job->cpus, &reserved);
+}
+
+/* Users may make groups of any name in their own slice. */
+static bool batch_cpuset_read(const struct cpuset_tree *tree, struct pollyufc_job *job) {
+  char group[PATH_MAX];
+  const char *rest = group;
+  pollyufc_text_copy(group, pollyufc_cgroup_job_length(tree->group) + 1, tree->group);
+  if (pollyufc_text_skip(&rest, "/user.slice/") ||
+      !pollyufc_cpuset_read(tree->root, tree->is_version_1, group, &job->cpus))
+    return false;
+  group_climb(group);
+  rest = strrchr(group, '/');
+  if (rest && pollyufc_text_skip(&rest, POLLYUFC_USER_GROUP))
+    group_climb(group);
+  job->parent.is_version_1 = tree->is_version_1;
+  return pollyufc_text_copy(job->parent.group, sizeof job->parent.group, group);
 }
 
 static bool tree_find(struct cpuset_tree *tree, pid_t pid) {
@@ -66,19 +84,14 @@ void pollyufc_job_read(struct pollyufc_job *job, pid_t pid,
                        const struct pollyufc_backend *backend) {
   *job = (struct pollyufc_job){0};
   bool is_seen = pollyufc_procfs_cpus(pid, &job->affinity);
-  for (unsigned i = 0; i < backend->domain_count; i++)
-    if (!is_seen || backend->domains[i].is_everywhere ||
-        pollyufc_cpus_meet(&job->affinity, &backend->domains[i].cpus))
-      job->domains |= UINT64_C(1) << i;
+  job->domains = pollyufc_backend_domains_of(backend, is_seen ? &job->affinity : NULL);
   if (!is_seen)
     return;
   struct cpuset_tree tree = {.root = backend->root};
   bool has_group = tree_find(&tree, pid);
-  const char *group = tree.group; /* Users may make groups of any name in their own slice. */
-  job->is_exclusive = has_group && !pollyufc_text_skip(&group, "/user.slice/") &&
-                      cpuset_read(&tree, pollyufc_cgroup_job_length(tree.group), &job->cpus);
-  if (job->is_exclusive)
-    reserved_add(&tree, &job->cpus);
+  job->has_batch_cpuset = has_group && batch_cpuset_read(&tree, job);
+  if (job->has_batch_cpuset)
+    reserved_add(backend->root, job);
   else if (!has_group || !own_cpuset_read(&tree, &job->cpus))
     job->cpus = job->affinity;
 }

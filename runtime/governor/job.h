@@ -3,8 +3,21 @@
 #define POLLYUFC_GOVERNOR_JOB_H
 
 #include "governor/backend/backend.h"
+#include "support/clock.h"
 
 #include <sys/types.h>
+
+/* How soon a change of a job's CPUs is noticed. */
+#define POLLYUFC_LOCATE_PERIOD_NS (250 * POLLYUFC_MS)
+
+/* Under version 1, Slurm puts each user's jobs in a group whose name starts so. */
+#define POLLYUFC_USER_GROUP "/uid_"
+
+/* The control group under which a batch system keeps all its jobs. */
+struct pollyufc_job_parent {
+  bool is_version_1;
+  char group[256];
+};
 
 struct pollyufc_job {
   struct pollyufc_cpus affinity; /* Where the process's threads may run. */
@@ -13,10 +26,15 @@ struct pollyufc_job {
    * that the process's own group sets, else its affinity. An inherited cpuset counts for nothing.
    */
   struct pollyufc_cpus cpus;
-  bool is_exclusive; /* A batch system gives them to no other job. */
+  bool has_batch_cpuset;
+  struct pollyufc_job_parent parent; /* If it has. */
 };
 
 /* A process that cannot be seen may run in every domain, and has no CPU. */
 void pollyufc_job_read(struct pollyufc_job *job, pid_t pid, const struct pollyufc_backend *backend);
+
+/* The CPUs of a control group that sets any. */
+bool pollyufc_cpuset_read(const char *root, bool is_version_1, const char *group,
+                          struct pollyufc_cpus *cpus);
 
 #endif

@@ -4,6 +4,7 @@
 #include "governor/log.h"
 #include "governor/restore.h"
 #include "governor/server.h"
+#include "governor/watchdog.h"
 #include "support/text.h"
 
 #include <getopt.h>
@@ -33,7 +34,7 @@ static const char restore_help[] =
 
 enum option_id { CONFIG, CHECK, OBSERVE_ONLY, RANGE, ON_DEMAND, BACKEND, HELP, OPTION_COUNT };
 
-/* Those from BACKEND on are for both commands. */
+/* Those from ON_DEMAND on are for both commands. */
 static const struct option options[OPTION_COUNT + 1] = {
     {"config", required_argument, NULL, CONFIG},
     {"check", no_argument, NULL, CHECK},
@@ -113,7 +114,7 @@ static int command_run(int argc, char **argv) {
     return EXIT_USAGE;
   }
   const char *values[OPTION_COUNT] = {[BACKEND] = getenv("POLLYUFC_BACKEND")};
-  if (!options_parse(argc - 1, argv + 1, serves ? CONFIG : BACKEND, values))
+  if (!options_parse(argc - 1, argv + 1, serves ? CONFIG : ON_DEMAND, values))
     return EXIT_USAGE;
   if (values[HELP])
     return fputs(serves ? serve_help : restore_help, stdout) < 0;
@@ -123,6 +124,8 @@ static int command_run(int argc, char **argv) {
     return failure_report(&error, EXIT_USAGE);
   if (values[CHECK])
     return config_check(values[CONFIG]);
+  if (!serves && values[ON_DEMAND])
+    pollyufc_watchdog_await();
   return serves ? serve_run(kind, values) : restore_run(kind);
 }
 

@@ -76,14 +76,24 @@ bool pollyufc_procfs_busy_ns(const char *sysfs_root, int64_t busy_ns[POLLYUFC_MA
   return true;
 }
 
-/* Its own time in both modes, and that of the children that it has reaped. */
+/* Linux's CPUCLOCK_PROF, which counts as /proc/stat does. The usual clock and /proc/PID/stat follow
+ * the scheduler's count, which on a tickless CPU moves only once a second. */
+static int64_t process_ticked_ns(pid_t pid) {
+  enum { CLOCK_KIND_BITS = 3 };
+  clockid_t clock;
+  int64_t spent_ns =
+      clock_getcpuclockid(pid, &clock) == 0 ? pollyufc_clock_read_ns(clock & ~CLOCK_KIND_BITS) : 0;
+  return spent_ns > 0 ? spent_ns : 0;
+}
+
+/* Its own time, and that of the children that it has reaped. */
 static int64_t process_spent_ns(pid_t pid) {
-  enum { USER_TIME_FIELD = 14 };
+  enum { CHILDREN_TIME_FIELD = 16 };
   char text[512];
   const char *fields = pollyufc_sysfs_read(text, sizeof text, "/proc/%d/stat", pid)
-                           ? pollyufc_stat_field(text, USER_TIME_FIELD)
+                           ? pollyufc_stat_field(text, CHILDREN_TIME_FIELD)
                            : NULL;
-  return fields ? ticks_sum_ns(fields, 4) : 0;
+  return fields ? process_ticked_ns(pid) + ticks_sum_ns(fields, 2) : 0;
 }
 
 int64_t pollyufc_procfs_family_ns(pid_t pid, pollyufc_pid_test *is_apart, const void *user) {

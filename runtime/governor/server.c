@@ -2,6 +2,7 @@
 
 #include "governor/governor.h"
 #include "governor/log.h"
+#include "governor/watchdog.h"
 #include "protocol/control.h"
 #include "protocol/spawn.h"
 
@@ -44,6 +45,7 @@ struct server {
   bool is_displaced; /* Its files were deleted. */
   int64_t accept_ns; /* When to accept again, after running out of descriptors. */
   int64_t leave_ns;
+  struct pollyufc_watchdog watchdog;
   struct pollyufc_governor governor;
 };
 
@@ -90,7 +92,8 @@ static void interruptions_set(bool are_on) {
 static int signals_open(void) {
   sigset_t signals;
   sigemptyset(&signals);
-  static const int handled[] = {SIGTERM, SIGINT, SIGQUIT, SIGHUP, SIGUSR1, SIGUSR2, SIGXCPU};
+  static const int handled[] = {SIGTERM, SIGINT,  SIGQUIT, SIGHUP,
+                                SIGUSR1, SIGUSR2, SIGXCPU, SIGCHLD};
   for (size_t i = 0; i < sizeof handled / sizeof *handled; i++)
     sigaddset(&signals, handled[i]);
   sigprocmask(SIG_SETMASK, &signals, NULL);
@@ -209,6 +212,12 @@ static void skipped_names_check(const struct server *server) {
           server->config.skipped[i]);
 }
 
+/* The simulated device ends with its governor. */
+static bool watchdog_keep(struct server *server, struct pollyufc_error *error) {
+  return !server->options->is_on_demand || server->endpoint->kind == POLLYUFC_BACKEND_SIMULATE ||
+         pollyufc_watchdog_keep(&server->watchdog, error);
+}
+
 /* A hang-up asks for the settings to be read again. Broken ones change nothing. */
 static void signal_handle(struct server *server, int64_t now_ns) {
   struct signalfd_siginfo signal;
@@ -216,7 +225,12 @@ static void signal_handle(struct server *server, int64_t now_ns) {
     return;
   struct pollyufc_config config;
   struct pollyufc_error error;
-  if (signal.ssi_signo != SIGHUP) {
+  if (signal.ssi_signo == SIGCHLD) {
+    if (watchdog_keep(server, &error))
+      return;
+    pollyufc_log("%s", error.message);
+    server->is_stopping = true;
+  } else if (signal.ssi_signo != SIGHUP) {
     server->is_stopping = true;
   } else if (config_read(server, &config, &error)) {
     server->config = config;
@@ -343,7 +357,7 @@ static bool server_serve(struct server *server) {
   struct pollyufc_error error;
   bool is_up = pollyufc_governor_start(governor, &error) &&
                config_read(server, &server->config, &error) && socket_open(server, &error) &&
-               events_open(server, &error);
+               events_open(server, &error) && watchdog_keep(server, &error);
   if (is_up) {
     governor->config = server->config;
     skipped_names_check(server);
@@ -352,6 +366,7 @@ static bool server_serve(struct server *server) {
     pollyufc_log("%s", error.message);
   }
   bool is_restored = is_up && pollyufc_governor_stop(governor);
+  pollyufc_watchdog_dismiss(&server->watchdog);
   dir_leave(server);
   if (governor->epoll_fd >= 0)
     close(governor->epoll_fd);

@@ -77,7 +77,7 @@ bool pollyufc_confinement_check_lock(const char *root, struct pollyufc_error *er
                               "the lock of the host's");
 }
 
-static bool process_is_in_batch_job(const char *root) {
+bool pollyufc_process_is_in_batch_job(const char *root) {
   static const char *const variables[] = {"SLURM_JOB_ID", "PBS_JOBID",   "LSB_JOBID",
                                           "FLUX_JOB_ID",  "SGE_TASK_ID", "_CONDOR_SLOT"};
   for (size_t i = 0; i < sizeof variables / sizeof *variables; i++) {
@@ -141,7 +141,7 @@ static bool tree_outlives_namespace(const char *root) {
 bool pollyufc_confinement_check_survival(const struct pollyufc_endpoint *endpoint,
                                          struct pollyufc_error *error) {
   const char *root = endpoint->root;
-  if (process_is_in_batch_job(root))
+  if (pollyufc_process_is_in_batch_job(root))
     return pollyufc_fail(error,
                          "one started in a batch job would be killed with it, and leave its cap");
   if (namespace_is_nested(root, "proc/self/ns/pid", "pid:[4026531836]") ||

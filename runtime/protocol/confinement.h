@@ -20,6 +20,9 @@ bool pollyufc_cgroups_find(const char *lines, const char *controller, char path[
 /* The length of that start of a group's path which is the group of a batch job, or 0. */
 size_t pollyufc_cgroup_job_length(const char *path);
 
+/* By this process's variables or its control groups. */
+bool pollyufc_process_is_in_batch_job(const char *root);
+
 /* Fails where a governor's lock on the device could not be seen by the host's governor. */
 bool pollyufc_confinement_check_lock(const char *root, struct pollyufc_error *error);
 

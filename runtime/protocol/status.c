@@ -13,6 +13,7 @@ static const struct {
     [POLLYUFC_VERDICT_SKIPPED] = {"skipped", "the settings leave it alone"},
     [POLLYUFC_VERDICT_FAILED] = {"failed", "its limit cannot be set"},
     [POLLYUFC_VERDICT_CROWDED] = {"uncovered", "other processes are busy on the asking jobs' CPUs"},
+    [POLLYUFC_VERDICT_REMOTE] = {"uncovered", "a job on another socket uses its memory"},
 };
 
 const char *pollyufc_verdict_name(enum pollyufc_verdict verdict) {

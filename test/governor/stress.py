@@ -12,7 +12,7 @@ from collections import Counter
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent / "Inputs"))
-from rig import NO_CAP, Rig, kill, until  # noqa: E402
+from rig import NO_CAP, Rig, kill_governor, until  # noqa: E402
 
 FOUND = {"package_00_die_00": 2400000, "package_00_die_01": 2300000,
          "package_01_die_00": 2000000, "package_01_die_01": 2500000}
@@ -54,9 +54,10 @@ class Stress:
     def kill_governors(self):
         for pid in self.rig.governor_pids():
             time.sleep(self.random.uniform(0, 0.008))
-            kill(pid)
-            self.counts["governors"] += 1
             self.counts["with a cap in force"] += self.is_capped()
+            kill_governor(pid)
+            self.counts["governors"] += 1
+            self.is_capped()
 
     def repair(self):
         if self.random.random() < 0.5:

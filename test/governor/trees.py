@@ -2,14 +2,15 @@
 """Caps copies of machines' uncore folders, and checks that the right files change and come back.
 
 Each FOLDER/*.txt describes one machine in lines of `mode|/sys/path|value`, as the test data of
-Intel's pepc does."""
+Intel's pepc does. One that has the CPUs' modalias must also get a profile with its own range."""
 
 import argparse
+import json
 import sys
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent / "Inputs"))
-from rig import UNCORE, Rig, kill, until  # noqa: E402
+from rig import UNCORE, Rig, kill_governor, until  # noqa: E402
 
 CAP = 1300000
 
@@ -32,6 +33,18 @@ def expected_changes(files):
     return changes
 
 
+def profile_found(rig, files):
+    """The name of the profile that the tree gets by itself."""
+    if "devices/system/cpu/modalias" not in files:
+        return "no CPU"
+    report = json.loads(rig.run("doctor", "--json", MACHINE=None).stdout)
+    domain = f"{UNCORE}/{rig.status()['domains'][0]['name']}"
+    low, high = (int(files[f"{domain}/{end}_freq_khz"]) / 1e6 for end in ["min", "max"])
+    detail = next(check["detail"] for check in report["checks"] if check["name"] == "profile")
+    assert detail.endswith(f"uncore {low:.1f} GHz to {high:.1f} GHz"), detail
+    return report["profile"]["name"]
+
+
 def check(rig, description):
     """Goes through a normal exit, a killed client and a killed governor."""
     for line in description.read_text().splitlines():
@@ -51,7 +64,7 @@ def check(rig, description):
             client.kill()
             until(lambda: rig.snapshot() == before, "the limits to come back")
         else:
-            kill(rig.status()["pid"])
+            kill_governor(rig.status()["pid"])
             client.kill()
             assert rig.run("restore").returncode == 0
         assert rig.snapshot() == before, f"not restored after the ending '{ending}'"
@@ -71,7 +84,9 @@ def main():
     for description in descriptions:
         with Rig(options.build) as rig:
             capped = check(rig, description)
-        print(f"{description.stem}: capped {' '.join(capped) or 'nothing (no room)'}; restored")
+            profile = profile_found(rig, rig.snapshot())
+        names = " ".join(capped) or "nothing (no room)"
+        print(f"{description.stem} ({profile}): capped {names}; restored")
 
 
 if __name__ == "__main__":

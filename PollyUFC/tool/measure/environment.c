@@ -9,10 +9,16 @@ char *pollyufc_sudo_user_profile(void) {
   const char *name = g_getenv("SUDO_USER");
   const struct passwd *user = name ? getpwnam(name) : NULL;
   g_autofree char *folder = user ? g_build_filename(user->pw_dir, ".config/pollyufc", NULL) : NULL;
-  g_autofree char *path = user ? g_build_filename(folder, "machine.ini", NULL) : NULL;
-  return path && access(path, R_OK) == 0 && !g_str_equal(folder, pollyufc_host_get().user_folder)
-             ? g_steal_pointer(&path)
-             : NULL;
+  struct pollyufc_host host = pollyufc_host_get();
+  if (!folder || g_str_equal(folder, host.user_folder))
+    return NULL;
+  const char *stems[] = {host.cpuid, "machine"};
+  for (size_t i = 0; i < G_N_ELEMENTS(stems); i++) {
+    g_autofree char *path = g_strdup_printf("%s/%s.ini", folder, stems[i]);
+    if (access(path, R_OK) == 0)
+      return g_steal_pointer(&path);
+  }
+  return NULL;
 }
 
 bool pollyufc_environment_prepare(bool simulate, const char *machine,

@@ -46,6 +46,16 @@ struct pollyufc_domain *pollyufc_backend_add_domain(struct pollyufc_backend *bac
   return domain;
 }
 
+uint64_t pollyufc_backend_domains_of(const struct pollyufc_backend *backend,
+                                     const struct pollyufc_cpus *cpus) {
+  uint64_t domains = 0;
+  for (unsigned i = 0; i < backend->domain_count; i++)
+    if (!cpus || backend->domains[i].is_everywhere ||
+        pollyufc_cpus_meet(cpus, &backend->domains[i].cpus))
+      domains |= UINT64_C(1) << i;
+  return domains;
+}
+
 bool pollyufc_backend_has_domain(const struct pollyufc_backend *backend, const char *name) {
   for (unsigned i = 0; i < backend->domain_count; i++)
     if (pollyufc_name_is(backend->domains[i].name, name))

@@ -63,6 +63,10 @@ bool pollyufc_backend_open(struct pollyufc_backend *backend, enum pollyufc_backe
                            const char *root, struct pollyufc_limits range,
                            struct pollyufc_error *error);
 
+/* A bit for each domain that has any of `cpus` or, given NULL, for each domain. */
+uint64_t pollyufc_backend_domains_of(const struct pollyufc_backend *backend,
+                                     const struct pollyufc_cpus *cpus);
+
 /* In any letter case. */
 bool pollyufc_backend_has_domain(const struct pollyufc_backend *backend, const char *name);
 

@@ -5,6 +5,7 @@
 
 #include "governor/backend/backend.h"
 #include "governor/backend/topology.h"
+#include "support/cpu_id.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,6 +2,7 @@
 #include "support/sysfs.h"
 #include "governor/backend/backend.h"
 #include "governor/backend/topology.h"
+#include "support/cpu_id.h"
 #include "support/text.h"
 
 #include <dirent.h>

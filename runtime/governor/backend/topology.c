@@ -5,7 +5,6 @@
 
 #include <dirent.h>
 #include <stdlib.h>
-#include <string.h>
 
 static struct pollyufc_die *die_find_or_add(struct pollyufc_topology *topology, uint32_t package,
                                             uint32_t die) {
@@ -62,20 +61,4 @@ struct pollyufc_cpus pollyufc_topology_cpus(const struct pollyufc_topology *topo
         (die == POLLYUFC_ANY_ID || die == topology->dies[i].die))
       pollyufc_cpus_unite(&cpus, &topology->dies[i].cpus);
   return cpus;
-}
-
-static unsigned alias_field(const char *alias, const char *key) {
-  char digits[5] = "";
-  const char *start = strstr(alias, key);
-  if (start)
-    pollyufc_text_copy(digits, sizeof digits, start + strlen(key));
-  return strtoul(digits, NULL, 16);
-}
-
-/* As in cpu:type:x86,ven0000fam0006mod00AD:feature:,0000,009F. That last one is a hypervisor's. */
-struct pollyufc_cpu_id pollyufc_cpu_id_read(const char *root) {
-  char alias[PATH_MAX] = "";
-  pollyufc_sysfs_read(alias, sizeof alias, "%s/devices/system/cpu/modalias", root);
-  return (struct pollyufc_cpu_id){alias_field(alias, "ven"), alias_field(alias, "fam"),
-                                  alias_field(alias, "mod"), strstr(alias, ",009F") != NULL};
 }

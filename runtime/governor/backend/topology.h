@@ -27,14 +27,4 @@ bool pollyufc_topology_read(struct pollyufc_topology *topology, const char *root
 struct pollyufc_cpus pollyufc_topology_cpus(const struct pollyufc_topology *topology,
                                             uint32_t package, uint32_t die);
 
-/* From the modalias of the tree's CPUs. The family is 0 if the tree has none. */
-struct pollyufc_cpu_id {
-  unsigned vendor, family, model;
-  bool is_virtual;
-};
-
-enum { POLLYUFC_VENDOR_INTEL = 0, POLLYUFC_VENDOR_AMD = 2 }; /* As Linux numbers them. */
-
-struct pollyufc_cpu_id pollyufc_cpu_id_read(const char *root);
-
 #endif

@@ -1,5 +1,6 @@
 #include "model/profile/host.h"
 
+#include "support/cpu_id.h"
 #include "support/cpus.h"
 #include "support/sysfs.h"
 #include "support/text.h"
@@ -14,6 +15,19 @@
 #endif
 
 enum { MAX_SOCKETS = 64, MAX_CLUSTERS = 16, MAX_CACHE_FOLDERS = 8 };
+
+/* A mock tree may stand for another CPU. */
+static bool mock_cpuid_read(char text[POLLYUFC_CPUID_BYTES]) {
+  const char *root = pollyufc_sysfs_root();
+  if (strcmp(root, "/sys") == 0)
+    return false;
+  struct pollyufc_cpu_id cpu = pollyufc_cpu_id_read(root);
+  snprintf(text, POLLYUFC_CPUID_BYTES, "%s-%u-%X",
+           cpu.vendor == POLLYUFC_VENDOR_AMD ? "AuthenticAMD" : "GenuineIntel", cpu.family,
+           cpu.model);
+  return cpu.family != 0 &&
+         (cpu.vendor == POLLYUFC_VENDOR_AMD || cpu.vendor == POLLYUFC_VENDOR_INTEL);
+}
 
 /* Writes the CPU's vendor, family and model as perf names them. */
 static void cpuid_read(char text[POLLYUFC_CPUID_BYTES]) {
@@ -33,7 +47,8 @@ static void cpuid_read(char text[POLLYUFC_CPUID_BYTES]) {
 
 struct pollyufc_host pollyufc_host_get(void) {
   struct pollyufc_host host = {.site_folder = "/etc/pollyufc"};
-  cpuid_read(host.cpuid);
+  if (!mock_cpuid_read(host.cpuid))
+    cpuid_read(host.cpuid);
   const char *config = secure_getenv("XDG_CONFIG_HOME"), *home = secure_getenv("HOME");
   if (config && *config)
     snprintf(host.user_folder, sizeof host.user_folder, "%s/pollyufc", config);

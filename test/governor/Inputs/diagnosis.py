@@ -74,6 +74,36 @@ class Diagnosis(Case):
         self.rig.serve()
         self.assert_can_cap()
 
+    def test_service_of_another_prefix_is_enabled_by_its_path(self):
+        self.rig.environment["SLURM_JOB_ID"] = "7"
+        self.assert_lack("governor", f"--now {self.rig.program.parents[1]}/lib/.*pollyufc.service")
+
+    def test_socket_is_open_to_all_with_an_old_c_library(self):
+        self.refuse("nothing", 0)
+        self.rig.serve()
+        self.assertEqual(next(self.rig.state.glob("tree-*.sock")).stat().st_mode & 0o777, 0o666)
+
+    def test_profile_that_sudo_hides(self):
+        self.refuse("nothing", 0)
+        self.rig.write("devices/system/cpu/modalias", "cpu:type:x86,ven0000fam0006mod0055:feature:")
+        folder = self.rig.folder / "home/.config/pollyufc"
+        folder.mkdir(parents=True)
+        self.rig.environment.update(SUDO_USER="alice", MOCK_HOME=self.rig.folder / "home",
+                                    HOME=self.rig.folder / "root", POLLYUFC_MACHINE=None)
+        self.assertNotIn("sudo", self.rig.run("doctor").stdout)
+        for name in ["machine.ini", "GenuineIntel-6-55.ini"]:
+            (folder / name).touch()
+            self.assertRegex(self.rig.run("doctor").stdout,
+                             f"sudo +hides {folder / name}\n.*sudo POLLYUFC_MACHINE=")
+            self.assertIn(f"--machine {folder / name}", self.rig.run("run", "true").stderr)
+
+    def test_batch_job_without_a_cpuset(self):
+        for cpu in [*os.sched_getaffinity(0), 8000]:
+            self.rig.add_cpu(cpu, 0)
+        self.rig.write("proc/self/cgroup", "0::/slurmstepd.scope/job_7/step_0/user/task_0")
+        self.rig.serve()
+        self.assert_lack("cpus", "no cpuset.* -> .*ConstrainCores=yes")
+
     def test_job_that_does_not_cover_the_socket(self):
         for cpu in [*os.sched_getaffinity(0), 8000]:
             self.rig.add_cpu(cpu, 0)

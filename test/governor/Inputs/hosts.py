@@ -6,7 +6,7 @@ import signal
 import subprocess
 from pathlib import Path
 
-from rig import DIE, MAX, NOBODY, UNCORE, Case, Rig, kill, until
+from rig import DIE, MAX, NOBODY, UNCORE, Case, Rig, children, kill, until
 
 
 class Hosts(Case):
@@ -15,7 +15,10 @@ class Hosts(Case):
         self.rig.await_limit(1200000)
         self.assertEqual(client("children"), "none, 0 signals")
         pid = self.rig.status()["pid"]
-        self.assertEqual([fd for fd in Path(f"/proc/{pid}/fd").iterdir() if fd.is_fifo()], [])
+        (watchdog,) = children(pid)
+        pipes = [{os.readlink(fd) for fd in Path(f"/proc/{process}/fd").iterdir() if fd.is_fifo()}
+                 for process in [pid, watchdog]]
+        self.assertEqual(pipes, [{os.readlink(f"/proc/{watchdog}/fd/0")}] * 2)
         self.assertNotEqual(os.getsid(pid), os.getsid(0))
 
     def test_ranks_that_start_together_get_one_governor(self):

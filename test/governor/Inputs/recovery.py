@@ -1,10 +1,11 @@
 """The limits come back, however a client or a governor ends."""
 
+import os
 import re
 import shutil
 import signal
 
-from rig import DIE, MAX, UNCORE, Case, kill, until
+from rig import DIE, MAX, UNCORE, Case, children, kill, kill_governor, until
 
 SECOND = "package_01_die_00"
 
@@ -64,17 +65,42 @@ class Recovery(Case):
         self.assertEqual((result.returncode, self.rig.limit()), (0, 1200000))
         self.assertIn("is running", result.stdout)
 
+    def test_governor_on_demand_that_is_killed_with_its_program(self):
+        for lost_watchdogs in range(3):
+            client = self.rig.client(1200000)
+            self.rig.await_limit(1200000)
+            governor = self.rig.status()["pid"]
+            for _ in range(lost_watchdogs):
+                (watchdog,) = children(governor)
+                kill(watchdog)
+                until(lambda: set(children(governor)) - {watchdog}, "a new watchdog")
+            self.rig.status()
+            os.killpg(governor, signal.SIGSTOP)
+            client.kill()
+            os.killpg(governor, signal.SIGKILL)
+            self.rig.await_limit(MAX)
+            until(lambda: not any(self.rig.state.iterdir()), "the journal to go")
+
+    def test_watchdog_leaves_with_its_governor(self):
+        client = self.rig.client(1200000)
+        governor = self.rig.status()["pid"]
+        (watchdog,) = children(governor)
+        client.exit()
+        kill(governor, 0)
+        self.assertFalse(os.path.exists(f"/proc/{watchdog}"))
+
     def test_program_that_outlives_its_governor_repairs_at_exit(self):
+        governor = self.rig.serve()
         client = self.rig.client(1200000)
         self.rig.await_limit(1200000)
-        kill(self.rig.status()["pid"])
+        kill(governor.pid)
         client.exit()
         self.assertEqual(self.rig.limit(), MAX)
 
     def test_client_replaces_a_dead_governor(self):
         client = self.rig.client(1200000)
         self.rig.await_limit(1200000)
-        kill(self.rig.status()["pid"])
+        kill_governor(self.rig.status()["pid"])
         until(lambda: client("request", 1600000) and self.rig.limit() == 1600000, "the new cap")
         client.exit()
         self.assertEqual(self.rig.limit(), MAX)

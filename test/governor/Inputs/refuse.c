@@ -1,7 +1,8 @@
 /* For LD_PRELOAD: a write to a file whose path holds REFUSED_FILE fails with REFUSED_ERRNO,
  * although it opens. Linux's TPMI driver does that under a firmware lock, and msr-safe for a zero
- * mask. */
+ * mask. It also stands in for an old C library, and for the list of users. */
 #include <errno.h>
+#include <pwd.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -28,4 +29,20 @@ ssize_t refusing_write(int fd, const void *bytes, size_t count) {
 
 ssize_t refusing_pwrite(int fd, const void *bytes, size_t count, off_t offset) {
   return is_refused(fd) ? -1 : syscall(SYS_pwrite64, fd, bytes, count, offset);
+}
+
+int old_fchmodat(int folder_fd, const char *path, mode_t mode, int flags) __asm__("fchmodat");
+struct passwd *mock_getpwnam(const char *name) __asm__("getpwnam");
+
+/* As in glibc before 2.32. */
+int old_fchmodat(int folder_fd, const char *path, mode_t mode, int flags) {
+  errno = ENOTSUP;
+  return flags ? -1 : (int)syscall(SYS_fchmodat, folder_fd, path, mode);
+}
+
+/* Everyone's home is MOCK_HOME. */
+struct passwd *mock_getpwnam(const char *name) {
+  static struct passwd user;
+  user = (struct passwd){.pw_name = (char *)name, .pw_dir = getenv("MOCK_HOME")};
+  return user.pw_dir ? &user : NULL;
 }

@@ -33,18 +33,33 @@ def until(condition, what, period=0.003):
     return result
 
 
-def kill(pid):
-    """Kills a process that is no child of ours, and waits until it has ended."""
+def children(pid):
+    try:
+        return [int(word) for word in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
+    except OSError:
+        return []
+
+
+def kill(pid, number=signal.SIGKILL):
+    """Signals a process that is no child of ours, and waits until it has ended."""
     try:
         handle = os.pidfd_open(pid)
     except ProcessLookupError:
         return
     try:
-        signal.pidfd_send_signal(handle, signal.SIGKILL)
+        signal.pidfd_send_signal(handle, number)
     except ProcessLookupError:
         pass
     select.select([handle], [], [], PATIENCE)
     os.close(handle)
+
+
+def kill_governor(pid):
+    """Also waits for the repair that follows the end of one on demand."""
+    watchdogs = children(pid)
+    kill(pid)
+    for watchdog in watchdogs:
+        kill(watchdog, 0)
 
 
 def as_user(user):
@@ -134,7 +149,7 @@ class Rig:
             for pipe in filter(None, [process.stdin, process.stdout]):
                 pipe.close()
         for pid in self.governor_pids():
-            kill(pid)
+            kill_governor(pid)
 
     def governor_pids(self):
         """Those that listen in our own state folder."""
@@ -182,8 +197,11 @@ class Rig:
         environment = self.environment_with({"STATE_DIR": None, "SYSFS_ROOT": "/run/rig/sys",
                                              "GOVERNOR_CONFIG": "/run/rig/governor.ini",
                                              **variables})
-        puppet = Puppet(["unshare", "-m", "sh", "-c", script],
-                        {**environment, "PATH": "/run/rig:/usr/bin:/bin"}, None)
+        return self.puppet_run(["unshare", "-m", "sh", "-c", script],
+                               {**environment, "PATH": "/run/rig:/usr/bin:/bin"}, None)
+
+    def puppet_run(self, command, environment, user):
+        puppet = Puppet(command, environment, user)
         self.processes.append(puppet.process)
         return puppet
 
@@ -207,6 +225,10 @@ class Rig:
         self.write("proc/stat", "cpu  0 0 0 0")
         self.write(f"devices/system/cpu/cpu{cpu}/topology/physical_package_id", package)
         self.write(f"devices/system/cpu/cpu{cpu}/topology/die_id", die)
+
+    def be_busy(self, cpu):
+        """To be called again and again: a neighbour has that CPU to itself."""
+        self.write("proc/stat", f"cpu  0 0 0\ncpu{cpu} {int(100 * time.time())} 0 0")
 
     def limit(self, name=DIE, file="max_freq_khz"):
         """A read that overlaps a write may see a mixture of both values in a plain file."""
@@ -254,8 +276,7 @@ class Rig:
         return [line for line in self.log.read_text().splitlines() if not line.endswith(".sock")]
 
     def client(self, khz=None, cpu=None, user=None, opens=True, wrapper=(), **variables):
-        puppet = Puppet([*wrapper, self.puppet], self.environment_with(variables), user)
-        self.processes.append(puppet.process)
+        puppet = self.puppet_run([*wrapper, self.puppet], self.environment_with(variables), user)
         if cpu is not None:
             puppet("pin", cpu)
         if opens:

@@ -174,8 +174,7 @@ class Cover(Case):
         self.rig.write(f"fs/cgroup/{group}/cpuset.cpus.effective", everything)
 
     def be_busy(self):
-        """To be called again and again: a neighbour has one CPU to itself."""
-        self.rig.write("proc/stat", f"cpu  0 0 0\ncpu{self.cpus[1]} {int(100 * time.time())} 0 0")
+        self.rig.be_busy(self.cpus[1])
 
     def test_pinned_process_in_an_inherited_cpuset_covers_nothing(self):
         self.one_socket("user.slice")
@@ -197,6 +196,24 @@ class Cover(Case):
         self.rig.serve()
         self.rig.client(1200000, cpu=self.cpus[0])
         until(lambda: self.be_busy() or self.rig.limit() == 1200000, "the cap")
+
+    def test_batch_job_that_shares_its_cpus_is_watched(self):
+        self.test_batch_job_covers_its_socket_from_any_step()
+        self.add_cpuset("slurmstepd.scope/job_8", own=True)
+        until(lambda: self.be_busy() or self.rig.limit() == MAX, "the other job to count")
+        self.rig.await_limit(1200000)
+
+    def test_job_on_another_socket_that_uses_the_memory_lifts_the_cap(self):
+        self.test_batch_job_covers_its_socket_from_any_step()
+        self.rig.write("devices/system/node/node0/cpulist", ",".join(map(str, self.cpus)))
+        other = "fs/cgroup/slurmstepd.scope/job_8"
+        for file in ["cpuset.cpus", "cpuset.cpus.effective"]:
+            self.rig.write(f"{other}/{file}", 8000)
+        self.rig.write(f"{other}/memory.numa_stat", f"anon N0={2**30} N1={2**30}")
+        self.rig.await_limit(MAX)
+        self.assertIn("another socket uses its memory", self.rig.run("doctor").stdout)
+        self.rig.write(f"{other}/memory.numa_stat", f"anon N0=4096 N1={2**30}")
+        self.rig.await_limit(1200000)
 
     def test_reserved_cpus_need_no_cover(self):
         self.one_socket("")

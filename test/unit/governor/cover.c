@@ -23,14 +23,14 @@ static void group_write(const char *root, const char *group, const char *set,
 }
 
 /* NULL stands for the process's affinity. */
-static void assert_job(const char *root, const char *lines, const char *list, bool is_exclusive) {
+static void assert_job(const char *root, const char *lines, const char *list, bool is_batch) {
   g_strlcpy(backend.root, root, sizeof backend.root);
   scratch_write(root, "proc/self/cgroup", lines);
   pollyufc_job_read(&job, getpid(), &backend);
   struct pollyufc_cpus expected = job.affinity;
   assert_true(!list || pollyufc_cpus_parse(list, &expected));
   assert_memory_equal(&job.cpus, &expected, sizeof expected);
-  assert_int_equal(job.is_exclusive, is_exclusive);
+  assert_int_equal(job.has_batch_cpuset, is_batch);
 }
 
 static void inherited_cpuset_owns_nothing(void **state) {
@@ -77,6 +77,66 @@ static void task_has_its_jobs_cpus_and_the_reserved_ones(void **state) {
   group_write(*state, "cpuset/slurm/uid_1007/job_8", "1-15\n", "1-15\n");
   group_write(*state, "cpuset/slurm/system", "0\n", "0\n");
   assert_job(*state, "6:freezer:/\n3:cpuset:/slurm/uid_1007/job_8/step_2\n0::/\n", "0-15", true);
+  group_write(*state, "cpuset/pod/slurm_n1/uid_0/job_9", "2-7\n", "2-7\n");
+  group_write(*state, "cpuset/pod/slurm_n1/system", "1\n", "1\n");
+  assert_job(*state, "3:cpuset:/pod/slurm_n1/uid_0/job_9/step_batch\n", "1-7", true);
+}
+
+/* Two sockets of eight CPUs, with a NUMA node each. */
+static struct pollyufc_census census_take(const char *root) {
+  struct pollyufc_census census = {0};
+  backend.domain_count = 2;
+  pollyufc_cpus_parse("0-7", &backend.domains[0].cpus);
+  pollyufc_cpus_parse("8-15", &backend.domains[1].cpus);
+  scratch_write(root, "devices/system/node/node0/cpulist", "0-7\n");
+  scratch_write(root, "devices/system/node/node1/cpulist", "8-15\n");
+  pollyufc_census_take(&census, &job.parent, &backend, 1);
+  return census;
+}
+
+static bool job_is_exclusive(const char *root) {
+  struct pollyufc_census census = census_take(root);
+  return pollyufc_census_is_exclusive(&census, &job);
+}
+
+static void oversubscribed_job_is_not_exclusive(void **state) {
+  group_write(*state, SLURM "/job_7", "0-7\n", "0-7\n");
+  group_write(*state, SLURM "/job_8", "8-15\n", "8-15\n");
+  group_write(*state, SLURM "/job_9", "12-15\n", "12-15\n");
+  group_write(*state, SLURM "/system", "\n", "0-15\n");
+  assert_job(*state, "0::/" SLURM "/job_7/step_0/user/task_0\n", "0-7", true);
+  assert_true(job_is_exclusive(*state));
+  group_write(*state, SLURM "/sEKNKTV3WPV500", "7\n", "7\n");
+  assert_false(job_is_exclusive(*state));
+
+  group_write(*state, "cpuset/slurm/uid_1007/job_7", "0-7\n", "0-7\n");
+  group_write(*state, "cpuset/slurm/uid_1007", "0-15\n", "0-15\n");
+  group_write(*state, "cpuset/slurm/system", "0-15\n", "0-15\n");
+  assert_job(*state, "3:cpuset:/slurm/uid_1007/job_7/step_0\n", "0-7", true);
+  assert_true(job_is_exclusive(*state));
+  group_write(*state, "cpuset/slurm/uid_1008/job_8", "0-1\n", "0-1\n");
+  assert_false(job_is_exclusive(*state));
+}
+
+static void memory_of_a_job_on_the_other_socket_is_found(void **state) {
+  static const struct {
+    const char *text;
+    uint64_t domains;
+  } cases[] = {{"anon N0=2000000000 N1=6000000000\nfile N0=0 N1=0\n", 1},
+               {"anon N0=200000000 N1=6000000000\nfile N0=9000000000 N1=0\n", 0},
+               {"anon N0=800000 N1=4096\nfile N0=0 N1=0\n", 0}};
+  group_write(*state, SLURM "/job_7", "0-7\n", "0-7\n");
+  group_write(*state, SLURM "/job_8", "8-15\n", "8-15\n");
+  assert_job(*state, "0::/" SLURM "/job_7/step_0/user/task_0\n", "0-7", true);
+  for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+    scratch_write(*state, "fs/cgroup/" SLURM "/job_8/memory.numa_stat", cases[i].text);
+    assert_int_equal(census_take(*state).remote_domains, cases[i].domains);
+  }
+  group_write(*state, "cpuset/slurm/uid_1007/job_7", "0-7\n", "0-7\n");
+  scratch_write(*state, "fs/cgroup/memory/slurm/uid_1007/job_7/memory.numa_stat",
+                "anon=0 N0=0 N1=0\nhierarchical_anon=90000 N0=50000 N1=40000\n");
+  assert_job(*state, "3:cpuset:/slurm/uid_1007/job_7/step_0\n", "0-7", true);
+  assert_int_equal(census_take(*state).remote_domains, 2);
 }
 
 /* A quarter of a second each, with the errors of whole ticks, which cancel. Returns when it
@@ -135,6 +195,8 @@ int main(void) {
       SCRATCH_TEST(inherited_cpuset_owns_nothing),
       SCRATCH_TEST(container_has_its_cpuset_but_not_alone),
       SCRATCH_TEST(task_has_its_jobs_cpus_and_the_reserved_ones),
+      SCRATCH_TEST(oversubscribed_job_is_not_exclusive),
+      SCRATCH_TEST(memory_of_a_job_on_the_other_socket_is_found),
       cmocka_unit_test(descendants_time_is_the_tenants),
       cmocka_unit_test(one_busy_neighbour_is_noticed_and_a_systems_noise_is_not),
   };
