@@ -260,7 +260,8 @@ static void a_request_lapses_unless_the_clock_expects_more(void **state) {
 }
 
 /* As a signal handler would, whose own entry was skipped. */
-__attribute__((noinline)) static void site_exit_from_below(struct pollyufc_site *site) {
+__attribute__((noinline, no_sanitize("address"))) static void
+site_exit_from_below(struct pollyufc_site *site) {
   volatile char signal_frame[1024];
   signal_frame[site->size_count] = 0;
   pollyufc_site_exit(site);

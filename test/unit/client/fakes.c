@@ -2,9 +2,9 @@
 
 #include "client/link.h"
 #include "model/traffic/traffic.h"
+#include "support/memory.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <time.h>
@@ -33,10 +33,10 @@ struct pollyufc_summary {
 struct pollyufc_summary *pollyufc_summary_read(const uint8_t *bytes, size_t byte_count,
                                                struct pollyufc_error *error) {
   (void)error;
-  return memcpy(calloc(1, sizeof(struct pollyufc_summary)), bytes, byte_count);
+  return memcpy(pollyufc_allocate(sizeof(struct pollyufc_summary)), bytes, byte_count);
 }
 
-void pollyufc_summary_free(struct pollyufc_summary *summary) { free(summary); }
+void pollyufc_summary_free(struct pollyufc_summary *summary) { pollyufc_free(summary); }
 
 unsigned pollyufc_summary_size_count(const struct pollyufc_summary *summary) {
   (void)summary;
