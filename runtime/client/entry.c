@@ -55,6 +55,17 @@ static void enter_task(void *data) {
     timed->serial = pollyufc_execution_begin(region, &timed->entry);
 }
 
+/* A signal handler that has interrupted the library is only counted. */
+static uint64_t enter_timed(struct timed_entry *timed) {
+  if (pollyufc_call(enter_task, timed, timed->entry.stack) || !timed->region)
+    return timed->serial;
+  struct pollyufc_history *history =
+      pollyufc_thread_history(pollyufc_this_thread, timed->region, timed->entry.phase);
+  if (history && history->region == timed->region)
+    history->skipped++;
+  return 0;
+}
+
 /* This and site_exit_timed are tail calls, which leaves the fast paths without a frame. */
 __attribute__((noinline)) static void site_enter_timed(struct pollyufc_site *site,
                                                        const int64_t *values, uint32_t phase,
@@ -64,7 +75,7 @@ __attribute__((noinline)) static void site_enter_timed(struct pollyufc_site *sit
   struct timed_entry timed = {.entry = {values ? values : no_values, phase, threads, stack},
                               .region = pollyufc_site_region(site),
                               .site = site};
-  pollyufc_call(enter_task, &timed, stack);
+  enter_timed(&timed);
 }
 
 static void switch_task(void *phase) { pollyufc_execution_switch(*(uint32_t *)phase); }
@@ -151,8 +162,7 @@ EXPORTED pollyufc_region pollyufc_region_begin(const char *name, double flops, d
     return 0;
   struct timed_entry timed = {
       .entry = {sizes, 0, threads, POLLYUFC_STACK_POSITION()}, .region = region, .name = name};
-  pollyufc_call(enter_task, &timed, timed.entry.stack);
-  return timed.serial;
+  return enter_timed(&timed);
 }
 
 EXPORTED void pollyufc_region_end(pollyufc_region region) {

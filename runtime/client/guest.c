@@ -95,11 +95,11 @@ static void task_run_in_default_mode(pollyufc_task *task, void *data) {
 
 /* No two live calls share a position, so one from the same place shows that a handler jumped out.
  * Inlining would let the compiler move the task's arithmetic out from between the modes. */
-__attribute__((noinline)) void pollyufc_call(pollyufc_task *task, void *data, uintptr_t stack) {
+__attribute__((noinline)) bool pollyufc_call(pollyufc_task *task, void *data, uintptr_t stack) {
   if (call_stack == stack)
     pollyufc_call_abandon(stack);
   if (call_stack)
-    return;
+    return false;
   call_stack = stack;
   int error_number = errno;
   sanitizers_pause(true);
@@ -108,6 +108,7 @@ __attribute__((noinline)) void pollyufc_call(pollyufc_task *task, void *data, ui
   errno = error_number;
   atomic_signal_fence(memory_order_seq_cst);
   call_stack = 0;
+  return true;
 }
 
 bool pollyufc_call_abandon(uintptr_t stack) {

@@ -28,9 +28,9 @@ static inline bool pollyufc_is_on(void) {
 
 typedef void pollyufc_task(void *data);
 
-/* Runs `task` so that errno and the floating-point environment are kept. Does nothing in a signal
+/* Runs `task` so that errno and the floating-point environment are kept. Fails in a signal
  * handler that has interrupted another call. `stack` is the host's position. */
-void pollyufc_call(pollyufc_task *task, void *data, uintptr_t stack);
+bool pollyufc_call(pollyufc_task *task, void *data, uintptr_t stack);
 
 /* The host's stack has unwound to `stack`: a call that was made there or deeper will not go on.
  * Returns whether there was one. */

@@ -12,7 +12,7 @@
 // CHECK-NEXT: limit 1200000
 //
 // RUN: llvm-nm -gj --defined-only %build/lib/libPollyUFCRuntime.a \
-// RUN:   | not grep -Ev '^(pollyufc|___asan|$)'
+// RUN:   | not grep -Ev '^(pollyufc|___asan|__odr_asan|$)'
 // RUN: llvm-nm -Dj --defined-only %build/lib/libPollyUFCRuntime.so | not grep -v ^pollyufc_
 
 #include "Inputs/watch.h"
