@@ -89,16 +89,21 @@ bool pollyufc_process_is_in_batch_job(const char *root) {
   return pollyufc_cgroups_read(root, 0, lines) && pollyufc_cgroup_job_length(lines) > 0;
 }
 
-/* systemd sends SIGTERM before it kills a group. Of other managers nothing is known. A mock tree is
- * judged only by a proc/ of its own. */
-static bool group_has_unknown_manager(const char *root) {
-  char path[PATH_MAX], lines[PATH_MAX];
+static bool group_is_foreign(const char *lines, const char *controller) {
+  char path[PATH_MAX];
   const char *group = path;
-  return pollyufc_device_path(path, root, "proc/self/cgroup") &&
-         pollyufc_sysfs_read(lines, sizeof lines, "%s", path) &&
-         pollyufc_cgroups_find(lines, "", path) && group[1] &&
+  return pollyufc_cgroups_find(lines, controller, path) && group[1] &&
          !pollyufc_text_skip(&group, "/user.slice") &&
          !pollyufc_text_skip(&group, "/system.slice") && !pollyufc_text_skip(&group, "/init.scope");
+}
+
+/* systemd sends SIGTERM before it kills a group. Of other managers nothing is known; under version
+ * 1 they keep their processes in the freezer. A mock tree is judged only by a proc/ of its own. */
+static bool group_has_unknown_manager(const char *root) {
+  char path[PATH_MAX], lines[PATH_MAX];
+  return pollyufc_device_path(path, root, "proc/self/cgroup") &&
+         pollyufc_sysfs_read(lines, sizeof lines, "%s", path) &&
+         (group_is_foreign(lines, "") || group_is_foreign(lines, "freezer"));
 }
 
 /* The first namespaces have fixed numbers (Linux's include/linux/proc_ns.h). */

@@ -200,8 +200,9 @@ class OnDemand(Case):
                       "4:cpuset:/pbs_jobs.service/jobid/12.server"]:
             self.rig.write("proc/self/cgroup", lines)
             self.assert_needs_service(lambda: self.rig.client(opens=False), "batch job")
-        self.rig.write("proc/self/cgroup", "0::/scheduler/4711")
-        self.assert_needs_service(lambda: self.rig.client(opens=False), "control group")
+        for lines in ["0::/scheduler/4711", "6:freezer:/torque/4711\n1:name=systemd:/system.slice"]:
+            self.rig.write("proc/self/cgroup", lines)
+            self.assert_needs_service(lambda: self.rig.client(opens=False), "control group")
         self.rig.write("proc/self/cgroup", "0::/")
         self.rig.environment["SLURM_JOB_ID"] = "7"
         self.assert_needs_service(lambda: self.rig.client(opens=False), "batch job")
