@@ -150,6 +150,8 @@ class Cluster:
         self.await_node("unk")
         slurmd = self.launch("slurmd", "-D")
         self.await_node("idle")
+        listeners = self.ask("ss", "--no-header", "--listening", "--numeric", "--tcp", "--udp")
+        assert all(" 127.0.0.1:" in line for line in listeners.splitlines()), listeners
         if self.is_mock and "CoreSpec" in self.node:
             self.rig.write("fs/cgroup/system.slice/slurmd.service/cpuset.cpus",
                            ",".join(map(str, os.sched_getaffinity(slurmd.pid))))
@@ -168,10 +170,10 @@ class Cluster:
         until(lambda: self.run("sinfo", "--noheader", "--format=%t").stdout.startswith(state),
               f"the node to be {state}", period=0.1)
 
-    def submit(self, *options):
-        """A batch job that holds its CPUs, and asks for no cap. Returns its id once it runs."""
+    def submit(self, *options, script="exec sleep 600"):
+        """Returns a batch job's id once it runs."""
         job = self.ask("sbatch", "--parsable", "--output=/dev/null", *options,
-                       "--wrap=exec sleep 600", user=NOBODY)
+                       f"--wrap={script}", user=NOBODY)
         until(lambda: f"{job}.batch" in self.ask("squeue", "--steps", "--format=%i").split()
               and "Prolog" not in self.ask("squeue", f"--job={job}", "--format=%r"),
               "the job to run", period=0.1)

@@ -22,6 +22,12 @@ class Diagnosis(Case):
         report = json.loads(self.rig.run("doctor", "--json").stdout)
         self.assertTrue(report["can_cap"], report)
 
+    def assert_not_compared(self, reason):
+        """`run` names the same reason, and runs the program only once."""
+        result = self.rig.run("run", "--compare", os.environ["MARKS"], "a", "1e9", "0", "0.05", "1")
+        self.assertEqual(result.stdout.splitlines().count("done"), 1)
+        self.assertRegex(result.stdout + result.stderr, f"no comparison was made: .*{reason}")
+
     def refuse(self, file, cause):
         self.rig.environment.update(LD_PRELOAD=os.environ["REFUSE"], REFUSED_FILE=file,
                                     REFUSED_ERRNO=cause)
@@ -41,6 +47,7 @@ class Diagnosis(Case):
         self.assert_lack("device", "uncore00.*EPERM.* -> .*BIOS")
         self.rig.serve()
         self.assert_lack("device", "uncore00.*EPERM.* -> .*BIOS")
+        self.assert_not_compared("EPERM")
 
     def test_allowlist_of_msr_safe(self):
         device = self.rig.root / "dev/cpu/0/msr_safe"
@@ -108,6 +115,7 @@ class Diagnosis(Case):
         for cpu in [*os.sched_getaffinity(0), 8000]:
             self.rig.add_cpu(cpu, 0)
         self.assert_lack("cpus", "uncovered.* -> Ask for whole sockets")
+        self.assert_not_compared("uncovered")
         self.rig.configure("reserved_cpus = 8000")
         self.rig.serve()
         self.assert_can_cap()

@@ -4,13 +4,15 @@ Each case runs with the control groups that Slurm makes under version 1, where t
 that, and with a mock of those that it makes under version 2."""
 
 import json
+import os
+import shutil
 import signal
 import sys
 import time
 import unittest
 
 from cluster import Cluster, cores, has_version_1
-from rig import DIE, MAX, NOBODY, UNCORE, Rig, until
+from rig import DIE, MAX, MIN, NOBODY, UNCORE, Rig, until
 
 CAP = 1200000
 
@@ -87,6 +89,16 @@ class Jobs(Node):
         self.rig.await_limit(CAP)
         step.exit()
         self.assertEqual(self.rig.limit(), MAX)
+
+    def test_ranks_of_a_batch_job_get_the_cap_that_the_model_chooses(self):
+        marks = shutil.copy(os.environ["MARKS"], self.rig.folder)
+        self.cluster.submit("--exclusive", script=f"srun --ntasks=2 {marks} flops 1e13 0 60 1")
+        until(lambda: self.rig.status()["client_count"] == 2, "both ranks", period=0.05)
+        self.rig.await_limit(MIN)
+
+    def test_run_does_not_take_srun_for_its_tasks(self):
+        output = self.cluster.run("pollyufc", "run", "srun", "true", user=NOBODY)
+        self.assertIn("has its tasks started elsewhere", output.stdout + output.stderr)
 
     def test_steps_of_one_core_have_their_jobs_cpus_and_the_highest_wins(self):
         one_core = [f"--jobid={self.cluster.submit('--exclusive')}", "--exact", "--cpus-per-task=1"]
