@@ -6,9 +6,10 @@
 #include "client/trace_file.h"
 #include "support/clock.h"
 
+#include <math.h>
 #include <unistd.h>
 
-enum { UNMERGED_EVENTS = 256, EVENTS_PER_DOUBLING = 2048, MOST_DOUBLINGS = 40 };
+enum { UNMERGED_EVENTS = 256, EVENTS_PER_DOUBLING = 2048 };
 
 /* A thread's aggregates are IN_USE while it adds to them, and CLOSED once the process exits. */
 enum { IN_USE = 1, CLOSED = 2 };
@@ -18,6 +19,7 @@ static struct {
   bool may_cap; /* Any region so far. */
   bool has_obstacle;
   struct pollyufc_error obstacle;
+  _Atomic uint64_t ended_threads;
   unsigned generation; /* Forks since the start. */
 } trace;
 
@@ -75,13 +77,14 @@ void pollyufc_trace_note_obstacle(const struct pollyufc_error *obstacle) {
   trace_write(false);
 }
 
-/* The time over which executions are merged. It doubles as events add up, so a trace grows only
- * with the logarithm of the program's time. */
+/* The time over which executions are merged. It doubles as events add up, and grows with the
+ * threads that come and go, so a trace grows only with the logarithm of either. */
 static int64_t trace_grain_ns(void) {
   uint64_t count = pollyufc_events_count(), doublings = count / EVENTS_PER_DOUBLING;
-  return count < UNMERGED_EVENTS
-             ? 0
-             : POLLYUFC_MS << (doublings < MOST_DOUBLINGS ? doublings : MOST_DOUBLINGS);
+  if (count < UNMERGED_EVENTS)
+    return 0;
+  uint64_t factor = 1 + trace.ended_threads / UNMERGED_EVENTS;
+  return (int64_t)fmin(ldexp((double)factor * POLLYUFC_MS, (int)doublings), 1e18);
 }
 
 /* A fork may interrupt a thread as it adds, so the parent's are dropped only at their next use. */
@@ -197,6 +200,7 @@ static void thread_add_skipped(struct pollyufc_thread *thread) {
 void pollyufc_trace_note_thread_end(struct pollyufc_thread *thread) {
   if (!pollyufc_state.is_tracing || !aggregates_open(&thread->aggregates))
     return;
+  trace.ended_threads++;
   thread_add_skipped(thread);
   if (thread->aggregates.newest && !trace_grain_ns())
     pollyufc_slow_path(aggregates_write, &thread->aggregates);
@@ -209,6 +213,7 @@ void pollyufc_trace_after_fork(void) {
   pollyufc_trace_file_after_fork();
   pollyufc_events_reset();
   trace.generation++;
+  trace.ended_threads = 0;
   for (struct pollyufc_thread *thread = pollyufc_threads; thread; thread = thread->next) {
     if (thread == pollyufc_this_thread)
       thread->id = getpid();
