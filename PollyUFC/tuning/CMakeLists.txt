@@ -3,9 +3,10 @@ add_library(pollyufc_tuning STATIC
   baseline.c
   candidate.c
   choose.c
-  cycles.c
+  debug.c
   distribution.c
   expand.c
+  inner_loop.c
   isolate.c
   kernel.c
   legality.c

@@ -1,6 +1,6 @@
 #include "tuning/baseline.h"
 
-#include "tuning/cycles.h"
+#include "tuning/inner_loop.h"
 #include "tuning/isolate.h"
 #include "tuning/sizes.h"
 #include "tuning/tree.h"
@@ -80,8 +80,8 @@ static unsigned innermost_rolled_level(const struct pollyufc_scop *scop, pollyuf
   return inner;
 }
 
-static struct pollyufc_estimate estimate_source_body(const struct pollyufc_scop *scop,
-                                                     pollyufc_stmt_set body, unsigned inner) {
+static struct pollyufc_loop_cost estimate_source_body(const struct pollyufc_scop *scop,
+                                                      pollyufc_stmt_set body, unsigned inner) {
   const struct pollyufc_stmt *stmt = pollyufc_stmts_dominant(scop, body);
   pollyufc_stmt_set around = pollyufc_stmts_in_loop(scop, UINT64_MAX, stmt - scop->stmts, inner);
   struct pollyufc_inner_loop loop = {.set = body,
@@ -93,11 +93,11 @@ static struct pollyufc_estimate estimate_source_body(const struct pollyufc_scop 
     loop.jams[loop.jam_count].factor = stmt->extents[d];
     step_iterator(stmt, d, loop.jams[loop.jam_count++].step);
   }
-  struct pollyufc_estimate estimate = pollyufc_inner_loop_estimate(scop, &loop);
-  if (!isfinite(estimate.cycles))
-    estimate.cycles = count_instructions(scop, body) / 4;
+  struct pollyufc_loop_cost estimate = pollyufc_inner_loop_cost(scop, &loop);
+  if (!isfinite(estimate.core_cycles))
+    estimate.core_cycles = count_instructions(scop, body) / scop->core.cpu.issue_width;
   else if (loop.jam_count > 0 && estimate.lanes > 1)
-    estimate.cycles *= UNROLLED_SHARE;
+    estimate.core_cycles *= UNROLLED_SHARE;
   return estimate;
 }
 
@@ -106,7 +106,7 @@ static void estimate_companions(const struct pollyufc_scop *scop, pollyufc_stmt_
                                 unsigned lanes, double cycles[MAX_STATEMENTS]) {
   for (; companions; companions = pollyufc_stmts_rest(companions))
     cycles[pollyufc_stmts_first(companions)] =
-        count_instructions(scop, companions & -companions) / 4 / lanes;
+        count_instructions(scop, companions & -companions) / scop->core.cpu.issue_width / lanes;
 }
 
 void pollyufc_original_cycles(const struct pollyufc_scop *scop, pollyufc_stmt_set nest,
@@ -124,12 +124,12 @@ void pollyufc_original_cycles(const struct pollyufc_scop *scop, pollyufc_stmt_se
     }
     body = pollyufc_stmts_in_loop(scop, rest, statement, dominant->depth - 1);
     unsigned inner = innermost_rolled_level(scop, body);
-    struct pollyufc_estimate estimate = estimate_source_body(scop, body, inner);
+    struct pollyufc_loop_cost estimate = estimate_source_body(scop, body, inner);
     pollyufc_stmt_set companions = pollyufc_stmts_in_loop(scop, rest, statement, inner) & ~body;
     estimate_companions(scop, companions, estimate.lanes, cycles);
     absorbed |= companions;
     for (pollyufc_stmt_set left = body; left; left = pollyufc_stmts_rest(left))
-      cycles[pollyufc_stmts_first(left)] = estimate.cycles / __builtin_popcountll(body);
+      cycles[pollyufc_stmts_first(left)] = estimate.core_cycles / __builtin_popcountll(body);
   }
 }
 
@@ -185,7 +185,7 @@ static double scheduled_cycles(const struct pollyufc_scop *scop, unsigned statem
     loop.carries = isl_schedule_node_get_parent_type(leaf) != isl_schedule_node_band ||
                    isl_map_is_disjoint(dependences, pairs) != isl_bool_true;
     isl_map_free(dependences);
-    cycles = pollyufc_inner_loop_estimate(scop, &loop).cycles;
+    cycles = pollyufc_inner_loop_cost(scop, &loop).core_cycles;
   }
   isl_map_free(pairs);
   return cycles;

@@ -137,7 +137,7 @@ static double tiled_cycles(const struct pollyufc_scop *scop,
   unsigned member = kernel->loops.loops[kernel->inner].member;
   double trips = fmin(shortest_tile(&tiling.loops, member),
                       shortest_tile(&transformation->outer_loops, member));
-  return pollyufc_kernel_shorten(scop, kernel, trips).statement_cycles[statement];
+  return pollyufc_kernel_shorten(scop, kernel, trips).core_cycles[statement];
 }
 
 void pollyufc_candidate_cycles(const struct pollyufc_scop *scop,

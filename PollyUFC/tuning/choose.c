@@ -1,6 +1,7 @@
 #include "tuning/tuning.h"
 
 #include "tuning/candidate.h"
+#include "tuning/debug.h"
 #include "tuning/legality.h"
 #include "tuning/pack.h"
 #include "tuning/price.h"
@@ -15,12 +16,14 @@
 /* A smaller nest is over before a better schedule could tell. */
 enum { MIN_INSTANCES = 2048 };
 
-/* The share of the best time so far that a candidate has to get under. The estimates are least sure
- * of the code that LLVM makes of the source, of short loops, and of Polly's schedule. */
-static const double GAIN_OVER_ORIGINAL = 0.88;
-static const double GAIN_OVER_SIMPLER = 0.97;
-static const double GAIN_OF_SECOND_LEVEL = 0.8;
-static const double GAIN_OF_POLLY = 0.6;
+/* The share of the best time so far that a candidate has to get under. docs/tuning.md has the
+ * measurements. The search for a kernel has already made jamming pay for itself. */
+static const double GAIN_OVER_ORIGINAL = 0.85;
+static const double GAINS_OVER_SIMPLER[POLLYUFC_STRATEGY_COUNT] = {
+    [POLLYUFC_STRATEGY_INTERCHANGED] = 1,   [POLLYUFC_STRATEGY_JAMMED] = 1,
+    [POLLYUFC_STRATEGY_STRIP_MINED] = 0.97, [POLLYUFC_STRATEGY_TILED] = 0.97,
+    [POLLYUFC_STRATEGY_PACKED] = 0.97,      [POLLYUFC_STRATEGY_TILED_TWICE] = 0.7,
+    [POLLYUFC_STRATEGY_TIME_TILED] = 0.97,  [POLLYUFC_STRATEGY_POLLY] = 0.6};
 
 static const char QUOTA_NOTE[] =
     "the search ran out of its quota, and kept the best schedule so far";
@@ -59,16 +62,6 @@ static bool end_step(struct tuner *tuner, struct pollyufc_quota step) {
   return finished;
 }
 
-static double price(const struct tuner *tuner, const struct candidates *candidates,
-                    __isl_keep isl_schedule *modelled, const struct pollyufc_packs *packs,
-                    const double cycles[MAX_STATEMENTS]) {
-  if (!modelled)
-    return INFINITY;
-  return candidates->ignores_traffic
-             ? pollyufc_price_core_seconds(tuner->scop, candidates->nest, cycles)
-             : pollyufc_price_seconds(tuner->scop, modelled, packs, cycles);
-}
-
 /* Plans and prices one candidate. Returns false if that ran out of the quota. */
 static bool enter(struct tuner *tuner, struct candidates *candidates,
                   enum pollyufc_strategy strategy, __isl_keep isl_schedule *baseline) {
@@ -83,8 +76,13 @@ static bool enter(struct tuner *tuner, struct candidates *candidates,
   if (modelled)
     pollyufc_candidate_cycles(tuner->scop, candidate, modelled, cycles);
   bool finished = end_step(tuner, step);
-  candidates->seconds[strategy] =
-      finished ? price(tuner, candidates, modelled, &packs, cycles) : INFINITY;
+  struct pollyufc_prediction price = {.seconds = INFINITY};
+  if (finished && modelled)
+    price = candidates->ignores_traffic ? pollyufc_price_core(tuner->scop, candidates->nest, cycles)
+                                        : pollyufc_price(tuner->scop, modelled, &packs, cycles);
+  candidates->seconds[strategy] = price.seconds;
+  if (tuner->options->debug)
+    pollyufc_debug_candidate(tuner->options->debug, tuner->scop, candidate, &price);
   isl_schedule_free(modelled);
   pollyufc_packs_clear(&packs);
   return finished;
@@ -97,9 +95,8 @@ static enum pollyufc_strategy find_winner(const struct tuner *tuner,
   if (tuner->options->forces_strategy)
     return isfinite(seconds[tuner->options->strategy]) ? tuner->options->strategy : winner;
   for (enum pollyufc_strategy s = winner + 1; s < POLLYUFC_STRATEGY_COUNT; s++) {
-    double gain = winner == POLLYUFC_STRATEGY_ORIGINAL ? GAIN_OVER_ORIGINAL : GAIN_OVER_SIMPLER;
-    if (s == POLLYUFC_STRATEGY_TILED_TWICE || s == POLLYUFC_STRATEGY_POLLY)
-      gain = s == POLLYUFC_STRATEGY_POLLY ? GAIN_OF_POLLY : GAIN_OF_SECOND_LEVEL;
+    double gain =
+        fmin(GAINS_OVER_SIMPLER[s], winner == POLLYUFC_STRATEGY_ORIGINAL ? GAIN_OVER_ORIGINAL : 1);
     if (seconds[s] < seconds[winner] * gain)
       winner = s;
   }
@@ -211,13 +208,21 @@ static void record(struct tuner *tuner, const struct candidates *candidates,
 
 static bool tune_nest(struct tuner *tuner, pollyufc_stmt_set nest) {
   struct candidates candidates = {.nest = nest};
+  FILE *debug = tuner->options->debug;
+  if (debug)
+    pollyufc_debug_nest(debug, tuner->scop, nest);
   enter_candidates(tuner, &candidates);
   enum pollyufc_strategy winner;
   while (!adopt(tuner, &candidates.list[winner = find_winner(tuner, &candidates)])) {
+    if (debug)
+      fprintf(debug, "  dropped %s: it is illegal, or ran out of the quota\n",
+              pollyufc_strategy_name(winner));
     if (winner == POLLYUFC_STRATEGY_ORIGINAL)
       return false;
     candidates.seconds[winner] = INFINITY;
   }
+  if (debug)
+    fprintf(debug, "  chose %s\n", pollyufc_strategy_name(winner));
   record(tuner, &candidates, winner);
   return true;
 }

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Statements of one loop body stay together unless that costs this much more in the core. */
+/* Statements of one loop body stay together unless that costs this much more. */
 static const double FUSION_TOLERANCE = 1.1;
 /* A smaller kernel within a shared loop has to be this much better, as it cannot be tiled as well.
  */

@@ -33,7 +33,7 @@ const struct pollyufc_band *pollyufc_distributor_band(struct pollyufc_distributo
                                                       pollyufc_stmt_set set, unsigned level,
                                                       enum pollyufc_band_kind kind);
 
-/* The distribution of a whole nest that needs the fewest cycles in the core; NULL on an error. */
+/* The distribution of a whole nest that needs the fewest cycles; NULL on an error. */
 const struct pollyufc_part *pollyufc_distribute(struct pollyufc_distributor *distributor,
                                                 pollyufc_stmt_set nest,
                                                 enum pollyufc_freedom freedom);

@@ -1,6 +1,6 @@
 #include "tuning/kernel.h"
 
-#include "tuning/cycles.h"
+#include "tuning/inner_loop.h"
 
 #include <math.h>
 
@@ -12,11 +12,11 @@ enum {
   MIN_SOURCE_BLOCK = 8,
 };
 
-/* Each copy costs compile time and instruction cache, and each change from the source is a risk. */
+/* Each copy costs compile time and instruction cache, and each change from the source is a risk.
+ * These steer the search, and are no part of a price. */
 static const double JAM_PENALTY = 0.2;
 static const double COPY_PENALTY = 0.005;
 static const double INTERCHANGE_PENALTY = 0.05;
-static const double PACK_CYCLES = 2;
 
 double pollyufc_band_step_bytes(const struct pollyufc_band *band,
                                 const struct pollyufc_reference *reference, unsigned member) {
@@ -37,7 +37,7 @@ pollyufc_stmt_set pollyufc_band_next_loop_body(const struct pollyufc_scop *scop,
 double pollyufc_lone_statement_cycles(const struct pollyufc_scop *scop, unsigned statement) {
   struct pollyufc_inner_loop once = {
       .set = pollyufc_stmts_of(statement), .trips = 1, .has_fixed_trips = true, .carries = true};
-  return pollyufc_inner_loop_estimate(scop, &once).cycles / 2;
+  return pollyufc_inner_loop_cost(scop, &once).core_cycles / 2;
 }
 
 unsigned pollyufc_kernel_copies(const struct pollyufc_kernel *kernel) {
@@ -244,26 +244,27 @@ static double complete_share(const struct pollyufc_kernel *kernel,
   return share;
 }
 
-static double body_cycles(const struct kernel_search *search, struct pollyufc_kernel *kernel,
-                          pollyufc_stmt_set body) {
+static struct pollyufc_loop_cost body_cost(const struct kernel_search *search,
+                                           const struct pollyufc_kernel *kernel,
+                                           pollyufc_stmt_set body) {
   const struct pollyufc_stmt *stmt = pollyufc_stmts_dominant(search->scop, body);
   struct pollyufc_inner_loop loop = describe(search, kernel, &kernel->loops, kernel->inner, body);
-  struct pollyufc_estimate estimate = pollyufc_inner_loop_estimate(search->scop, &loop);
-  double share = complete_share(kernel, stmt), cycles = estimate.cycles;
-  if (stmt == search->dominant)
-    kernel->lanes = estimate.lanes;
-  if (share < 1 && isfinite(cycles)) {
+  struct pollyufc_loop_cost cost = pollyufc_inner_loop_cost(search->scop, &loop);
+  double share = complete_share(kernel, stmt);
+  if (share < 1 && isfinite(cost.cycles)) {
     struct pollyufc_loops rolled = pollyufc_kernel_rolled_loops(kernel);
     loop = describe(search, kernel, &rolled, rolled.count - 1, body);
-    cycles =
-        share * cycles + (1 - share) * pollyufc_inner_loop_estimate(search->scop, &loop).cycles;
+    struct pollyufc_loop_cost rest = pollyufc_inner_loop_cost(search->scop, &loop);
+    cost.core_cycles = share * cost.core_cycles + (1 - share) * rest.core_cycles;
+    cost.cycles = share * cost.cycles + (1 - share) * rest.cycles;
   }
   if (kernel->packed_accesses) {
     unsigned reuse = pollyufc_kernel_reuse_position(search->scop, kernel);
-    cycles += __builtin_popcount(kernel->packed_accesses) * PACK_CYCLES /
-              stmt->trips[kernel->loops.loops[reuse].member];
+    cost.cycles += __builtin_popcount(kernel->packed_accesses) *
+                   pollyufc_copy_cycles(search->scop) /
+                   stmt->trips[kernel->loops.loops[reuse].member];
   }
-  return cycles;
+  return cost;
 }
 
 static void estimate(const struct kernel_search *search, struct pollyufc_kernel *kernel) {
@@ -273,17 +274,22 @@ static void estimate(const struct kernel_search *search, struct pollyufc_kernel 
   double penalty = 1 + JAM_PENALTY * (copies > 1) + COPY_PENALTY * (copies - 1) +
                    INTERCHANGE_PENALTY * interchanged;
   pollyufc_stmt_set rest = band->set;
-  for (pollyufc_stmt_set body; (body = pollyufc_band_next_loop_body(search->scop, band, rest));) {
-    double each = body_cycles(search, kernel, body) * penalty / __builtin_popcountll(body);
-    for (rest &= ~body; body; body = pollyufc_stmts_rest(body))
-      kernel->statement_cycles[pollyufc_stmts_first(body)] = each;
-  }
   kernel->cycles = 0;
-  for (unsigned s = 0; s < search->scop->stmt_count; s++) {
-    if (pollyufc_stmts_has(rest, s))
-      kernel->statement_cycles[s] = pollyufc_lone_statement_cycles(search->scop, s);
-    if (pollyufc_stmts_has(band->set, s))
-      kernel->cycles += kernel->statement_cycles[s] * fmax(search->scop->stmts[s].instances, 1);
+  for (pollyufc_stmt_set body; (body = pollyufc_band_next_loop_body(search->scop, band, rest));) {
+    struct pollyufc_loop_cost cost = body_cost(search, kernel, body);
+    if (pollyufc_stmts_has(body, search->dominant - search->scop->stmts))
+      kernel->lanes = cost.lanes;
+    double sharers = __builtin_popcountll(body);
+    for (rest &= ~body; body; body = pollyufc_stmts_rest(body)) {
+      unsigned s = pollyufc_stmts_first(body);
+      kernel->core_cycles[s] = cost.core_cycles / sharers;
+      kernel->cycles += cost.cycles * penalty / sharers * fmax(search->scop->stmts[s].instances, 1);
+    }
+  }
+  for (; rest; rest = pollyufc_stmts_rest(rest)) {
+    unsigned s = pollyufc_stmts_first(rest);
+    kernel->core_cycles[s] = pollyufc_lone_statement_cycles(search->scop, s);
+    kernel->cycles += kernel->core_cycles[s] * fmax(search->scop->stmts[s].instances, 1);
   }
 }
 

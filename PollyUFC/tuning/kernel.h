@@ -16,8 +16,8 @@ struct pollyufc_kernel {
   unsigned factors[MAX_DEPTH]; /* Of each member; 1 unless it is unrolled. */
   uint32_t packed_accesses;
   unsigned lanes;
-  double cycles;                           /* In all; infinite if there is no valid order. */
-  double statement_cycles[MAX_STATEMENTS]; /* For one instance. */
+  double cycles; /* In all, as the search ranks it; infinite if there is no valid order. */
+  double core_cycles[MAX_STATEMENTS]; /* For one instance of each statement. */
 };
 
 struct pollyufc_kernel pollyufc_kernel_search(const struct pollyufc_scop *scop,

@@ -3,6 +3,7 @@
 #include "analysis/analysis.h"
 #include "model/roofline/plan.h"
 #include "support/assert.h"
+#include "tuning/inner_loop.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -13,6 +14,8 @@ enum {
   MAX_PRICED = MAX_STATEMENTS + MAX_PACKS,
   MAX_READER_ACCESSES = 32,
 };
+
+static const struct pollyufc_prediction UNKNOWN = {.seconds = INFINITY};
 
 /* The nest under a candidate's schedule, with the buffers and copies of its packs. */
 struct packed_nest {
@@ -47,8 +50,9 @@ static bool add_pack(struct packed_nest *packed, const struct pollyufc_pack *pac
   return true;
 }
 
-static double price_nest(const struct pollyufc_scop *scop, const struct pollyufc_nest *nest,
-                         const double *cycles) {
+static struct pollyufc_prediction price_nest(const struct pollyufc_scop *scop,
+                                             const struct pollyufc_nest *nest,
+                                             const double *cycles) {
   struct pollyufc_error error;
   size_t byte_count = 0;
   uint8_t *bytes =
@@ -57,23 +61,24 @@ static double price_nest(const struct pollyufc_scop *scop, const struct pollyufc
       bytes ? pollyufc_summary_read(bytes, byte_count, &error) : NULL;
   struct pollyufc_execution execution = {.sizes = scop->values,
                                          .threads = scop->input->target.threads};
-  double seconds =
+  struct pollyufc_prediction price =
       summary && !pollyufc_summary_is_coarse(summary)
-          ? pollyufc_plan_price(summary, cycles, &execution, scop->input->machine).seconds
-          : INFINITY;
+          ? pollyufc_plan_price(summary, cycles, &execution, scop->input->machine)
+          : UNKNOWN;
   pollyufc_summary_free(summary);
   free(bytes);
-  return seconds;
+  return price;
 }
 
-double pollyufc_price_seconds(const struct pollyufc_scop *scop, __isl_keep isl_schedule *schedule,
-                              const struct pollyufc_packs *packs,
-                              const double cycles[MAX_STATEMENTS]) {
+struct pollyufc_prediction pollyufc_price(const struct pollyufc_scop *scop,
+                                          __isl_keep isl_schedule *schedule,
+                                          const struct pollyufc_packs *packs,
+                                          const double cycles[MAX_STATEMENTS]) {
   const struct pollyufc_nest *source = scop->input->nest;
   struct packed_nest *packed =
       source->array_count <= POLLYUFC_MAX_ARRAYS ? malloc(sizeof *packed) : NULL;
   if (!packed)
-    return INFINITY;
+    return UNKNOWN;
   struct pollyufc_nest *nest = &packed->nest;
   *nest = *source;
   nest->schedule = schedule;
@@ -85,18 +90,19 @@ double pollyufc_price_seconds(const struct pollyufc_scop *scop, __isl_keep isl_s
     nest_cycles[scop->stmts[s].source - source->statements] = cycles[s];
   bool fits = true;
   for (unsigned p = 0; fits && p < packs->count; p++) {
-    nest_cycles[nest->statement_count] = 0.5;
+    nest_cycles[nest->statement_count] = pollyufc_copy_cycles(scop);
     fits = add_pack(packed, &packs->packs[p], p);
   }
-  double seconds = fits ? price_nest(scop, nest, nest_cycles) : INFINITY;
+  struct pollyufc_prediction price = fits ? price_nest(scop, nest, nest_cycles) : UNKNOWN;
   for (unsigned s = source->statement_count; s < nest->statement_count; s++)
     isl_id_free(packed->statements[s].id);
   free(packed);
-  return seconds;
+  return price;
 }
 
-double pollyufc_price_core_seconds(const struct pollyufc_scop *scop, pollyufc_stmt_set nest,
-                                   const double cycles[MAX_STATEMENTS]) {
+struct pollyufc_prediction pollyufc_price_core(const struct pollyufc_scop *scop,
+                                               pollyufc_stmt_set nest,
+                                               const double cycles[MAX_STATEMENTS]) {
   const struct pollyufc_machine *machine = scop->input->machine;
   struct pollyufc_work work = {.threads = 1};
   for (; nest; nest = pollyufc_stmts_rest(nest)) {
@@ -104,5 +110,5 @@ double pollyufc_price_core_seconds(const struct pollyufc_scop *scop, pollyufc_st
     work.instances += scop->stmts[s].instances;
     work.core_cycles += scop->stmts[s].instances * cycles[s];
   }
-  return pollyufc_predict(machine, &work, 1, machine->uncore_max_khz).seconds;
+  return pollyufc_predict(machine, &work, 1, machine->uncore_max_khz);
 }

@@ -300,7 +300,9 @@ static void measure_references(const struct pollyufc_scop *scop, struct pollyufc
     double span_bytes = 0;
     for (unsigned d = 0; d < stmt->depth; d++)
       span_bytes += fabs(reference->steps[d]) * (stmt->extents[d] - 1);
-    reference->outgrows_l2 = span_bytes > caches->levels[caches->level_count > 1].bytes;
+    while (reference->outgrown_levels < caches->level_count &&
+           span_bytes > (double)caches->levels[reference->outgrown_levels].bytes)
+      reference->outgrown_levels++;
   }
 }
 
@@ -347,6 +349,7 @@ struct pollyufc_scop *pollyufc_scop_make(const struct pollyufc_tuning_input *inp
   if (!scop)
     return NULL;
   scop->input = input;
+  scop->core = pollyufc_core_describe(input->machine->cpu, input->machine->core_limits);
   scop->ctx = isl_schedule_get_ctx(input->nest->schedule);
   scop->sizes = pollyufc_sizes_assume(input);
   evaluate_sizes(scop);

@@ -3,6 +3,7 @@
 #ifndef POLLYUFC_TUNING_SCOP_H
 #define POLLYUFC_TUNING_SCOP_H
 
+#include "model/core/estimate.h"
 #include "tuning/input.h"
 
 enum { MAX_STATEMENTS = POLLYUFC_TUNING_MAX_STATEMENTS, MAX_DEPTH = POLLYUFC_TUNING_MAX_DEPTH };
@@ -25,7 +26,7 @@ struct pollyufc_reference {
   unsigned bytes;
   bool is_scalar;
   bool is_irregular; /* The address is no such sum, and the steps only tell what it depends on. */
-  bool outgrows_l2;  /* Over all the statement's instances. */
+  unsigned outgrown_levels; /* The caches that cannot hold what all instances touch. */
   double offset;
   double steps[MAX_DEPTH];
 };
@@ -54,6 +55,7 @@ struct pollyufc_edge {
 struct pollyufc_scop {
   const struct pollyufc_tuning_input *input;
   isl_ctx *ctx;
+  struct pollyufc_core core;
   isl_set *sizes;                     /* The assumed ones. */
   int64_t values[POLLYUFC_MAX_SIZES]; /* The same, for each size of the nest. */
   unsigned stmt_count;

@@ -6,6 +6,7 @@
 #include "tuning/input.h"
 
 #include <isl/schedule_node.h>
+#include <stdio.h>
 
 /* From the simplest to the most elaborate. */
 enum pollyufc_strategy {
@@ -58,6 +59,7 @@ struct pollyufc_tuning_options {
   enum pollyufc_strategy strategy;
   unsigned long quota; /* isl operations for each step. */
   struct pollyufc_tuning_hooks hooks;
+  FILE *debug; /* Gets each nest, its candidates and their prices; or NULL. */
 };
 
 /* An access that is read from a small buffer, which a new statement fills for each tile. */

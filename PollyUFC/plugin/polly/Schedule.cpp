@@ -50,6 +50,8 @@ IsolationOption RegisterLevel("pollyufc-isolate-register-level",
 StrategyOption Strategy("pollyufc-schedule", "The candidate to take, whatever its predicted time");
 cl::opt<unsigned long> Quota("pollyufc-tuning-quota",
                              cl::desc("isl operations for each step of the search for a schedule"));
+cl::opt<bool> DebugTuning("pollyufc-debug-tuning",
+                          cl::desc("Print each nest's candidates, their loops and their prices"));
 
 cl::opt<unsigned> BufferBytes("pollyufc-buffer-bytes", cl::init(128 * 1024),
                               cl::desc("The largest buffer that a schedule may use"));
@@ -178,7 +180,8 @@ public:
                                        isScheduleForced(),
                                        Strategy,
                                        Quota,
-                                       {markLoop, scheduleWithPolly, this}};
+                                       {markLoop, scheduleWithPolly, this},
+                                       DebugTuning ? stderr : nullptr};
     pollyufc_choice Tuned = pollyufc_tune(Described.view(), &Options);
     Scheduled Result{Described.explain(Tuned), {}};
     if (Tuned.schedule)
