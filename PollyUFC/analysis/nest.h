@@ -2,7 +2,7 @@
 #ifndef POLLYUFC_ANALYSIS_NEST_H
 #define POLLYUFC_ANALYSIS_NEST_H
 
-#include "model/core/operations.h"
+#include "model/core/cost.h"
 
 #include <isl/aff.h>
 #include <isl/id.h>
@@ -12,8 +12,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* The name of a mark above a band whose first member is divided among threads, in equal runs of
- * consecutive iterations. Other marks mean nothing to the analysis. */
+/* The name of a mark above a band, one of whose members is divided among threads in equal runs of
+ * consecutive iterations. The id's pointer is the number of loops down to that one, or NULL for the
+ * first member. Other marks mean nothing to the analysis. */
 #define POLLYUFC_PARALLEL_MARK "pollyufc.parallel"
 
 enum { POLLYUFC_MAX_RANK = 8, POLLYUFC_MAX_STRIDE_FACTORS = 6 };

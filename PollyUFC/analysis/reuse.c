@@ -19,7 +19,7 @@ static bool has_constant_strides(const struct pollyufc_array *array) {
 }
 
 /* From subscripts to a line. A subscript with a run-time stride stays a coordinate of its own, as
- * if its rows began on lines. */
+ * if its rows began on lines: { [i, j] -> [i, floor(j / 8)] }. */
 static __isl_give isl_map *line_of_element(isl_ctx *ctx, const struct pollyufc_array *array,
                                            unsigned line_bytes) {
   isl_space *elements = isl_space_set_alloc(ctx, 0, array->rank);
@@ -40,7 +40,8 @@ static __isl_give isl_map *line_of_element(isl_ctx *ctx, const struct pollyufc_a
   return isl_map_flat_range_product(rows, isl_map_from_aff(line));
 }
 
-/* From statement instances to the lines of one array that they touch. */
+/* From statement instances to the lines of one array that they touch: { S[i] -> [floor(i / 8)] }.
+ */
 static __isl_give isl_union_map *lines_touched(const struct pollyufc_nest *nest, unsigned array,
                                                unsigned line_bytes) {
   isl_ctx *ctx = isl_schedule_get_ctx(nest->schedule);
@@ -58,7 +59,7 @@ static __isl_give isl_union_map *lines_touched(const struct pollyufc_nest *nest,
   return isl_union_map_coalesce(isl_union_map_apply_range(elements, isl_union_map_from_map(line)));
 }
 
-/* From each instance to the next that touches the same line. */
+/* From each instance to the next that touches the same line: { S[i] -> S[i + 1] : i mod 8 < 7 }. */
 static __isl_give isl_union_map *reuse_pairs(__isl_keep isl_schedule *schedule,
                                              __isl_take isl_union_map *lines) {
   isl_union_access_info *accesses = isl_union_access_info_from_sink(isl_union_map_copy(lines));

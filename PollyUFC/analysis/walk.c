@@ -16,7 +16,7 @@ struct walk {
   unsigned piece_count, piece_limit;
   unsigned depth;
   unsigned shared_depth; /* The least depth since the last piece. */
-  bool is_next_parallel;
+  int loops_to_parallel; /* 1 if the next loop is divided among threads, and so on; else 0. */
   isl_pw_aff_list *members[POLLYUFC_MAX_LOOPS]; /* A function for each statement. */
   isl_map *extensions[POLLYUFC_MAX_STATEMENTS];
 
@@ -230,14 +230,14 @@ static bool walk_children(struct walk *walk, __isl_keep isl_schedule_node *node,
                           __isl_keep isl_union_set *live) {
   isl_size count = isl_schedule_node_n_children(node);
   bool ok = count >= 0 && live;
-  bool is_next_parallel = walk->is_next_parallel;
+  int loops_to_parallel = walk->loops_to_parallel;
   for (int i = 0; ok && i < count; i++) {
     isl_schedule_node *child = isl_schedule_node_get_child(node, i);
-    walk->is_next_parallel = is_next_parallel;
+    walk->loops_to_parallel = loops_to_parallel;
     ok = walk_node(walk, child, live);
     isl_schedule_node_free(child);
   }
-  walk->is_next_parallel = false;
+  walk->loops_to_parallel = 0;
   return ok;
 }
 
@@ -249,9 +249,9 @@ static bool push_loop(struct walk *walk, __isl_keep isl_schedule_node *band,
       isl_schedule_node_band_member_get_ast_loop_type(band, position) == isl_ast_loop_unroll ||
       isl_schedule_node_band_member_get_isolate_ast_loop_type(band, position) ==
           isl_ast_loop_unroll;
-  walk->loops[walk->depth].flags = (walk->is_next_parallel ? POLLYUFC_LOOP_PARALLEL : 0) |
+  walk->loops[walk->depth].flags = (walk->loops_to_parallel == 1 ? POLLYUFC_LOOP_PARALLEL : 0) |
                                    (is_unrolled ? POLLYUFC_LOOP_UNROLLED : 0);
-  walk->is_next_parallel = false;
+  walk->loops_to_parallel -= walk->loops_to_parallel > 0;
   isl_union_pw_aff *member = isl_multi_union_pw_aff_get_at(schedule, position);
   walk->members[walk->depth] = isl_union_pw_aff_get_pw_aff_list(member);
   isl_union_pw_aff_free(member);
@@ -298,12 +298,15 @@ static __isl_give isl_union_set *pass_down(struct walk *walk, __isl_keep isl_sch
   return isl_union_set_union(live, isl_union_map_range(isl_union_map_universe(extension)));
 }
 
-static bool is_parallel_mark(__isl_keep isl_schedule_node *mark) {
-  isl_id *id = isl_schedule_node_mark_get_id(mark);
+int pollyufc_parallel_member(__isl_keep isl_schedule_node *node) {
+  if (isl_schedule_node_get_type(node) != isl_schedule_node_mark)
+    return -1;
+  isl_id *id = isl_schedule_node_mark_get_id(node);
   const char *name = isl_id_get_name(id);
+  int loops = (int)(uintptr_t)isl_id_get_user(id);
   bool is_parallel = name && strcmp(name, POLLYUFC_PARALLEL_MARK) == 0;
   isl_id_free(id);
-  return is_parallel;
+  return !is_parallel ? -1 : loops ? loops - 1 - isl_schedule_node_get_schedule_depth(node) : 0;
 }
 
 static bool walk_node(struct walk *walk, __isl_keep isl_schedule_node *node,
@@ -324,7 +327,8 @@ static bool walk_node(struct walk *walk, __isl_keep isl_schedule_node *node,
     return ok;
   }
   case isl_schedule_node_mark:
-    walk->is_next_parallel |= is_parallel_mark(node);
+    if (pollyufc_parallel_member(node) >= 0)
+      walk->loops_to_parallel = pollyufc_parallel_member(node) + 1;
     return walk_children(walk, node, live);
   default:
     return walk_children(walk, node, live);

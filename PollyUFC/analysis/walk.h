@@ -6,6 +6,9 @@
 
 #include <stdio.h>
 
+/* The member of the next band that a node marks as parallel; negative if it is no such mark. */
+int pollyufc_parallel_member(__isl_keep isl_schedule_node *node);
+
 /* Writes the pieces. Fails where isl fails, and where the nest exceeds a limit of the format. */
 bool pollyufc_walk_schedule(FILE *out, const struct pollyufc_nest *nest);
 

@@ -12,6 +12,7 @@ add_library(pollyufc_tuning STATIC
   legality.c
   overlap.c
   pack.c
+  parallel.c
   price.c
   profitability.c
   rows.c

@@ -18,33 +18,31 @@ enum {
 };
 
 static __isl_give isl_aff *zero_on(const struct pollyufc_stmt *stmt) {
-  return isl_aff_zero_on_domain(
-      isl_local_space_from_space(isl_set_get_space(stmt->source->domain)));
+  return isl_aff_zero_on_domain(isl_local_space_from_space(isl_set_get_space(stmt->domain)));
 }
 
-__isl_give isl_aff *pollyufc_band_member(const struct pollyufc_scop *scop,
-                                         const struct pollyufc_band *band, unsigned statement,
+__isl_give isl_aff *pollyufc_band_member(const struct pollyufc_band *band, unsigned statement,
                                          unsigned member) {
-  const struct pollyufc_stmt *stmt = &scop->stmts[statement];
+  const struct pollyufc_stmt *stmt = &band->scop->stmts[statement];
   int coordinate = member < band->level ? (int)member : band->permutation[statement][member];
   isl_aff *value = coordinate < 0 ? zero_on(stmt) : pollyufc_stmt_coordinate(stmt, coordinate);
   for (unsigned q = band->level; q < member; q++) {
     if (!band->skews[member][q])
       continue;
-    isl_aff *earlier = pollyufc_band_member(scop, band, statement, q);
-    earlier = isl_aff_scale_val(earlier, isl_val_int_from_si(scop->ctx, band->skews[member][q]));
+    isl_aff *earlier = pollyufc_band_member(band, statement, q);
+    earlier =
+        isl_aff_scale_val(earlier, isl_val_int_from_si(band->scop->ctx, band->skews[member][q]));
     value = isl_aff_add(value, earlier);
   }
   return isl_aff_add_constant_si(value, band->shifts[statement][member]);
 }
 
-__isl_give isl_multi_aff *pollyufc_band_members(const struct pollyufc_scop *scop,
-                                                const struct pollyufc_band *band,
+__isl_give isl_multi_aff *pollyufc_band_members(const struct pollyufc_band *band,
                                                 unsigned statement) {
-  isl_space *space = isl_set_get_space(scop->stmts[statement].source->domain);
+  isl_space *space = isl_set_get_space(band->scop->stmts[statement].domain);
   isl_multi_aff *members = isl_multi_aff_zero(isl_space_add_unnamed_tuple_ui(space, band->depth));
   for (unsigned r = 0; r < band->depth; r++)
-    members = isl_multi_aff_set_at(members, r, pollyufc_band_member(scop, band, statement, r));
+    members = isl_multi_aff_set_at(members, r, pollyufc_band_member(band, statement, r));
   return members;
 }
 
@@ -64,8 +62,8 @@ struct band_search {
 
 static double lowest_distance(const struct band_search *search, const struct pollyufc_edge *edge) {
   isl_map *pairs = edge->pairs[search->band->level];
-  isl_aff *from = pollyufc_band_member(search->scop, search->band, edge->source, search->member);
-  isl_aff *to = pollyufc_band_member(search->scop, search->band, edge->target, search->member);
+  isl_aff *from = pollyufc_band_member(search->band, edge->source, search->member);
+  isl_aff *to = pollyufc_band_member(search->band, edge->target, search->member);
   from = isl_aff_pullback_multi_aff(from, isl_multi_aff_domain_map(isl_map_get_space(pairs)));
   to = isl_aff_pullback_multi_aff(to, isl_multi_aff_range_map(isl_map_get_space(pairs)));
   isl_aff *distance = isl_aff_sub(to, from);
@@ -167,9 +165,9 @@ static bool place_skewed(struct band_search *search, unsigned first, int total) 
   return false;
 }
 
-static bool place_members(const struct pollyufc_scop *scop, struct pollyufc_band *band,
-                          int max_skew) {
-  struct band_search search = {scop, band, .gaps = calloc(scop->edge_count + 1, sizeof(double))};
+static bool place_members(struct pollyufc_band *band, int max_skew) {
+  struct band_search search = {band->scop, band,
+                               .gaps = calloc(band->scop->edge_count + 1, sizeof(double))};
   bool found = search.gaps && __builtin_popcountll(band->set) <= MAX_SEARCHED_STATEMENTS;
   for (search.member = band->level; found && search.member < band->depth; search.member++) {
     int total = 0;
@@ -187,10 +185,9 @@ static int sign_or(double value, int unknown) {
   return isnan(value) ? unknown : (value > 0) - (value < 0);
 }
 
-static void add_distances(const struct pollyufc_scop *scop, struct pollyufc_band *band,
-                          const struct pollyufc_edge *edge) {
-  isl_map *from = isl_map_from_multi_aff(pollyufc_band_members(scop, band, edge->source));
-  isl_map *to = isl_map_from_multi_aff(pollyufc_band_members(scop, band, edge->target));
+static void add_distances(struct pollyufc_band *band, const struct pollyufc_edge *edge) {
+  isl_map *from = pollyufc_band_map(band, edge->source);
+  isl_map *to = pollyufc_band_map(band, edge->target);
   isl_map *pairs = isl_map_apply_domain(isl_map_copy(edge->pairs[band->level]), from);
   isl_set *deltas = isl_map_deltas(isl_map_apply_range(pairs, to));
   deltas = isl_set_remove_divs(isl_set_project_out_all_params(deltas));
@@ -212,25 +209,24 @@ static void add_distances(const struct pollyufc_scop *scop, struct pollyufc_band
 }
 
 /* Whether the statements that meet at one point of the band can run there in source order. */
-static bool keeps_source_order(const struct pollyufc_scop *scop, const struct pollyufc_band *band,
-                               const struct pollyufc_edge *edge) {
+static bool keeps_source_order(const struct pollyufc_band *band, const struct pollyufc_edge *edge) {
   if (edge->source < edge->target)
     return true;
-  isl_map *from = isl_map_from_multi_aff(pollyufc_band_members(scop, band, edge->source));
-  isl_map *to = isl_map_from_multi_aff(pollyufc_band_members(scop, band, edge->target));
+  isl_map *from = pollyufc_band_map(band, edge->source);
+  isl_map *to = pollyufc_band_map(band, edge->target);
   isl_map *meeting = isl_map_apply_range(from, isl_map_reverse(to));
   isl_bool apart = isl_map_is_disjoint(meeting, edge->pairs[band->level]);
   isl_map_free(meeting);
   return apart == isl_bool_true;
 }
 
-static bool is_splittable(const struct pollyufc_scop *scop, const struct pollyufc_band *band) {
+static bool is_splittable(const struct pollyufc_band *band) {
   struct pollyufc_loops loops = {0};
   for (unsigned member = band->level; member < band->depth; member++)
     pollyufc_loops_add(&loops, member, 1);
   if (!pollyufc_band_carries(band, &loops, loops.count - 1, band->set))
     return false;
-  isl_union_set_list *parts = pollyufc_split_index_set(scop, band->set);
+  isl_union_set_list *parts = pollyufc_split_index_set(band->scop, band->set);
   bool found = parts;
   isl_union_set_list_free(parts);
   return found;
@@ -238,30 +234,32 @@ static bool is_splittable(const struct pollyufc_scop *scop, const struct pollyuf
 
 struct pollyufc_band *pollyufc_band_find(const struct pollyufc_scop *scop, pollyufc_stmt_set set,
                                          unsigned level, enum pollyufc_band_kind kind) {
-  struct pollyufc_band *band =
-      calloc(1, sizeof *band + scop->edge_count * MAX_DEPTH * sizeof *band->distances);
+  unsigned edges = 0;
+  for (unsigned e = 0; e < scop->edge_count; e++)
+    edges += pollyufc_edge_within(&scop->edges[e], set, level) != NULL;
+  struct pollyufc_band *band = pollyufc_arena_take(
+      scop->arena, 1, sizeof *band + edges * MAX_DEPTH * sizeof *band->distances);
   if (!band)
     return NULL;
+  band->scop = scop;
+  band->dominant = pollyufc_stmts_dominant(scop, set);
   band->set = set;
   band->level = level;
-  band->depth = pollyufc_stmts_dominant(scop, set)->depth;
+  band->depth = band->dominant->depth;
   for (unsigned s = 0; s < scop->stmt_count; s++)
     for (unsigned r = 0; r < band->depth; r++)
       band->permutation[s][r] = r;
   bool found = kind == POLLYUFC_BAND_SOURCE ||
-               (place_members(scop, band, kind == POLLYUFC_BAND_SKEWED ? MAX_SKEW : 0) &&
+               (place_members(band, kind == POLLYUFC_BAND_SKEWED ? MAX_SKEW : 0) &&
                 band->is_skewed == (kind == POLLYUFC_BAND_SKEWED));
   for (unsigned e = 0; found && e < scop->edge_count; e++) {
     if (!pollyufc_edge_within(&scop->edges[e], set, level))
       continue;
-    add_distances(scop, band, &scop->edges[e]);
-    found = kind != POLLYUFC_BAND_SHIFTED || keeps_source_order(scop, band, &scop->edges[e]);
+    add_distances(band, &scop->edges[e]);
+    found = kind != POLLYUFC_BAND_SHIFTED || keeps_source_order(band, &scop->edges[e]);
   }
-  band->is_splittable = kind == POLLYUFC_BAND_SOURCE && is_splittable(scop, band);
-  if (found)
-    return band;
-  free(band);
-  return NULL;
+  band->is_splittable = kind == POLLYUFC_BAND_SOURCE && is_splittable(band);
+  return found ? band : NULL;
 }
 
 /* The position of the first loop that is sure to separate the two ends of these dependences, or

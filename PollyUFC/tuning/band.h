@@ -19,7 +19,9 @@ struct pollyufc_distance {
  * statement s is its coordinate permutation[s][r] (or 0 where that is -1), plus shifts[s][r], plus
  * skews[r][q] times each earlier member q. The deepest statements have coordinate r in member r. */
 struct pollyufc_band {
+  const struct pollyufc_scop *scop;
   pollyufc_stmt_set set;
+  const struct pollyufc_stmt *dominant;
   unsigned level;
   unsigned depth;
   bool is_skewed;
@@ -37,20 +39,23 @@ enum pollyufc_band_kind {
   POLLYUFC_BAND_SKEWED,  /* The same, where that takes skewing. */
 };
 
-/* NULL if there is no such band. The caller frees the result with free(). */
+/* NULL if there is no such band. */
 struct pollyufc_band *pollyufc_band_find(const struct pollyufc_scop *scop, pollyufc_stmt_set set,
                                          unsigned level, enum pollyufc_band_kind kind);
 
 /* A member of one statement, as a function of its iterators. Members outside the band are
  * coordinates. */
-__isl_give isl_aff *pollyufc_band_member(const struct pollyufc_scop *scop,
-                                         const struct pollyufc_band *band, unsigned statement,
+__isl_give isl_aff *pollyufc_band_member(const struct pollyufc_band *band, unsigned statement,
                                          unsigned member);
 
-/* All members of one statement, from member 0. */
-__isl_give isl_multi_aff *pollyufc_band_members(const struct pollyufc_scop *scop,
-                                                const struct pollyufc_band *band,
+/* All members of one statement, from member 0: { S[t, i] -> [t, 2t + i + 1] }. */
+__isl_give isl_multi_aff *pollyufc_band_members(const struct pollyufc_band *band,
                                                 unsigned statement);
+
+static inline __isl_give isl_map *pollyufc_band_map(const struct pollyufc_band *band,
+                                                    unsigned statement) {
+  return isl_map_from_multi_aff(pollyufc_band_members(band, statement));
+}
 
 /* How the coordinates of the deepest statements change when only this member advances by one. */
 void pollyufc_band_step(const struct pollyufc_band *band, unsigned member, int step[MAX_DEPTH]);
@@ -68,6 +73,7 @@ struct pollyufc_loops {
 
 static inline void pollyufc_loops_add(struct pollyufc_loops *loops, unsigned member,
                                       unsigned size) {
+  POLLYUFC_ASSERT(loops->count < 4 * MAX_DEPTH && member < MAX_DEPTH && size > 0);
   loops->loops[loops->count++] = (struct pollyufc_loop){member, size};
 }
 

@@ -134,14 +134,13 @@ void pollyufc_original_cycles(const struct pollyufc_scop *scop, pollyufc_stmt_se
 }
 
 /* Pairs of a statement's instances in one run of the innermost loop that moves it, the earlier
- * first. `times` gives each instance's place in all loops. */
+ * first. `times` gives each instance's place in all loops. { S[i, j] -> S[i', j] : i < i' } if i
+ * is innermost. */
 static __isl_give isl_map *innermost_pairs(__isl_take isl_map *times) {
   isl_map *pairs = NULL;
   for (int inner = isl_map_dim(times, isl_dim_out) - 1; inner >= 0 && !pairs; inner--) {
-    isl_map *later =
-        isl_map_universe(isl_space_map_from_set(isl_space_range(isl_map_get_space(times))));
-    for (int d = 0; d < inner; d++)
-      later = isl_map_equate(later, isl_dim_in, d, isl_dim_out, d);
+    isl_space *space = isl_space_map_from_set(isl_space_range(isl_map_get_space(times)));
+    isl_map *later = pollyufc_same_outer(space, inner);
     later = isl_map_order_lt(later, isl_dim_in, inner, isl_dim_out, inner);
     pairs = isl_map_apply_range(isl_map_copy(times), later);
     pairs = isl_map_apply_range(pairs, isl_map_reverse(isl_map_copy(times)));
@@ -174,7 +173,7 @@ static double scheduled_cycles(const struct pollyufc_scop *scop, unsigned statem
                                __isl_keep isl_schedule_node *leaf) {
   const struct pollyufc_stmt *stmt = &scop->stmts[statement];
   isl_union_map *all = isl_schedule_node_get_prefix_schedule_union_map(leaf);
-  isl_union_set *own = isl_union_set_from_set(isl_set_copy(stmt->source->domain));
+  isl_union_set *own = isl_union_set_from_set(isl_set_copy(stmt->domain));
   isl_map *pairs =
       innermost_pairs(isl_map_from_union_map(isl_union_map_intersect_domain_union_set(all, own)));
   struct pollyufc_inner_loop loop = {.set = pollyufc_stmts_of(statement), .trips = POLLY_TILE};
@@ -196,7 +195,7 @@ static pollyufc_stmt_set statements_at(const struct pollyufc_scop *scop,
   isl_union_set *instances = isl_schedule_node_get_domain(node);
   pollyufc_stmt_set set = 0;
   for (unsigned s = 0; s < scop->stmt_count; s++) {
-    isl_space *space = isl_set_get_space(scop->stmts[s].source->domain);
+    isl_space *space = isl_set_get_space(scop->stmts[s].domain);
     if (isl_union_set_contains(instances, space) == isl_bool_true)
       set |= pollyufc_stmts_of(s);
     isl_space_free(space);
@@ -270,11 +269,11 @@ static __isl_give isl_schedule_node *refine_band(__isl_take isl_schedule_node *n
     return node;
   const struct pollyufc_stmt *dominant = pollyufc_stmts_dominant(refinement->scop, set);
   if (isolates(refinement, node))
-    node = pollyufc_isolate_tiles(node, isl_set_copy(dominant->source->domain));
+    node = pollyufc_isolate_tiles(node, isl_set_copy(dominant->domain));
   bool forks = refinement->scop->input->target.threads > 1 && dominant->depth > 1 &&
                isl_schedule_node_get_schedule_depth(node) == 0 &&
                isl_schedule_node_band_member_get_coincident(node, 0) == isl_bool_true;
-  return forks ? pollyufc_mark_parallel(node) : node;
+  return forks ? pollyufc_mark_parallel(node, 0) : node;
 }
 
 __isl_give isl_schedule *pollyufc_polly_refine(const struct pollyufc_scop *scop,

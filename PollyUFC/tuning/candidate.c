@@ -30,8 +30,8 @@ static struct traits find_traits(const struct pollyufc_scop *scop,
     const struct pollyufc_kernel *kernel = pollyufc_parts_kernel(distribution, s);
     if (!kernel)
       continue;
-    struct pollyufc_tiling once = pollyufc_kernel_tile(scop, kernel, 1);
-    struct pollyufc_tiling twice = pollyufc_kernel_tile(scop, kernel, 2);
+    struct pollyufc_tiling once = pollyufc_kernel_tile(kernel, 1);
+    struct pollyufc_tiling twice = pollyufc_kernel_tile(kernel, 2);
     traits.jams |= pollyufc_kernel_is_jammed(kernel);
     traits.packs |= kernel->packed_accesses != 0;
     traits.tiles[0] |= once.points > once.first;
@@ -46,30 +46,28 @@ static struct traits find_traits(const struct pollyufc_scop *scop,
 
 /* Distribution sends each part over all the data. Within strips of the outermost loop, the later
  * parts find the rows of the earlier ones in cache. */
-static bool plan_strips(const struct pollyufc_scop *scop,
-                        struct pollyufc_transformation *transformation,
+static bool plan_strips(const struct pollyufc_scop *scop, struct pollyufc_candidate *candidate,
                         const struct traits *traits) {
-  pollyufc_loops_add(&transformation->outer_loops, 0, traits->strip);
-  return transformation->distribution->next && !traits->vectorises_outermost &&
-         pollyufc_stmts_dominant(scop, transformation->nest)->extents[0] > 2 * traits->strip;
+  pollyufc_loops_add(&candidate->outer_loops, 0, traits->strip);
+  return candidate->distribution->next && !traits->vectorises_outermost &&
+         pollyufc_stmts_dominant(scop, candidate->nest)->extents[0] > 2 * traits->strip;
 }
 
 /* Any valid order of a nest is valid within tiles that no dependence runs backwards between. */
 static bool plan_time_tiles(const struct pollyufc_scop *scop,
                             struct pollyufc_distributor *distributor,
-                            struct pollyufc_transformation *transformation) {
-  const struct pollyufc_stmt *dominant = pollyufc_stmts_dominant(scop, transformation->nest);
-  if (transformation->distribution->next ||
-      !pollyufc_stmts_is_carried(scop, transformation->nest, 0))
+                            struct pollyufc_candidate *candidate) {
+  const struct pollyufc_stmt *dominant = pollyufc_stmts_dominant(scop, candidate->nest);
+  if (candidate->distribution->next || !pollyufc_stmts_is_carried(scop, candidate->nest, 0))
     return false;
   for (unsigned o = 0; o < dominant->source->access_count; o++)
     if (dominant->source->accesses[o].is_write && dominant->references[o].steps[0] != 0)
       return false;
-  transformation->outer_band =
-      pollyufc_distributor_band(distributor, transformation->nest, 0, POLLYUFC_BAND_SKEWED);
-  if (transformation->outer_band)
-    transformation->outer_loops = pollyufc_band_tile_time(scop, transformation->outer_band);
-  return transformation->outer_loops.count > 1;
+  candidate->outer_band =
+      pollyufc_distributor_band(distributor, candidate->nest, 0, POLLYUFC_BAND_SKEWED);
+  if (candidate->outer_band)
+    candidate->outer_loops = pollyufc_band_tile_time(candidate->outer_band);
+  return candidate->outer_loops.count > 1;
 }
 
 static enum pollyufc_freedom freedom_of(enum pollyufc_strategy strategy) {
@@ -81,28 +79,27 @@ static enum pollyufc_freedom freedom_of(enum pollyufc_strategy strategy) {
 bool pollyufc_candidate_plan(const struct pollyufc_scop *scop,
                              struct pollyufc_distributor *distributor,
                              struct pollyufc_candidate *candidate) {
-  struct pollyufc_transformation *transformation = &candidate->transformation;
-  transformation->distribution =
-      pollyufc_distribute(distributor, transformation->nest, freedom_of(candidate->strategy));
-  if (!transformation->distribution)
+  candidate->distribution =
+      pollyufc_distribute(distributor, candidate->nest, freedom_of(candidate->strategy));
+  if (!candidate->distribution)
     return false;
-  struct traits traits = find_traits(scop, transformation->distribution);
+  struct traits traits = find_traits(scop, candidate->distribution);
   switch (candidate->strategy) {
   case POLLYUFC_STRATEGY_JAMMED:
     return traits.jams;
   case POLLYUFC_STRATEGY_STRIP_MINED:
-    return plan_strips(scop, transformation, &traits);
+    return plan_strips(scop, candidate, &traits);
   case POLLYUFC_STRATEGY_TILED:
-    transformation->tile_levels = 1;
+    candidate->tile_levels = 1;
     return traits.tiles[0];
   case POLLYUFC_STRATEGY_PACKED:
-    transformation->tile_levels = 1;
+    candidate->tile_levels = 1;
     return traits.packs;
   case POLLYUFC_STRATEGY_TILED_TWICE:
-    transformation->tile_levels = 2;
+    candidate->tile_levels = 2;
     return traits.tiles[1];
   case POLLYUFC_STRATEGY_TIME_TILED:
-    return plan_time_tiles(scop, distributor, transformation);
+    return plan_time_tiles(scop, distributor, candidate);
   default:
     return true;
   }
@@ -114,12 +111,10 @@ __isl_give isl_schedule *pollyufc_candidate_build(const struct pollyufc_scop *sc
                                                   unsigned first_pack,
                                                   struct pollyufc_packs *packs) {
   if (candidate->strategy == POLLYUFC_STRATEGY_ORIGINAL)
-    return pollyufc_baseline_restrict(scop, candidate->baseline, candidate->transformation.nest);
+    return pollyufc_baseline_restrict(scop, candidate->baseline, candidate->nest);
   if (candidate->strategy == POLLYUFC_STRATEGY_POLLY)
-    return pollyufc_polly_refine(scop, candidate->baseline, candidate->transformation.nest,
-                                 options);
-  return pollyufc_transformation_build(scop, &candidate->transformation, options, first_pack,
-                                       packs);
+    return pollyufc_polly_refine(scop, candidate->baseline, candidate->nest, options);
+  return pollyufc_tree_build(scop, candidate, options, first_pack, packs);
 }
 
 static double shortest_tile(const struct pollyufc_loops *loops, unsigned member) {
@@ -130,29 +125,27 @@ static double shortest_tile(const struct pollyufc_loops *loops, unsigned member)
   return shortest;
 }
 
-static double tiled_cycles(const struct pollyufc_scop *scop,
-                           const struct pollyufc_transformation *transformation,
+static double tiled_cycles(const struct pollyufc_candidate *candidate,
                            const struct pollyufc_kernel *kernel, unsigned statement) {
-  struct pollyufc_tiling tiling = pollyufc_kernel_tile(scop, kernel, transformation->tile_levels);
+  struct pollyufc_tiling tiling = pollyufc_kernel_tile(kernel, candidate->tile_levels);
   unsigned member = kernel->loops.loops[kernel->inner].member;
-  double trips = fmin(shortest_tile(&tiling.loops, member),
-                      shortest_tile(&transformation->outer_loops, member));
-  return pollyufc_kernel_shorten(scop, kernel, trips).core_cycles[statement];
+  double trips =
+      fmin(shortest_tile(&tiling.loops, member), shortest_tile(&candidate->outer_loops, member));
+  return pollyufc_kernel_shorten(kernel, trips).core_cycles[statement];
 }
 
 void pollyufc_candidate_cycles(const struct pollyufc_scop *scop,
                                const struct pollyufc_candidate *candidate,
                                __isl_keep isl_schedule *modelled, double cycles[MAX_STATEMENTS]) {
-  pollyufc_stmt_set nest = candidate->transformation.nest;
+  pollyufc_stmt_set nest = candidate->nest;
   if (candidate->strategy == POLLYUFC_STRATEGY_ORIGINAL)
     pollyufc_original_cycles(scop, nest, cycles);
   else if (candidate->strategy == POLLYUFC_STRATEGY_POLLY)
     pollyufc_schedule_cycles(scop, modelled, nest, cycles);
-  for (; candidate->transformation.distribution && nest; nest = pollyufc_stmts_rest(nest)) {
+  for (; candidate->distribution && nest; nest = pollyufc_stmts_rest(nest)) {
     unsigned s = pollyufc_stmts_first(nest);
-    const struct pollyufc_kernel *kernel =
-        pollyufc_parts_kernel(candidate->transformation.distribution, s);
-    cycles[s] = kernel ? tiled_cycles(scop, &candidate->transformation, kernel, s)
-                       : pollyufc_lone_statement_cycles(scop, s);
+    const struct pollyufc_kernel *kernel = pollyufc_parts_kernel(candidate->distribution, s);
+    cycles[s] =
+        kernel ? tiled_cycles(candidate, kernel, s) : pollyufc_lone_statement_cycles(scop, s);
   }
 }

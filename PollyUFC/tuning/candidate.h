@@ -4,20 +4,13 @@
 
 #include "tuning/tree.h"
 
-struct pollyufc_candidate {
-  enum pollyufc_strategy strategy;
-  struct pollyufc_transformation
-      transformation; /* Without a distribution, the candidate is the nest's part of `baseline`. */
-  isl_schedule *baseline; /* Not owned. */
-};
-
-/* Fills in the transformation for one of the tuner's own strategies. Returns false if the strategy
- * does not apply to the nest, or would only repeat a simpler one. */
+/* Fills in the rest of a candidate for one of the tuner's own strategies. Returns false if the
+ * strategy does not apply to the nest, or would only repeat a simpler one. */
 bool pollyufc_candidate_plan(const struct pollyufc_scop *scop,
                              struct pollyufc_distributor *distributor,
                              struct pollyufc_candidate *candidate);
 
-/* As pollyufc_transformation_build, for any candidate. */
+/* As pollyufc_tree_build, for any candidate. */
 __isl_give isl_schedule *pollyufc_candidate_build(const struct pollyufc_scop *scop,
                                                   const struct pollyufc_candidate *candidate,
                                                   const struct pollyufc_tuning_options *options,

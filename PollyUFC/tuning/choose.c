@@ -22,8 +22,8 @@ static const double GAIN_OVER_ORIGINAL = 0.85;
 static const double GAINS_OVER_SIMPLER[POLLYUFC_STRATEGY_COUNT] = {
     [POLLYUFC_STRATEGY_INTERCHANGED] = 1,   [POLLYUFC_STRATEGY_JAMMED] = 1,
     [POLLYUFC_STRATEGY_STRIP_MINED] = 0.97, [POLLYUFC_STRATEGY_TILED] = 0.97,
-    [POLLYUFC_STRATEGY_PACKED] = 0.97,      [POLLYUFC_STRATEGY_TILED_TWICE] = 0.7,
-    [POLLYUFC_STRATEGY_TIME_TILED] = 0.97,  [POLLYUFC_STRATEGY_POLLY] = 0.6};
+    [POLLYUFC_STRATEGY_PACKED] = 0.97,      [POLLYUFC_STRATEGY_TIME_TILED] = 0.97,
+    [POLLYUFC_STRATEGY_POLLY] = 0.6};
 
 static const char QUOTA_NOTE[] =
     "the search ran out of its quota, and kept the best schedule so far";
@@ -34,7 +34,7 @@ static const char MODEL_NOTE[] =
 struct tuner {
   const struct pollyufc_scop *scop;
   const struct pollyufc_tuning_options *options;
-  struct pollyufc_distributor *distributor;
+  struct pollyufc_distributor distributor;
   bool has_asked_polly;
   isl_schedule *polly;
   double longest_gain_seconds;
@@ -66,12 +66,12 @@ static bool end_step(struct tuner *tuner, struct pollyufc_quota step) {
 static bool enter(struct tuner *tuner, struct candidates *candidates,
                   enum pollyufc_strategy strategy, __isl_keep isl_schedule *baseline) {
   struct pollyufc_candidate *candidate = &candidates->list[strategy];
-  *candidate = (struct pollyufc_candidate){strategy, {.nest = candidates->nest}, baseline};
+  *candidate = (struct pollyufc_candidate){strategy, baseline, .nest = candidates->nest};
   struct pollyufc_packs packs = {0};
   double cycles[MAX_STATEMENTS] = {0};
   isl_schedule *modelled = NULL;
   struct pollyufc_quota step = begin_step(tuner);
-  if (baseline || pollyufc_candidate_plan(tuner->scop, tuner->distributor, candidate))
+  if (baseline || pollyufc_candidate_plan(tuner->scop, &tuner->distributor, candidate))
     modelled = pollyufc_candidate_build(tuner->scop, candidate, NULL, 0, &packs);
   if (modelled)
     pollyufc_candidate_cycles(tuner->scop, candidate, modelled, cycles);
@@ -105,10 +105,8 @@ static enum pollyufc_strategy find_winner(const struct tuner *tuner,
 
 static const struct pollyufc_kernel *dominant_kernel(const struct tuner *tuner,
                                                      const struct pollyufc_candidate *candidate) {
-  const struct pollyufc_stmt *dominant =
-      pollyufc_stmts_dominant(tuner->scop, candidate->transformation.nest);
-  return pollyufc_parts_kernel(candidate->transformation.distribution,
-                               dominant - tuner->scop->stmts);
+  const struct pollyufc_stmt *dominant = pollyufc_stmts_dominant(tuner->scop, candidate->nest);
+  return pollyufc_parts_kernel(candidate->distribution, dominant - tuner->scop->stmts);
 }
 
 /* Polly's scheduler takes most of a compile. It is worth asking where the busiest statement is left
@@ -132,6 +130,12 @@ static void enter_polly(struct tuner *tuner, struct candidates *candidates) {
     enter(tuner, candidates, POLLYUFC_STRATEGY_POLLY, tuner->polly);
 }
 
+/* Two levels of tiles are the dearest to price, and seldom beat one. */
+static bool is_worth_trying(const struct tuner *tuner, enum pollyufc_strategy strategy) {
+  return strategy != POLLYUFC_STRATEGY_TILED_TWICE ||
+         (tuner->options->forces_strategy && tuner->options->strategy == strategy);
+}
+
 static void enter_candidates(struct tuner *tuner, struct candidates *candidates) {
   const struct pollyufc_stmt *dominant = pollyufc_stmts_dominant(tuner->scop, candidates->nest);
   isl_schedule *original = tuner->scop->input->nest->schedule;
@@ -148,7 +152,8 @@ static void enter_candidates(struct tuner *tuner, struct candidates *candidates)
       (dominant->instances < MIN_INSTANCES && !tuner->options->forces_strategy))
     return;
   for (unsigned s = POLLYUFC_STRATEGY_INTERCHANGED; in_time && s < POLLYUFC_STRATEGY_POLLY; s++)
-    in_time = enter(tuner, candidates, s, NULL);
+    if (is_worth_trying(tuner, s))
+      in_time = enter(tuner, candidates, s, NULL);
   if (in_time && needs_polly(tuner, candidates))
     enter_polly(tuner, candidates);
 }
@@ -179,6 +184,7 @@ static bool adopt(struct tuner *tuner, const struct pollyufc_candidate *candidat
   }
   choice->schedule = append(choice->schedule, schedule);
   choice->modelled = append(choice->modelled, modelled);
+  POLLYUFC_ASSERT(choice->packs.count + packs.count <= POLLYUFC_TUNING_MAX_PACKS);
   for (unsigned p = 0; p < packs.count; p++)
     choice->packs.packs[choice->packs.count++] = packs.packs[p];
   return true;
@@ -202,8 +208,7 @@ static void record(struct tuner *tuner, const struct candidates *candidates,
     return;
   tuner->longest_gain_seconds = gain;
   isl_set_free(choice->profitable);
-  choice->profitable =
-      pollyufc_profitable_sizes(tuner->scop, &candidates->list[winner].transformation, kernel);
+  choice->profitable = pollyufc_profitable_sizes(tuner->scop, &candidates->list[winner], kernel);
 }
 
 static bool tune_nest(struct tuner *tuner, pollyufc_stmt_set nest) {
@@ -258,19 +263,20 @@ static struct pollyufc_choice tune(const struct pollyufc_tuning_input *input,
                                  .note = LIMIT_NOTE};
   struct pollyufc_quota step =
       pollyufc_step_begin(isl_schedule_get_ctx(input->nest->schedule), options->quota);
-  struct pollyufc_scop *scop = pollyufc_scop_make(input);
-  struct tuner tuner = {scop, options, .distributor = pollyufc_distributor_make(scop)};
+  struct pollyufc_arena arena = {0};
+  struct pollyufc_scop *scop = pollyufc_scop_make(input, &arena);
+  struct tuner tuner = {scop, options, .distributor = {.scop = scop}};
   if (!pollyufc_step_end(step))
     kept.note = QUOTA_NOTE;
-  else if (scop && tuner.distributor) {
+  else if (scop) {
     tune_nests(&tuner);
     kept = tuner.choice;
     memcpy(kept.sizes, scop->values, sizeof kept.sizes);
     kept.assumed_length = pollyufc_assumed_length(input);
   }
   isl_schedule_free(tuner.polly);
-  pollyufc_distributor_free(tuner.distributor);
-  pollyufc_scop_free(scop);
+  pollyufc_scop_clear(scop);
+  pollyufc_arena_release(&arena);
   return kept;
 }
 

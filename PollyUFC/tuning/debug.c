@@ -29,7 +29,6 @@ static void print_loops(FILE *out, const struct pollyufc_loops *loops, unsigned 
 void pollyufc_debug_candidate(FILE *out, const struct pollyufc_scop *scop,
                               const struct pollyufc_candidate *candidate,
                               const struct pollyufc_prediction *price) {
-  const struct pollyufc_transformation *plan = &candidate->transformation;
   fprintf(out, "  %s: ", pollyufc_strategy_name(candidate->strategy));
   if (!isfinite(price->seconds)) {
     fputs("none\n", out);
@@ -38,12 +37,12 @@ void pollyufc_debug_candidate(FILE *out, const struct pollyufc_scop *scop,
   fprintf(out, "%.3g s, %.3g s in the core, limited by %s\n", price->seconds, price->core_seconds,
           price->limit);
   for (unsigned s = 0; s < scop->stmt_count; s++) {
-    const struct pollyufc_kernel *kernel = pollyufc_parts_kernel(plan->distribution, s);
+    const struct pollyufc_kernel *kernel = pollyufc_parts_kernel(candidate->distribution, s);
     if (!kernel)
       continue;
-    struct pollyufc_tiling tiling = pollyufc_kernel_tile(scop, kernel, plan->tile_levels);
+    struct pollyufc_tiling tiling = pollyufc_kernel_tile(kernel, candidate->tile_levels);
     fprintf(out, "    S%u:", s);
-    print_loops(out, &plan->outer_loops, plan->outer_loops.count);
+    print_loops(out, &candidate->outer_loops, candidate->outer_loops.count);
     print_loops(out, &tiling.loops, tiling.inner);
     fprintf(out, "; %u copies, %u lanes, %.2f cycles\n", pollyufc_kernel_copies(kernel),
             kernel->lanes, kernel->core_cycles[s]);

@@ -1,7 +1,6 @@
 #include "tuning/distribution.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* Statements of one loop body stay together unless that costs this much more. */
@@ -10,49 +9,13 @@ static const double FUSION_TOLERANCE = 1.1;
  */
 static const double PEELING_GAIN = 0.85;
 
-struct known_band {
+struct pollyufc_known_band {
   pollyufc_stmt_set set;
   unsigned level;
   enum pollyufc_band_kind kind;
-  struct pollyufc_band *band;
-  struct known_band *older;
+  const struct pollyufc_band *band;
+  struct pollyufc_known_band *older;
 };
-
-struct owned_part {
-  struct pollyufc_part distribution;
-  struct owned_part *older;
-};
-
-struct pollyufc_distributor {
-  const struct pollyufc_scop *scop;
-  enum pollyufc_freedom freedom;
-  struct known_band *bands;
-  struct owned_part *distributions;
-  pollyufc_stmt_set last_nest;
-  const struct pollyufc_part *last_distributions[POLLYUFC_MAY_PACK + 1];
-};
-
-struct pollyufc_distributor *pollyufc_distributor_make(const struct pollyufc_scop *scop) {
-  struct pollyufc_distributor *distributor = calloc(1, sizeof *distributor);
-  if (distributor)
-    distributor->scop = scop;
-  return distributor;
-}
-
-void pollyufc_distributor_free(struct pollyufc_distributor *distributor) {
-  if (!distributor)
-    return;
-  for (struct known_band *known = distributor->bands, *older; known; known = older) {
-    older = known->older;
-    free(known->band);
-    free(known);
-  }
-  for (struct owned_part *owned = distributor->distributions, *older; owned; owned = older) {
-    older = owned->older;
-    free(owned);
-  }
-  free(distributor);
-}
 
 static bool has_failed(const struct pollyufc_distributor *distributor) {
   return isl_ctx_last_error(distributor->scop->ctx) != isl_error_none;
@@ -61,39 +24,33 @@ static bool has_failed(const struct pollyufc_distributor *distributor) {
 const struct pollyufc_band *pollyufc_distributor_band(struct pollyufc_distributor *distributor,
                                                       pollyufc_stmt_set set, unsigned level,
                                                       enum pollyufc_band_kind kind) {
-  for (struct known_band *known = distributor->bands; known; known = known->older)
+  struct pollyufc_known_band *known = distributor->bands;
+  for (; known; known = known->older)
     if (known->set == set && known->level == level && known->kind == kind)
       return known->band;
-  struct known_band *known = malloc(sizeof *known);
+  const struct pollyufc_band *band = pollyufc_band_find(distributor->scop, set, level, kind);
+  known = pollyufc_arena_take(distributor->scop->arena, 1, sizeof *known);
   if (!known)
     return NULL;
-  *known = (struct known_band){set, level, kind, NULL, distributor->bands};
+  *known = (struct pollyufc_known_band){set, level, kind, has_failed(distributor) ? NULL : band,
+                                        distributor->bands};
   distributor->bands = known;
-  known->band = pollyufc_band_find(distributor->scop, set, level, kind);
-  if (has_failed(distributor)) {
-    free(known->band);
-    known->band = NULL;
-  }
   return known->band;
 }
 
 static struct pollyufc_part *keep(struct pollyufc_distributor *distributor,
-                                  const struct pollyufc_part *distribution) {
-  struct owned_part *owned = isfinite(distribution->cycles) ? malloc(sizeof *owned) : NULL;
-  if (!owned)
-    return NULL;
-  *owned = (struct owned_part){*distribution, distributor->distributions};
-  distributor->distributions = owned;
-  return &owned->distribution;
+                                  const struct pollyufc_part *part) {
+  void *kept = isfinite(part->cycles)
+                   ? pollyufc_arena_take(distributor->scop->arena, 1, sizeof *part)
+                   : NULL;
+  return kept ? memcpy(kept, part, sizeof *part) : NULL;
 }
 
-const struct pollyufc_kernel *pollyufc_parts_kernel(const struct pollyufc_part *distribution,
+const struct pollyufc_kernel *pollyufc_parts_kernel(const struct pollyufc_part *part,
                                                     unsigned statement) {
-  while (distribution && !(distribution->kind == POLLYUFC_PART_KERNEL &&
-                           pollyufc_stmts_has(distribution->set, statement)))
-    distribution = pollyufc_stmts_has(distribution->set, statement) ? distribution->inside
-                                                                    : distribution->next;
-  return distribution ? &distribution->kernel : NULL;
+  while (part && !(part->kind == POLLYUFC_PART_KERNEL && pollyufc_stmts_has(part->set, statement)))
+    part = pollyufc_stmts_has(part->set, statement) ? part->inside : part->next;
+  return part ? &part->kernel : NULL;
 }
 
 bool pollyufc_stmts_is_carried(const struct pollyufc_scop *scop, pollyufc_stmt_set set,
@@ -145,8 +102,7 @@ static void try_band(struct pollyufc_distributor *distributor, struct pollyufc_p
       pollyufc_distributor_band(distributor, part->set, part->level, kind);
   if (!band)
     return;
-  struct pollyufc_kernel kernel =
-      pollyufc_kernel_search(distributor->scop, band, distributor->freedom);
+  struct pollyufc_kernel kernel = pollyufc_kernel_search(band, distributor->freedom);
   if (!(kernel.cycles < gain * part->cycles))
     return;
   part->kind = POLLYUFC_PART_KERNEL;
@@ -227,12 +183,12 @@ const struct pollyufc_part *pollyufc_distribute(struct pollyufc_distributor *dis
                                                 pollyufc_stmt_set nest,
                                                 enum pollyufc_freedom freedom) {
   if (nest != distributor->last_nest)
-    memset(distributor->last_distributions, 0, sizeof distributor->last_distributions);
+    memset(distributor->last_parts, 0, sizeof distributor->last_parts);
   distributor->last_nest = nest;
   distributor->freedom = freedom;
-  if (!distributor->last_distributions[freedom]) {
+  if (!distributor->last_parts[freedom]) {
     const struct pollyufc_part *distribution = distribute_set(distributor, nest, 0);
-    distributor->last_distributions[freedom] = has_failed(distributor) ? NULL : distribution;
+    distributor->last_parts[freedom] = has_failed(distributor) ? NULL : distribution;
   }
-  return distributor->last_distributions[freedom];
+  return distributor->last_parts[freedom];
 }

@@ -22,11 +22,14 @@ struct pollyufc_part {
   struct pollyufc_part *next;
 };
 
-/* Owns the distributions that it makes, and remembers the bands that it has looked for. */
-struct pollyufc_distributor;
-
-struct pollyufc_distributor *pollyufc_distributor_make(const struct pollyufc_scop *scop);
-void pollyufc_distributor_free(struct pollyufc_distributor *distributor);
+/* Remembers the bands that it has looked for, and the last nest's parts. Only `scop` starts set. */
+struct pollyufc_distributor {
+  const struct pollyufc_scop *scop;
+  enum pollyufc_freedom freedom;
+  struct pollyufc_known_band *bands;
+  pollyufc_stmt_set last_nest;
+  const struct pollyufc_part *last_parts[POLLYUFC_MAY_PACK + 1];
+};
 
 /* NULL if the set has no such band. */
 const struct pollyufc_band *pollyufc_distributor_band(struct pollyufc_distributor *distributor,
@@ -39,7 +42,7 @@ const struct pollyufc_part *pollyufc_distribute(struct pollyufc_distributor *dis
                                                 enum pollyufc_freedom freedom);
 
 /* The kernel that holds a statement, or NULL. */
-const struct pollyufc_kernel *pollyufc_parts_kernel(const struct pollyufc_part *distribution,
+const struct pollyufc_kernel *pollyufc_parts_kernel(const struct pollyufc_part *part,
                                                     unsigned statement);
 
 /* Whether the loop at `level` carries a dependence within the set. */

@@ -42,7 +42,8 @@ static __isl_give isl_union_map *find_accesses(const struct pollyufc_scop *scop,
   return isl_union_map_intersect_params(accesses, isl_set_copy(scop->input->context));
 }
 
-/* From each write of the scalar to the reads that see it; NULL if one sees an earlier value. */
+/* From each write of the scalar to the reads that see it, as { S[i] -> T[i, 0] }; NULL if one sees
+ * an earlier value. */
 static __isl_give isl_union_map *find_flow(const struct pollyufc_scop *scop, unsigned scalar) {
   isl_union_access_info *info = isl_union_access_info_from_sink(find_accesses(scop, scalar, false));
   info = isl_union_access_info_set_must_source(info, find_accesses(scop, scalar, true));
@@ -57,9 +58,7 @@ static __isl_give isl_union_map *find_flow(const struct pollyufc_scop *scop, uns
 }
 
 static isl_bool stays_in_iteration(__isl_keep isl_map *pairs, void *user) {
-  isl_map *same = isl_map_universe(isl_map_get_space(pairs));
-  for (int d = 0; d <= *(int *)user; d++)
-    same = isl_map_equate(same, isl_dim_in, d, isl_dim_out, d);
+  isl_map *same = pollyufc_same_outer(isl_map_get_space(pairs), *(int *)user + 1);
   isl_bool stays = isl_map_is_subset(pairs, same);
   isl_map_free(same);
   return stays;
@@ -100,7 +99,7 @@ static void size_array(const struct pollyufc_scop *scop, unsigned scalar, int ma
   isl_set *too_long = isl_set_empty(isl_set_get_space(scop->input->context));
   double length = 1;
   for (pollyufc_stmt_set rest = find_users(scop, scalar); rest; rest = pollyufc_stmts_rest(rest)) {
-    isl_set *domain = scop->stmts[pollyufc_stmts_first(rest)].source->domain;
+    isl_set *domain = scop->stmts[pollyufc_stmts_first(rest)].domain;
     length = fmax(length, fmin(pollyufc_set_highest(domain, expansion->level) + 1, max_length));
     isl_set *late =
         isl_set_lower_bound_si(isl_set_copy(domain), isl_dim_set, expansion->level, max_length);
@@ -141,9 +140,11 @@ void pollyufc_plan_expansions(const struct pollyufc_tuning_input *input,
   if (!writes_scalars)
     return;
   struct pollyufc_quota step = pollyufc_step_begin(isl_schedule_get_ctx(input->nest->schedule), 0);
-  struct pollyufc_scop *scop = pollyufc_scop_make(input);
+  struct pollyufc_arena arena = {0};
+  struct pollyufc_scop *scop = pollyufc_scop_make(input, &arena);
   if (scop)
     plan(scop, expansions);
-  pollyufc_scop_free(scop);
+  pollyufc_scop_clear(scop);
+  pollyufc_arena_release(&arena);
   pollyufc_step_end(step);
 }

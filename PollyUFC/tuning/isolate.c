@@ -10,7 +10,8 @@ __isl_give isl_set *pollyufc_complete_tiles(__isl_take isl_set *domain, __isl_ta
   return isl_set_coalesce(isl_set_subtract(touched, partial));
 }
 
-/* The loops down to and including the band, for any instance in the space of `domain`. */
+/* The loops down to and including the band, for any instance in the space of `domain`:
+ * { S[i, j] -> [floor(i / 32), floor(j / 32)] }. */
 static __isl_give isl_map *tile_of_instance(__isl_keep isl_schedule_node *band,
                                             __isl_keep isl_set *domain) {
   isl_schedule_node *child = isl_schedule_node_get_child(band, 0);
@@ -44,10 +45,9 @@ __isl_give isl_schedule_node *pollyufc_isolate_tiles(__isl_take isl_schedule_nod
   return node;
 }
 
-__isl_give isl_multi_aff *pollyufc_kernel_blocks(const struct pollyufc_scop *scop,
-                                                 const struct pollyufc_kernel *kernel,
+__isl_give isl_multi_aff *pollyufc_kernel_blocks(const struct pollyufc_kernel *kernel,
                                                  unsigned statement) {
-  isl_multi_aff *blocks = pollyufc_band_members(scop, kernel->band, statement);
+  isl_multi_aff *blocks = pollyufc_band_members(kernel->band, statement);
   for (unsigned member = 0; member < kernel->band->depth; member++) {
     isl_aff *block =
         isl_aff_scale_down_ui(isl_multi_aff_get_at(blocks, member), kernel->factors[member]);
@@ -56,28 +56,27 @@ __isl_give isl_multi_aff *pollyufc_kernel_blocks(const struct pollyufc_scop *sco
   return blocks;
 }
 
-static __isl_give isl_map *block_map(const struct pollyufc_scop *scop,
-                                     const struct pollyufc_kernel *kernel, unsigned statement) {
-  return isl_map_from_multi_aff(pollyufc_kernel_blocks(scop, kernel, statement));
+static __isl_give isl_map *block_map(const struct pollyufc_kernel *kernel, unsigned statement) {
+  return isl_map_from_multi_aff(pollyufc_kernel_blocks(kernel, statement));
 }
 
 /* The blocks that the loop body fills, and in which no other statement has an instance. */
-static __isl_give isl_set *complete_blocks(const struct pollyufc_scop *scop,
-                                           const struct pollyufc_kernel *kernel,
+static __isl_give isl_set *complete_blocks(const struct pollyufc_kernel *kernel,
                                            pollyufc_stmt_set body) {
   unsigned first = pollyufc_stmts_first(body);
-  isl_set *complete = pollyufc_complete_tiles(isl_set_copy(scop->stmts[first].source->domain),
-                                              block_map(scop, kernel, first));
+  isl_set *complete = pollyufc_complete_tiles(isl_set_copy(kernel->band->scop->stmts[first].domain),
+                                              block_map(kernel, first));
   for (pollyufc_stmt_set rest = kernel->band->set & ~body; rest; rest = pollyufc_stmts_rest(rest)) {
     unsigned other = pollyufc_stmts_first(rest);
-    isl_set *touched = isl_set_apply(isl_set_copy(scop->stmts[other].source->domain),
-                                     block_map(scop, kernel, other));
+    isl_set *touched = isl_set_apply(isl_set_copy(kernel->band->scop->stmts[other].domain),
+                                     block_map(kernel, other));
     complete = isl_set_subtract(complete, isl_set_remove_divs(touched));
   }
   return isl_set_coalesce(complete);
 }
 
-/* The blocks that come no later in the innermost loop than one of `blocks`. */
+/* The blocks that come no later in the innermost loop than one of `blocks`: their image under
+ * { [b, j] -> [b, j'] : j' <= j }. */
 static __isl_give isl_set *up_to(__isl_take isl_set *blocks, unsigned inner_member) {
   isl_map *earlier = isl_map_universe(isl_space_map_from_set(isl_set_get_space(blocks)));
   for (int member = 0; member < isl_set_dim(blocks, isl_dim_set); member++)
@@ -87,16 +86,15 @@ static __isl_give isl_set *up_to(__isl_take isl_set *blocks, unsigned inner_memb
   return isl_set_coalesce(isl_set_apply(blocks, earlier));
 }
 
-static void add_range(const struct pollyufc_scop *scop, const struct pollyufc_kernel *kernel,
-                      __isl_take isl_set *blocks, pollyufc_stmt_set body,
-                      struct pollyufc_ranges *ranges) {
-  isl_union_set *instances = isl_union_set_empty_ctx(scop->ctx);
+static void add_range(const struct pollyufc_kernel *kernel, __isl_take isl_set *blocks,
+                      pollyufc_stmt_set body, struct pollyufc_ranges *ranges) {
+  isl_union_set *instances = isl_union_set_empty_ctx(kernel->band->scop->ctx);
   for (pollyufc_stmt_set rest = body ? body : kernel->band->set; rest;
        rest = pollyufc_stmts_rest(rest)) {
     unsigned s = pollyufc_stmts_first(rest);
-    isl_set *domain = scop->stmts[s].source->domain;
+    isl_set *domain = kernel->band->scop->stmts[s].domain;
     isl_set *own =
-        isl_set_preimage_multi_aff(isl_set_copy(blocks), pollyufc_kernel_blocks(scop, kernel, s));
+        isl_set_preimage_multi_aff(isl_set_copy(blocks), pollyufc_kernel_blocks(kernel, s));
     own = isl_set_coalesce(isl_set_intersect(own, isl_set_copy(domain)));
     if (isl_set_is_empty(own) == isl_bool_true)
       isl_set_free(own);
@@ -108,27 +106,27 @@ static void add_range(const struct pollyufc_scop *scop, const struct pollyufc_ke
     isl_union_set_free(instances);
     return;
   }
+  POLLYUFC_ASSERT(ranges->count < POLLYUFC_MAX_RANGES);
   ranges->bodies[ranges->count] = body;
   ranges->instances[ranges->count++] = instances;
 }
 
-struct pollyufc_ranges pollyufc_kernel_isolate(const struct pollyufc_scop *scop,
-                                               const struct pollyufc_kernel *kernel) {
+struct pollyufc_ranges pollyufc_kernel_isolate(const struct pollyufc_kernel *kernel) {
   const struct pollyufc_band *band = kernel->band;
   struct pollyufc_ranges ranges = {0};
-  isl_set *left = isl_set_universe(isl_space_set_alloc(scop->ctx, 0, band->depth));
+  isl_set *left = isl_set_universe(isl_space_set_alloc(kernel->band->scop->ctx, 0, band->depth));
   pollyufc_stmt_set rest = band->set, body;
-  for (; ranges.count + 3 <= POLLYUFC_MAX_RANGES &&
-         (body = pollyufc_band_next_loop_body(scop, band, rest));
+  for (;
+       ranges.count + 3 <= POLLYUFC_MAX_RANGES && (body = pollyufc_band_next_loop_body(band, rest));
        rest &= ~body) {
-    isl_set *complete = isl_set_intersect(complete_blocks(scop, kernel, body), isl_set_copy(left));
+    isl_set *complete = isl_set_intersect(complete_blocks(kernel, body), isl_set_copy(left));
     complete = isl_set_coalesce(complete);
     isl_set *done = up_to(isl_set_copy(complete), kernel->loops.loops[kernel->inner].member);
     isl_set *before = isl_set_subtract(isl_set_copy(done), isl_set_copy(complete));
-    add_range(scop, kernel, isl_set_intersect(before, isl_set_copy(left)), 0, &ranges);
-    add_range(scop, kernel, complete, body, &ranges);
+    add_range(kernel, isl_set_intersect(before, isl_set_copy(left)), 0, &ranges);
+    add_range(kernel, complete, body, &ranges);
     left = isl_set_coalesce(isl_set_subtract(left, done));
   }
-  add_range(scop, kernel, left, 0, &ranges);
+  add_range(kernel, left, 0, &ranges);
   return ranges;
 }

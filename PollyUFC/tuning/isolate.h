@@ -7,7 +7,8 @@
 
 #include <isl/schedule_node.h>
 
-/* The tiles that hold only points of `domain`, where `tile` gives each point's tile. */
+/* The tiles that hold only points of `domain`, where `tile` gives each point's tile.
+ * For 0 <= i < n and { [i] -> [floor(i / 4)] }, that is { [b] : 0 <= 4b <= n - 4 }. */
 __isl_give isl_set *pollyufc_complete_tiles(__isl_take isl_set *domain, __isl_take isl_map *tile);
 
 /* Has the band of tile loops at `node` generate separate code for the tiles that are complete for
@@ -27,12 +28,11 @@ struct pollyufc_ranges {
 };
 
 /* The caller frees the instances. */
-struct pollyufc_ranges pollyufc_kernel_isolate(const struct pollyufc_scop *scop,
-                                               const struct pollyufc_kernel *kernel);
+struct pollyufc_ranges pollyufc_kernel_isolate(const struct pollyufc_kernel *kernel);
 
-/* From a statement's instances to its members, with each unrolled member replaced by its block. */
-__isl_give isl_multi_aff *pollyufc_kernel_blocks(const struct pollyufc_scop *scop,
-                                                 const struct pollyufc_kernel *kernel,
+/* From a statement's instances to its members, with each unrolled member replaced by its block:
+ * { S[i, j] -> [floor(i / 4), j] }. */
+__isl_give isl_multi_aff *pollyufc_kernel_blocks(const struct pollyufc_kernel *kernel,
                                                  unsigned statement);
 
 #endif

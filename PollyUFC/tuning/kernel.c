@@ -25,12 +25,11 @@ double pollyufc_band_step_bytes(const struct pollyufc_band *band,
   return pollyufc_reference_step(reference, step);
 }
 
-pollyufc_stmt_set pollyufc_band_next_loop_body(const struct pollyufc_scop *scop,
-                                               const struct pollyufc_band *band,
+pollyufc_stmt_set pollyufc_band_next_loop_body(const struct pollyufc_band *band,
                                                pollyufc_stmt_set rest) {
   for (; rest; rest = pollyufc_stmts_rest(rest))
-    if (scop->stmts[pollyufc_stmts_first(rest)].depth == band->depth)
-      return pollyufc_stmts_in_loop(scop, rest, pollyufc_stmts_first(rest), band->depth - 1);
+    if (band->scop->stmts[pollyufc_stmts_first(rest)].depth == band->depth)
+      return pollyufc_stmts_in_loop(band->scop, rest, pollyufc_stmts_first(rest), band->depth - 1);
   return 0;
 }
 
@@ -57,11 +56,11 @@ struct pollyufc_loops pollyufc_kernel_rolled_loops(const struct pollyufc_kernel 
 
 /* Whether a step along the member brings a reference to a line that it, or a neighbour, has used.
  */
-static bool reuses_along(const struct pollyufc_scop *scop, const struct pollyufc_band *band,
-                         const struct pollyufc_stmt *stmt, unsigned access, unsigned member) {
+static bool reuses_along(const struct pollyufc_band *band, const struct pollyufc_stmt *stmt,
+                         unsigned access, unsigned member) {
   const struct pollyufc_reference *reference = &stmt->references[access];
   double step = fabs(pollyufc_band_step_bytes(band, reference, member));
-  if (reference->is_scalar || step < scop->input->machine->hierarchy.line_bytes)
+  if (reference->is_scalar || step < band->scop->input->machine->hierarchy.line_bytes)
     return !reference->is_scalar;
   for (unsigned o = 0; o < access; o++)
     if (pollyufc_reference_is_parallel(reference, &stmt->references[o]) &&
@@ -70,31 +69,27 @@ static bool reuses_along(const struct pollyufc_scop *scop, const struct pollyufc
   return false;
 }
 
-static bool has_reuse(const struct pollyufc_scop *scop, const struct pollyufc_band *band,
-                      unsigned member) {
-  const struct pollyufc_stmt *dominant = pollyufc_stmts_dominant(scop, band->set);
+static bool has_reuse(const struct pollyufc_band *band, unsigned member) {
+  const struct pollyufc_stmt *dominant = band->dominant;
   for (unsigned o = 0; o < dominant->source->access_count; o++)
-    if (reuses_along(scop, band, dominant, o, member))
+    if (reuses_along(band, dominant, o, member))
       return true;
   return false;
 }
 
-unsigned pollyufc_kernel_reuse_position(const struct pollyufc_scop *scop,
-                                        const struct pollyufc_kernel *kernel) {
-  const struct pollyufc_stmt *dominant = pollyufc_stmts_dominant(scop, kernel->band->set);
+unsigned pollyufc_kernel_reuse_position(const struct pollyufc_kernel *kernel) {
+  const struct pollyufc_stmt *dominant = kernel->band->dominant;
   unsigned position = 0;
   for (; position < kernel->inner; position++) {
     struct pollyufc_loop loop = kernel->loops.loops[position];
-    if (dominant->extents[loop.member] > loop.size && has_reuse(scop, kernel->band, loop.member))
+    if (dominant->extents[loop.member] > loop.size && has_reuse(kernel->band, loop.member))
       break;
   }
   return position;
 }
 
 struct kernel_search {
-  const struct pollyufc_scop *scop;
   const struct pollyufc_band *band;
-  const struct pollyufc_stmt *dominant;
   enum pollyufc_freedom freedom;
   /* The members by how far they move what is written, so that those of a sum come last. */
   unsigned members_by_writes[MAX_DEPTH];
@@ -105,10 +100,10 @@ struct kernel_search {
 
 static double write_step_bytes(const struct kernel_search *search, unsigned member) {
   double farthest = 0;
-  for (unsigned o = 0; o < search->dominant->source->access_count; o++)
-    if (search->dominant->source->accesses[o].is_write)
+  for (unsigned o = 0; o < search->band->dominant->source->access_count; o++)
+    if (search->band->dominant->source->accesses[o].is_write)
       farthest = fmax(farthest, fabs(pollyufc_band_step_bytes(
-                                    search->band, &search->dominant->references[o], member)));
+                                    search->band, &search->band->dominant->references[o], member)));
   return farthest;
 }
 
@@ -134,7 +129,7 @@ static unsigned skip_source_blocks(const struct kernel_search *search) {
   unsigned first = search->band->level;
   for (unsigned inner = first + 1; inner < search->band->depth; inner++)
     for (unsigned outer = first; outer + 1 < inner; outer++)
-      if (blocks_member(search->dominant, outer, inner))
+      if (blocks_member(search->band->dominant, outer, inner))
         first = outer + 1;
   return first;
 }
@@ -154,10 +149,10 @@ static void sort_members(struct kernel_search *search) {
 }
 
 static bool is_whole(const struct kernel_search *search, unsigned member, unsigned factor) {
-  return factor > 1 && !search->band->is_skewed && search->dominant->is_fixed[member] &&
-         search->dominant->extents[member] == factor &&
-         search->band->shifts[search->dominant - search->scop->stmts][member] == 0 &&
-         pollyufc_stmts_is_perfect(search->scop, search->band->set);
+  return factor > 1 && !search->band->is_skewed && search->band->dominant->is_fixed[member] &&
+         search->band->dominant->extents[member] == factor &&
+         search->band->shifts[search->band->dominant - search->band->scop->stmts][member] == 0 &&
+         pollyufc_stmts_is_perfect(search->band->scop, search->band->set);
 }
 
 /* Nests the loops in the order of `members`, and tells whether the dependences allow that. */
@@ -183,7 +178,7 @@ static bool order_loops(const struct kernel_search *search, const unsigned *memb
 static bool is_packable(const struct kernel_search *search, const struct pollyufc_kernel *kernel,
                         unsigned reuse, const struct pollyufc_reference *reference) {
   if (reference->is_irregular || reference->is_scalar ||
-      pollyufc_stmts_writes(search->scop, search->band->set, reference->access->array))
+      pollyufc_stmts_writes(search->band->scop, search->band->set, reference->access->array))
     return false;
   for (unsigned p = reuse; p < kernel->loops.count; p++) {
     unsigned member = kernel->loops.loops[p].member;
@@ -198,14 +193,15 @@ static bool is_packable(const struct kernel_search *search, const struct pollyuf
 
 static uint32_t find_packable(const struct kernel_search *search,
                               const struct pollyufc_kernel *kernel) {
-  unsigned reuse = pollyufc_kernel_reuse_position(search->scop, kernel);
+  unsigned reuse = pollyufc_kernel_reuse_position(kernel);
   if (pollyufc_stmts_rest(search->band->set) || search->band->is_skewed ||
-      search->dominant->source->branches || reuse == kernel->inner ||
-      search->dominant->trips[kernel->loops.loops[reuse].member] < MIN_PACK_REUSES)
+      search->band->dominant->source->branches || reuse == kernel->inner ||
+      search->band->dominant->trips[kernel->loops.loops[reuse].member] < MIN_PACK_REUSES)
     return 0;
   uint32_t packable = 0;
-  for (unsigned o = 0; o < search->dominant->source->access_count && o < 32; o++)
-    packable |= (uint32_t)is_packable(search, kernel, reuse, &search->dominant->references[o]) << o;
+  for (unsigned o = 0; o < search->band->dominant->source->access_count && o < 32; o++)
+    packable |= (uint32_t)is_packable(search, kernel, reuse, &search->band->dominant->references[o])
+                << o;
   return __builtin_popcount(packable) <= 2 ? packable : 0;
 }
 
@@ -214,7 +210,7 @@ static struct pollyufc_inner_loop describe(const struct kernel_search *search,
                                            const struct pollyufc_kernel *kernel,
                                            const struct pollyufc_loops *loops, unsigned position,
                                            pollyufc_stmt_set body) {
-  const struct pollyufc_stmt *stmt = pollyufc_stmts_dominant(search->scop, body);
+  const struct pollyufc_stmt *stmt = pollyufc_stmts_dominant(search->band->scop, body);
   unsigned member = loops->loops[position].member;
   struct pollyufc_inner_loop loop = {.set = body,
                                      .trips = fmin(stmt->trips[member], search->max_trips),
@@ -247,21 +243,21 @@ static double complete_share(const struct pollyufc_kernel *kernel,
 static struct pollyufc_loop_cost body_cost(const struct kernel_search *search,
                                            const struct pollyufc_kernel *kernel,
                                            pollyufc_stmt_set body) {
-  const struct pollyufc_stmt *stmt = pollyufc_stmts_dominant(search->scop, body);
+  const struct pollyufc_stmt *stmt = pollyufc_stmts_dominant(search->band->scop, body);
   struct pollyufc_inner_loop loop = describe(search, kernel, &kernel->loops, kernel->inner, body);
-  struct pollyufc_loop_cost cost = pollyufc_inner_loop_cost(search->scop, &loop);
+  struct pollyufc_loop_cost cost = pollyufc_inner_loop_cost(search->band->scop, &loop);
   double share = complete_share(kernel, stmt);
   if (share < 1 && isfinite(cost.cycles)) {
     struct pollyufc_loops rolled = pollyufc_kernel_rolled_loops(kernel);
     loop = describe(search, kernel, &rolled, rolled.count - 1, body);
-    struct pollyufc_loop_cost rest = pollyufc_inner_loop_cost(search->scop, &loop);
+    struct pollyufc_loop_cost rest = pollyufc_inner_loop_cost(search->band->scop, &loop);
     cost.core_cycles = share * cost.core_cycles + (1 - share) * rest.core_cycles;
     cost.cycles = share * cost.cycles + (1 - share) * rest.cycles;
   }
   if (kernel->packed_accesses) {
-    unsigned reuse = pollyufc_kernel_reuse_position(search->scop, kernel);
+    unsigned reuse = pollyufc_kernel_reuse_position(kernel);
     cost.cycles += __builtin_popcount(kernel->packed_accesses) *
-                   pollyufc_copy_cycles(search->scop) /
+                   pollyufc_copy_cycles(search->band->scop) /
                    stmt->trips[kernel->loops.loops[reuse].member];
   }
   return cost;
@@ -275,21 +271,22 @@ static void estimate(const struct kernel_search *search, struct pollyufc_kernel 
                    INTERCHANGE_PENALTY * interchanged;
   pollyufc_stmt_set rest = band->set;
   kernel->cycles = 0;
-  for (pollyufc_stmt_set body; (body = pollyufc_band_next_loop_body(search->scop, band, rest));) {
+  for (pollyufc_stmt_set body; (body = pollyufc_band_next_loop_body(band, rest));) {
     struct pollyufc_loop_cost cost = body_cost(search, kernel, body);
-    if (pollyufc_stmts_has(body, search->dominant - search->scop->stmts))
+    if (pollyufc_stmts_has(body, search->band->dominant - search->band->scop->stmts))
       kernel->lanes = cost.lanes;
     double sharers = __builtin_popcountll(body);
     for (rest &= ~body; body; body = pollyufc_stmts_rest(body)) {
       unsigned s = pollyufc_stmts_first(body);
       kernel->core_cycles[s] = cost.core_cycles / sharers;
-      kernel->cycles += cost.cycles * penalty / sharers * fmax(search->scop->stmts[s].instances, 1);
+      kernel->cycles +=
+          cost.cycles * penalty / sharers * fmax(search->band->scop->stmts[s].instances, 1);
     }
   }
   for (; rest; rest = pollyufc_stmts_rest(rest)) {
     unsigned s = pollyufc_stmts_first(rest);
-    kernel->core_cycles[s] = pollyufc_lone_statement_cycles(search->scop, s);
-    kernel->cycles += kernel->core_cycles[s] * fmax(search->scop->stmts[s].instances, 1);
+    kernel->core_cycles[s] = pollyufc_lone_statement_cycles(search->band->scop, s);
+    kernel->cycles += kernel->core_cycles[s] * fmax(search->band->scop->stmts[s].instances, 1);
   }
 }
 
@@ -326,7 +323,8 @@ static void try_factors(struct kernel_search *search, struct pollyufc_kernel *ke
     if (factor > 1 && !is_whole(search, member, factor)) {
       more.partial_copies *= factor;
       more.partial_members++;
-      if (factor > 8 || factor == 5 || factor == 7 || 2 * factor > search->dominant->trips[member])
+      if (factor > 8 || factor == 5 || factor == 7 ||
+          2 * factor > search->band->dominant->trips[member])
         continue;
     }
     kernel->factors[member] = factor;
@@ -338,18 +336,17 @@ static void try_factors(struct kernel_search *search, struct pollyufc_kernel *ke
 }
 
 /* Statements can share unrolled blocks only if they run for the same values of their loops. */
-static bool bodies_are_uniform(const struct pollyufc_scop *scop, const struct pollyufc_band *band) {
+static bool bodies_are_uniform(const struct pollyufc_band *band) {
   bool uniform = true;
   pollyufc_stmt_set rest = band->set;
-  for (pollyufc_stmt_set body; (body = pollyufc_band_next_loop_body(scop, band, rest));
-       rest &= ~body)
+  for (pollyufc_stmt_set body; (body = pollyufc_band_next_loop_body(band, rest)); rest &= ~body)
     for (pollyufc_stmt_set other = pollyufc_stmts_rest(body); other;
          other = pollyufc_stmts_rest(other)) {
       isl_set *points[2];
       for (unsigned i = 0; i < 2; i++) {
         unsigned s = pollyufc_stmts_first(i ? other : body);
-        points[i] = isl_set_apply(isl_set_copy(scop->stmts[s].source->domain),
-                                  isl_map_from_multi_aff(pollyufc_band_members(scop, band, s)));
+        points[i] =
+            isl_set_apply(isl_set_copy(band->scop->stmts[s].domain), pollyufc_band_map(band, s));
       }
       uniform &= isl_set_is_equal(points[0], points[1]) == isl_bool_true;
       isl_set_free(points[0]);
@@ -358,16 +355,11 @@ static bool bodies_are_uniform(const struct pollyufc_scop *scop, const struct po
   return uniform;
 }
 
-struct pollyufc_kernel pollyufc_kernel_search(const struct pollyufc_scop *scop,
-                                              const struct pollyufc_band *band,
+struct pollyufc_kernel pollyufc_kernel_search(const struct pollyufc_band *band,
                                               enum pollyufc_freedom freedom) {
-  struct kernel_search search = {scop,
-                                 band,
-                                 pollyufc_stmts_dominant(scop, band->set),
-                                 freedom,
-                                 .max_trips = INFINITY,
+  struct kernel_search search = {band, freedom, .max_trips = INFINITY,
                                  .best = {.cycles = INFINITY}};
-  if (freedom >= POLLYUFC_MAY_JAM && !bodies_are_uniform(scop, band))
+  if (freedom >= POLLYUFC_MAY_JAM && !bodies_are_uniform(band))
     search.freedom = POLLYUFC_MAY_INTERCHANGE;
   sort_members(&search);
   struct pollyufc_kernel kernel = {.band = band};
@@ -378,11 +370,9 @@ struct pollyufc_kernel pollyufc_kernel_search(const struct pollyufc_scop *scop,
   return search.best;
 }
 
-struct pollyufc_kernel pollyufc_kernel_shorten(const struct pollyufc_scop *scop,
-                                               const struct pollyufc_kernel *kernel,
+struct pollyufc_kernel pollyufc_kernel_shorten(const struct pollyufc_kernel *kernel,
                                                double max_trips) {
-  struct kernel_search search = {
-      scop, kernel->band, pollyufc_stmts_dominant(scop, kernel->band->set), .max_trips = max_trips};
+  struct kernel_search search = {kernel->band, .max_trips = max_trips};
   struct pollyufc_kernel shortened = *kernel;
   estimate(&search, &shortened);
   return shortened;

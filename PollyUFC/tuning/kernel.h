@@ -20,13 +20,11 @@ struct pollyufc_kernel {
   double core_cycles[MAX_STATEMENTS]; /* For one instance of each statement. */
 };
 
-struct pollyufc_kernel pollyufc_kernel_search(const struct pollyufc_scop *scop,
-                                              const struct pollyufc_band *band,
+struct pollyufc_kernel pollyufc_kernel_search(const struct pollyufc_band *band,
                                               enum pollyufc_freedom freedom);
 
 /* The kernel with the cycles that it takes when tiles cut its innermost loop short. */
-struct pollyufc_kernel pollyufc_kernel_shorten(const struct pollyufc_scop *scop,
-                                               const struct pollyufc_kernel *kernel,
+struct pollyufc_kernel pollyufc_kernel_shorten(const struct pollyufc_kernel *kernel,
                                                double max_trips);
 
 /* Of the body in the innermost loop. */
@@ -46,12 +44,10 @@ static inline bool pollyufc_kernel_is_split(const struct pollyufc_kernel *kernel
 struct pollyufc_loops pollyufc_kernel_rolled_loops(const struct pollyufc_kernel *kernel);
 
 /* The position of the outermost loop whose iterations share cache lines; `inner` if none does. */
-unsigned pollyufc_kernel_reuse_position(const struct pollyufc_scop *scop,
-                                        const struct pollyufc_kernel *kernel);
+unsigned pollyufc_kernel_reuse_position(const struct pollyufc_kernel *kernel);
 
 /* The first of `rest` that has all the band's loops, and those in its innermost loop; or 0. */
-pollyufc_stmt_set pollyufc_band_next_loop_body(const struct pollyufc_scop *scop,
-                                               const struct pollyufc_band *band,
+pollyufc_stmt_set pollyufc_band_next_loop_body(const struct pollyufc_band *band,
                                                pollyufc_stmt_set rest);
 
 /* The bytes by which an address of one of the deepest statements moves along a member. */

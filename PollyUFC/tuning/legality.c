@@ -1,15 +1,15 @@
 #include "tuning/legality.h"
 
-#include "analysis/nest.h"
+#include "analysis/walk.h"
 
 #include <isl/aff.h>
 #include <isl/schedule_node.h>
 #include <isl/union_set.h>
-#include <string.h>
 
-/* Each function here takes the dependences that the nodes above have left unordered. */
+/* Each function here takes the dependences that the nodes above have left unordered. `parallel`
+ * is the member of the next band that threads divide, if it is not negative. */
 static bool orders(__isl_take isl_schedule_node *node, __isl_take isl_union_map *open,
-                   bool is_parallel);
+                   int parallel);
 
 static bool is_none(__isl_take isl_union_map *pairs) {
   isl_bool empty = isl_union_map_is_empty(pairs);
@@ -18,7 +18,7 @@ static bool is_none(__isl_take isl_union_map *pairs) {
 }
 
 static bool band_orders(__isl_keep isl_schedule_node *band, __isl_take isl_union_map *open,
-                        bool is_parallel) {
+                        int parallel) {
   isl_multi_union_pw_aff *members = isl_schedule_node_band_get_partial_schedule(band);
   bool legal = members;
   for (int m = 0; legal && m < isl_multi_union_pw_aff_size(members); m++) {
@@ -26,13 +26,13 @@ static bool band_orders(__isl_keep isl_schedule_node *band, __isl_take isl_union
         isl_multi_union_pw_aff_from_union_pw_aff(isl_multi_union_pw_aff_get_at(members, m));
     legal = is_none(isl_union_map_lex_gt_at_multi_union_pw_aff(
         isl_union_map_copy(open), isl_multi_union_pw_aff_copy(member)));
-    if (is_parallel && m == 0)
+    if (m == parallel)
       legal &= is_none(isl_union_map_lex_lt_at_multi_union_pw_aff(
           isl_union_map_copy(open), isl_multi_union_pw_aff_copy(member)));
     open = isl_union_map_eq_at_multi_union_pw_aff(open, member);
   }
   isl_multi_union_pw_aff_free(members);
-  return orders(isl_schedule_node_get_child(band, 0), open, false) && legal;
+  return orders(isl_schedule_node_get_child(band, 0), open, -1) && legal;
 }
 
 /* The children of a sequence must divide its instances, and nothing may lead back to an earlier
@@ -51,7 +51,7 @@ static bool children_order(__isl_keep isl_schedule_node *node, __isl_take isl_un
     legal = isl_union_set_is_disjoint(own, earlier) == isl_bool_true &&
             (!in_any_order || isl_union_map_is_subset(from, inside) == isl_bool_true);
     legal &= is_none(isl_union_map_intersect_range_union_set(from, isl_union_set_copy(earlier)));
-    legal &= orders(child, inside, false);
+    legal &= orders(child, inside, -1);
     earlier = isl_union_set_union(earlier, own);
   }
   legal = legal && isl_union_set_is_subset(left, earlier) == isl_bool_true;
@@ -61,18 +61,8 @@ static bool children_order(__isl_keep isl_schedule_node *node, __isl_take isl_un
   return legal;
 }
 
-static bool is_parallel_mark(__isl_keep isl_schedule_node *node) {
-  if (isl_schedule_node_get_type(node) != isl_schedule_node_mark)
-    return false;
-  isl_id *mark = isl_schedule_node_mark_get_id(node);
-  const char *name = isl_id_get_name(mark);
-  bool is_parallel = name && strcmp(name, POLLYUFC_PARALLEL_MARK) == 0;
-  isl_id_free(mark);
-  return is_parallel;
-}
-
 static bool orders(__isl_take isl_schedule_node *node, __isl_take isl_union_map *open,
-                   bool is_parallel) {
+                   int parallel) {
   bool legal = false;
   switch (isl_schedule_node_get_type(node)) {
   case isl_schedule_node_band:
@@ -85,8 +75,8 @@ static bool orders(__isl_take isl_schedule_node *node, __isl_take isl_union_map 
   case isl_schedule_node_domain:
   case isl_schedule_node_filter:
   case isl_schedule_node_mark:
-    legal =
-        orders(isl_schedule_node_get_child(node, 0), open, is_parallel || is_parallel_mark(node));
+    legal = orders(isl_schedule_node_get_child(node, 0), open,
+                   parallel < 0 ? pollyufc_parallel_member(node) : parallel);
     break;
   case isl_schedule_node_leaf:
     legal = is_none(open);
@@ -104,5 +94,5 @@ bool pollyufc_schedule_is_legal(__isl_keep isl_schedule *schedule,
   isl_union_map *open = isl_union_map_copy(dependences);
   open = isl_union_map_intersect_domain_union_set(open, isl_union_set_copy(statements));
   open = isl_union_map_intersect_range_union_set(open, statements);
-  return orders(isl_schedule_get_root(schedule), open, false);
+  return orders(isl_schedule_get_root(schedule), open, -1);
 }

@@ -5,7 +5,6 @@
 #include <isl/union_set.h>
 
 struct proof {
-  const struct pollyufc_scop *scop;
   const struct pollyufc_kernel *kernel;
   isl_union_set *instances;
 };
@@ -18,31 +17,28 @@ struct access_index {
 
 static const struct pollyufc_reference *reference_at(const struct proof *proof,
                                                      struct access_index place) {
-  return &proof->scop->stmts[place.statement].references[place.access];
+  return &proof->kernel->band->scop->stmts[place.statement].references[place.access];
 }
 
 static __isl_give isl_set *instances_of(const struct proof *proof, unsigned statement) {
-  isl_space *space = isl_set_get_space(proof->scop->stmts[statement].source->domain);
+  isl_space *space = isl_set_get_space(proof->kernel->band->scop->stmts[statement].domain);
   return isl_union_set_extract_set(proof->instances, space);
 }
 
-static __isl_give isl_map *members_of(const struct proof *proof, unsigned statement) {
-  return isl_map_from_multi_aff(pollyufc_band_members(proof->scop, proof->kernel->band, statement));
-}
-
-/* From the members of the statement's instances in complete blocks to the access's elements. */
+/* From the members of the instances in complete blocks to the elements: { [i, j, k] -> A[i, k] }.
+ */
 static __isl_give isl_map *elements_by_members(const struct proof *proof,
                                                struct access_index place) {
   isl_map *elements = isl_map_copy(reference_at(proof, place)->access->subscripts);
   elements = isl_map_intersect_domain(elements, instances_of(proof, place.statement));
-  return isl_map_apply_domain(elements, members_of(proof, place.statement));
+  return isl_map_apply_domain(elements, pollyufc_band_map(proof->kernel->band, place.statement));
 }
 
-/* Pairs of points, in members, that lie in one run of the innermost loop. */
+/* Pairs of points, in members, that lie in one run of the innermost loop. With i jammed by 4
+ * into j: { [i, j, k] -> [i', j', k] : floor(i / 4) = floor(i' / 4) }. */
 static __isl_give isl_map *same_run(const struct proof *proof, unsigned statement) {
-  isl_map *blocks =
-      isl_map_from_multi_aff(pollyufc_kernel_blocks(proof->scop, proof->kernel, statement));
-  blocks = isl_map_apply_domain(blocks, members_of(proof, statement));
+  isl_map *blocks = isl_map_from_multi_aff(pollyufc_kernel_blocks(proof->kernel, statement));
+  blocks = isl_map_apply_domain(blocks, pollyufc_band_map(proof->kernel->band, statement));
   blocks = isl_map_project_out(blocks, isl_dim_out,
                                proof->kernel->loops.loops[proof->kernel->inner].member, 1);
   isl_map *points = isl_map_reverse(isl_map_copy(blocks));
@@ -99,7 +95,8 @@ static bool count_write(const struct proof *proof, pollyufc_stmt_set body,
     addresses *= spreads(proof, write, member) ? proof->kernel->factors[member] : 1;
   for (; body; body = pollyufc_stmts_rest(body)) {
     struct access_index other = {pollyufc_stmts_first(body), 0};
-    const struct pollyufc_statement *source = proof->scop->stmts[other.statement].source;
+    const struct pollyufc_statement *source =
+        proof->kernel->band->scop->stmts[other.statement].source;
     for (; other.access < source->access_count; other.access++) {
       enum relation relation = relate(proof, write, other);
       bool is_earlier = other.statement < write.statement ||
@@ -116,15 +113,14 @@ static bool count_write(const struct proof *proof, pollyufc_stmt_set body,
   return true;
 }
 
-void pollyufc_prove_no_overlap(const struct pollyufc_scop *scop,
-                               const struct pollyufc_kernel *kernel, pollyufc_stmt_set body,
+void pollyufc_prove_no_overlap(const struct pollyufc_kernel *kernel, pollyufc_stmt_set body,
                                __isl_keep isl_union_set *instances,
                                struct pollyufc_loop_facts *facts) {
-  struct proof proof = {scop, kernel, instances};
+  struct proof proof = {kernel, instances};
   struct pollyufc_loop_facts found = *facts;
   for (pollyufc_stmt_set rest = body; rest; rest = pollyufc_stmts_rest(rest)) {
     struct access_index write = {pollyufc_stmts_first(rest), 0};
-    const struct pollyufc_statement *source = scop->stmts[write.statement].source;
+    const struct pollyufc_statement *source = kernel->band->scop->stmts[write.statement].source;
     for (; write.access < source->access_count; write.access++)
       if (source->accesses[write.access].is_write &&
           !(is_total(&proof, write) && count_write(&proof, body, write, &found)))

@@ -9,8 +9,7 @@
 
 /* Sets `stored_addresses` and `reloads` for the loop over a loop body's complete blocks, if the
  * proof succeeds. */
-void pollyufc_prove_no_overlap(const struct pollyufc_scop *scop,
-                               const struct pollyufc_kernel *kernel, pollyufc_stmt_set loop_body,
+void pollyufc_prove_no_overlap(const struct pollyufc_kernel *kernel, pollyufc_stmt_set loop_body,
                                __isl_keep isl_union_set *instances,
                                struct pollyufc_loop_facts *facts);
 

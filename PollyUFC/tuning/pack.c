@@ -12,13 +12,12 @@ static unsigned tile_size(const struct pollyufc_tiling *tiling, unsigned member)
 }
 
 /* From members to the buffer, whose dimensions are the loops within the reusing one. A member
- * without a tile loop has a constant length. */
-static __isl_give isl_map *lay_out_buffer(const struct pollyufc_scop *scop,
-                                          const struct pollyufc_kernel *kernel,
+ * without a tile loop has a constant length: { [i, j, k] -> [k mod 64, j mod 256] }. */
+static __isl_give isl_map *lay_out_buffer(const struct pollyufc_kernel *kernel,
                                           const struct pollyufc_tiling *tiling,
                                           struct pollyufc_pack *pack) {
-  const struct pollyufc_stmt *stmt = pollyufc_stmts_dominant(scop, kernel->band->set);
-  isl_space *members = isl_space_set_alloc(scop->ctx, 0, stmt->depth);
+  const struct pollyufc_stmt *stmt = kernel->band->dominant;
+  isl_space *members = isl_space_set_alloc(kernel->band->scop->ctx, 0, stmt->depth);
   pack->rank = tiling->inner - tiling->points;
   isl_multi_aff *place =
       isl_multi_aff_zero(isl_space_add_unnamed_tuple_ui(isl_space_copy(members), pack->rank));
@@ -28,7 +27,7 @@ static __isl_give isl_map *lay_out_buffer(const struct pollyufc_scop *scop,
     isl_aff *index = isl_aff_var_on_domain(isl_local_space_from_space(isl_space_copy(members)),
                                            isl_dim_set, member);
     if (size)
-      index = isl_aff_mod_val(index, isl_val_int_from_ui(scop->ctx, size));
+      index = isl_aff_mod_val(index, isl_val_int_from_ui(kernel->band->scop->ctx, size));
     pack->lengths[d] = size ? size : (unsigned)stmt->extents[member];
     place = isl_multi_aff_set_at(place, d, index);
   }
@@ -36,7 +35,8 @@ static __isl_give isl_map *lay_out_buffer(const struct pollyufc_scop *scop,
   return isl_map_from_multi_aff(place);
 }
 
-/* Takes a relation from members to one from copies. */
+/* Takes a relation from members, { [i, j, k] -> B[j, k] }, to one from copies, which are made once
+ * for all of the reusing member i: { Pack0[0, j, k] -> B[j, k] }. */
 static __isl_give isl_map *for_copies(__isl_take isl_map *by_members, unsigned reusing_member,
                                       __isl_keep isl_id *name) {
   by_members = isl_map_eliminate(by_members, isl_dim_in, reusing_member, 1);
@@ -51,10 +51,11 @@ static bool fits_buffer(const struct pollyufc_scop *scop, const struct pollyufc_
   return bytes <= scop->input->target.buffer_bytes;
 }
 
-struct pollyufc_pack pollyufc_pack_make(const struct pollyufc_scop *scop,
-                                        const struct pollyufc_kernel *kernel,
+struct pollyufc_pack pollyufc_pack_make(const struct pollyufc_kernel *kernel,
                                         const struct pollyufc_tiling *tiling, unsigned access,
                                         unsigned number) {
+  const struct pollyufc_scop *scop = kernel->band->scop;
+  POLLYUFC_ASSERT(tiling->is_tiled && !pollyufc_stmts_rest(kernel->band->set));
   unsigned statement = pollyufc_stmts_first(kernel->band->set);
   unsigned reusing_member = tiling->loops.loops[tiling->points].member;
   const struct pollyufc_statement *reader = scop->stmts[statement].source;
@@ -64,8 +65,8 @@ struct pollyufc_pack pollyufc_pack_make(const struct pollyufc_scop *scop,
   snprintf(text, sizeof text, "Pack%u", number);
   isl_id *name = isl_id_alloc(scop->ctx, text, NULL);
 
-  isl_map *members = isl_map_from_multi_aff(pollyufc_band_members(scop, kernel->band, statement));
-  isl_map *buffer = lay_out_buffer(scop, kernel, tiling, &pack);
+  isl_map *members = pollyufc_band_map(kernel->band, statement);
+  isl_map *buffer = lay_out_buffer(kernel, tiling, &pack);
   isl_map *source = isl_map_copy(reader->accesses[access].subscripts);
   source = isl_map_intersect_domain(source, isl_set_copy(reader->domain));
   pack.source =

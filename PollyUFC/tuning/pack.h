@@ -8,8 +8,7 @@
 
 /* The copies have the statement's members as their dimensions, with 0 for the reusing member, and
  * run just inside the tile loops. `number` tells the packs of a SCoP apart. */
-struct pollyufc_pack pollyufc_pack_make(const struct pollyufc_scop *scop,
-                                        const struct pollyufc_kernel *kernel,
+struct pollyufc_pack pollyufc_pack_make(const struct pollyufc_kernel *kernel,
                                         const struct pollyufc_tiling *tiling, unsigned access,
                                         unsigned number);
 

@@ -2,7 +2,6 @@
 
 #include "analysis/analysis.h"
 #include "model/roofline/plan.h"
-#include "support/assert.h"
 #include "tuning/inner_loop.h"
 
 #include <math.h>

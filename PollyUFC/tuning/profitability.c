@@ -15,7 +15,7 @@ static __isl_give isl_set *require_trips(__isl_take isl_set *sizes,
                                          unsigned trips) {
   if (stmt->is_fixed[member] || stmt->trips[member] < 2 * trips)
     return sizes;
-  isl_set *domain = stmt->source->domain;
+  isl_set *domain = stmt->domain;
   isl_set *late = isl_set_lower_bound_si(isl_set_copy(domain), isl_dim_set, member, trips - 1);
   isl_set *long_enough = isl_set_gist(isl_set_params(late), isl_set_params(isl_set_copy(domain)));
   return isl_set_intersect(
@@ -23,19 +23,19 @@ static __isl_give isl_set *require_trips(__isl_take isl_set *sizes,
 }
 
 __isl_give isl_set *pollyufc_profitable_sizes(const struct pollyufc_scop *scop,
-                                              const struct pollyufc_transformation *transformation,
+                                              const struct pollyufc_candidate *candidate,
                                               const struct pollyufc_kernel *kernel) {
-  const struct pollyufc_stmt *dominant = pollyufc_stmts_dominant(scop, kernel->band->set);
+  const struct pollyufc_stmt *dominant = kernel->band->dominant;
   isl_set *sizes = isl_set_universe(isl_set_get_space(scop->sizes));
   sizes =
       require_trips(sizes, dominant, kernel->loops.loops[kernel->inner].member, MIN_INNER_TRIPS);
   sizes = require_trips(sizes, dominant, dominant->depth - 1, MIN_SOURCE_INNER_TRIPS);
   if (kernel->packed_accesses) {
-    unsigned reuse = pollyufc_kernel_reuse_position(scop, kernel);
+    unsigned reuse = pollyufc_kernel_reuse_position(kernel);
     sizes = require_trips(sizes, dominant, kernel->loops.loops[reuse].member, MIN_PACK_READS);
   }
-  if (transformation->outer_band) {
-    struct pollyufc_loop first_space = transformation->outer_loops.loops[1];
+  if (candidate->outer_band) {
+    struct pollyufc_loop first_space = candidate->outer_loops.loops[1];
     sizes =
         require_trips(sizes, dominant, first_space.member,
                       first_space.member + 1 < dominant->depth ? MIN_SPACE_TILES * first_space.size

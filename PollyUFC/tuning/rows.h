@@ -5,7 +5,8 @@
 
 #include "tuning/input.h"
 
-/* The sizes at which some of these dependences tie iterators by the length of a row. */
+/* The sizes at which some of these dependences tie iterators by the length of a row:
+ * [m] -> { : m > 1000 } for { S[i, j] -> S[i + 1, j - 1000] : 1000 <= j < m }. */
 __isl_give isl_set *pollyufc_row_crossing_sizes(__isl_keep isl_union_map *dependences);
 
 /* The sizes at which no row runs into the next. NULL if none ever does, or if that would leave no

@@ -8,14 +8,13 @@
 #include <isl/union_set.h>
 #include <isl/val.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* Stands for the step of an address that is not affine: far, and no multiple of anything. */
 static const double IRREGULAR_STEP_BYTES = 100003;
 
 __isl_give isl_aff *pollyufc_stmt_coordinate(const struct pollyufc_stmt *stmt, unsigned dimension) {
-  isl_local_space *space = isl_local_space_from_space(isl_set_get_space(stmt->source->domain));
+  isl_local_space *space = isl_local_space_from_space(isl_set_get_space(stmt->domain));
   isl_aff *coordinate = isl_aff_var_on_domain(space, isl_dim_set, dimension);
   for (unsigned e = 0; e < dimension; e++)
     coordinate = isl_aff_set_coefficient_si(coordinate, isl_dim_in, e, stmt->skew[dimension][e]);
@@ -48,8 +47,8 @@ __isl_give isl_union_set *pollyufc_stmts_domain(const struct pollyufc_scop *scop
                                                 pollyufc_stmt_set set) {
   isl_union_set *domain = isl_union_set_empty_ctx(scop->ctx);
   for (; set; set = pollyufc_stmts_rest(set))
-    domain = isl_union_set_add_set(
-        domain, isl_set_copy(scop->stmts[pollyufc_stmts_first(set)].source->domain));
+    domain =
+        isl_union_set_add_set(domain, isl_set_copy(scop->stmts[pollyufc_stmts_first(set)].domain));
   return domain;
 }
 
@@ -109,6 +108,7 @@ static void add_stmts_at_leaf(struct pollyufc_scop *scop, __isl_keep isl_schedul
         scop->stmt_count < MAX_STATEMENTS) {
       struct pollyufc_stmt *stmt = &scop->stmts[scop->stmt_count++];
       stmt->source = source;
+      stmt->domain = source->domain;
       stmt->depth = place->depth;
       memcpy(stmt->loops, place->loops, sizeof place->loops);
     }
@@ -255,7 +255,7 @@ static void skew_by(struct pollyufc_scop *scop, pollyufc_stmt_set set, unsigned 
 
 /* Gives the loop at `level` around the set the coordinate that makes its addresses simplest. */
 static void unskew_loop(struct pollyufc_scop *scop, pollyufc_stmt_set set, unsigned level) {
-  unsigned ties = find_ties(pollyufc_stmts_dominant(scop, set)->source->domain, level);
+  unsigned ties = find_ties(pollyufc_stmts_dominant(scop, set)->domain, level);
   for (unsigned outer = level; outer-- > 0;)
     for (int skew = 1; (ties >> outer & 1) && skew >= -1; skew -= 2)
       if (count_still(scop, set, level, outer, skew) > count_still(scop, set, level, outer, 0))
@@ -273,11 +273,11 @@ static void unskew_loops(struct pollyufc_scop *scop) {
 
 /* A loop whose bounds involve another loop is taken to cover half of its bounding box. */
 static void measure(const struct pollyufc_scop *scop, struct pollyufc_stmt *stmt) {
-  isl_space *space = isl_space_map_from_set(isl_set_get_space(stmt->source->domain));
+  isl_space *space = isl_space_map_from_set(isl_set_get_space(stmt->domain));
   isl_multi_aff *coordinates = isl_multi_aff_identity(space);
   for (unsigned d = 0; d < stmt->depth; d++)
     coordinates = isl_multi_aff_set_at(coordinates, d, pollyufc_stmt_coordinate(stmt, d));
-  isl_set *points = isl_set_copy(stmt->source->domain);
+  isl_set *points = isl_set_copy(stmt->domain);
   points = isl_set_apply(points, isl_map_from_multi_aff(coordinates));
   isl_set *sized = pollyufc_sizes_apply(scop->sizes, isl_set_copy(points));
   stmt->instances = isl_set_is_empty(sized) == isl_bool_false;
@@ -312,8 +312,8 @@ static __isl_give isl_map *unless_empty(__isl_take isl_map *pairs) {
 
 static void add_edge(struct pollyufc_scop *scop, unsigned source, unsigned target) {
   const struct pollyufc_stmt *from = &scop->stmts[source], *to = &scop->stmts[target];
-  isl_space *space = isl_space_map_from_domain_and_range(isl_set_get_space(from->source->domain),
-                                                         isl_set_get_space(to->source->domain));
+  isl_space *space = isl_space_map_from_domain_and_range(isl_set_get_space(from->domain),
+                                                         isl_set_get_space(to->domain));
   isl_map *pairs = unless_empty(isl_union_map_extract_map(scop->input->dependences, space));
   if (!pairs)
     return;
@@ -327,7 +327,8 @@ static void add_edge(struct pollyufc_scop *scop, unsigned source, unsigned targe
 static bool add_references(struct pollyufc_scop *scop) {
   for (unsigned s = 0; s < scop->stmt_count; s++) {
     struct pollyufc_stmt *stmt = &scop->stmts[s];
-    stmt->references = calloc(stmt->source->access_count + 1, sizeof *stmt->references);
+    stmt->references =
+        pollyufc_arena_take(scop->arena, stmt->source->access_count, sizeof *stmt->references);
     if (!stmt->references)
       return false;
     for (unsigned o = 0; o < stmt->source->access_count; o++)
@@ -336,30 +337,32 @@ static bool add_references(struct pollyufc_scop *scop) {
   return true;
 }
 
-static bool is_within_limits(const struct pollyufc_tuning_input *input) {
-  for (unsigned b = 0; b < input->nest->statement_count; b++)
-    if (isl_set_dim(input->nest->statements[b].domain, isl_dim_set) > MAX_DEPTH)
+static bool is_within_limits(const struct pollyufc_nest *nest) {
+  for (unsigned s = 0; s < nest->statement_count; s++)
+    if (isl_set_dim(nest->statements[s].domain, isl_dim_set) > MAX_DEPTH)
       return false;
-  return input->nest->statement_count > 0 && input->nest->statement_count <= MAX_STATEMENTS &&
-         input->nest->size_count <= POLLYUFC_MAX_SIZES;
+  return nest->statement_count > 0 && nest->statement_count <= MAX_STATEMENTS &&
+         nest->size_count <= POLLYUFC_MAX_SIZES;
 }
 
-struct pollyufc_scop *pollyufc_scop_make(const struct pollyufc_tuning_input *input) {
-  struct pollyufc_scop *scop = is_within_limits(input) ? calloc(1, sizeof *scop) : NULL;
+struct pollyufc_scop *pollyufc_scop_make(const struct pollyufc_tuning_input *input,
+                                         struct pollyufc_arena *arena) {
+  unsigned count = input->nest->statement_count;
+  struct pollyufc_scop *scop =
+      is_within_limits(input->nest) ? pollyufc_arena_take(arena, 1, sizeof *scop) : NULL;
   if (!scop)
     return NULL;
   scop->input = input;
+  scop->arena = arena;
   scop->core = pollyufc_core_describe(input->machine->cpu, input->machine->core_limits);
   scop->ctx = isl_schedule_get_ctx(input->nest->schedule);
   scop->sizes = pollyufc_sizes_assume(input);
   evaluate_sizes(scop);
-  scop->edges =
-      calloc(input->nest->statement_count * input->nest->statement_count + 1, sizeof *scop->edges);
+  scop->edges = pollyufc_arena_take(arena, count, count * sizeof *scop->edges);
   add_stmts(scop, isl_schedule_get_root(input->nest->schedule), (struct loop_path){0},
             &(unsigned){0});
-  if (!scop->sizes || !scop->edges || scop->stmt_count != input->nest->statement_count ||
-      !add_references(scop)) {
-    pollyufc_scop_free(scop);
+  if (!scop->sizes || !scop->edges || scop->stmt_count != count || !add_references(scop)) {
+    pollyufc_scop_clear(scop);
     return NULL;
   }
   unskew_loops(scop);
@@ -372,15 +375,11 @@ struct pollyufc_scop *pollyufc_scop_make(const struct pollyufc_tuning_input *inp
   return scop;
 }
 
-void pollyufc_scop_free(struct pollyufc_scop *scop) {
+void pollyufc_scop_clear(struct pollyufc_scop *scop) {
   if (!scop)
     return;
-  for (unsigned s = 0; s < scop->stmt_count; s++)
-    free(scop->stmts[s].references);
   for (unsigned e = 0; e < scop->edge_count; e++)
     for (unsigned d = 0; d <= MAX_DEPTH; d++)
       isl_map_free(scop->edges[e].pairs[d]);
-  free(scop->edges);
   isl_set_free(scop->sizes);
-  free(scop);
 }

@@ -4,6 +4,8 @@
 #define POLLYUFC_TUNING_SCOP_H
 
 #include "model/core/estimate.h"
+#include "model/traffic/arena.h"
+#include "support/assert.h"
 #include "tuning/input.h"
 
 enum { MAX_STATEMENTS = POLLYUFC_TUNING_MAX_STATEMENTS, MAX_DEPTH = POLLYUFC_TUNING_MAX_DEPTH };
@@ -15,7 +17,10 @@ static inline pollyufc_stmt_set pollyufc_stmts_of(unsigned statement) { return 1
 static inline bool pollyufc_stmts_has(pollyufc_stmt_set set, unsigned statement) {
   return set >> statement & 1;
 }
-static inline unsigned pollyufc_stmts_first(pollyufc_stmt_set set) { return __builtin_ctzll(set); }
+static inline unsigned pollyufc_stmts_first(pollyufc_stmt_set set) {
+  POLLYUFC_ASSERT(set != 0);
+  return __builtin_ctzll(set);
+}
 static inline pollyufc_stmt_set pollyufc_stmts_rest(pollyufc_stmt_set set) {
   return set & (set - 1);
 }
@@ -35,6 +40,7 @@ struct pollyufc_reference {
  * undo that: coordinate d is iterator d plus skew[d][e] times each outer iterator e. */
 struct pollyufc_stmt {
   const struct pollyufc_statement *source;
+  isl_set *domain; /* The source's. */
   unsigned depth;
   unsigned loops[MAX_DEPTH]; /* Statements in the same loop have the same number. */
   int skew[MAX_DEPTH][MAX_DEPTH];
@@ -62,13 +68,24 @@ struct pollyufc_scop {
   struct pollyufc_stmt stmts[MAX_STATEMENTS];
   unsigned edge_count;
   struct pollyufc_edge *edges;
+  struct pollyufc_arena *arena; /* Holds this, and all that the search makes but isl's objects. */
 };
 
 /* NULL on an error, and past the limits of input.h. */
-struct pollyufc_scop *pollyufc_scop_make(const struct pollyufc_tuning_input *input);
-void pollyufc_scop_free(struct pollyufc_scop *scop);
+struct pollyufc_scop *pollyufc_scop_make(const struct pollyufc_tuning_input *input,
+                                         struct pollyufc_arena *arena);
+void pollyufc_scop_clear(struct pollyufc_scop *scop);
 
+/* { S[i, j] -> [i + j] } for the second loop above. */
 __isl_give isl_aff *pollyufc_stmt_coordinate(const struct pollyufc_stmt *stmt, unsigned dimension);
+
+/* The pairs that agree in their first `count` dimensions: { [i, j] -> [i, j'] } for 1. */
+static inline __isl_give isl_map *pollyufc_same_outer(__isl_take isl_space *space, unsigned count) {
+  isl_map *pairs = isl_map_universe(space);
+  for (unsigned d = 0; d < count; d++)
+    pairs = isl_map_equate(pairs, isl_dim_in, d, isl_dim_out, d);
+  return pairs;
+}
 
 /* Turns a step of the iterators into one of the coordinates. */
 void pollyufc_stmt_unskew(const struct pollyufc_stmt *stmt, int step[MAX_DEPTH]);

@@ -1,6 +1,7 @@
 #include "tuning/split.h"
 
-/* The iterations, without a statement's name, that write an element which the whole run reads. */
+/* The iterations, without a statement's name, that write an element which the whole run reads:
+ * { [k, i, j] : j = k } for d[i][j] and d[i][k]. */
 static __isl_give isl_set *find_split_points(const struct pollyufc_stmt *stmt) {
   unsigned last = stmt->depth - 1;
   const struct pollyufc_reference *first = stmt->references;
@@ -14,10 +15,10 @@ static __isl_give isl_set *find_split_points(const struct pollyufc_stmt *stmt) {
   return NULL;
 }
 
+/* Their image under { [k, i, j] -> [k, i, j'] : j' < j }. */
 static __isl_give isl_set *earlier_in_run(__isl_take isl_set *iterations, unsigned last) {
-  isl_map *earlier = isl_map_universe(isl_space_map_from_set(isl_set_get_space(iterations)));
-  for (unsigned d = 0; d < last; d++)
-    earlier = isl_map_equate(earlier, isl_dim_in, d, isl_dim_out, d);
+  isl_map *earlier =
+      pollyufc_same_outer(isl_space_map_from_set(isl_set_get_space(iterations)), last);
   return isl_set_apply(iterations, isl_map_order_gt(earlier, isl_dim_in, last, isl_dim_out, last));
 }
 
@@ -26,7 +27,7 @@ static __isl_give isl_union_set *instances_at(const struct pollyufc_scop *scop,
                                               __isl_take isl_set *iterations) {
   isl_union_set *instances = isl_union_set_empty_ctx(scop->ctx);
   for (; set; set = pollyufc_stmts_rest(set)) {
-    isl_set *domain = scop->stmts[pollyufc_stmts_first(set)].source->domain;
+    isl_set *domain = scop->stmts[pollyufc_stmts_first(set)].domain;
     isl_set *own = isl_set_set_tuple_id(isl_set_copy(iterations), isl_set_get_tuple_id(domain));
     own = isl_set_coalesce(isl_set_intersect(own, isl_set_copy(domain)));
     instances = isl_union_set_add_set(instances, own);

@@ -21,10 +21,9 @@ static double budget_bytes(const struct pollyufc_scop *scop, unsigned level) {
   return caches->levels[level < caches->level_count ? level : caches->level_count - 1].bytes / 2.0;
 }
 
-static double reference_footprint(const struct pollyufc_scop *scop,
-                                  const struct pollyufc_band *band,
+static double reference_footprint(const struct pollyufc_band *band,
                                   const struct pollyufc_reference *reference, const double *sizes) {
-  double line_bytes = scop->input->machine->hierarchy.line_bytes;
+  double line_bytes = band->scop->input->machine->hierarchy.line_bytes;
   double elements = 1, nearest_bytes = line_bytes;
   for (unsigned member = band->level; member < band->depth; member++) {
     if (reference->steps[member] == 0 || sizes[member] <= 1)
@@ -36,16 +35,15 @@ static double reference_footprint(const struct pollyufc_scop *scop,
 }
 
 /* The bytes that a box of these sizes touches. Each array counts once, with its largest part. */
-static double footprint_bytes(const struct pollyufc_scop *scop, const struct pollyufc_band *band,
-                              const double *sizes) {
+static double footprint_bytes(const struct pollyufc_band *band, const double *sizes) {
   double total = 0;
-  for (unsigned array = 0; array < scop->input->nest->array_count; array++) {
+  for (unsigned array = 0; array < band->scop->input->nest->array_count; array++) {
     double largest = 0;
     for (pollyufc_stmt_set rest = band->set; rest; rest = pollyufc_stmts_rest(rest)) {
-      const struct pollyufc_stmt *stmt = &scop->stmts[pollyufc_stmts_first(rest)];
+      const struct pollyufc_stmt *stmt = &band->scop->stmts[pollyufc_stmts_first(rest)];
       for (unsigned o = 0; stmt->depth == band->depth && o < stmt->source->access_count; o++)
         if (stmt->source->accesses[o].array == array)
-          largest = fmax(largest, reference_footprint(scop, band, &stmt->references[o], sizes));
+          largest = fmax(largest, reference_footprint(band, &stmt->references[o], sizes));
     }
     total += largest;
   }
@@ -68,8 +66,7 @@ struct tile_box {
 };
 
 /* Grows the members in turn, by a half or a third, while the box stays within the budget. */
-static void grow(const struct pollyufc_scop *scop, const struct pollyufc_band *band,
-                 struct tile_box *box, double budget) {
+static void grow(const struct pollyufc_band *band, struct tile_box *box, double budget) {
   for (unsigned growing = box->grown_members; growing;)
     for (unsigned member = band->depth; member-- > band->level;) {
       double size = box->sizes[member];
@@ -77,7 +74,7 @@ static void grow(const struct pollyufc_scop *scop, const struct pollyufc_band *b
         continue;
       box->sizes[member] =
           fmin(fmod(size, 3) == 0 ? size / 3 * 4 : size * 1.5, box->limits[member]);
-      if (box->sizes[member] > size && footprint_bytes(scop, band, box->sizes) <= budget)
+      if (box->sizes[member] > size && footprint_bytes(band, box->sizes) <= budget)
         continue;
       box->sizes[member] = size;
       growing &= ~(1u << member);
@@ -117,7 +114,7 @@ static struct tile_box fit_box(const struct tiler *tiler, const double *limits,
   box.sizes[inner_member] = limits[inner_member] <= 1.5 * length ? limits[inner_member] : length;
   if (!box.grown_members)
     box.grown_members = 1u << inner_member;
-  grow(tiler->scop, kernel->band, &box, budget);
+  grow(kernel->band, &box, budget);
   return box;
 }
 
@@ -149,10 +146,10 @@ static void add_second_level(const struct tiler *tiler, double *limits,
   add_level(tiler, &box, limits, &tiling->loops);
 }
 
-struct pollyufc_tiling pollyufc_kernel_tile(const struct pollyufc_scop *scop,
-                                            const struct pollyufc_kernel *kernel, unsigned levels) {
-  struct tiler tiler = {scop, kernel, pollyufc_stmts_dominant(scop, kernel->band->set),
-                        pollyufc_kernel_reuse_position(scop, kernel)};
+struct pollyufc_tiling pollyufc_kernel_tile(const struct pollyufc_kernel *kernel, unsigned levels) {
+  const struct pollyufc_scop *scop = kernel->band->scop;
+  struct tiler tiler = {scop, kernel, kernel->band->dominant,
+                        pollyufc_kernel_reuse_position(kernel)};
   struct pollyufc_tiling untiled = {.loops = kernel->loops, .inner = kernel->inner};
   if (levels == 0 || tiler.reuse == kernel->inner)
     return untiled;
@@ -175,9 +172,8 @@ struct pollyufc_tiling pollyufc_kernel_tile(const struct pollyufc_scop *scop,
   return pollyufc_band_permits(kernel->band, &tiling.loops) ? tiling : untiled;
 }
 
-struct pollyufc_loops pollyufc_band_tile_time(const struct pollyufc_scop *scop,
-                                              const struct pollyufc_band *band) {
-  const struct pollyufc_stmt *dominant = pollyufc_stmts_dominant(scop, band->set);
+struct pollyufc_loops pollyufc_band_tile_time(const struct pollyufc_band *band) {
+  const struct pollyufc_stmt *dominant = band->dominant;
   struct pollyufc_loops loops = {0};
   struct tile_box box = {.sizes = {1}, .limits = {1}};
   unsigned last = band->depth - 1;
@@ -186,10 +182,10 @@ struct pollyufc_loops pollyufc_band_tile_time(const struct pollyufc_scop *scop,
     box.sizes[member] = fmin(MIN_TILE, box.limits[member]);
     box.grown_members |= (member < last || last == 1) << member;
   }
-  if (footprint_bytes(scop, band, box.limits) <= 2 * budget_bytes(scop, 1))
+  if (footprint_bytes(band, box.limits) <= 2 * budget_bytes(band->scop, 1))
     return loops;
   box.sizes[last] = fmin((double)TIME_INNER_TILE_BYTES / widest_bytes(dominant), box.limits[last]);
-  grow(scop, band, &box, budget_bytes(scop, 1));
+  grow(band, &box, budget_bytes(band->scop, 1));
   pollyufc_loops_add(&loops, 0, TIME_TILE);
   for (unsigned member = 1; member <= last; member++)
     if (box.sizes[member] < box.limits[member])

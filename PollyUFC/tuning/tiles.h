@@ -19,11 +19,9 @@ struct pollyufc_tiling {
  * data fit, or where the dependences forbid them. A packed kernel has one level, in all its
  * members.
  */
-struct pollyufc_tiling pollyufc_kernel_tile(const struct pollyufc_scop *scop,
-                                            const struct pollyufc_kernel *kernel, unsigned levels);
+struct pollyufc_tiling pollyufc_kernel_tile(const struct pollyufc_kernel *kernel, unsigned levels);
 
 /* Tile loops for a band whose first member is time; none if the data of a step fit in L2 anyway. */
-struct pollyufc_loops pollyufc_band_tile_time(const struct pollyufc_scop *scop,
-                                              const struct pollyufc_band *band);
+struct pollyufc_loops pollyufc_band_tile_time(const struct pollyufc_band *band);
 
 #endif

@@ -3,6 +3,7 @@
 #include "tuning/isolate.h"
 #include "tuning/overlap.h"
 #include "tuning/pack.h"
+#include "tuning/parallel.h"
 #include "tuning/split.h"
 
 #include <isl/local_space.h>
@@ -11,42 +12,19 @@
 #include <math.h>
 
 enum {
-  /* Less work than this in one run of a loop does not repay the start of a team. */
-  MIN_PARALLEL_CYCLES = 30000,
-  CHUNKS_FOR_EACH_THREAD = 8,
   /* A longer innermost loop gains nothing from a constant length. */
   MAX_ISOLATED_TRIPS = 64,
-  NO_POSITION = 4 * MAX_DEPTH,
 };
 
 /* Functions that grow the tree take a leaf, and return a leaf below what they have added; those
  * that finish a branch return the node that now stands in the leaf's place. */
 struct tree_builder {
   const struct pollyufc_scop *scop;
-  const struct pollyufc_transformation *transformation;
+  const struct pollyufc_candidate *candidate;
   const struct pollyufc_tuning_options *options;
   struct pollyufc_packs *packs;
   unsigned first_pack;
 };
-
-/* What is known of the loops around a place. */
-struct around {
-  double runs;
-  bool may_fork;
-};
-
-unsigned pollyufc_parallel_mark_depth(__isl_keep isl_id *mark) {
-  return (uintptr_t)isl_id_get_user(mark) - 1;
-}
-
-__isl_give isl_schedule_node *pollyufc_mark_parallel(__isl_take isl_schedule_node *node) {
-  if (!node)
-    return NULL;
-  uintptr_t depth = isl_schedule_node_get_schedule_depth(node);
-  isl_id *mark =
-      isl_id_alloc(isl_schedule_node_get_ctx(node), POLLYUFC_PARALLEL_MARK, (void *)(depth + 1));
-  return isl_schedule_node_insert_mark(node, mark);
-}
 
 static __isl_give isl_schedule_node *climb_to(__isl_take isl_schedule_node *node, int tree_depth) {
   return isl_schedule_node_ancestor(node, isl_schedule_node_get_tree_depth(node) - tree_depth);
@@ -72,7 +50,8 @@ static bool packs_for(const struct tree_builder *builder, const struct pollyufc_
   return set != 0;
 }
 
-/* One loop for the set and its copies. Without a band, the member is a coordinate. */
+/* One loop for the set and its copies. Without a band, the member is a coordinate:
+ * { S[i, j] -> [floor(j / size)]; Pack0[0, j] -> [floor(j / size)] }. */
 static __isl_give isl_union_pw_aff *make_partial(const struct tree_builder *builder,
                                                  const struct pollyufc_band *band,
                                                  pollyufc_stmt_set set, struct pollyufc_loop loop) {
@@ -84,7 +63,7 @@ static __isl_give isl_union_pw_aff *make_partial(const struct tree_builder *buil
           add_blocks(partial, member_of_copies(&builder->packs->packs[p], loop.member), loop.size);
   for (; set; set = pollyufc_stmts_rest(set)) {
     unsigned s = pollyufc_stmts_first(set);
-    isl_aff *member = band ? pollyufc_band_member(scop, band, s, loop.member)
+    isl_aff *member = band ? pollyufc_band_member(band, s, loop.member)
                            : pollyufc_stmt_coordinate(&scop->stmts[s], loop.member);
     partial = add_blocks(partial, member, loop.size);
   }
@@ -120,7 +99,7 @@ make_partials(const struct tree_builder *builder, const struct pollyufc_band *ba
 /* From a band to the leaf below it, past a parallel mark if it is to have one. */
 static __isl_give isl_schedule_node *leave_band(__isl_take isl_schedule_node *band, bool forks) {
   if (forks)
-    band = isl_schedule_node_child(pollyufc_mark_parallel(band), 0);
+    band = isl_schedule_node_child(pollyufc_mark_parallel(band, 0), 0);
   return isl_schedule_node_child(band, 0);
 }
 
@@ -228,7 +207,7 @@ static __isl_give isl_schedule_node *finish_jammed(const struct tree_builder *bu
   if (complete) {
     facts.independent = !pollyufc_band_carries(band, &kernel->loops, kernel->inner, body);
     facts.lanes = facts.independent && kernel->lanes > 1 ? kernel->lanes : 0;
-    pollyufc_prove_no_overlap(builder->scop, kernel, body, complete, &facts);
+    pollyufc_prove_no_overlap(kernel, body, complete, &facts);
   }
   int top = isl_schedule_node_get_tree_depth(leaf);
   isl_union_pw_aff *partial = make_partial(builder, band, body, *inner);
@@ -253,7 +232,7 @@ static __isl_give isl_schedule_node *finish_blocks(const struct tree_builder *bu
     return finish_rolled(builder, node, kernel);
   if (!builder->options || builder->options->register_level == POLLYUFC_ISOLATION_NEVER)
     return finish_jammed(builder, node, kernel, kernel->band->set, NULL);
-  struct pollyufc_ranges ranges = pollyufc_kernel_isolate(builder->scop, kernel);
+  struct pollyufc_ranges ranges = pollyufc_kernel_isolate(kernel);
   isl_union_set_list *filters = isl_union_set_list_alloc(builder->scop->ctx, ranges.count);
   for (unsigned p = 0; p < ranges.count; p++)
     filters = isl_union_set_list_add(filters, isl_union_set_copy(ranges.instances[p]));
@@ -274,12 +253,11 @@ static __isl_give isl_schedule_node *finish_blocks(const struct tree_builder *bu
 
 /* The dominant statement's instances, free of all bounds on members that the loops do not run over.
  */
-static __isl_give isl_set *tiled_part(const struct pollyufc_scop *scop,
-                                      const struct pollyufc_band *band,
+static __isl_give isl_set *tiled_part(const struct pollyufc_band *band,
                                       const struct pollyufc_loops *loops, unsigned count) {
-  const struct pollyufc_stmt *dominant = pollyufc_stmts_dominant(scop, band->set);
-  isl_multi_aff *members = pollyufc_band_members(scop, band, dominant - scop->stmts);
-  isl_set *points = isl_set_apply(isl_set_copy(dominant->source->domain),
+  const struct pollyufc_stmt *dominant = band->dominant;
+  isl_multi_aff *members = pollyufc_band_members(band, dominant - band->scop->stmts);
+  isl_set *points = isl_set_apply(isl_set_copy(dominant->domain),
                                   isl_map_from_multi_aff(isl_multi_aff_copy(members)));
   unsigned tiled = 0;
   for (unsigned p = 0; p < count; p++)
@@ -299,36 +277,10 @@ static bool isolates(const struct tree_builder *builder, const struct pollyufc_k
   enum pollyufc_isolation wish =
       end <= tiling->second ? builder->options->first_level : builder->options->second_level;
   struct pollyufc_loop last = tiling->loops.loops[end - 1];
-  const struct pollyufc_stmt *dominant = pollyufc_stmts_dominant(builder->scop, kernel->band->set);
+  const struct pollyufc_stmt *dominant = kernel->band->dominant;
   bool pays = end == tiling->points && last.member == tiling->loops.loops[tiling->inner].member &&
               last.size <= MAX_ISOLATED_TRIPS && dominant->is_fixed[last.member];
   return wish == POLLYUFC_ISOLATION_ALWAYS || (wish == POLLYUFC_ISOLATION_AUTO && pays);
-}
-
-/* The outermost loop that can be divided into enough chunks, or else the one with the most. Threads
- * share a pack's buffer, so they may only divide the loops that read it. */
-static unsigned find_fork(const struct tree_builder *builder, const struct pollyufc_kernel *kernel,
-                          const struct pollyufc_tiling *tiling, struct around around) {
-  const struct pollyufc_stmt *dominant = pollyufc_stmts_dominant(builder->scop, kernel->band->set);
-  double spans[MAX_DEPTH], most_trips = 1;
-  for (unsigned member = 0; member < MAX_DEPTH; member++)
-    spans[member] = dominant->extents[member];
-  unsigned best = NO_POSITION;
-  for (unsigned p = 0; around.may_fork && p < tiling->inner; p++) {
-    struct pollyufc_loop loop = tiling->loops.loops[p];
-    double trips = ceil(spans[loop.member] / loop.size);
-    if (kernel->cycles / around.runs < MIN_PARALLEL_CYCLES ||
-        most_trips >= CHUNKS_FOR_EACH_THREAD * builder->scop->input->target.threads)
-      break;
-    if (trips > most_trips && (p >= tiling->points || !kernel->packed_accesses) &&
-        !pollyufc_band_carries(kernel->band, &tiling->loops, p, kernel->band->set)) {
-      best = p;
-      most_trips = trips;
-    }
-    spans[loop.member] = loop.size;
-    around.runs *= trips;
-  }
-  return best;
 }
 
 /* Adds the kernel's loops from position `first` up to `end`, with a band for each level of tiles.
@@ -348,7 +300,7 @@ static __isl_give isl_schedule_node *grow_outer(const struct tree_builder *build
         isl_ast_loop_atomic);
     bool isolated = ends_level && isolates(builder, kernel, tiling, next);
     if (isolated)
-      node = pollyufc_isolate_tiles(node, tiled_part(builder->scop, band, &tiling->loops, next));
+      node = pollyufc_isolate_tiles(node, tiled_part(band, &tiling->loops, next));
     node = leave_band(node, first == fork);
     first = next;
   }
@@ -395,10 +347,9 @@ static __isl_give isl_schedule_node *grow_copies(const struct tree_builder *buil
 static __isl_give isl_schedule_node *finish_kernel(const struct tree_builder *builder,
                                                    __isl_take isl_schedule_node *node,
                                                    const struct pollyufc_kernel *kernel,
-                                                   struct around around) {
-  struct pollyufc_tiling tiling =
-      pollyufc_kernel_tile(builder->scop, kernel, builder->transformation->tile_levels);
-  unsigned fork = find_fork(builder, kernel, &tiling, around);
+                                                   struct pollyufc_around around) {
+  struct pollyufc_tiling tiling = pollyufc_kernel_tile(kernel, builder->candidate->tile_levels);
+  unsigned fork = pollyufc_find_fork(kernel, &tiling, around);
   int top = isl_schedule_node_get_tree_depth(node);
   node = grow_outer(builder, node, kernel, &tiling, 0, tiling.points, fork);
   if (kernel->packed_accesses)
@@ -410,7 +361,7 @@ static __isl_give isl_schedule_node *finish_kernel(const struct tree_builder *bu
 static __isl_give isl_schedule_node *finish_list(const struct tree_builder *builder,
                                                  __isl_take isl_schedule_node *node,
                                                  const struct pollyufc_part *first,
-                                                 struct around around);
+                                                 struct pollyufc_around around);
 
 static bool has_packs(const struct tree_builder *builder, pollyufc_stmt_set set) {
   for (unsigned p = 0; p < builder->packs->count; p++)
@@ -423,12 +374,11 @@ static bool has_packs(const struct tree_builder *builder, pollyufc_stmt_set set)
 static __isl_give isl_schedule_node *grow_shared(const struct tree_builder *builder,
                                                  __isl_take isl_schedule_node *node,
                                                  pollyufc_stmt_set set, struct pollyufc_loop loop,
-                                                 double cycles, struct around *around) {
+                                                 double cycles, struct pollyufc_around *around) {
   const struct pollyufc_scop *scop = builder->scop;
   double trips = ceil(pollyufc_stmts_dominant(scop, set)->trips[loop.member] / loop.size);
-  bool forks = around->may_fork && trips >= scop->input->target.threads &&
-               cycles / around->runs >= MIN_PARALLEL_CYCLES && !has_packs(builder, set) &&
-               !pollyufc_stmts_is_carried(scop, set, loop.member);
+  bool forks = pollyufc_fork_pays(around, cycles) && trips >= scop->input->target.threads &&
+               !has_packs(builder, set) && !pollyufc_stmts_is_carried(scop, set, loop.member);
   around->runs *= trips;
   around->may_fork &= !forks;
   return leave_band(
@@ -438,7 +388,7 @@ static __isl_give isl_schedule_node *grow_shared(const struct tree_builder *buil
 static __isl_give isl_schedule_node *finish_part(const struct tree_builder *builder,
                                                  __isl_take isl_schedule_node *node,
                                                  const struct pollyufc_part *part,
-                                                 struct around around) {
+                                                 struct pollyufc_around around) {
   if (part->kind == POLLYUFC_PART_KERNEL)
     return finish_kernel(builder, node, &part->kernel, around);
   if (part->kind == POLLYUFC_PART_STATEMENT)
@@ -462,7 +412,7 @@ static __isl_give isl_union_set *instances_of(const struct tree_builder *builder
 static __isl_give isl_schedule_node *finish_list(const struct tree_builder *builder,
                                                  __isl_take isl_schedule_node *node,
                                                  const struct pollyufc_part *first,
-                                                 struct around around) {
+                                                 struct pollyufc_around around) {
   if (!first->next)
     return finish_part(builder, node, first, around);
   isl_union_set_list *filters = isl_union_set_list_alloc(builder->scop->ctx, 0);
@@ -479,27 +429,32 @@ static __isl_give isl_schedule_node *finish_list(const struct tree_builder *buil
 }
 
 /* Adds the loops over time tiles. For threads, the first runs over wavefronts of tiles, and the
- * second over the tiles of one, which do not depend on each other. */
+ * second over the tiles of one, which do not depend on each other:
+ *
+ *   { S[t, i] -> [floor(t / 32) + floor((2t + i) / 1024), floor(t / 32)] }
+ *
+ * They must be one band. To generate a loop over that sum alone, isl looks for its stride among
+ * numbers that grow without end, within a few of the operations that a quota counts. */
 static __isl_give isl_schedule_node *grow_time_tiles(const struct tree_builder *builder,
                                                      __isl_take isl_schedule_node *node,
-                                                     struct around *around) {
-  const struct pollyufc_band *band = builder->transformation->outer_band;
-  const struct pollyufc_loops *loops = &builder->transformation->outer_loops;
+                                                     struct pollyufc_around *around) {
+  const struct pollyufc_band *band = builder->candidate->outer_band;
+  const struct pollyufc_loops *loops = &builder->candidate->outer_loops;
   isl_union_pw_aff_list *partials =
       make_partials(builder, band, band->set, loops->loops, loops->count);
   bool forks = around->may_fork && loops->count > 1;
   if (forks) {
     isl_union_pw_aff *front = isl_union_pw_aff_list_get_at(partials, 0);
     front = isl_union_pw_aff_add(front, isl_union_pw_aff_list_get_at(partials, 1));
-    node = insert_band(node, isl_union_pw_aff_list_from_union_pw_aff(front), isl_ast_loop_atomic);
-    node = leave_band(node, false);
-    partials = isl_union_pw_aff_list_drop(partials, 1, 1);
+    partials = isl_union_pw_aff_list_insert(isl_union_pw_aff_list_drop(partials, 1, 1), 0, front);
   }
   around->may_fork = false;
   node = insert_band(node, partials, isl_ast_loop_atomic);
   if (builder->options && builder->options->first_level == POLLYUFC_ISOLATION_ALWAYS)
-    node = pollyufc_isolate_tiles(node, tiled_part(builder->scop, band, loops, loops->count));
-  return leave_band(node, forks);
+    node = pollyufc_isolate_tiles(node, tiled_part(band, loops, loops->count));
+  if (forks)
+    node = isl_schedule_node_child(pollyufc_mark_parallel(node, 1), 0);
+  return isl_schedule_node_child(node, 0);
 }
 
 /* Makes the packs that the distribution's kernels read. */
@@ -511,12 +466,12 @@ static bool add_packs(struct tree_builder *builder, const struct pollyufc_part *
     uint32_t accesses = part->kind == POLLYUFC_PART_KERNEL ? part->kernel.packed_accesses : 0;
     for (; accesses; accesses &= accesses - 1) {
       struct pollyufc_tiling tiling =
-          pollyufc_kernel_tile(builder->scop, &part->kernel, builder->transformation->tile_levels);
+          pollyufc_kernel_tile(&part->kernel, builder->candidate->tile_levels);
       unsigned number = builder->first_pack + packs->count;
       if (number == POLLYUFC_TUNING_MAX_PACKS || !tiling.is_tiled)
         return false;
-      packs->packs[packs->count++] = pollyufc_pack_make(builder->scop, &part->kernel, &tiling,
-                                                        __builtin_ctz(accesses), number);
+      packs->packs[packs->count++] =
+          pollyufc_pack_make(&part->kernel, &tiling, __builtin_ctz(accesses), number);
       if (!packs->packs[packs->count - 1].copies)
         return false;
     }
@@ -524,29 +479,27 @@ static bool add_packs(struct tree_builder *builder, const struct pollyufc_part *
   return true;
 }
 
-__isl_give isl_schedule *
-pollyufc_transformation_build(const struct pollyufc_scop *scop,
-                              const struct pollyufc_transformation *transformation,
-                              const struct pollyufc_tuning_options *options, unsigned first_pack,
-                              struct pollyufc_packs *packs) {
-  struct tree_builder builder = {scop, transformation, options, packs, first_pack};
-  struct around around = {1, scop->input->target.threads > 1};
-  if (!add_packs(&builder, transformation->distribution))
+__isl_give isl_schedule *pollyufc_tree_build(const struct pollyufc_scop *scop,
+                                             const struct pollyufc_candidate *candidate,
+                                             const struct pollyufc_tuning_options *options,
+                                             unsigned first_pack, struct pollyufc_packs *packs) {
+  struct tree_builder builder = {scop, candidate, options, packs, first_pack};
+  struct pollyufc_around around = {1, scop->input->target.threads > 1};
+  if (!add_packs(&builder, candidate->distribution))
     return NULL;
   double cycles = 0;
-  for (const struct pollyufc_part *part = transformation->distribution; part; part = part->next)
+  for (const struct pollyufc_part *part = candidate->distribution; part; part = part->next)
     cycles += part->cycles;
-  isl_schedule_node *node =
-      isl_schedule_node_from_domain(instances_of(&builder, transformation->nest));
+  isl_schedule_node *node = isl_schedule_node_from_domain(instances_of(&builder, candidate->nest));
   node = isl_schedule_node_child(node, 0);
-  if (transformation->outer_band)
+  if (candidate->outer_band)
     node = grow_time_tiles(&builder, node, &around);
-  else if (transformation->outer_loops.count > 0)
-    node = grow_shared(&builder, node, transformation->nest, transformation->outer_loops.loops[0],
-                       cycles, &around);
-  if (transformation->outer_loops.count > 0)
+  else if (candidate->outer_loops.count > 0)
+    node = grow_shared(&builder, node, candidate->nest, candidate->outer_loops.loops[0], cycles,
+                       &around);
+  if (candidate->outer_loops.count > 0)
     around.may_fork = false;
-  node = finish_list(&builder, node, transformation->distribution, around);
+  node = finish_list(&builder, node, candidate->distribution, around);
   isl_schedule *schedule = isl_schedule_node_get_schedule(node);
   isl_schedule_node_free(node);
   return schedule;

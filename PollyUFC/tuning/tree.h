@@ -5,7 +5,9 @@
 #include "tuning/distribution.h"
 #include "tuning/tuning.h"
 
-struct pollyufc_transformation {
+struct pollyufc_candidate {
+  enum pollyufc_strategy strategy;
+  isl_schedule *baseline; /* Not owned. If set, the candidate is its part for the nest. */
   pollyufc_stmt_set nest;
   const struct pollyufc_part *distribution;
   unsigned tile_levels; /* Of each kernel. */
@@ -17,10 +19,9 @@ struct pollyufc_transformation {
 
 /* With options, the tree is the one to generate code from; without, the one to model. The packs
  * that it needs are put in `packs`, which starts empty, numbered from `first_pack`. */
-__isl_give isl_schedule *
-pollyufc_transformation_build(const struct pollyufc_scop *scop,
-                              const struct pollyufc_transformation *transformation,
-                              const struct pollyufc_tuning_options *options, unsigned first_pack,
-                              struct pollyufc_packs *packs);
+__isl_give isl_schedule *pollyufc_tree_build(const struct pollyufc_scop *scop,
+                                             const struct pollyufc_candidate *candidate,
+                                             const struct pollyufc_tuning_options *options,
+                                             unsigned first_pack, struct pollyufc_packs *packs);
 
 #endif

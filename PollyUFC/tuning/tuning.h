@@ -107,10 +107,11 @@ void pollyufc_choice_clear(struct pollyufc_choice *choice);
 const char *pollyufc_predict_stall(const struct pollyufc_tuning_input *input,
                                    bool matches_patterns);
 
-/* Has threads divide the first member of the band at `node`. Returns the new mark above it. */
-__isl_give isl_schedule_node *pollyufc_mark_parallel(__isl_take isl_schedule_node *node);
+/* Has threads divide a member of the band at `node`. Returns the new mark above it. */
+__isl_give isl_schedule_node *pollyufc_mark_parallel(__isl_take isl_schedule_node *node,
+                                                     unsigned member);
 
-/* The number of band members above such a mark. */
+/* The number of loops around the one that such a mark means. */
 unsigned pollyufc_parallel_mark_depth(__isl_keep isl_id *mark);
 
 #endif

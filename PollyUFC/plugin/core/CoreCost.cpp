@@ -6,7 +6,7 @@
 #include "plugin/core/Timing.h"
 
 extern "C" {
-#include "model/core/encode.h"
+#include "model/core/table.h"
 }
 
 #include "llvm/Support/CommandLine.h"

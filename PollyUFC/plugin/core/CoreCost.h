@@ -23,7 +23,7 @@ namespace pollyufc {
 void tagStatement(llvm::BasicBlock *Block, unsigned Region, unsigned Statement, llvm::LoopInfo &LI,
                   llvm::ScalarEvolution &SE);
 
-/// Encoded tables for model/core/core.h, by region. A region without figures has no entry.
+/// Encoded tables for model/core/table.h, by region. A region without figures has no entry.
 using CoreTables = std::map<unsigned, std::vector<uint8_t>>;
 
 /// Measures the tagged statements for every family of CPUs, and removes the tags. It changes

@@ -63,7 +63,7 @@ public:
       return Node;
     if (getType(Node) == isl_schedule_node_band)
       if (std::optional<unsigned> Member = findParallelMember(Node))
-        return markMember(Node, *Member);
+        return isl::manage(pollyufc_mark_parallel(Node.release(), *Member));
     for (unsigned I : seq(countChildren(Node)))
       Node = mark(Node.child(I)).parent();
     return Node;
@@ -83,13 +83,6 @@ private:
         return Member;
     }
     return std::nullopt;
-  }
-
-  static isl::schedule_node markMember(isl::schedule_node Band, unsigned Member) {
-    if (Member == 0)
-      return isl::manage(pollyufc_mark_parallel(Band.release()));
-    Band = isl::manage(isl_schedule_node_band_split(Band.release(), Member));
-    return markMember(Band.child(0), 0).parent();
   }
 
   const polly::Dependences &Deps;

@@ -4,6 +4,19 @@
 
 enum { POLLYUFC_CORE_MAX_VERSIONS = 4 };
 
+/* Instructions that compute with data, by what they cost. Arithmetic on addresses is left out. */
+struct pollyufc_operations {
+  unsigned simple; /* On integers, and comparisons, conversions and the like on reals. */
+  unsigned floating;
+  unsigned fused;   /* Multiply-adds. */
+  unsigned divides; /* And square roots. */
+  unsigned calls;
+};
+
+static inline unsigned pollyufc_operations_total(const struct pollyufc_operations *counts) {
+  return counts->simple + counts->floating + counts->fused + counts->divides + counts->calls;
+}
+
 /* Cycles between two independent instructions of a kind, on vectors of 32 bytes; and latencies. */
 enum pollyufc_core_figure {
   POLLYUFC_LOAD_CYCLES,

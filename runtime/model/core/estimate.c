@@ -1,6 +1,7 @@
 #include "model/core/estimate.h"
 
 #include "model/core/family.h"
+#include "support/assert.h"
 
 #include <math.h>
 
@@ -50,6 +51,7 @@ struct pollyufc_core_cost pollyufc_core_estimate(const struct pollyufc_core *cor
                                                  const struct pollyufc_core_trip *body,
                                                  const struct pollyufc_core_trip *rest,
                                                  double entry_instructions) {
+  POLLYUFC_ASSERT(rest->span > 0 && body->span >= rest->span);
   double cycles = trip_cycles(core, body) / body->span;
   float slowdown = (float)(trip_cycles(core, rest) / rest->span / cycles);
   return (struct pollyufc_core_cost){

@@ -5,7 +5,6 @@
 
 #include "model/core/cost.h"
 #include "model/core/libm.h"
-#include "model/core/operations.h"
 
 #include <stdbool.h>
 

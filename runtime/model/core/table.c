@@ -8,8 +8,7 @@
  *     for each family:   cycles, chain_cycles
  *
  * A figure is the upper half of an IEEE single. */
-#include "model/core/core.h"
-#include "model/core/encode.h"
+#include "model/core/table.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,5 +1,6 @@
 #include "model/roofline/plan.h"
 
+#include "support/assert.h"
 #include "support/memory.h"
 
 #include <math.h>
@@ -16,6 +17,7 @@ static void statements_sort(const struct pollyufc_summary *summary,
       if (pollyufc_summary_statement_phase(summary, i) == phase)
         sorted[count++] = statements[i];
   }
+  POLLYUFC_ASSERT(count == pollyufc_summary_statement_count(summary));
   starts[phase_count] = count;
 }
 

@@ -3,7 +3,7 @@
 #ifndef POLLYUFC_MODEL_ROOFLINE_PLAN_H
 #define POLLYUFC_MODEL_ROOFLINE_PLAN_H
 
-#include "model/core/core.h"
+#include "model/core/table.h"
 #include "model/roofline/roofline.h"
 #include "model/traffic/traffic.h"
 

@@ -9,7 +9,7 @@ struct pollyufc_arena {
   size_t free_bytes; /* In the first block. */
 };
 
-/* Room for `count` items, not cleared, or NULL without memory. */
+/* Room for `count` items, zeroed, or NULL without memory. */
 void *pollyufc_arena_take(struct pollyufc_arena *arena, size_t count, size_t item_bytes);
 void pollyufc_arena_release(struct pollyufc_arena *arena);
 

@@ -1,6 +1,5 @@
 /* The cost of a statement, and the table that carries it. */
-#include "model/core/core.h"
-#include "model/core/encode.h"
+#include "model/core/table.h"
 
 #include <math.h>
 #include <setjmp.h>

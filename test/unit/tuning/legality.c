@@ -1,7 +1,7 @@
 /* The last check of every schedule refuses each kind of wrong tree. */
 #include "tuning/legality.h"
 
-#include "analysis/nest.h"
+#include "tuning/tuning.h"
 
 #include <stdio.h>
 
@@ -19,19 +19,29 @@
 static const char DOWN[] = "{ S[i, j] -> S[i + 1, j] : 0 <= i < 99 and 0 <= j < 100 }";
 static const char DOWN_LEFT[] = "{ S[i, j] -> S[i + 1, j - 1] : 0 <= i < 99 and 0 < j < 100 }";
 
-static bool is_legal(const char *tree, const char *pairs) {
+/* Unless `member` is negative, threads divide that member of the first band. */
+static bool is_legal_with(const char *tree, int member, const char *pairs) {
   char text[1024];
   snprintf(text, sizeof text, "{ domain: \"{ S[i, j] : 0 <= i, j < 100 }\", child: { %s } }", tree);
   isl_ctx *ctx = isl_ctx_alloc();
   isl_schedule *schedule = isl_schedule_read_from_str(ctx, text);
   isl_union_map *dependences = isl_union_map_read_from_str(ctx, pairs);
   assert_true(schedule && dependences);
+  if (member >= 0) {
+    isl_schedule_node *band = isl_schedule_node_child(isl_schedule_get_root(schedule), 0);
+    band = pollyufc_mark_parallel(band, member);
+    isl_schedule_free(schedule);
+    schedule = isl_schedule_node_get_schedule(band);
+    isl_schedule_node_free(band);
+  }
   bool legal = pollyufc_schedule_is_legal(schedule, dependences);
   isl_union_map_free(dependences);
   isl_schedule_free(schedule);
   isl_ctx_free(ctx);
   return legal;
 }
+
+static bool is_legal(const char *tree, const char *pairs) { return is_legal_with(tree, -1, pairs); }
 
 static void loop_orders(void **state) {
   (void)state;
@@ -51,6 +61,9 @@ static void parallel_loops(void **state) {
   (void)state;
   assert_true(is_legal(PARALLEL(BAND("j", "i")), DOWN));
   assert_false(is_legal(PARALLEL(BAND("i", "j")), DOWN));
+  assert_true(is_legal_with(BAND("i + j", "i"), 1, DOWN));
+  assert_false(is_legal_with(BAND("i + j", "i"), 0, DOWN));
+  assert_false(is_legal_with(BAND("j", "i"), 1, DOWN));
 }
 
 static void pieces(void **state) {
