@@ -66,7 +66,7 @@ static bool orders(__isl_take isl_schedule_node *node, __isl_take isl_union_map 
   bool legal = false;
   switch (isl_schedule_node_get_type(node)) {
   case isl_schedule_node_band:
-    legal = band_orders(node, open, is_parallel);
+    legal = band_orders(node, open, parallel);
     break;
   case isl_schedule_node_sequence:
   case isl_schedule_node_set:

@@ -2,12 +2,13 @@
 #ifndef POLLYUFC_GOVERNOR_DEMAND_H
 #define POLLYUFC_GOVERNOR_DEMAND_H
 
+#include "model/roofline/hold.h"
 #include "protocol/message.h"
 #include "support/clock.h"
 
 #define POLLYUFC_SAMPLE_PERIOD_NS (2 * POLLYUFC_MS)
 
-enum { POLLYUFC_DEMAND_SAMPLES = 12 };
+enum { POLLYUFC_DEMAND_SAMPLES = POLLYUFC_FALL_MS * POLLYUFC_MS / POLLYUFC_SAMPLE_PERIOD_NS + 1 };
 
 /* Zeroed, it is that of a process outside any region. */
 struct pollyufc_demand {

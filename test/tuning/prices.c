@@ -10,10 +10,11 @@
 // RUN:   %{profile} | sed 's/^clock_ghz.*/&\nshuffle_cycles = 3\narithmetic_latency = 15/' > %t.ini
 // RUN: %{check}
 
-// RUN: %tune -mllvm -pollyufc-debug-tuning 2>&1 | FileCheck %s
+// RUN: %{report}%t.json -mllvm -pollyufc-machine=%{profile} -mllvm -pollyufc-debug-tuning \
+// RUN:   2>&1 | FileCheck %s
 // CHECK: S0 is Stmt{{.*}}, with trips 600 600 600
 // CHECK: interchanged: {{.*}} s in the core, limited by
-// CHECK-NEXT: S0: i0 i1 [i2]; 1 copies, 2 lanes
+// CHECK-NEXT: S0: i0 i1 [i2]; 1 copies, 4 lanes
 // CHECK: time-tiled: none
 // CHECK: chose tiled
 

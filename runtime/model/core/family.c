@@ -59,25 +59,20 @@ struct pollyufc_core_limits pollyufc_core_limits_complete(const char *cpu,
   return limits;
 }
 
-/* Over the figures from `first` up to `end`. */
-static float mean_ratio(const char *cpu, const struct pollyufc_core_limits *limits, unsigned first,
-                        unsigned end) {
-  double product = 1;
-  for (unsigned f = first; f < end; f++)
-    if (limits->figures[f] > 0)
-      product *= limits->figures[f] / pollyufc_core_family_nearest(cpu)->figures[f];
-  return (float)pow(product, 1.0 / (end - first));
+static double ratio(const char *cpu, const struct pollyufc_core_limits *limits, unsigned figure) {
+  double own = limits->figures[figure];
+  return own > 0 ? own / pollyufc_core_family_nearest(cpu)->figures[figure] : 1;
 }
 
 struct pollyufc_core_speed pollyufc_core_speed_scale(const char *cpu,
                                                      struct pollyufc_core_limits limits,
                                                      struct pollyufc_core_speed speed) {
+  float ports = (float)cbrt(ratio(cpu, &limits, POLLYUFC_LOAD_CYCLES) *
+                            ratio(cpu, &limits, POLLYUFC_STORE_CYCLES) *
+                            ratio(cpu, &limits, POLLYUFC_ARITHMETIC_CYCLES));
+  float chain = (float)ratio(cpu, &limits, POLLYUFC_ARITHMETIC_LATENCY);
   /* A chain that holds nothing up goes at the pace of the ports. */
-  float ports = mean_ratio(cpu, &limits, 0, POLLYUFC_ARITHMETIC_LATENCY);
-  speed.chain_cycles *=
-      speed.chain_cycles > speed.cycles
-          ? mean_ratio(cpu, &limits, POLLYUFC_ARITHMETIC_LATENCY, POLLYUFC_CORE_FIGURES)
-          : ports;
+  speed.chain_cycles *= speed.chain_cycles > speed.cycles ? chain : ports;
   speed.cycles *= ports;
   return speed;
 }

@@ -30,7 +30,7 @@ struct pollyufc_core_limits pollyufc_core_limits_complete(const char *cpu,
                                                           struct pollyufc_core_limits limits);
 
 /* A speed that was found under the family's scheduling model, on a core with the profile's figures.
- * Which of them binds is not known, so it scales with the geometric mean of their ratios. */
+ * Which port binds is not known, so it takes the mean of loads, stores and arithmetic. */
 struct pollyufc_core_speed pollyufc_core_speed_scale(const char *cpu,
                                                      struct pollyufc_core_limits limits,
                                                      struct pollyufc_core_speed speed);
