@@ -47,4 +47,13 @@ void pollyufc_site_exit(struct pollyufc_site *site);
 /* Says that an exception or a longjmp has landed in the caller. Objects refer to it weakly. */
 void pollyufc_unwound(void);
 
+/* The calling thread waits from now on: for a message, a barrier, a timer or a device. It may first
+ * have to move `bytes`, which is not waiting; 0 where none are known. Waits do not nest: a second
+ * begin replaces the first. One may last without an end, as an idle OpenMP worker's does, or one
+ * that a longjmp has left, so entering a region ends it too. */
+void pollyufc_wait_begin(uint64_t bytes);
+
+/* Does nothing unless the thread waits. */
+void pollyufc_wait_end(void);
+
 #endif
