@@ -1,4 +1,4 @@
-// A function of the program is not taken for the library's of the same name, nor called in its place.
+// A function of the program is not taken for a library's of the same name, nor called in its place.
 // RUN: %build_recorder
 // RUN: %ufc_clang -O2 -w -fopenmp -mllvm -pollyufc-transform=none %s %recorder -o %t %report
 // RUN: %t | FileCheck %s
