@@ -143,11 +143,23 @@ struct arithmetic {
   double instructions;
   double divides;
   double calls;
-  double latency; /* From reading what the loop writes to writing it again. */
+  double latency;    /* From reading what the loop writes to writing it again. */
+  double recurrence; /* The same, without the elements that each iteration has to itself. */
   unsigned widest_bytes;
   bool branches;
   bool is_free_sum; /* All that it writes stays in place, and may be summed in any order. */
 };
+
+static bool is_updated_in_place(const struct pollyufc_stmt *stmt,
+                                const struct pollyufc_reference *read) {
+  for (unsigned o = 0; o < stmt->source->access_count; o++) {
+    const struct pollyufc_reference *other = &stmt->references[o];
+    if (other->access->is_write && other->offset == read->offset &&
+        pollyufc_reference_is_parallel(other, read))
+      return true;
+  }
+  return false;
+}
 
 static struct arithmetic sum_arithmetic(const struct pollyufc_scop *scop,
                                         const struct pollyufc_inner_loop *loop) {
@@ -167,7 +179,10 @@ static struct arithmetic sum_arithmetic(const struct pollyufc_scop *scop,
         sum.widest_bytes = fmax(sum.widest_bytes, reference->bytes);
       if (!pollyufc_stmts_writes(scop, loop->set, reference->access->array))
         continue;
-      sum.latency = fmax(sum.latency, pollyufc_core_latency(&scop->core, &reference->access->path));
+      double latency = pollyufc_core_latency(&scop->core, &reference->access->path);
+      sum.latency = fmax(sum.latency, latency);
+      if (!moves || !is_updated_in_place(stmt, reference))
+        sum.recurrence = fmax(sum.recurrence, latency);
       sum.is_free_sum &= stmt->source->may_reassociate && !(moves && reference->access->is_write);
     }
   }
@@ -188,6 +203,7 @@ static struct pollyufc_core_trip describe_trip(const struct pollyufc_scop *scop,
                                                const struct arithmetic *body, unsigned lanes) {
   double copies = count_copies(loop), spills = count_spills(scop, addresses);
   double spilt_sums = fmax(spills - (addresses->still - addresses->accumulators), 0);
+  double links = addresses->writes_per_address * (copies > 1 ? CHAIN_DELAY : 1);
   /* Under a test, a vector computes both ways and takes masks. */
   double ways = lanes > 1 && body->branches ? 2 : 1;
   return (struct pollyufc_core_trip){
@@ -201,8 +217,8 @@ static struct pollyufc_core_trip describe_trip(const struct pollyufc_scop *scop,
                           (lanes > 1) * 2 * addresses->window_loads),
       .divides = ways * copies * body->divides,
       .calls = copies * body->calls,
-      .latency = body->latency * addresses->writes_per_address * (copies > 1 ? CHAIN_DELAY : 1),
-      .recurs = loop->carries && lanes == 1};
+      .latency = body->latency * links,
+      .recurrence = loop->carries && lanes == 1 ? body->recurrence * links : 0};
 }
 
 /* One iteration, in the core. Where their number is not fixed, it varies about its mean. */

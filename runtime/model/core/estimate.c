@@ -61,5 +61,5 @@ struct pollyufc_core_cost pollyufc_core_estimate(const struct pollyufc_core *cor
                 .entry_instructions = (float)entry_instructions,
                 .version_count = body->span > rest->span ? 2 : 1,
                 .versions = {{body->span, 1}, {rest->span, slowdown}}},
-      .speed = {(float)cycles, body->recurs ? (float)(body->latency / body->span) : 0}};
+      .speed = {(float)cycles, (float)(body->recurrence / body->span)}};
 }

@@ -26,8 +26,8 @@ struct pollyufc_core_trip {
   unsigned span; /* Iterations of the original loop. */
   unsigned vector_bytes;
   double loads, stores, arithmetic, shuffles, divides, calls;
-  double latency; /* Of its longest chain, in cycles. */
-  bool recurs;    /* The next trip's chain waits for this one's. */
+  /* In cycles: its longest chain, and the longest that the next trip waits for. */
+  double latency, recurrence;
 };
 
 /* The cost of each iteration, where `body` runs all that it can and `rest` those that are left. */

@@ -43,9 +43,8 @@ static void a_recurrence_takes_its_latency(void **state) {
   (void)state;
   struct pollyufc_core core = pollyufc_core_describe("znver3", usual);
   struct pollyufc_core_trip chain = scalar;
-  chain.latency =
+  chain.recurrence =
       pollyufc_core_latency(&core, &(struct pollyufc_operations){.fused = 1, .divides = 1});
-  chain.recurs = true;
   assert_float_equal(cycles("znver3", usual, &chain, 1e6) / 1e6, 4 + 13, 0.01);
 }
 
