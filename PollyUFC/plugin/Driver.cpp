@@ -9,8 +9,10 @@
 #include "plugin/output/Figures.h"
 #include "plugin/polly/Reschedule.h"
 #include "plugin/support/Annotations.h"
+#include "plugin/support/Callees.h"
 
 #include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 #include "llvm/TargetParser/Host.h"
@@ -97,7 +99,10 @@ void Driver::instrument(Function &F, FunctionAnalysisManager &FAM) {
     return skipLoops(F, FAM, Reason::CallingConvention);
   if (mayTransform(F, State->Options) && rescheduleNests(F, nullptr, FAM, *State))
     CleanUp.run(F, FAM);
-  instrumentLoops(F, FAM, *State);
+  if (mayCallVectorLibrary(F, FAM.getResult<TargetLibraryAnalysis>(F)))
+    AfterVectorizer.emplace_back(&F);
+  else
+    instrumentLoops(F, FAM, *State);
 }
 
 void Driver::runMiddle(Module &M, FunctionAnalysisManager &FAM) {
@@ -105,14 +110,29 @@ void Driver::runMiddle(Module &M, FunctionAnalysisManager &FAM) {
     return;
   for (Function *F : select(M))
     instrument(*F, FAM);
+  settleCalls(M);
+}
+
+void Driver::settleCalls(Module &M) {
   if (State->Options.Link == LinkKind::None)
     removeRuntimeCalls(M, *State);
   widenAttributes(M);
 }
 
-void Driver::runLate(Module &M, bool VectorizesLater) {
+void Driver::instrumentVectorized(Module &M, FunctionAnalysisManager &FAM, bool VectorizesLater) {
+  if (AfterVectorizer.empty())
+    return;
+  for (Value *Deferred : std::exchange(AfterVectorizer, {}))
+    if (auto *F = cast_or_null<Function>(Deferred))
+      VectorizesLater ? skipLoops(*F, FAM, Reason::VectorLibrary)
+                      : instrumentLoops(*F, FAM, *State);
+  settleCalls(M);
+}
+
+void Driver::runLate(Module &M, FunctionAnalysisManager &FAM, bool VectorizesLater) {
   if (!start(M))
     return;
+  instrumentVectorized(M, FAM, VectorizesLater);
   CoreTables Tables = measureCoreTables(M, VectorizesLater);
   for (RegionRecord &Region : drop_begin(State->Regions, CompletedCount)) {
     Region.CoreTable = std::move(Tables[Region.Id]);
@@ -161,7 +181,7 @@ void Driver::runAlone(Module &M, Function *OnlyFunction, FunctionAnalysisManager
     if (!F->hasOptNone() && !isLeftAlone(*F) && !FAM.getResult<LoopAnalysis>(*F).empty())
       Canonicalize.run(*F, FAM);
   runMiddle(M, FAM);
-  runLate(M, /*VectorizesLater=*/true);
+  runLate(M, FAM, /*VectorizesLater=*/true);
 }
 
 /// This is no warning, which -Werror would turn into the end of every debug build.

@@ -23,7 +23,7 @@ public:
   void runMiddle(llvm::Module &M, llvm::FunctionAnalysisManager &FAM);
 
   /// After the vectoriser: in-core time, the sites' data, remarks and the report.
-  void runLate(llvm::Module &M, bool VectorizesLater);
+  void runLate(llvm::Module &M, llvm::FunctionAnalysisManager &FAM, bool VectorizesLater);
 
   /// All stages at once, on \p OnlyFunction or else on the whole module. Figures go to \p Stream.
   void runAlone(llvm::Module &M, llvm::Function *OnlyFunction, llvm::FunctionAnalysisManager &FAM,
@@ -36,11 +36,16 @@ private:
   bool start(llvm::Module &M);
   std::vector<llvm::Function *> select(llvm::Module &M) const;
   void instrument(llvm::Function &F, llvm::FunctionAnalysisManager &FAM);
+  void instrumentVectorized(llvm::Module &M, llvm::FunctionAnalysisManager &FAM,
+                            bool VectorizesLater);
+  void settleCalls(llvm::Module &M);
   void skipLoops(llvm::Function &F, llvm::FunctionAnalysisManager &FAM, Reason Why);
   void report(llvm::Module &M);
 
   llvm::FunctionPassManager Canonicalize, CleanUp;
   std::unique_ptr<Session> State;
+  /// Calls around a nest can change how it is vectorised, and in these functions so their results.
+  std::vector<llvm::WeakVH> AfterVectorizer;
   const llvm::Module *Current = nullptr;
   llvm::Function *Only = nullptr;
   llvm::raw_ostream *Printed = nullptr;

@@ -301,9 +301,12 @@ class CFunction(Function):
                     parts.parameters[declaration] = name
 
     def pass_arrays(self, parts):
+        types = {}  # Two struct types may not overlap, however alike they are.
         for number, array in enumerate(self.arrays.values()):
             cell, address = f"{self.name}_{array.name}_t", f"arrays[{number}]"
-            parts.globals += [f"typedef {array.cell.type.format(cell)};",
+            definition = types.get(array.cell.type, array.cell.type)
+            types.setdefault(array.cell.type, cell + " {}")
+            parts.globals += [f"typedef {definition.format(cell)};",
                               *self.layout.declare(self, array, cell)]
             if self.layout.is_global:
                 name = f"{self.name}_{array.name}"

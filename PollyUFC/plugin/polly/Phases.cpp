@@ -173,9 +173,10 @@ private:
     auto Buffers = filter_to_vector(S.arrays(), [](auto *Array) { return !Array->getBasePtr(); });
     PhaseMarkers Markers(S, Schedule, findPhases(Schedule));
     std::unique_ptr<polly::IslAstInfo> Ast = buildAst(S, Deps, IsTuned);
-    if (!Ast) {
+    if (!Ast || Ast->getAst().is_null()) {
       State.Regions.pop_back();
-      return Keep("generating its new loops ran out of the quota");
+      return Keep(Ast ? "Polly found no better order"
+                      : "generating its new loops ran out of the quota");
     }
     Additions Added(*F.getParent());
     Errno.reveal(&S);

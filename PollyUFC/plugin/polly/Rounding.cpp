@@ -1,6 +1,7 @@
 #include "plugin/polly/Rounding.h"
 
 #include "plugin/region/Session.h"
+#include "plugin/support/Callees.h"
 
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
@@ -52,14 +53,6 @@ bool isContractionCertain(BasicBlock &Block) {
          mayContract(*Sum) && Sum->getParent() == &Block && !Sum->getType()->isX86_FP80Ty();
 }
 
-/// A vector library's functions round in their own way, and run only where a loop is vectorised.
-bool hasVectorVariant(const Instruction &I, const TargetLibraryInfo &TLI) {
-  const auto *Call = dyn_cast<CallInst>(&I);
-  if (!Call || !Call->getCalledFunction() || (isa<FPMathOperator>(I) && I.hasApproxFunc()))
-    return false;
-  return TLI.isFunctionVectorizable(Call->getCalledFunction()->getName());
-}
-
 } // namespace
 
 bool pollyufc::contractsByDefault(const Function &F) {
@@ -83,7 +76,7 @@ bool pollyufc::hasFusedMultiplyAdd(const Function &F) {
 /// The whole function counts, since all of it is simplified once more with the new loops.
 const char *pollyufc::findLooseRounding(Function &F, FunctionAnalysisManager &FAM) {
   const TargetLibraryInfo &TLI = FAM.getResult<TargetLibraryAnalysis>(F);
-  if (any_of(instructions(F), [&](const Instruction &I) { return hasVectorVariant(I, TLI); }))
+  if (mayCallVectorLibrary(F, TLI))
     return "another order could change which calls go to the vector library, and so their "
            "rounding; -ffast-math allows that";
   if (contractsByDefault(F) && !all_of(F, isContractionCertain))

@@ -65,6 +65,14 @@ bool pollyufc::isOpaqueCall(const Instruction &I, const TargetLibraryInfo &TLI) 
                                     Builtin->getIntrinsicID()));
 }
 
+bool pollyufc::mayCallVectorLibrary(const Function &F, const TargetLibraryInfo &TLI) {
+  return any_of(instructions(F), [&](const Instruction &I) {
+    const auto *Call = dyn_cast<CallInst>(&I);
+    return Call && Call->getCalledFunction() && !(isa<FPMathOperator>(I) && I.hasApproxFunc()) &&
+           TLI.isFunctionVectorizable(Call->getCalledFunction()->getName());
+  });
+}
+
 OpenMPCall pollyufc::classifyOpenMPCall(const Value &V) {
   const auto *Call = dyn_cast<CallBase>(&V);
   const Function *Callee = Call ? getExternalCallee(*Call) : nullptr;

@@ -25,6 +25,11 @@ bool isPureButForErrno(const llvm::CallBase &Call, const llvm::TargetLibraryInfo
 /// Whether \p I is a call that may take any time and touch any memory.
 bool isOpaqueCall(const llvm::Instruction &I, const llvm::TargetLibraryInfo &TLI);
 
+/// Whether \p F has calls that a vector library could take, though no flag allows approximations.
+/// Such a library rounds in its own way, so the results depend on just how the loops are
+/// vectorised.
+bool mayCallVectorLibrary(const llvm::Function &F, const llvm::TargetLibraryInfo &TLI);
+
 /// The functions of LLVM's OpenMP runtime that matter to a loop.
 enum class OpenMPCall {
   None,

@@ -12,11 +12,13 @@ struct Wording {
 };
 
 /// In the order of Reason.
-constexpr std::array<Wording, 13> Wordings = {{
+constexpr std::array<Wording, 14> Wordings = {{
     {"annotated", "its function is annotated to be left alone", "remove the annotation"},
     {"not-optimized", "its function is not optimized", "compile it with -O1 or higher"},
     {"calling-convention", "its function must keep registers that a call to the runtime changes",
      "move it to an ordinary function"},
+    {"vector-library", "calls around it could change which of its calls go to the vector library",
+     "add -fapprox-func or -ffast-math, or build without ThinLTO"},
     {"call", "it calls",
      "let the callee be inlined, move the call out of the loop, or mark the work by hand with "
      "pollyufc.h"},

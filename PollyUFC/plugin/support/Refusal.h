@@ -12,6 +12,7 @@ enum class Reason {
   Annotated,
   NotOptimized,
   CallingConvention,
+  VectorLibrary,
   Call,
   Synchronization,
   ControlFlow,
