@@ -109,6 +109,14 @@ std::string joinEarlier(StringRef Path, StringRef Source, StringRef Text) {
   return formatv("{0:1}", json::Value(std::move(Earlier)));
 }
 
+/// Another source, a header or an object is kept. A report that was cut short is not, nor is
+/// anything else that is named like one.
+bool mayReplace(StringRef Path) {
+  auto File = MemoryBuffer::getFile(Path);
+  StringRef Text = File ? (*File)->getBuffer().ltrim() : "";
+  return Text.empty() || Text.starts_with("{") || Path.ends_with_insensitive(".json");
+}
+
 Error replace(StringRef Path, StringRef Text) {
   return writeToOutput(Path, [&](raw_ostream &Stream) {
     Stream << Text << "\n";
@@ -141,6 +149,8 @@ Error pollyufc::saveReport(StringRef Given, StringRef Source, StringRef Text) {
     return append(Given, Text);
   if (sys::fs::equivalent(Given, Source))
     return createStringError("'" + Given + "' is the source");
+  if (!mayReplace(Given))
+    return createStringError("'" + Given + "' is no report, and would be replaced");
   SmallString<256> Path;
   if (sys::fs::real_path(Given, Path))
     Path = Given;
