@@ -65,6 +65,17 @@ static long trace_process_id(int descriptor) {
   return id ? strtol(id + strlen("\"pid\":"), NULL, 10) : 0;
 }
 
+/* Whether a file holds something other than a trace, such as the program's input. */
+static bool path_is_foreign(const char *path) {
+  char head[128] = "";
+  int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+  if (descriptor < 0)
+    return false;
+  ssize_t byte_count = read(descriptor, head, sizeof head - 1);
+  close(descriptor);
+  return byte_count > 0 && !strstr(head, "\"traceEvents\"");
+}
+
 /* Whether a file was written after this process began, which an exec does not change. */
 static bool file_is_younger(const struct stat *status) {
   enum { START_FIELD = 22 };
@@ -131,9 +142,13 @@ static bool file_create(struct pollyufc_error *error) {
   errno = EEXIST;
   int descriptor = file.is_forked && !has_process_id ? -1 : path_create(file.path);
   if (descriptor < 0 && errno == EEXIST) {
-    descriptor = file.is_forked || has_process_id ? -1 : path_take_over(file.path);
+    bool owns_name = !file.is_forked && !has_process_id;
+    bool is_foreign = owns_name && path_is_foreign(file.path);
+    descriptor = owns_name && !is_foreign ? path_take_over(file.path) : -1;
     if (descriptor < 0)
       descriptor = path_create_beside(file.path, "", getpid());
+    if (descriptor >= 0 && is_foreign)
+      pollyufc_warn("POLLYUFC_TRACE names a file that is no trace, so the trace is %s", file.path);
   }
   file.descriptor = pollyufc_descriptor_raise(descriptor);
   file.is_open = file.descriptor >= 0 && fstat(file.descriptor, &file.identity) == 0;
