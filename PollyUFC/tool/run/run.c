@@ -13,6 +13,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -28,8 +29,9 @@ struct options {
   int pairs; /* UNSET_PAIRS unless they were given. */
   char *machine;
   char *trace;
-  bool is_trace_named;   /* By the option. POLLYUFC_TRACE replaces no file, as in the runtime. */
-  struct stat old_trace; /* The file that may be replaced. */
+  char *output;
+  bool is_trace_named;   /* By the option. POLLYUFC_TRACE loses no file, as in the runtime. */
+  struct stat old_trace; /* The file that had its name at the start. */
 };
 
 /* Fails, with the reason, where a comparison would show nothing. */
@@ -76,6 +78,17 @@ static int result_compare(json_t *result, const char *const *argv, const struct 
   return can_compare ? POLLYUFC_EXIT_FAILURE : 0;
 }
 
+/* As in the runtime, the name goes to the latest run. Fails for a file that is no trace. */
+static bool trace_move_aside(const char *path) {
+  g_autofree char *real = realpath(path, NULL);
+  g_autoptr(GMappedFile) file = real ? g_mapped_file_new(real, FALSE, NULL) : NULL;
+  if (!file || !g_strstr_len(g_mapped_file_get_contents(file),
+                             (gssize)MIN(g_mapped_file_get_length(file), 128), "\"traceEvents\""))
+    return false;
+  g_autofree char *aside = g_strdup_printf("%s.old.%d", real, getpid());
+  return access(aside, F_OK) != 0 && rename(real, aside) == 0;
+}
+
 /* Another command that saved to the same name meanwhile, as another rank's does, keeps its trace.
  * The lock on the folder orders those that end together. */
 static int trace_save(const struct options *options, json_t *events) {
@@ -88,7 +101,8 @@ static int trace_save(const struct options *options, json_t *events) {
   bool is_taken = !g_str_has_prefix(options->trace, "/dev/std") &&
                   stat(options->trace, &now) == 0 && S_ISREG(now.st_mode) && now.st_size > 0 &&
                   (now.st_ino != options->old_trace.st_ino ||
-                   memcmp(&now.st_mtim, &options->old_trace.st_mtim, sizeof now.st_mtim) != 0);
+                   memcmp(&now.st_mtim, &options->old_trace.st_mtim, sizeof now.st_mtim) != 0 ||
+                   (!options->is_trace_named && !trace_move_aside(options->trace)));
   g_autofree char *path =
       is_taken ? g_strdup_printf("%s.%s-%d", options->trace, g_get_host_name(), getpid())
                : g_strdup(options->trace);
@@ -96,8 +110,29 @@ static int trace_save(const struct options *options, json_t *events) {
   bool is_saved = pollyufc_json_save(json_pack("{s:O}", "traceEvents", events), path, &error);
   close(lock);
   if (is_saved && is_taken)
-    pollyufc_complain("%s holds another trace, so this one is %s", options->trace, path);
+    pollyufc_complain("%s is taken, so this trace is %s", options->trace, path);
   return is_saved ? 0 : pollyufc_complain("%s", error.message);
+}
+
+/* The table is printed to memory first, so that the file is replaced whole. */
+static int result_save(json_t *result, const json_t *events, const struct options *options) {
+  struct pollyufc_error error;
+  if (options->json)
+    return pollyufc_json_save(json_incref(result), options->output, &error)
+               ? 0
+               : pollyufc_complain("%s", error.message);
+  g_autofree char *table = NULL;
+  size_t byte_count;
+  FILE *terminal = stdout, *memory = open_memstream(&table, &byte_count);
+  if (!memory)
+    return pollyufc_complain("out of memory");
+  stdout = memory;
+  pollyufc_view_print(result, events);
+  stdout = terminal;
+  fclose(memory);
+  return pollyufc_output_save(options->output, table, &error)
+             ? 0
+             : pollyufc_complain("%s", error.message);
 }
 
 /* A reader that has left, as `head` does, or a closed stdout is no failure of the program's. */
@@ -122,8 +157,9 @@ static int outcome_check(const char *program, const struct pollyufc_outcome *out
  * program, it ends us too. */
 static int program_run(const char *const *argv, const struct options *options) {
   struct pollyufc_trial_request request = {.argv = argv,
-                                           .output = options->json ? POLLYUFC_OUTPUT_TO_STDERR
-                                                                   : POLLYUFC_OUTPUT_INHERIT,
+                                           .output = options->json && !options->output
+                                                         ? POLLYUFC_OUTPUT_TO_STDERR
+                                                         : POLLYUFC_OUTPUT_INHERIT,
                                            .traces = true,
                                            .counts = POLLYUFC_COUNTS_ROOFLINE};
   g_auto(pollyufc_trial) trial = {0};
@@ -136,7 +172,8 @@ static int program_run(const char *const *argv, const struct options *options) {
   int save_status = options->trace ? trace_save(options, trial.events) : 0;
   json_auto_t *result = pollyufc_run_result_make(argv, &trial);
   int compare_status = options->compare ? result_compare(result, argv, options, &trial) : 0;
-  int print_status = result_print(result, trial.events, options->json);
+  int print_status = options->output ? result_save(result, trial.events, options)
+                                     : result_print(result, trial.events, options->json);
   if (trial.outcome.signal)
     pollyufc_signal_obey(trial.outcome.signal);
   if (compare_status)
@@ -165,9 +202,19 @@ static bool trace_check(struct options *options, char **program, struct pollyufc
   g_autofree char *folder = g_path_get_dirname(options->trace);
   if (access(folder, F_OK) != 0)
     return pollyufc_fail(error, "cannot write %s: %s", options->trace, strerror(errno));
-  if (options->is_trace_named)
-    stat(options->trace, &options->old_trace);
+  stat(options->trace, &options->old_trace);
   return pollyufc_output_check_program(options->trace, (const char *const *)program, error);
+}
+
+static bool output_check(const struct options *options, char **program,
+                         struct pollyufc_error *error) {
+  if (!options->output)
+    return true;
+  g_autofree char *output = g_canonicalize_filename(options->output, NULL);
+  g_autofree char *trace = options->trace ? g_canonicalize_filename(options->trace, NULL) : NULL;
+  if (g_strcmp0(output, trace) == 0)
+    return pollyufc_fail(error, "the trace already goes to %s", options->output);
+  return pollyufc_output_check_program(options->output, (const char *const *)program, error);
 }
 
 static int options_run(char **program, struct options *options) {
@@ -177,7 +224,8 @@ static int options_run(char **program, struct options *options) {
     return pollyufc_complain_usage("--pairs takes a number from 2 to %d", MOST_PAIRS);
   struct pollyufc_error error;
   options->is_trace_named = options->trace;
-  if (!environment_prepare(options, &error) || !trace_check(options, program, &error))
+  if (!environment_prepare(options, &error) || !trace_check(options, program, &error) ||
+      !output_check(options, program, &error))
     return pollyufc_complain("%s", error.message);
   pollyufc_interrupt_catch();
   return program_run((const char *const *)program, options);
@@ -193,6 +241,8 @@ int pollyufc_run_main(int argc, char **argv) {
       {"simulate", 0, 0, G_OPTION_ARG_NONE, &options.simulate, "Use the simulated device", NULL},
       {"trace", 0, 0, G_OPTION_ARG_FILENAME, &options.trace, "Save the trace of all processes",
        "FILE"},
+      {"output", 'o', 0, G_OPTION_ARG_FILENAME, &options.output,
+       "Write the result there, and leave stdout to the program", "FILE"},
       {"json", 0, 0, G_OPTION_ARG_NONE, &options.json,
        "Print JSON; the program's output goes to stderr", NULL},
       G_OPTION_ENTRY_NULL};
@@ -207,5 +257,6 @@ int pollyufc_run_main(int argc, char **argv) {
   int status = program ? options_run(program, &options) : POLLYUFC_EXIT_USAGE;
   g_free(options.machine);
   g_free(options.trace);
+  g_free(options.output);
   return status;
 }
