@@ -10,6 +10,7 @@ add_library(PollyUFC MODULE
   core/Trip.cpp
   core/Versions.cpp
   emit/Calls.cpp
+  emit/Lifetime.cpp
   emit/Linkage.cpp
   emit/Site.cpp
   emit/Unwinding.cpp

@@ -2,6 +2,7 @@
 
 #include "plugin/core/CoreCost.h"
 #include "plugin/emit/Calls.h"
+#include "plugin/emit/Lifetime.h"
 #include "plugin/emit/Linkage.h"
 #include "plugin/emit/Site.h"
 #include "plugin/emit/Unwinding.h"
@@ -149,8 +150,10 @@ void Driver::runLate(Module &M, FunctionAnalysisManager &FAM, bool VectorizesLat
     report(M);
   if (State->Options.Link == LinkKind::Weak)
     weakenRuntimeCalls(M);
-  if (State->Options.Link != LinkKind::None && !Only)
+  if (State->Options.Link != LinkKind::None && !Only) {
     emitUnwoundCalls(M);
+    emitLifetimeCalls(M);
+  }
   if (!Only)
     Current = nullptr;
 }

@@ -47,6 +47,10 @@ void pollyufc_site_exit(struct pollyufc_site *site);
 /* Says that an exception or a longjmp has landed in the caller. Objects refer to it weakly. */
 void pollyufc_unwound(void);
 
+/* Says that the program is about to end without its destructors, as by _exit or exec, so that the
+ * trace must be written now. It may still go on. Objects refer to it weakly. */
+void pollyufc_flush(void);
+
 /* The calling thread waits from now on: for a message, a barrier, a timer or a device. It may first
  * have to move `bytes`, which is not waiting; 0 where none are known. Waits do not nest: a second
  * begin replaces the first. One may last without an end, as an idle OpenMP worker's does, or one

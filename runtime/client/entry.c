@@ -176,4 +176,14 @@ EXPORTED void pollyufc_region_end(pollyufc_region region) {
     }
 }
 
+EXPORTED void pollyufc_flush(void) {
+  if (pollyufc_is_on())
+    pollyufc_call(pollyufc_process_flush, NULL, POLLYUFC_STACK_POSITION());
+}
+
+EXPORTED void pollyufc_stop(void) {
+  if (pollyufc_is_on())
+    pollyufc_call(pollyufc_process_stop, NULL, POLLYUFC_STACK_POSITION());
+}
+
 EXPORTED const char *pollyufc_version(void) { return POLLYUFC_VERSION; }

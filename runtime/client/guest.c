@@ -153,6 +153,10 @@ bool pollyufc_system_calls_are_safe(void) {
   return pollyufc_is_on();
 }
 
+bool pollyufc_process_is_own(void) {
+  return pollyufc_system_calls_are_safe() && process_id == getpid();
+}
+
 /* Not pthread_sigmask, which lets the signals of cancellation and setuid through. */
 static uint64_t signals_block(uint64_t signals) {
   uint64_t before = 0;

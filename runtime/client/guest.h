@@ -57,6 +57,10 @@ bool pollyufc_system_calls_are_safe(void);
  * for the slow path that is about to open others. */
 bool pollyufc_system_calls_recount(void);
 
+/* False in the child of a vfork, which shares its parent's memory and must leave it as it is, and
+ * where no system call may be made. */
+bool pollyufc_process_is_own(void);
+
 /* Prints one line on stderr. For the slow path. */
 __attribute__((format(printf, 1, 2))) void pollyufc_warn(const char *format, ...);
 

@@ -93,18 +93,32 @@ __attribute__((constructor(101))) static void process_load(void) {
 }
 
 /* The link closes first, so that the trace shows the limits going back. */
-static void process_finish(void *unused) {
-  (void)unused;
+static void process_finish(void *is_exit) {
   pollyufc_link_close();
-  pollyufc_trace_finish();
+  pollyufc_trace_finish(*(bool *)is_exit);
   pollyufc_on = false;
 }
 
+void pollyufc_process_flush(void *unused) {
+  if (pollyufc_state.is_tracing && pollyufc_process_is_own())
+    pollyufc_slow_path(pollyufc_trace_flush, unused);
+}
+
+void pollyufc_process_stop(void *unused) {
+  (void)unused;
+  if (!pollyufc_process_start() || !pollyufc_process_is_own())
+    return;
+  if (pollyufc_this_thread->depth)
+    pollyufc_executions_end(0, false);
+  pollyufc_slow_path(process_finish, &(bool){false});
+}
+
 static void unload_task(void *unused) {
+  (void)unused;
   if (pollyufc_this_thread->depth)
     pollyufc_executions_end(0, false);
   if (pollyufc_process_start())
-    pollyufc_slow_path(process_finish, unused);
+    pollyufc_slow_path(process_finish, &(bool){true});
   pollyufc_threads_unwatch();
 }
 

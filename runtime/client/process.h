@@ -8,4 +8,8 @@
 /* Settles the settings before the first region. Returns whether the library is on. */
 bool pollyufc_process_start(void);
 
+/* The tasks behind pollyufc_flush and pollyufc_stop. */
+void pollyufc_process_flush(void *unused);
+void pollyufc_process_stop(void *unused);
+
 #endif

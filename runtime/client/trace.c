@@ -225,21 +225,44 @@ void pollyufc_trace_after_fork(void) {
   }
 }
 
-/* A thread that is adding at this moment keeps what it has. */
-void pollyufc_trace_finish(void) {
+static void thread_add_rest(struct pollyufc_thread *thread) {
+  aggregates_drop_inherited(&thread->aggregates);
+  thread_add_skipped(thread);
+  pollyufc_events_add_aggregates(&thread->aggregates);
+}
+
+/* Other threads go on, and keep what they have. The next execution takes `complete` back. */
+void pollyufc_trace_flush(void *unused) {
+  (void)unused;
+  bool is_complete = !pollyufc_this_thread->depth;
+  for (struct pollyufc_thread *thread = pollyufc_threads; thread; thread = thread->next) {
+    if (thread->aggregates.access || (thread != pollyufc_this_thread && !thread->has_ended)) {
+      is_complete &= thread->aggregates.access == CLOSED;
+      continue;
+    }
+    thread_add_rest(thread);
+    thread->aggregates.written_ns = 0;
+  }
+  trace_write(is_complete);
+}
+
+/* A thread that is adding at this moment keeps what it has. A forked child that stops early leaves
+ * a file even without events, so that it is known to be missing. */
+void pollyufc_trace_finish(bool is_exit) {
   if (!pollyufc_state.is_tracing)
     return;
-  bool is_complete = true;
+  bool is_complete = is_exit;
   for (struct pollyufc_thread *thread = pollyufc_threads; thread; thread = thread->next) {
     unsigned access = atomic_fetch_or(&thread->aggregates.access, CLOSED);
     is_complete &= access != IN_USE;
-    if (access)
-      continue;
-    aggregates_drop_inherited(&thread->aggregates);
-    thread_add_skipped(thread);
-    pollyufc_events_add_aggregates(&thread->aggregates);
+    if (!access)
+      thread_add_rest(thread);
   }
   pollyufc_events_add_end();
-  trace_write(is_complete);
+  const char *obstacle = is_exit || trace.machine
+                             ? obstacle_find()
+                             : "the program stopped the library, as for a seccomp filter";
+  if (!is_exit || !trace.generation || pollyufc_events_count())
+    pollyufc_events_write((struct pollyufc_trace_header){trace.machine, obstacle, is_complete});
   pollyufc_trace_file_close(false);
 }

@@ -17,7 +17,8 @@ bool pollyufc_trace_start(const struct pollyufc_error *obstacle, struct pollyufc
 void pollyufc_trace_note_region(const struct pollyufc_region_info *region);
 void pollyufc_trace_note_obstacle(const struct pollyufc_error *obstacle);
 void pollyufc_trace_after_fork(void);
-void pollyufc_trace_finish(void);
+void pollyufc_trace_flush(void *unused);
+void pollyufc_trace_finish(bool is_exit);
 
 /* Removes a trace that was started under other settings, before any region. */
 void pollyufc_trace_discard(void);

@@ -41,6 +41,10 @@ pollyufc_region pollyufc_region_begin(const char *name, double flops, double dra
 /* Ends it, and any region left open inside it. Call it on the thread that began it. */
 void pollyufc_region_end(pollyufc_region region);
 
+/* Gives any cap back, ends the trace, and turns the library off: it makes no system call again.
+ * The plugin calls it before the program adds a seccomp filter. */
+void pollyufc_stop(void);
+
 /* The version of the library, as in "0.1.0". */
 const char *pollyufc_version(void);
 

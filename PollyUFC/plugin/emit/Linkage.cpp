@@ -41,6 +41,14 @@ static void guard(CallInst &Call) {
   Result->addIncoming(Constant::getNullValue(Call.getType()), Before);
 }
 
+Function *pollyufc::declareNotice(Module &M, StringRef Name) {
+  Function *Notice = Function::Create(FunctionType::get(Type::getVoidTy(M.getContext()), false),
+                                      GlobalValue::ExternalLinkage, Name, M);
+  Notice->setDoesNotThrow();
+  Notice->addFnAttr(Attribute::NonLazyBind);
+  return Notice;
+}
+
 void pollyufc::weakenCallee(Function &Callee) {
   Callee.setLinkage(GlobalValue::ExternalWeakLinkage);
   Callee.setDSOLocal(false);

@@ -5,11 +5,15 @@
 namespace llvm {
 class Function;
 class Module;
+class StringRef;
 } // namespace llvm
 
 namespace pollyufc {
 
 struct Session;
+
+/// Declares a function of the runtime that takes nothing and returns nothing.
+llvm::Function *declareNotice(llvm::Module &M, llvm::StringRef Name);
 
 /// Makes the declaration \p Callee weak. Where the link lacks it, each call is skipped and gives 0.
 void weakenCallee(llvm::Function &Callee);

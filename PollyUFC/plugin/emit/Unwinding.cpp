@@ -37,10 +37,7 @@ void pollyufc::emitUnwoundCalls(Module &M) {
   if (Landings.empty())
     return;
 
-  Function *Unwound = Function::Create(FunctionType::get(Type::getVoidTy(M.getContext()), false),
-                                       GlobalValue::ExternalLinkage, UnwoundName, M);
-  Unwound->setDoesNotThrow();
-  Unwound->addFnAttr(Attribute::NonLazyBind);
+  Function *Unwound = declareNotice(M, UnwoundName);
   for (CallInst *Landing : Landings) {
     IRBuilder<> Builder(Landing->getNextNode());
     if (isSetjmp(*Landing))

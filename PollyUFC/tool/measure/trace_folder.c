@@ -84,8 +84,8 @@ static void trace_collect(struct collector *collector, const char *path, const c
   const char *reason = !header    ? "left a trace that is empty or cannot be read"
                        : !is_read ? "left a trace of a newer format; upgrade this command"
                        : json_is_false(json_object_get(header, "complete"))
-                           ? "was killed, left by exec or _exit, or still runs; its last "
-                             "executions may be missing"
+                           ? "was killed, left by exec or _exit, added a seccomp filter, or still "
+                             "runs; its last executions may be missing"
                            : NULL;
   int pid = header ? (int)json_integer_value(json_object_get(json_array_get(events, 0), "pid"))
                    : (int)strtol(name, NULL, 10);
