@@ -9,19 +9,25 @@
 /* Smaller numbers are the strides and offsets of stencils. */
 enum { MIN_ROW_LENGTH = 32 };
 
-/* Whether an iterator has a row's length as its coefficient, or the dependence leads that far back
- * in a loop, to the start of a later row. */
-static bool spans_row(__isl_keep isl_constraint *constraint, int sources, int targets) {
+enum { SPANS_ROW = 1, LEADS_FAR_ON = 2, LEADS_BACK = 4 };
+
+/* A dependence spans a row if an iterator has a row's length as its coefficient, or if it leads
+ * that far back in a loop, to the start of a later row. In a walk down the columns it leads that
+ * far on, and back in another loop. */
+static unsigned classify(__isl_keep isl_constraint *constraint, int sources, int targets) {
   double constant = pollyufc_val_to_double(isl_constraint_get_constant_val(constraint));
-  bool spans = false;
+  unsigned signs = 0;
   for (int d = 0; d < sources || d < targets; d++) {
     double from = d < sources ? pollyufc_constraint_coefficient(constraint, isl_dim_in, d) : 0;
     double to = d < targets ? pollyufc_constraint_coefficient(constraint, isl_dim_out, d) : 0;
-    spans |= fmax(fabs(from), fabs(to)) >= MIN_ROW_LENGTH;
-    spans |= isl_constraint_is_equality(constraint) == isl_bool_true && to != 0 && from == -to &&
-             constant / to >= MIN_ROW_LENGTH;
+    bool is_distance =
+        isl_constraint_is_equality(constraint) == isl_bool_true && to != 0 && from == -to;
+    double back = is_distance ? constant / to : 0;
+    if (fmax(fabs(from), fabs(to)) >= MIN_ROW_LENGTH || back >= MIN_ROW_LENGTH)
+      signs |= SPANS_ROW;
+    signs |= (back <= -MIN_ROW_LENGTH ? LEADS_FAR_ON : 0) | (back > 0 ? LEADS_BACK : 0);
   }
-  return spans;
+  return signs;
 }
 
 static isl_stat add_crossing_piece(__isl_take isl_basic_map *piece, void *user) {
@@ -30,14 +36,14 @@ static isl_stat add_crossing_piece(__isl_take isl_basic_map *piece, void *user) 
   int sources = isl_basic_map_dim(piece, isl_dim_in);
   int targets = isl_basic_map_dim(piece, isl_dim_out);
   isl_constraint_list *constraints = isl_basic_map_get_constraint_list(piece);
-  bool crosses = false;
+  unsigned signs = 0;
   for (int c = 0; c < isl_constraint_list_size(constraints); c++) {
     isl_constraint *constraint = isl_constraint_list_get_at(constraints, c);
-    crosses |= spans_row(constraint, sources, targets);
+    signs |= classify(constraint, sources, targets);
     isl_constraint_free(constraint);
   }
   isl_constraint_list_free(constraints);
-  if (crosses)
+  if ((signs & SPANS_ROW) || signs == (LEADS_FAR_ON | LEADS_BACK))
     *sizes = isl_set_union(*sizes, isl_map_params(isl_map_from_basic_map(piece)));
   else
     isl_basic_map_free(piece);
