@@ -82,7 +82,7 @@ int main(int argc, char **argv) {
   if (strcmp(way, "exec") == 0)
     return execlp("true", "true", NULL);
   execl("/", "/", NULL);
-  if (vfork() == 0) /* NOLINT(clang-analyzer-security.insecureAPI.vfork): as programs do. */
+  if (vfork() == 0) /* NOLINT(*-unsafe-functions,*.vfork): as programs do. */
     _exit(0);
   prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, NULL);
   regions_run();

@@ -72,7 +72,7 @@ static const struct pollyufc_field benchmark_fields[] = {
 };
 
 bool pollyufc_document_add_benchmark(struct pollyufc_document *document, const char *path,
-                                     const json_t *results, struct pollyufc_error *error) {
+                                     json_t *results, struct pollyufc_error *error) {
   json_t *benchmark = pollyufc_schema_pick(results, benchmark_fields, error);
   if (!benchmark)
     return false;

@@ -29,22 +29,47 @@ static bool format_check(const json_t *header, struct pollyufc_error *error) {
   return format == NEWEST_FORMAT || pollyufc_fail(error, "has no valid \"format\"");
 }
 
-static bool json_add(struct pollyufc_document *document, const char *path, const json_t *root,
+/* Each kind of JSON input, with the keys that its writer has and the page does not show. */
+static const struct kind {
+  const char *name;
+  bool (*add)(struct pollyufc_document *document, const char *path, json_t *root,
+              struct pollyufc_error *error);
+  const char *unshown;
+} kinds[] = {
+    {"trace", pollyufc_document_add_trace,
+     " ph name cat pid tid ts s format machine backend simulated capping reason rank uncalibrated"
+     " uncore_min_khz uncore_max_khz simulated_outside_watts complete sizes threads model_cap_khz"
+     " predicted_joules warm estimated sizes_vary simulated_seconds simulated_joules function file"
+     " line phase from_khz to_khz slowdown_percent displayTimeUnit "},
+    {"report", pollyufc_document_add_report,
+     " format kind source figures cores phase_count per_thread core_seconds core_time note"
+     " statements analysis_seconds "},
+    {"bench", pollyufc_document_add_benchmark,
+     " format kind fingerprint runtime_sizes defines arguments reference cpus output output_hash"
+     " samples cycles cache_references branches branch_misses slots retiring_slots frontend_slots"
+     " backend_slots "},
+    {"proof", pollyufc_document_add_proof,
+     " format kind version profile objective max_slowdown_percent best chosen edp"
+     " predicted_seconds predicted_joules "},
+};
+
+static bool json_add(struct pollyufc_document *document, const char *path, json_t *root,
                      bool *is_foreign, struct pollyufc_error *error) {
-  const json_t *events = json_is_array(root) ? root : json_object_get(root, "traceEvents");
+  json_t *events = json_is_array(root) ? root : json_object_get(root, "traceEvents");
   const json_t *header = pollyufc_traces_header(events);
-  if (header)
-    return format_check(header, error) &&
-           pollyufc_document_add_trace(document, path, events, error);
-  const char *kind = pollyufc_text_at(root, "kind");
-  if (g_str_equal(kind, "bench"))
-    return format_check(root, error) &&
-           pollyufc_document_add_benchmark(document, path, root, error);
-  if (g_str_equal(kind, "proof"))
-    return format_check(root, error) && pollyufc_document_add_proof(document, path, root, error);
-  if (g_str_equal(kind, "report") ||
-      (!*kind && json_object_get(root, "format") && json_object_get(root, "regions")))
-    return format_check(root, error) && pollyufc_document_add_report(document, root, error);
+  const char *name = header ? "trace" : pollyufc_text_at(root, "kind");
+  if (!*name && json_object_get(root, "format") && json_object_get(root, "regions"))
+    name = "report";
+  /* Only its header makes a file a trace. */
+  for (const struct kind *kind = kinds + !header; kind < kinds + G_N_ELEMENTS(kinds); kind++) {
+    if (!g_str_equal(name, kind->name))
+      continue;
+    if (!format_check(header ? header : root, error) ||
+        !kind->add(document, path, header ? events : root, error))
+      return false;
+    pollyufc_schema_name_rest(root, kind->unshown, path);
+    return true;
+  }
   *is_foreign = true;
   return pollyufc_fail(error, "is not a " KINDS " of PolyUFC");
 }

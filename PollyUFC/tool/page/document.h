@@ -30,15 +30,16 @@ struct pollyufc_document *pollyufc_document_read(const char *const *inputs, cons
                                                  struct pollyufc_error *error);
 void pollyufc_document_free(struct pollyufc_document *document);
 
-/* One reader for each kind of input. Their messages leave out the path. */
-bool pollyufc_document_add_report(struct pollyufc_document *document, const json_t *report,
-                                  struct pollyufc_error *error);
+/* One reader for each kind of input. They take the values that they know out of the JSON, and their
+ * errors leave out the path. */
+bool pollyufc_document_add_report(struct pollyufc_document *document, const char *path,
+                                  json_t *report, struct pollyufc_error *error);
 bool pollyufc_document_add_trace(struct pollyufc_document *document, const char *path,
-                                 const json_t *events, struct pollyufc_error *error);
+                                 json_t *events, struct pollyufc_error *error);
 bool pollyufc_document_add_proof(struct pollyufc_document *document, const char *path,
-                                 const json_t *results, struct pollyufc_error *error);
+                                 json_t *results, struct pollyufc_error *error);
 bool pollyufc_document_add_benchmark(struct pollyufc_document *document, const char *path,
-                                     const json_t *results, struct pollyufc_error *error);
+                                     json_t *results, struct pollyufc_error *error);
 
 /* This one reads the file itself, and its message names it. */
 bool pollyufc_document_add_sweep(struct pollyufc_document *document, const char *path,

@@ -55,7 +55,7 @@ static void rows_add(json_t *rows, const json_t *program) {
 
 /* A page of a proof is to be shared, so the folders of its path are left out. */
 bool pollyufc_document_add_proof(struct pollyufc_document *document, const char *path,
-                                 const json_t *results, struct pollyufc_error *error) {
+                                 json_t *results, struct pollyufc_error *error) {
   json_auto_t *proof = pollyufc_schema_pick(results, proof_fields, error);
   if (!proof)
     return false;

@@ -165,8 +165,7 @@ static void details_add(const struct unit *unit, const json_t *row, json_t *deta
   line_append(unit->document->details, details, 5);
 }
 
-static bool region_add(const struct unit *unit, const json_t *region,
-                       struct pollyufc_error *error) {
+static bool region_add(const struct unit *unit, json_t *region, struct pollyufc_error *error) {
   json_auto_t *row = pollyufc_schema_pick(region, row_fields, error);
   json_auto_t *details = row ? pollyufc_schema_pick(region, detail_fields, error) : NULL;
   if (!details)
@@ -181,9 +180,10 @@ static bool region_add(const struct unit *unit, const json_t *region,
   return true;
 }
 
-bool pollyufc_document_add_report(struct pollyufc_document *document, const json_t *report,
+bool pollyufc_document_add_report(struct pollyufc_document *document,
+                                  G_GNUC_UNUSED const char *path, json_t *report,
                                   struct pollyufc_error *error) {
-  const json_t *regions = json_object_get(report, "regions");
+  json_t *regions = json_object_get(report, "regions");
   if (!json_is_array(regions))
     return pollyufc_fail(error, "\"regions\": expected a list");
   json_auto_t *setting = pollyufc_schema_pick(report, setting_fields, error);

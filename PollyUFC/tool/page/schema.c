@@ -3,6 +3,7 @@
 #include "tool/support/cli.h"
 
 #include <math.h>
+#include <string.h>
 
 bool pollyufc_fail_in(struct pollyufc_error *error, const char *place_format, ...) {
   va_list arguments;
@@ -45,7 +46,7 @@ static json_t *figures_pick(json_t *object, struct pollyufc_error *error) {
   return json_incref(picked);
 }
 
-static json_t *objects_pick(const json_t *list, const struct pollyufc_field *fields,
+static json_t *objects_pick(json_t *list, const struct pollyufc_field *fields,
                             struct pollyufc_error *error) {
   if (!json_is_array(list))
     return mismatch(error, "a list");
@@ -83,23 +84,58 @@ static json_t *value_pick(json_t *value, const struct pollyufc_field *field,
   return NULL;
 }
 
-json_t *pollyufc_schema_pick(const json_t *object, const struct pollyufc_field *fields,
+json_t *pollyufc_schema_pick(json_t *object, const struct pollyufc_field *fields,
                              struct pollyufc_error *error) {
   if (!json_is_object(object))
     return mismatch(error, "an object");
   json_auto_t *picked = json_object();
   for (const struct pollyufc_field *field = fields; field->key; field++) {
     json_t *value = json_object_get(object, field->key);
-    if ((!value || json_is_null(value)) && !field->required)
+    if ((!value || json_is_null(value)) && !field->required) {
+      json_object_del(object, field->key);
       continue;
+    }
     json_t *copy = value_pick(value, field, error);
     if (!copy) {
       pollyufc_fail_in(error, "\"%s\"", field->key);
       return NULL;
     }
     json_object_set_new_nocheck(picked, field->key, copy);
+    if (!field->members)
+      json_object_del(object, field->key);
   }
   return json_incref(picked);
+}
+
+/* Adds the names of the values under `value`, whose own is `name`, as keys of `rest`. */
+static void rest_collect(json_t *value, const char *name, const char *unshown, json_t *rest) {
+  const char *key;
+  json_t *member;
+  size_t i;
+  json_array_foreach(value, i, member) rest_collect(member, name, unshown, rest);
+  json_object_foreach(value, key, member) {
+    g_autofree char *word = g_strconcat(" ", key, " ", NULL);
+    if (strchr(key, ' ') || !strstr(unshown, word)) {
+      g_autofree char *inner = g_strconcat(name, *name ? "." : "", key, NULL);
+      rest_collect(member, inner, unshown, rest);
+    }
+  }
+  if (!json_is_array(value) && !json_is_object(value))
+    json_object_set_new(rest, name, json_null());
+}
+
+void pollyufc_schema_name_rest(json_t *root, const char *unshown, const char *path) {
+  enum { LISTED = 10 };
+  json_auto_t *rest = json_object();
+  rest_collect(root, "", unshown, rest);
+  g_autoptr(GString) list = g_string_new(NULL);
+  void *at = json_object_iter(rest);
+  for (unsigned i = 0; at && i < LISTED; i++, at = json_object_iter_next(rest, at))
+    g_string_append_printf(list, "%s'%.80s'", i ? ", " : "", json_object_iter_key(at));
+  if (at)
+    g_string_append_printf(list, " and %zu more", json_object_size(rest) - LISTED);
+  if (list->len)
+    pollyufc_complain("%s: passing over these unknown keys: %s", path, list->str);
 }
 
 void pollyufc_figure_set(json_t *object, const char *key, double figure) {

@@ -26,9 +26,14 @@ struct pollyufc_field {
 };
 
 /* A new object with those of `fields` that `object` has and that are not null. NULL if one has
- * another type, or is required and absent. */
-json_t *pollyufc_schema_pick(const json_t *object, const struct pollyufc_field *fields,
+ * another type, or is required and absent. The values leave `object`, so that only what no table
+ * knows remains. */
+json_t *pollyufc_schema_pick(json_t *object, const struct pollyufc_field *fields,
                              struct pollyufc_error *error);
+
+/* Names the keys that remain in a file after the picks, but for those in `unshown`, which has a
+ * space before and after each. */
+void pollyufc_schema_name_rest(json_t *root, const char *unshown, const char *path);
 
 /* Leaves out a figure that is not finite. A whole number is stored as one, so that it is written
  * with all its digits. */

@@ -62,6 +62,7 @@ struct timeline {
   GArray *caps;
   double first_seconds;
   double last_seconds;
+  bool is_incomplete;
 };
 
 static void timeline_add(struct timeline *timeline, GArray *spans, struct span span) {
@@ -98,8 +99,7 @@ static void region_count(json_t *region, const json_t *arguments, double seconds
     pollyufc_figure_set(region, "cap_khz", fmin(cap_khz, pollyufc_figure_at(region, "cap_khz")));
 }
 
-static bool execution_add(struct timeline *timeline, const json_t *event,
-                          struct pollyufc_error *error) {
+static bool execution_add(struct timeline *timeline, json_t *event, struct pollyufc_error *error) {
   json_auto_t *execution = pollyufc_schema_pick(event, execution_fields, error);
   if (!execution)
     return false;
@@ -117,7 +117,7 @@ static bool execution_add(struct timeline *timeline, const json_t *event,
   return true;
 }
 
-static bool cap_add(struct timeline *timeline, const json_t *event, struct pollyufc_error *error) {
+static bool cap_add(struct timeline *timeline, json_t *event, struct pollyufc_error *error) {
   json_auto_t *cap = pollyufc_schema_pick(event, cap_fields, error);
   if (cap)
     timeline_add(timeline, timeline->caps,
@@ -126,12 +126,14 @@ static bool cap_add(struct timeline *timeline, const json_t *event, struct polly
   return cap;
 }
 
-static bool event_add(struct timeline *timeline, const json_t *event,
-                      struct pollyufc_error *error) {
+static bool event_add(struct timeline *timeline, json_t *event, struct pollyufc_error *error) {
   if (pollyufc_event_is(event, "X", NULL) && g_str_equal(pollyufc_text_at(event, "cat"), "region"))
     return execution_add(timeline, event, error);
   if (pollyufc_event_is(event, "C", "cap_khz"))
     return cap_add(timeline, event, error);
+  timeline->is_incomplete |=
+      pollyufc_event_is(event, "M", "pollyufc") &&
+      json_is_false(json_object_get(json_object_get(event, "args"), "complete"));
   return true;
 }
 
@@ -190,20 +192,24 @@ static void timeline_store(const struct timeline *timeline, json_t *trace) {
 }
 
 bool pollyufc_document_add_trace(struct pollyufc_document *document, const char *path,
-                                 const json_t *events, struct pollyufc_error *error) {
-  json_auto_t *trace = pollyufc_schema_pick(pollyufc_traces_header(events), header_fields, error);
+                                 json_t *events, struct pollyufc_error *error) {
+  json_auto_t *trace =
+      pollyufc_schema_pick((json_t *)pollyufc_traces_header(events), header_fields, error);
   if (!trace)
     return false;
   json_auto_t *regions = json_array();
   json_auto_t *index = json_object();
   g_autoptr(GArray) executions = spans_new();
   g_autoptr(GArray) caps = spans_new();
-  struct timeline timeline = {regions, index, executions, caps, INFINITY, -INFINITY};
+  struct timeline timeline = {regions, index, executions, caps, INFINITY, -INFINITY, false};
   for (size_t i = 0; i < json_array_size(events); i++)
     if (!event_add(&timeline, json_array_get(events, i), error))
       return pollyufc_fail_in(error, "event %zu", i + 1);
   timeline_store(&timeline, trace);
   json_object_set_new(trace, "path", pollyufc_json_text(path));
   json_array_append(document->traces, trace);
+  if (timeline.is_incomplete)
+    pollyufc_complain("%s: a process did not finish its trace; its last executions may be missing",
+                      path);
   return true;
 }
