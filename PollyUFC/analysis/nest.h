@@ -24,6 +24,9 @@ struct pollyufc_stride {
   int64_t bytes;
   unsigned factor_count;
   unsigned factors[POLLYUFC_MAX_STRIDE_FACTORS];
+  /* The subscript picks a row pointer, so the step is unknown and the fields above are not read.
+   * Such subscripts come before the others. */
+  bool is_row_pointer;
 };
 
 /* An element lies at the sum of each subscript times its stride, from an unknown base. Subscripts
@@ -47,6 +50,13 @@ struct pollyufc_access {
    * cover less or more than the statement's domain. The range's tuple name means nothing. */
   isl_map *subscripts;
   bool is_wide; /* It covers several elements, and `subscripts` is the relation to all of them. */
+  bool is_streaming; /* A non-temporal store. */
+  /* Of an indirect access: bit d is set if the loop with d loops around it changes the index.
+   * `subscripts` then leaves the index out, and so is 0 for x[map[i]] and j for x[map[i]][j]. */
+  uint32_t index_loops;
+  /* Of an indirect access: 1 + the number of the size that holds its pollyufc_locality_measure, or
+   * 0 if it is not sampled. Accesses to one array in one loop are sampled together. */
+  unsigned locality;
   /* Of a read: what lies on the longest way from it to a value that the statement writes. */
   struct pollyufc_operations path;
 };
@@ -54,6 +64,14 @@ struct pollyufc_access {
 static inline bool pollyufc_access_is_scalar(const struct pollyufc_access *access) {
   return access->array >= POLLYUFC_FIRST_SCALAR;
 }
+
+/* The tests on data that a statement runs under. All zeros mean that it always runs. */
+struct pollyufc_condition {
+  unsigned depth;    /* The loops around the innermost test. */
+  unsigned share;    /* 1 + the number of the size that holds its pollyufc_share_measure, or 0. */
+  bool is_else;      /* The statement runs where the sampled test fails. */
+  unsigned halvings; /* Further tests that are not sampled. Each is taken to pass half the time. */
+};
 
 struct pollyufc_statement {
   isl_id *id; /* Of its tuple in the schedule's domain, or in an extension node. */
@@ -64,6 +82,7 @@ struct pollyufc_statement {
   bool starts_phase;
   unsigned access_count;
   const struct pollyufc_access *accesses; /* In the order of execution. */
+  struct pollyufc_condition condition;
   /* Only the tuner reads the rest. */
   isl_set *domain;
   struct pollyufc_operations operations;
@@ -76,6 +95,9 @@ struct pollyufc_nest {
   isl_schedule *schedule;
   unsigned size_count;
   isl_id *const *sizes; /* Every parameter of the isl objects, and the factors of strides. */
+  /* Bit s is set if size s is the mean length of a loop. Its value is then given in units of
+   * 1 / POLLYUFC_MEAN_SCALE, though constraints and strides use it as a plain count. */
+  uint32_t mean_sizes;
   /* For the tuner: each size that is no parameter, in terms of those that are; else NULL. */
   isl_pw_aff *const *derived_sizes;
   unsigned scalar_count;
