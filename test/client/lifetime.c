@@ -8,7 +8,7 @@
 // DEFINE: %{run} = rm -f %t.json* && %on_mock POLLYUFC_TRACE=%t.json timeout -s KILL 100 %t
 // DEFINE: %{has} = %events %t.json | grep
 //
-// RUN: %make_mock && for way in prctl seccomp strict; do %{run} $way && %on_mock %t.watch && \
+// RUN: %make_mock && for way in prctl seccomp strict clock; do %{run} $way && %on_mock %t.watch && \
 // RUN:   %{has} complete=false && %{has} 'total "outer" count=1 ' || exit 1; done
 // RUN: %{run} container && %on_mock %t.watch
 //
@@ -52,6 +52,8 @@ static long filter_add(const char *way, unsigned otherwise) {
   struct sock_fprog filter = {sizeof rules / sizeof *rules, rules};
   if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
     return 1;
+  if (strcmp(way, "clock") == 0)
+    return prctl(PR_SET_TSC, PR_TSC_SIGSEGV);
   if (strcmp(way, "strict") == 0)
     return prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT);
   if (strcmp(way, "seccomp") == 0)
@@ -74,7 +76,7 @@ int main(int argc, char **argv) {
   const char *way = argv[argc - 1];
   if (strcmp(way, "container") == 0)
     return filter_add("prctl", SECCOMP_RET_ALLOW) || execl(argv[0], argv[0], "prctl", NULL);
-  if (strstr("prctl seccomp strict", way))
+  if (strstr("prctl seccomp strict clock", way))
     return filtered_run(way);
   regions_run();
   if (strcmp(way, "_exit") == 0)

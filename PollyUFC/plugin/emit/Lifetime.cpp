@@ -26,7 +26,10 @@ static bool isNullFilter(Arguments Given) {
   return Filter && Filter->isNullValue();
 }
 
+/// A ban on the time-stamp counter counts as one, as it makes the clock fault.
 static bool prctlAddsFilter(Arguments Given) {
+  if (Given.size() > 1 && isNumber(Given[0], PR_SET_TSC))
+    return !isNumber(Given[1], PR_TSC_ENABLE);
   return Given.size() > 1 && isNumber(Given[0], PR_SET_SECCOMP) &&
          !(isNumber(Given[1], SECCOMP_MODE_FILTER) && isNullFilter(Given));
 }
