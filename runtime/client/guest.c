@@ -43,6 +43,8 @@ static atomic_bool is_working; /* The lock's holder may be changing something. *
 static atomic_int fork_count;
 static atomic_int known_filters = NO_SYSTEM_CALLS;
 static _Atomic pid_t process_id;
+static void (*child_adopt)(void);
+static atomic_bool *_Atomic is_adopted; /* The kernel clears it in a copy of the memory. */
 
 /* Under the lock. */
 static struct {
@@ -93,6 +95,8 @@ static void task_run_in_default_mode(pollyufc_task *task, void *data) {
 #endif
 }
 
+static void child_adopt_late(void);
+
 /* No two live calls share a position, so one from the same place shows that a handler jumped out.
  * Inlining would let the compiler move the task's arithmetic out from between the modes. */
 __attribute__((noinline)) bool pollyufc_call(pollyufc_task *task, void *data, uintptr_t stack) {
@@ -103,6 +107,8 @@ __attribute__((noinline)) bool pollyufc_call(pollyufc_task *task, void *data, ui
   call_stack = stack;
   int error_number = errno;
   sanitizers_pause(true);
+  if (is_adopted && !*is_adopted)
+    child_adopt_late();
   task_run_in_default_mode(task, data);
   sanitizers_pause(false);
   errno = error_number;
@@ -135,7 +141,19 @@ static long filters_count(void) {
   return found ? strtol(found + strlen(key), NULL, 10) : 0;
 }
 
+static atomic_bool *adopted_flag_map(void) {
+  atomic_bool *flag =
+      mmap(NULL, sizeof *flag, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (flag == MAP_FAILED)
+    return NULL;
+  madvise(flag, sizeof *flag, MADV_WIPEONFORK);
+  *flag = true;
+  return flag;
+}
+
 void pollyufc_system_calls_begin(void) {
+  if (!is_adopted)
+    is_adopted = adopted_flag_map();
   process_id = getpid();
   known_filters = filters_read();
   slow.filter_count = known_filters ? filters_count() : 0;
@@ -203,7 +221,7 @@ static void work_start(void) {
   is_working = true;
 }
 
-void pollyufc_fork_prepare(void) {
+static void fork_prepare(void) {
   int error_number = errno;
   if (known_filters != NO_SYSTEM_CALLS && !holds_lock && pollyufc_system_calls_are_safe()) {
     forking_signals = signals_block(UINT64_MAX);
@@ -215,21 +233,40 @@ void pollyufc_fork_prepare(void) {
   errno = error_number;
 }
 
-void pollyufc_fork_finish(void (*adopt)(void)) {
+static void fork_finish(bool is_child) {
   if (!is_forking)
     return;
   int error_number = errno;
   fork_count--;
-  if (adopt) {
+  if (is_child) {
+    if (is_adopted)
+      *is_adopted = true;
     process_id = getpid();
     pollyufc_on = pollyufc_is_on() && !is_working;
     lock = UNLOCKED;
     fork_count = 0;
-    adopt();
+    child_adopt();
   }
   is_forking = false;
   signals_block(forking_signals);
   errno = error_number;
+}
+
+static void fork_finish_parent(void) { fork_finish(false); }
+
+static void fork_finish_child(void) { fork_finish(true); }
+
+/* The child of _Fork or clone would write to its parent's trace and requests. */
+static void child_adopt_late(void) {
+  if (is_forking || atomic_exchange(is_adopted, true))
+    return;
+  fork_prepare();
+  fork_finish_child();
+}
+
+void pollyufc_forks_watch(void (*adopt)(void)) {
+  child_adopt = adopt;
+  pthread_atfork(fork_prepare, fork_finish_parent, fork_finish_child);
 }
 
 bool pollyufc_slow_path_is_current(void) { return holds_lock; }

@@ -41,10 +41,10 @@ void pollyufc_slow_path(pollyufc_task *task, void *data);
 
 bool pollyufc_slow_path_is_current(void);
 
-/* Keep the slow path out of a fork. `adopt` is NULL in the parent. A child that was forked in the
- * midst of the slow path after all turns the library off. */
-void pollyufc_fork_prepare(void);
-void pollyufc_fork_finish(void (*adopt)(void));
+/* Keeps the slow path out of forks, and has each child run `adopt`: at once or, if it was made
+ * without fork's handlers, at its first call. A child that was forked in the midst of the slow path
+ * after all turns the library off. */
+void pollyufc_forks_watch(void (*adopt)(void));
 
 /* Says that the library will go on making system calls, under the seccomp filters of this moment.
  */

@@ -5,8 +5,6 @@
 #include "client/state.h"
 #include "client/trace.h"
 
-#include <pthread.h>
-
 static _Atomic uint64_t settings_hash;
 static atomic_bool is_active; /* There is something to cap or to trace. */
 static atomic_bool has_started;
@@ -42,14 +40,20 @@ static void process_configure(void *unused) {
   settings_hash = pollyufc_settings_hash();
 }
 
+/* A program that clears its environment, as a service does, means nothing by it for us. */
+static bool settings_have_changed(void) {
+  uint64_t hash = pollyufc_settings_hash();
+  return hash && hash != settings_hash;
+}
+
 static void process_reconfigure(void *unused) {
-  if (pollyufc_settings_hash() != settings_hash)
+  if (settings_have_changed())
     process_configure(unused);
 }
 
 /* A program may set the variables itself, up to its first region. */
 bool pollyufc_process_start(void) {
-  if (!has_started && pollyufc_settings_hash() != settings_hash)
+  if (!has_started && settings_have_changed())
     pollyufc_slow_path(process_reconfigure, NULL);
   has_started = true;
   if (!is_active)
@@ -61,10 +65,6 @@ static void child_adopt(void) {
   pollyufc_link_after_fork();
   pollyufc_trace_after_fork();
 }
-
-static void fork_finish_parent(void) { pollyufc_fork_finish(NULL); }
-
-static void fork_finish_child(void) { pollyufc_fork_finish(child_adopt); }
 
 static void thread_end_task(void *unused) {
   (void)unused;
@@ -83,7 +83,7 @@ static void thread_end(void *unused) {
 
 static void load_task(void *unused) {
   pollyufc_threads_watch(thread_end);
-  pthread_atfork(pollyufc_fork_prepare, fork_finish_parent, fork_finish_child);
+  pollyufc_forks_watch(child_adopt);
   pollyufc_on = true;
   pollyufc_slow_path(process_configure, unused);
 }

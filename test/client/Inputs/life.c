@@ -1,9 +1,12 @@
 /* life STEP...: takes each step in turn, as programs do around their regions. */
 #include <pollyufc.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static void *region_run(void *name) {
@@ -40,6 +43,14 @@ static int stack_step(void) {
          pthread_create(&thread, &attributes, stack_measure, stack) || pthread_join(thread, NULL);
 }
 
+static int bare_child_run(char *name) {
+  int status = 1;
+  if (syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0) == 0)
+    exit(region_run(name) != NULL);
+  wait(&status);
+  return status;
+}
+
 static int step_take(char **step) {
   char *value = strchr(*step, '=') + 1;
   switch (**step) {
@@ -49,6 +60,10 @@ static int step_take(char **step) {
     return printf("descriptor %d\n", dup(0)) < 0;
   case 'e': /* exec=PROGRAM, with the remaining steps */
     return execv(value, step);
+  case 'F': /* Fork=NAME: a region in a child that skips fork's handlers */
+    return bare_child_run(value);
+  case 'n': /* no-environment= */
+    return clearenv();
   case 'P': /* POLLYUFC_NAME=VALUE */
     return putenv(*step);
   case 'r': /* region=NAME */
@@ -57,7 +72,7 @@ static int step_take(char **step) {
     return stack_step();
   case 't': /* threads=COUNT */
     return threads_run(strtol(value, NULL, 10));
-  default: /* !=COMMAND */
+  default:                /* !=COMMAND */
     return system(value); /* NOLINT(bugprone-command-processor): as programs do. */
   }
 }
