@@ -31,6 +31,9 @@ set_target_properties(PollyUFCRuntime PROPERTIES EXPORT_NAME Runtime)
 set_target_properties(PollyUFCRuntimeStatic PROPERTIES EXPORT_NAME RuntimeStatic)
 install(TARGETS PollyUFCRuntime PollyUFCRuntimeStatic EXPORT PollyUFCRuntimeTargets
   DESTINATION lib INCLUDES DESTINATION include)
+if(TARGET PollyUFCPreload)
+  install(TARGETS PollyUFCPreload DESTINATION lib)
+endif()
 install(EXPORT PollyUFCRuntimeTargets NAMESPACE PollyUFC:: DESTINATION lib/cmake/PollyUFC)
 write_basic_package_version_file(${generated}/PollyUFCConfigVersion.cmake
   COMPATIBILITY AnyNewerVersion)

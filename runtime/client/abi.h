@@ -51,6 +51,28 @@ void pollyufc_unwound(void);
  * trace must be written now. It may still go on. Objects refer to it weakly. */
 void pollyufc_flush(void);
 
+/* A routine of model/library/routines.def that an object calls. In writable memory. */
+struct pollyufc_callee {
+  const char *symbol;
+  /* The addresses of the symbols that pollyufc_routine_query names; NULL where there is none. */
+  void (*queries[8])(void);
+  uint64_t state[6]; /* The runtime's own; 0 in the object. */
+};
+
+/* One call to it, in the caller's frame. */
+struct pollyufc_library_call {
+  struct pollyufc_callee *callee;
+  struct pollyufc_site *site; /* Without a summary. NULL unless the routine makes a region. */
+  const uint64_t *words;      /* The arguments that are integers or pointers. */
+  uint64_t beta;              /* The bits of the second that is a real number. */
+  uint64_t result;            /* For the exit, if it is a pointer. */
+  uint64_t state;             /* The runtime's own. */
+};
+
+/* Before and after the call. They read what the routine itself is certain to read. */
+void pollyufc_library_enter(struct pollyufc_library_call *call);
+void pollyufc_library_exit(struct pollyufc_library_call *call);
+
 /* The calling thread waits from now on: for a message, a barrier, a timer or a device. It may first
  * have to move `bytes`, which is not waiting; 0 where none are known. Waits do not nest: a second
  * begin replaces the first. One may last without an end, as an idle OpenMP worker's does, or one

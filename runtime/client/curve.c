@@ -6,37 +6,19 @@
 
 #include <math.h>
 
-static struct pollyufc_plan *mark_plan(const struct pollyufc_region_info *region,
-                                       const struct pollyufc_region_key *key) {
+static struct pollyufc_plan *region_plan(const struct pollyufc_region_info *region,
+                                         const struct pollyufc_region_key *key) {
   const struct pollyufc_machine *machine = region->machine;
-  struct pollyufc_plan *plan = pollyufc_allocate(sizeof *plan + sizeof *plan->statements);
-  if (!plan)
-    return NULL;
-  struct pollyufc_work *work = plan->statements;
-  *work = pollyufc_work_from_counts(machine, pollyufc_mark_figure(key->sizes, POLLYUFC_MARK_FLOPS),
-                                    pollyufc_mark_figure(key->sizes, POLLYUFC_MARK_BYTES),
-                                    key->threads);
-  uint32_t cap_khz = pollyufc_choose_cap_khz(machine, &region->policy, work, 1);
-  plan->stage_count = 1;
-  plan->stages[0] = (struct pollyufc_stage){
-      .phase_count = 1,
-      .works = work,
-      .work_count = 1,
-      .roofline = pollyufc_classify(machine, work, 1),
-      .uncapped = pollyufc_predict(machine, work, 1, machine->uncore_max_khz),
-      .capped = pollyufc_predict(machine, work, 1, cap_khz),
-  };
-  plan->seconds = plan->phase_seconds[0] = plan->stages[0].uncapped.seconds;
-  plan->phase_visits[0] = 1;
-  return plan;
-}
-
-static struct pollyufc_plan *site_plan(const struct pollyufc_region_info *region,
-                                       const struct pollyufc_region_key *key) {
   struct pollyufc_execution execution = {
       .sizes = key->sizes, .threads = key->threads, .warm_arrays = key->warm_arrays};
-  return pollyufc_plan_make(region->summary, region->core, &execution, region->machine,
-                            &region->policy);
+  if (region->summary)
+    return pollyufc_plan_make(region->summary, region->core, &execution, machine, &region->policy);
+  if (region->source == POLLYUFC_SOURCE_LIBRARY)
+    return pollyufc_plan_make_for_call(&region->routine, &execution, machine, &region->policy);
+  struct pollyufc_work work = pollyufc_work_from_counts(
+      machine, pollyufc_mark_figure(key->sizes, POLLYUFC_MARK_FLOPS),
+      pollyufc_mark_figure(key->sizes, POLLYUFC_MARK_BYTES), key->threads);
+  return pollyufc_plan_make_for_work(&work, machine, &region->policy);
 }
 
 /* The work of `copies` executions side by side. */
@@ -100,7 +82,7 @@ static void estimate_fill_stage(struct pollyufc_region_estimate *estimate,
 bool pollyufc_curve_evaluate(struct pollyufc_region_estimate *estimate,
                              const struct pollyufc_region_info *region,
                              const struct pollyufc_region_key *key) {
-  struct pollyufc_plan *plan = region->summary ? site_plan(region, key) : mark_plan(region, key);
+  struct pollyufc_plan *plan = region_plan(region, key);
   if (!plan)
     return false;
   estimate->key = *key;

@@ -8,6 +8,7 @@
  *
  * The trace only listens. */
 #include "client/execution.h"
+#include "client/open_calls.h"
 #include "client/process.h"
 #include "client/thread.h"
 #include "pollyufc.h"
@@ -145,6 +146,7 @@ EXPORTED void pollyufc_unwound(void) {
   if (!pollyufc_is_on())
     return;
   uintptr_t stack = POLLYUFC_STACK_POSITION();
+  pollyufc_open_calls_unwind(stack);
   if (pollyufc_call_abandon(stack) || pollyufc_this_thread->depth)
     pollyufc_call(unwind_task, &stack, stack);
 }
@@ -185,5 +187,9 @@ EXPORTED void pollyufc_stop(void) {
   if (pollyufc_is_on())
     pollyufc_call(pollyufc_process_stop, NULL, POLLYUFC_STACK_POSITION());
 }
+
+EXPORTED void pollyufc_wait_begin(uint64_t bytes) { (void)bytes; }
+
+EXPORTED void pollyufc_wait_end(void) {}
 
 EXPORTED const char *pollyufc_version(void) { return POLLYUFC_VERSION; }

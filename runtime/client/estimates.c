@@ -65,7 +65,8 @@ static double estimate_distance(const struct pollyufc_region_estimate *estimate,
     return 0;
   double distance = ratio_distance(a->operations, b->operations);
   /* Marked regions of one length may differ in intensity, which decides their cap. */
-  for (unsigned i = 0; !query->region->summary && i < POLLYUFC_MARK_SIZES; i++)
+  for (unsigned i = 0; query->region->source == POLLYUFC_SOURCE_MARKED && i < POLLYUFC_MARK_SIZES;
+       i++)
     distance = fmax(distance, ratio_distance(pollyufc_mark_figure(a->sizes, i),
                                              pollyufc_mark_figure(b->sizes, i)));
   return alike ? distance : distance + 2;

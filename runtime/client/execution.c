@@ -1,6 +1,7 @@
 #include "client/execution.h"
 
 #include "client/choice.h"
+#include "client/open_calls.h"
 #include "client/state.h"
 #include "client/trace.h"
 #include "support/assert.h"
@@ -218,7 +219,8 @@ static void executions_end_dead(struct pollyufc_thread *thread,
                                 int64_t now_ns) {
   for (unsigned depth = 0; depth < thread->depth; depth++) {
     const struct pollyufc_timed_execution *execution = &thread->executions[depth];
-    if (stack >= execution->stack && (execution->region->summary || execution->region == entered))
+    if (stack >= execution->stack &&
+        (execution->region->source != POLLYUFC_SOURCE_MARKED || execution->region == entered))
       pollyufc_executions_end(depth, false);
   }
   if (thread->depth == POLLYUFC_MAX_NESTING &&
@@ -275,8 +277,26 @@ static uint64_t execution_push(struct pollyufc_thread *thread, struct pollyufc_h
   return execution->serial;
 }
 
+/* Whether the work of a library call is in the figures of a region around it: one that was marked
+ * with figures, or a nest that copies. */
+static bool call_is_covered(const struct pollyufc_thread *thread,
+                            const struct pollyufc_region_info *region, int64_t now_ns) {
+  for (unsigned depth = 0; region->source == POLLYUFC_SOURCE_LIBRARY && depth < thread->depth;
+       depth++) {
+    const struct pollyufc_timed_execution *outer = &thread->executions[depth];
+    if (outer->interval.lease_end_ns > now_ns &&
+        (outer->region->source == POLLYUFC_SOURCE_MARKED
+             ? outer->key.operations > 0
+             : outer->region->summary && region->routine.family == POLLYUFC_FAMILY_STRING))
+      return true;
+  }
+  return false;
+}
+
 uint64_t pollyufc_execution_begin(struct pollyufc_region_info *region,
                                   const struct pollyufc_entry *entry) {
+  if (pollyufc_open_calls_hold(pollyufc_open_calls()->work, entry->stack))
+    return 0;
   struct pollyufc_history *history = history_get(region, entry->phase);
   if (!history)
     return 0;
@@ -288,7 +308,7 @@ uint64_t pollyufc_execution_begin(struct pollyufc_region_info *region,
     return 0;
   int64_t now_ns = pollyufc_clock_now_ns();
   executions_end_dead(thread, region, entry->stack, now_ns);
-  if (thread->depth == POLLYUFC_MAX_NESTING)
+  if (thread->depth == POLLYUFC_MAX_NESTING || call_is_covered(thread, region, now_ns))
     return 0;
   return execution_push(thread, history, entry, is_known_short, now_ns);
 }

@@ -160,6 +160,47 @@ struct pollyufc_region_info *pollyufc_site_register(struct pollyufc_site *site) 
   return pollyufc_site_region(site);
 }
 
+struct call_site {
+  struct pollyufc_site *site;
+  const char *symbol;
+};
+
+static struct pollyufc_region_info *region_make_for_call(const struct call_site *call) {
+  struct pollyufc_site site = *call->site;
+  struct pollyufc_routine routine;
+  if (site.version > POLLYUFC_SITE_VERSION || site.objective > POLLYUFC_OBJECTIVE_PERFORMANCE ||
+      !pollyufc_routine_find(call->symbol, &routine))
+    return &left_alone;
+  const char *size_names[POLLYUFC_CALL_SIZES];
+  for (unsigned i = 0; i < POLLYUFC_CALL_SIZES; i++)
+    size_names[i] = pollyufc_routine_size_name(&routine, i);
+  site.function = call->symbol;
+  site.size_names = size_names;
+  site.size_count = POLLYUFC_CALL_SIZES;
+  site.address_count = POLLYUFC_CALL_ARRAYS;
+  uint64_t hash = site_hash(&site, 1);
+  struct pollyufc_region_info *known = region_find(hash);
+  struct pollyufc_region_info *region = known ? NULL : pollyufc_allocate(sizeof *region);
+  if (!region)
+    return known ? known : &left_alone;
+  region->hash = hash;
+  region->source = POLLYUFC_SOURCE_LIBRARY;
+  region->routine = routine;
+  region->phase_count = 1;
+  region_copy_site(region, &site);
+  return region_publish(region, site.machine);
+}
+
+static void call_site_register(void *data) {
+  const struct call_site *call = data;
+  if (!pollyufc_site_region(call->site))
+    __atomic_store_n(&call->site->state, region_make_for_call(call), __ATOMIC_RELEASE);
+}
+
+void pollyufc_call_site_register(struct pollyufc_site *site, const char *symbol) {
+  pollyufc_slow_path(call_site_register, &(struct call_site){site, symbol});
+}
+
 /* In one pass, without a call to libc. */
 static uint64_t name_hash(const char *name) {
   uint64_t hash = POLLYUFC_HASH_START;
@@ -181,6 +222,7 @@ static void name_register(void *name) {
   if (!region)
     return;
   region->hash = name_hash(name);
+  region->source = POLLYUFC_SOURCE_MARKED;
   region->phase_count = 1;
   region->size_count = POLLYUFC_MARK_SIZES;
   region->function = text_copy(name);
@@ -204,6 +246,8 @@ double pollyufc_region_bound_operations(const struct pollyufc_region_info *regio
                                         const int64_t *sizes) {
   if (region->summary)
     return pollyufc_traffic_bound_operations(region->summary, sizes);
+  if (region->source == POLLYUFC_SOURCE_LIBRARY)
+    return pollyufc_call_bound_operations(&region->routine, sizes);
   return pollyufc_mark_figure(sizes, POLLYUFC_MARK_FLOPS) +
          pollyufc_mark_figure(sizes, POLLYUFC_MARK_BYTES) / sizeof(double);
 }

@@ -5,6 +5,7 @@
 #define POLLYUFC_CLIENT_REGION_H
 
 #include "client/abi.h"
+#include "model/library/estimate.h"
 #include "model/roofline/plan.h"
 
 #include <stdatomic.h>
@@ -14,6 +15,9 @@ enum { POLLYUFC_MARK_FLOPS, POLLYUFC_MARK_BYTES, POLLYUFC_MARK_SIZES };
 
 /* Who wants an estimate. Each has its own, and its own budget, so that tracing changes no cap. */
 enum pollyufc_purpose { POLLYUFC_FOR_CHOICE, POLLYUFC_FOR_TRACE, POLLYUFC_PURPOSES };
+
+/* Where a region's figures come from. */
+enum pollyufc_source { POLLYUFC_SOURCE_MODEL, POLLYUFC_SOURCE_LIBRARY, POLLYUFC_SOURCE_MARKED };
 
 struct pollyufc_region_info {
   uint32_t phase_count;   /* 0 for a region that is left alone. */
@@ -28,8 +32,10 @@ struct pollyufc_region_info {
   char *file;
   char *size_names[POLLYUFC_MAX_SIZES];
   uint32_t phase_lines[POLLYUFC_MAX_PHASES];
-  struct pollyufc_summary *summary; /* NULL for a marked region. */
+  enum pollyufc_source source;
+  struct pollyufc_summary *summary; /* NULL unless the source is the model. */
   struct pollyufc_core_table core;
+  struct pollyufc_routine routine; /* Of a library call. */
 
   const struct pollyufc_machine *machine;
   struct pollyufc_policy policy;
@@ -51,6 +57,9 @@ struct pollyufc_region_info *pollyufc_name_region(const char *name);
 /* Each finds the region or makes it, and may give NULL. */
 struct pollyufc_region_info *pollyufc_site_register(struct pollyufc_site *site);
 struct pollyufc_region_info *pollyufc_name_register(const char *name);
+
+/* The same for the site of a library call. The region is named for `symbol`. */
+void pollyufc_call_site_register(struct pollyufc_site *site, const char *symbol);
 
 /* A marked region's figure; 0 for one that is negative or not a number. */
 double pollyufc_mark_figure(const int64_t *sizes, unsigned which);

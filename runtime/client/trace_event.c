@@ -212,9 +212,12 @@ static void place_print(const struct pollyufc_region_info *region, unsigned phas
 static void sizes_print(const struct pollyufc_aggregate *aggregate) {
   const struct pollyufc_region_info *region = aggregate->region;
   text_print(",\"sizes\":{");
-  for (unsigned i = 0; region->summary && i < region->size_count; i++) {
-    if (i)
-      text_print(",");
+  const char *separator = "";
+  for (unsigned i = 0; i < region->size_count; i++) {
+    if (!region->summary && !region->size_names[i])
+      continue;
+    text_print("%s", separator);
+    separator = ",";
     if (region->size_names[i])
       string_print(region->size_names[i]);
     else
@@ -227,6 +230,10 @@ static void sizes_print(const struct pollyufc_aggregate *aggregate) {
 static void aggregate_print_arguments(const struct pollyufc_aggregate *aggregate) {
   const struct pollyufc_observation *last = &aggregate->last;
   place_print(aggregate->region, aggregate->phase);
+  static const char *const sources[] = {[POLLYUFC_SOURCE_MODEL] = "model",
+                                        [POLLYUFC_SOURCE_LIBRARY] = "library",
+                                        [POLLYUFC_SOURCE_MARKED] = "marked"};
+  text_member_print("source", sources[aggregate->region->source]);
   sizes_print(aggregate);
   figure_member_print("threads", last->threads);
   figure_member_print("flops", round(aggregate->total.predicted.flops));

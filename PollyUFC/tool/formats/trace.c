@@ -81,7 +81,8 @@ static void region_add_figure(json_t *region, const char *key, double figure) {
 
 /* A region may run with several sizes and caps; those under which it spent most time are shown. */
 static void region_add_choice(json_t *region, const json_t *event, double seconds) {
-  static const char *const keys[] = {"sizes", "threads", "bound", "cap_khz", "model_cap_khz"};
+  static const char *const keys[] = {"source", "sizes",   "threads",
+                                     "bound",  "cap_khz", "model_cap_khz"};
   json_t *by_cap = json_object_get(region, "seconds_by_cap_khz");
   g_autofree char *cap = g_strdup_printf("%.0f", pollyufc_event_figure(event, "cap_khz"));
   region_add_figure(by_cap, cap, seconds);

@@ -13,4 +13,7 @@ char *pollyufc_sudo_user_profile(void);
 bool pollyufc_environment_prepare(bool simulate, const char *machine,
                                   struct pollyufc_settings *settings, struct pollyufc_error *error);
 
+/* Adds libPollyUFCPreload.so to LD_PRELOAD. */
+bool pollyufc_environment_preload(struct pollyufc_error *error);
+
 #endif

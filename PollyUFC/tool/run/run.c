@@ -26,6 +26,7 @@ struct options {
   gboolean json;
   gboolean compare;
   gboolean simulate;
+  gboolean preload;
   int pairs; /* UNSET_PAIRS unless they were given. */
   char *machine;
   char *trace;
@@ -184,7 +185,8 @@ static int program_run(const char *const *argv, const struct options *options) {
 /* Passes the options on through the environment, and refuses what the program would refuse. */
 static bool environment_prepare(struct options *options, struct pollyufc_error *error) {
   static struct pollyufc_settings settings;
-  if (!pollyufc_environment_prepare(options->simulate, options->machine, &settings, error))
+  if (!pollyufc_environment_prepare(options->simulate, options->machine, &settings, error) ||
+      (options->preload && !pollyufc_environment_preload(error)))
     return false;
   g_autofree char *pattern = options->trace ? options->trace : g_strdup(settings.trace);
   char path[PATH_MAX];
@@ -239,6 +241,8 @@ int pollyufc_run_main(int argc, char **argv) {
       {"pairs", 'n', 0, G_OPTION_ARG_INT, &options.pairs, "Pairs of runs to compare (10)", "N"},
       {"machine", 0, 0, G_OPTION_ARG_FILENAME, &options.machine, "The profile to use", "NAME|FILE"},
       {"simulate", 0, 0, G_OPTION_ARG_NONE, &options.simulate, "Use the simulated device", NULL},
+      {"preload", 0, 0, G_OPTION_ARG_NONE, &options.preload,
+       "Cap the library calls of a program that was not rebuilt", NULL},
       {"trace", 0, 0, G_OPTION_ARG_FILENAME, &options.trace, "Save the trace of all processes",
        "FILE"},
       {"output", 'o', 0, G_OPTION_ARG_FILENAME, &options.output,

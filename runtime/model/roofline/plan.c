@@ -108,6 +108,30 @@ struct pollyufc_plan *pollyufc_plan_make(const struct pollyufc_summary *summary,
   return plan;
 }
 
+struct pollyufc_plan *pollyufc_plan_make_for_work(const struct pollyufc_work *work,
+                                                  const struct pollyufc_machine *machine,
+                                                  const struct pollyufc_policy *policy) {
+  struct pollyufc_plan *plan = pollyufc_allocate(sizeof *plan + sizeof *plan->statements);
+  if (!plan)
+    return NULL;
+  plan->statements[0] = *work;
+  plan->stage_count = 1;
+  plan->stages[0] =
+      stage_make(machine, policy, &(struct pollyufc_span){.phase_count = 1}, plan->statements, 1);
+  plan->seconds = plan->phase_seconds[0] = plan->stages[0].uncapped.seconds;
+  plan->phase_visits[0] = 1;
+  return plan;
+}
+
+struct pollyufc_plan *pollyufc_plan_make_for_call(const struct pollyufc_routine *routine,
+                                                  const struct pollyufc_execution *execution,
+                                                  const struct pollyufc_machine *machine,
+                                                  const struct pollyufc_policy *policy) {
+  struct pollyufc_hierarchy caches = pollyufc_machine_usable_caches(machine);
+  struct pollyufc_work work = pollyufc_call_estimate(routine, execution, &caches);
+  return pollyufc_plan_make_for_work(&work, machine, policy);
+}
+
 struct pollyufc_prediction pollyufc_plan_price(const struct pollyufc_summary *summary,
                                                const double *cycles,
                                                const struct pollyufc_execution *execution,

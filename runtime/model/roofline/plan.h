@@ -4,6 +4,7 @@
 #define POLLYUFC_MODEL_ROOFLINE_PLAN_H
 
 #include "model/core/table.h"
+#include "model/library/estimate.h"
 #include "model/roofline/roofline.h"
 #include "model/traffic/traffic.h"
 
@@ -55,7 +56,16 @@ struct pollyufc_plan *pollyufc_plan_make(const struct pollyufc_summary *summary,
                                          const struct pollyufc_machine *machine,
                                          const struct pollyufc_policy *policy);
 
-/* The same plan's uncapped figures while there is no machine code, given the cycles of an instance
+/* Plans of one phase and one statement, likewise. */
+struct pollyufc_plan *pollyufc_plan_make_for_work(const struct pollyufc_work *work,
+                                                  const struct pollyufc_machine *machine,
+                                                  const struct pollyufc_policy *policy);
+struct pollyufc_plan *pollyufc_plan_make_for_call(const struct pollyufc_routine *routine,
+                                                  const struct pollyufc_execution *execution,
+                                                  const struct pollyufc_machine *machine,
+                                                  const struct pollyufc_policy *policy);
+
+/* A summary's uncapped figures while there is no machine code, given the cycles of an instance
  * of each statement. The time is infinite without memory. */
 struct pollyufc_prediction pollyufc_plan_price(const struct pollyufc_summary *summary,
                                                const double *cycles,
