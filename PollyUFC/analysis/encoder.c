@@ -38,26 +38,41 @@ static void put_array(FILE *out, const struct pollyufc_array *array) {
   for (unsigned i = 0; i < array->rank; i++) {
     const struct pollyufc_stride *stride = &array->strides[i];
     put_signed(out, max64(-POLLYUFC_MAX_CONSTANT, min64(stride->bytes, POLLYUFC_MAX_CONSTANT)));
-    put(out, stride->factor_count);
-    for (unsigned k = 0; k < stride->factor_count; k++)
+    put(out, stride->is_row_pointer ? POLLYUFC_ROW_POINTER : stride->factor_count);
+    for (unsigned k = 0; !stride->is_row_pointer && k < stride->factor_count; k++)
       put(out, stride->factors[k]);
   }
 }
 
+static void put_statement(FILE *out, const struct pollyufc_statement *statement) {
+  const struct pollyufc_condition *condition = &statement->condition;
+  bool is_conditional = condition->share || condition->halvings;
+  put(out, statement->flops);
+  put(out, statement->phase);
+  put(out, (statement->starts_phase ? POLLYUFC_STATEMENT_STARTS_PHASE : 0) |
+               (is_conditional ? POLLYUFC_STATEMENT_CONDITIONAL : 0));
+  if (!is_conditional)
+    return;
+  put(out, min64(condition->depth, POLLYUFC_MAX_LOOPS));
+  put(out, condition->share);
+  put(out, condition->is_else);
+  put(out, min64(condition->halvings, POLLYUFC_MAX_HALVINGS));
+}
+
 void pollyufc_encode_header(FILE *out, const struct pollyufc_nest *nest, bool is_coarse) {
   put(out, POLLYUFC_SUMMARY_VERSION);
-  put(out, is_coarse ? POLLYUFC_SUMMARY_COARSE : 0);
+  put(out,
+      (is_coarse ? POLLYUFC_SUMMARY_COARSE : 0) | (nest->mean_sizes ? POLLYUFC_SUMMARY_MEANS : 0));
+  if (nest->mean_sizes)
+    put(out, nest->mean_sizes);
   put(out, nest->size_count);
   put(out, nest->array_count);
   put(out, nest->statement_count);
   put(out, nest->phase_count);
   for (unsigned i = 0; i < nest->array_count; i++)
     put_array(out, &nest->arrays[i]);
-  for (unsigned i = 0; i < nest->statement_count; i++) {
-    put(out, nest->statements[i].flops);
-    put(out, nest->statements[i].phase);
-    put(out, nest->statements[i].starts_phase);
-  }
+  for (unsigned i = 0; i < nest->statement_count; i++)
+    put_statement(out, &nest->statements[i]);
 }
 
 /* Fills a row for each loop, and returns their number. */
@@ -99,6 +114,18 @@ static void read_subscripts(struct pollyufc_matrix *matrix, const struct pollyuf
     }
 }
 
+static void put_access(FILE *out, const struct pollyufc_access *access) {
+  put(out, access->array);
+  put(out, max64(1, min64(access->bytes, POLLYUFC_MAX_ACCESS_BYTES)));
+  put(out, (access->is_write ? POLLYUFC_ACCESS_WRITE : 0) |
+               (access->is_streaming ? POLLYUFC_ACCESS_STREAMING : 0) |
+               (access->index_loops ? POLLYUFC_ACCESS_INDIRECT : 0));
+  if (!access->index_loops)
+    return;
+  put(out, access->index_loops);
+  put(out, access->locality);
+}
+
 static void put_piece(FILE *out, const struct pollyufc_matrix *matrix,
                       const struct pollyufc_piece *piece, unsigned depth,
                       const struct pollyufc_row *rows) {
@@ -128,10 +155,7 @@ static void put_piece(FILE *out, const struct pollyufc_matrix *matrix,
   }
   put(out, piece->access_count);
   for (unsigned i = 0; i < piece->access_count; i++) {
-    const struct pollyufc_access *access = piece->accesses[i].access;
-    put(out, access->array);
-    put(out, max64(1, min64(access->bytes, POLLYUFC_MAX_ACCESS_BYTES)));
-    put(out, access->is_write);
+    put_access(out, piece->accesses[i].access);
     for (unsigned k = 0; k < rank_of(matrix, &piece->accesses[i]); k++)
       put_row(out, matrix, rows++);
   }

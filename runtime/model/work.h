@@ -14,7 +14,8 @@ struct pollyufc_level_traffic {
   double capacity;
   double conflict;
   double writebacks;
-  double strided_misses; /* Those of the misses that no next-line prefetcher can foresee. */
+  double strided_misses;  /* Those of the misses that no next-line prefetcher can foresee. */
+  double indirect_misses; /* Others of them, whose addresses come from data and follow no line. */
 };
 
 struct pollyufc_work {

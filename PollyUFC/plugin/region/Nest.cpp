@@ -34,10 +34,11 @@ const pollyufc_nest &Nest::view() const {
   for (const Statement &S : Statements) {
     std::vector<pollyufc_access> &Accesses = Cached.Accesses.emplace_back();
     for (const Access &A : S.Accesses)
-      Accesses.push_back({A.Array, A.Bytes, A.IsWrite, A.Subscripts.get(), A.IsWide, A.Path});
+      Accesses.push_back({A.Array, A.Bytes, A.IsWrite, A.Subscripts.get(), A.IsWide, A.IsStreaming,
+                          /*index_loops=*/0, /*locality=*/0, A.Path});
     Cached.Statements.push_back({S.Id.get(), S.Flops, S.Phase, S.StartsPhase,
-                                 unsigned(Accesses.size()), Accesses.data(), S.Domain.get(),
-                                 S.Operations, S.Branches, S.MayReassociate});
+                                 unsigned(Accesses.size()), Accesses.data(), pollyufc_condition{},
+                                 S.Domain.get(), S.Operations, S.Branches, S.MayReassociate});
   }
   pollyufc_nest &Whole = Cached.Whole;
   Whole.schedule = Schedule.get();

@@ -27,6 +27,7 @@ public:
     isl::map Subscripts;
     bool IsWide = false;
     pollyufc_operations Path{};
+    bool IsStreaming = false;
   };
 
   struct Statement {

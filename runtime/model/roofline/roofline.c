@@ -67,6 +67,7 @@ static void traffic_add(struct pollyufc_level_traffic *sum,
   sum->conflict += traffic->conflict;
   sum->writebacks += traffic->writebacks;
   sum->strided_misses += traffic->strided_misses;
+  sum->indirect_misses += traffic->indirect_misses;
 }
 
 struct pollyufc_work pollyufc_work_sum(const struct pollyufc_work *works, unsigned count) {

@@ -1,5 +1,6 @@
 /* The cheap upper bound on a region's operations. */
 #include "model/traffic/decoded.h"
+#include "model/traffic/sampled.h"
 #include "model/traffic/traffic.h"
 
 static const double unbounded = 0x1p62;
@@ -39,8 +40,7 @@ static double bound_instances(const struct piece *piece, const int64_t *sizes) {
   return volume;
 }
 
-double pollyufc_traffic_bound_operations(const struct pollyufc_summary *summary,
-                                         const int64_t *sizes) {
+static double bound_pieces(const struct pollyufc_summary *summary, const int64_t *sizes) {
   double operations = 0;
   for (const struct piece *piece = summary->pieces; piece; piece = piece->next) {
     double each = piece->access_count;
@@ -50,4 +50,16 @@ double pollyufc_traffic_bound_operations(const struct pollyufc_summary *summary,
       operations += each * bound_instances(piece, sizes);
   }
   return operations;
+}
+
+double pollyufc_traffic_bound_operations(const struct pollyufc_summary *summary,
+                                         const int64_t *sizes) {
+  if (!summary->mean_sizes)
+    return bound_pieces(summary, sizes);
+  int64_t whole[POLLYUFC_MAX_SIZES];
+  for (unsigned i = 0; i < summary->size_count; i++)
+    whole[i] = summary->mean_sizes >> i & 1
+                   ? (sizes[i] / POLLYUFC_MEAN_SCALE) + (sizes[i] % POLLYUFC_MEAN_SCALE > 0)
+                   : sizes[i];
+  return bound_pieces(summary, whole);
 }

@@ -38,7 +38,9 @@ struct member {
 struct access {
   struct affine *subscripts;
   unsigned array, bytes;
-  bool is_write;
+  bool is_write, is_streaming;
+  uint32_t index_loops;
+  unsigned locality;
 };
 
 struct sum {
@@ -67,6 +69,7 @@ struct stride {
   int64_t bytes;
   unsigned factor_count;
   uint8_t factors[POLLYUFC_MAX_FACTORS];
+  bool is_row_pointer;
 };
 
 struct array {
@@ -74,14 +77,21 @@ struct array {
   struct stride *strides;
 };
 
+struct condition {
+  unsigned depth, share, halvings;
+  bool is_else;
+};
+
 struct statement {
   unsigned flops, phase;
   bool starts_phase;
+  struct condition condition;
 };
 
 struct pollyufc_summary {
   struct pollyufc_arena arena;
   bool is_coarse;
+  uint32_t mean_sizes;
   unsigned size_count, array_count, statement_count, phase_count, piece_count, access_count;
   struct array *arrays;
   struct statement *statements;

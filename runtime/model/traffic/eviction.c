@@ -37,10 +37,6 @@ struct load {
   double mean, variance;
 };
 
-static int64_t instances_used(const struct pollyufc_cache *cache, int64_t team) {
-  return team <= cache->cores ? 1 : ceil_div(team, cache->cores);
-}
-
 /* The threads of the pair's parallel loop that use one instance. */
 static double sharers(const struct cache_view *view) {
   int64_t team = team_size(view->nest, view->parallel);
@@ -50,10 +46,11 @@ static double sharers(const struct cache_view *view) {
 /* The share of a reference's lines that reach one instance. Where the window holds a whole parallel
  * loop, other instances take theirs. */
 static double instance_share(const struct cache_view *view, const struct reference *owner) {
+  double share = view->kept_share * owner->presence;
   if (!owner->is_divided || view->parallel)
-    return view->kept_share;
+    return share;
   int64_t team = team_size(view->nest, view->nest->parts[owner->part].parallel);
-  return view->kept_share / (double)instances_used(view->cache, team);
+  return share / (double)instances_used(view->cache, team);
 }
 
 /* Inside a parallel loop, each neighbour touches as many divided lines as the pair's thread does,
@@ -67,7 +64,8 @@ static void count_lines(struct cache_view *view) {
     for (unsigned i = 0; i < footprint->count; i++) {
       double lines = box_lines(footprint, &footprint->boxes[i]);
       view->lines += lines * instance_share(view, footprint->boxes[i].owner);
-      divided += footprint->boxes[i].owner->is_divided ? lines : 0;
+      divided +=
+          footprint->boxes[i].owner->is_divided ? lines * footprint->boxes[i].owner->presence : 0;
     }
     double left = fmax(view->nest->array_lines[array] - footprint->lines, 0);
     view->neighbour_lines += view->kept_share * fmin(neighbours * divided, left);

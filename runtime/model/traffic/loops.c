@@ -152,4 +152,6 @@ void pollyufc_part_find_streams(struct sized_nest *nest, unsigned index) {
            pollyufc_sample_descend(nest, &selection, (struct lattice_point){0, 1}, sample.depth + 1,
                                    &sample) &&
            part->is_present);
+  for (unsigned i = part->references.first; i < part->references.end; i++)
+    nest->references[i].strided_share *= 1 - nest->references[i].indirect_share;
 }

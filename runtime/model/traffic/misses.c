@@ -218,7 +218,7 @@ static void credit(const struct sized_nest *nest, const struct stratum *stratum,
   for (unsigned i = parts.first; i < parts.end; i++) {
     struct pollyufc_level_traffic *traffic =
         &statements[nest->parts[i].piece->statement].caches[level];
-    double pairs = stratum->pairs_by_part[i - parts.first] / stratum->pairs.points;
+    double pairs = nest->weight * stratum->pairs_by_part[i - parts.first] / stratum->pairs.points;
     double misses = pairs * outcome_misses(&outcome);
     if (stratum->counts_writebacks)
       traffic->writebacks += misses * writeback_share;
@@ -228,6 +228,8 @@ static void credit(const struct sized_nest *nest, const struct stratum *stratum,
     traffic->capacity += pairs * outcome.capacity;
     traffic->conflict += pairs * outcome.conflict;
     traffic->strided_misses += misses * stratum->strided_pairs / stratum->pairs.sum;
+    traffic->indirect_misses += misses * stratum->indirect_pairs / stratum->pairs.sum;
+    nest->parts[i].misses[level] += misses / nest->weight;
   }
 }
 

@@ -5,6 +5,7 @@
 #include "model/traffic/execution.h"
 #include "model/traffic/hierarchy.h"
 #include "model/traffic/polytope.h"
+#include "model/traffic/share.h"
 
 enum { MAX_AXES = 5 };
 
@@ -32,6 +33,9 @@ struct reference {
   struct terms placed_address;        /* The address, over the same slots. */
   int64_t origin[MAX_AXES];
   double strided_share; /* Of its misses, those that no next-line prefetcher foresees. */
+  double presence; /* Of the lines that its address covers, the share that it really touches. */
+  const struct access *indirect; /* Its first access, if that is an indirect one. */
+  double indirect_share;         /* Of its misses, those that the index takes to a far line. */
 };
 
 /* Parts and references are numbered in the order of the schedule tree, so a subtree is a slice. */
@@ -52,13 +56,16 @@ struct loop {
 struct part {
   const struct piece *piece;
   struct pollyufc_range *whole;
-  double instances;
+  double instances;   /* Whether or not their condition holds. */
+  struct share share; /* Of those for which it does. */
   struct loop **loops;
   int64_t *offsets; /* Of the members. */
   struct loop *parallel;
   struct slice references;
   uint64_t arrays, written_arrays;
   double unplaced_lines; /* Moved by accesses whose addresses are too large to compute with. */
+  double streamed_lines; /* Written past the caches. */
+  double misses[POLLYUFC_MAX_LEVELS]; /* Once they are counted. */
 
   /* The instances within the iterations of outer loops that were last sampled. */
   struct pollyufc_range *sampled;
@@ -70,7 +77,9 @@ struct sized_nest {
   const struct pollyufc_summary *summary;
   const struct pollyufc_execution *execution;
   const struct pollyufc_hierarchy *hierarchy;
+  double weight; /* Of this nest's work in the whole, which is a mean over several sizes. */
   int64_t line_bytes;
+  double (*strides)[POLLYUFC_MAX_SUBSCRIPTS]; /* In bytes, for each array. */
   unsigned part_count, reference_count, depth;
   struct part *parts;
   struct reference *references;
@@ -83,6 +92,9 @@ struct sized_nest {
 
 /* Fails without memory. The caller releases the arena either way. */
 bool pollyufc_sized_nest_build(struct sized_nest *nest);
+
+/* Fills what follows from the references' addresses, once the indirect ones have theirs. */
+void pollyufc_sized_nest_finish(struct sized_nest *nest);
 
 /* The values of a loop's counter within some of a part's instances. */
 static inline struct pollyufc_range
@@ -116,6 +128,23 @@ static inline int64_t trip_count(const struct loop *loop, struct pollyufc_range 
   return range.low > range.high ? 0 : floor_div(range.high - range.low, loop->step) + 1;
 }
 
+/* The values that a loop's counter takes in a part, over all its runs. */
+static inline double part_trips(const struct part *part, unsigned depth) {
+  return (double)trip_count(part->loops[depth], counter_range(part, part->whole, depth));
+}
+
+/* The bytes that a step of a loop moves a reference by, at the least; 0 if it stays. */
+static inline int64_t reference_step(const struct reference *reference,
+                                     const struct member *member) {
+  int64_t step = 0;
+  for (unsigned i = 0; i < reference->address.count; i++) {
+    struct term term = reference->address.items[i];
+    if (member->moved >> term.index & 1 && (step == 0 || abs64(term.coefficient) < step))
+      step = abs64(term.coefficient);
+  }
+  return step;
+}
+
 /* The number of loops around both parts, which is at least `known`. */
 static inline unsigned common_depth(const struct part *a, const struct part *b, unsigned known) {
   unsigned limit = min64(a->piece->depth, b->piece->depth);
@@ -141,6 +170,11 @@ static inline unsigned heaviest_part(const struct sized_nest *nest, struct slice
 static inline struct slice references_of(const struct sized_nest *nest, struct slice parts) {
   return (struct slice){nest->parts[parts.first].references.first,
                         nest->parts[parts.end - 1].references.end};
+}
+
+/* The instances of a cache that a team fills, one after the other. */
+static inline int64_t instances_used(const struct pollyufc_cache *cache, int64_t team) {
+  return team <= cache->cores ? 1 : ceil_div(team, cache->cores);
 }
 
 /* The threads that get iterations of a parallel loop, which may be NULL. */

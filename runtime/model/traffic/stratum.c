@@ -155,8 +155,10 @@ static void count_pairs(const struct visit *visit) {
   for (unsigned i = 0; i < visit->carried->count; i++) {
     const struct box *box = &visit->carried->boxes[i];
     double pairs = visit->sample.weight * box_lines(visit->carried, box);
-    stratum->pairs_by_part[box->owner->part - stratum->selection.later.first] += pairs;
+    stratum->pairs_by_part[box->owner->part - stratum->selection.later.first] +=
+        pairs * box->owner->presence;
     stratum->strided_pairs += pairs * box->owner->strided_share;
+    stratum->indirect_pairs += pairs * box->owner->indirect_share;
   }
 }
 

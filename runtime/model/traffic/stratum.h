@@ -42,7 +42,7 @@ struct stratum {
   bool is_near, is_far; /* Pairs were seen that span one iteration, and more. */
   struct lattice_sums pairs;
   double *pairs_by_part; /* For the parts of the second accesses. */
-  double strided_pairs;
+  double strided_pairs, indirect_pairs;
   struct lattice_sums probes; /* Its sum is that of the pairs at which a probe succeeded. */
   struct level_sums levels[POLLYUFC_MAX_LEVELS];
   struct stratum *next;

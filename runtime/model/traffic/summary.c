@@ -161,6 +161,16 @@ static void read_members(struct reader *reader, struct piece *piece, unsigned de
   }
 }
 
+static void read_access_flags(struct reader *reader, struct access *access) {
+  unsigned flags = read_number(reader, 2 * POLLYUFC_ACCESS_INDIRECT - 1);
+  access->is_write = flags & POLLYUFC_ACCESS_WRITE;
+  access->is_streaming = flags & POLLYUFC_ACCESS_STREAMING;
+  if (!(flags & POLLYUFC_ACCESS_INDIRECT))
+    return;
+  access->index_loops = read_number(reader, UINT32_MAX);
+  access->locality = read_number(reader, reader->summary->size_count);
+}
+
 static void read_accesses(struct reader *reader, struct piece *piece) {
   piece->access_count = read_number(reader, POLLYUFC_MAX_ACCESSES);
   piece->accesses = take(reader, &piece->access_count, sizeof *piece->accesses);
@@ -169,7 +179,7 @@ static void read_accesses(struct reader *reader, struct piece *piece) {
     struct access *access = &piece->accesses[i];
     access->array = read_index(reader, reader->summary->array_count);
     access->bytes = read_number(reader, POLLYUFC_MAX_ACCESS_BYTES);
-    access->is_write = read_number(reader, 1);
+    read_access_flags(reader, access);
     if (access->bytes == 0) {
       refuse(reader, "an access has no bytes");
       return;
@@ -251,16 +261,35 @@ static void read_array(struct reader *reader, struct array *array) {
   for (unsigned i = 0; i < array->rank; i++) {
     struct stride *stride = &array->strides[i];
     stride->bytes = read_signed(reader, POLLYUFC_MAX_CONSTANT);
-    stride->factor_count = read_number(reader, POLLYUFC_MAX_FACTORS);
+    unsigned count = read_number(reader, POLLYUFC_ROW_POINTER);
+    stride->is_row_pointer = count == POLLYUFC_ROW_POINTER;
+    stride->factor_count = stride->is_row_pointer ? 0 : count;
     for (unsigned k = 0; k < stride->factor_count; k++)
       stride->factors[k] = read_index(reader, reader->summary->size_count);
   }
 }
 
+static void read_statement(struct reader *reader, struct statement *statement) {
+  statement->flops = read_number(reader, UINT_MAX);
+  statement->phase = read_index(reader, reader->summary->phase_count);
+  unsigned flags = read_number(reader, 2 * POLLYUFC_STATEMENT_CONDITIONAL - 1);
+  statement->starts_phase = flags & POLLYUFC_STATEMENT_STARTS_PHASE;
+  if (!(flags & POLLYUFC_STATEMENT_CONDITIONAL))
+    return;
+  statement->condition.depth = read_number(reader, POLLYUFC_MAX_LOOPS);
+  statement->condition.share = read_number(reader, reader->summary->size_count);
+  statement->condition.is_else = read_number(reader, 1);
+  statement->condition.halvings = read_number(reader, POLLYUFC_MAX_HALVINGS);
+}
+
 static void read_body(struct reader *reader) {
   struct pollyufc_summary *summary = reader->summary;
-  summary->is_coarse = read_number(reader, POLLYUFC_SUMMARY_COARSE);
+  unsigned flags = read_number(reader, 2 * POLLYUFC_SUMMARY_MEANS - 1);
+  summary->is_coarse = flags & POLLYUFC_SUMMARY_COARSE;
+  summary->mean_sizes = flags & POLLYUFC_SUMMARY_MEANS ? read_number(reader, UINT32_MAX) : 0;
   summary->size_count = read_number(reader, POLLYUFC_MAX_SIZES);
+  if ((uint64_t)summary->mean_sizes >> summary->size_count)
+    summary->mean_sizes = refuse(reader, "it refers to a missing part");
   summary->array_count = read_number(reader, POLLYUFC_MAX_ARRAYS);
   summary->statement_count = read_number(reader, POLLYUFC_MAX_STATEMENTS);
   summary->phase_count = read_number(reader, POLLYUFC_MAX_PHASES);
@@ -268,11 +297,8 @@ static void read_body(struct reader *reader) {
   for (unsigned i = 0; i < summary->array_count; i++)
     read_array(reader, &summary->arrays[i]);
   summary->statements = take(reader, &summary->statement_count, sizeof *summary->statements);
-  for (unsigned i = 0; i < summary->statement_count; i++) {
-    summary->statements[i].flops = read_number(reader, UINT_MAX);
-    summary->statements[i].phase = read_index(reader, summary->phase_count);
-    summary->statements[i].starts_phase = read_number(reader, 1);
-  }
+  for (unsigned i = 0; i < summary->statement_count; i++)
+    read_statement(reader, &summary->statements[i]);
   read_pieces(reader);
   if (reader->next != reader->end)
     refuse(reader, "bytes follow its end");
@@ -287,8 +313,8 @@ struct pollyufc_summary *pollyufc_summary_read(const uint8_t *bytes, size_t byte
   }
   struct reader reader = {.next = bytes, .end = bytes + byte_count};
   uint64_t version = read_number(&reader, UINT64_MAX);
-  if (!reader.fault && version != POLLYUFC_SUMMARY_VERSION) {
-    pollyufc_fail(error, "the region's summary has version %" PRIu64 "; this release reads %d",
+  if (!reader.fault && (version == 0 || version > POLLYUFC_SUMMARY_VERSION)) {
+    pollyufc_fail(error, "the region's summary has version %" PRIu64 "; this release reads 1 to %d",
                   version, POLLYUFC_SUMMARY_VERSION);
     return NULL;
   }

@@ -32,7 +32,7 @@ static void add_access(struct example *example, const char *text) {
   struct pollyufc_array *array = &example->arrays[index];
   array->rank = isl_map_dim(map, isl_dim_out);
   for (unsigned i = 0; i < array->rank; i++)
-    array->strides[i] = (struct pollyufc_stride){8, array->rank - 1 - i, {2, 2, 2}};
+    array->strides[i] = (struct pollyufc_stride){8, array->rank - 1 - i, {2, 2, 2}, false};
   example->accesses[statement][example->statements[statement].access_count++] =
       (struct pollyufc_access){.array = index, .bytes = 8, .is_write = is_write, .subscripts = map};
 }
@@ -110,6 +110,7 @@ static void add_traffic(struct pollyufc_level_traffic *sum,
   sum->conflict += part->conflict;
   sum->writebacks += part->writebacks;
   sum->strided_misses += part->strided_misses;
+  sum->indirect_misses += part->indirect_misses;
 }
 
 struct pollyufc_work example_estimate(const struct pollyufc_summary *summary,

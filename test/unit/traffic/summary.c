@@ -57,7 +57,7 @@ static void a_newer_version_is_refused_by_name(void **state) {
   (void)state;
   struct pollyufc_error error;
   assert_null(pollyufc_summary_read((const uint8_t[]){7, 0}, 2, &error));
-  assert_non_null(strstr(error.message, "version 7; this release reads 1"));
+  assert_non_null(strstr(error.message, "version 7; this release reads 1 to 2"));
 }
 
 static void a_cut_summary_is_refused(void **state) {
