@@ -31,15 +31,26 @@ static void history_note_values(struct pollyufc_history *history, const int64_t 
   history->has_values = true;
 }
 
-/* An array is warm if the last entry had the same sizes and the same address for it, and the
- * thread's other regions have not flushed the caches since. */
+/* The DRAM traffic since the phase last ran. Code without an estimate is taken to stream. */
+static double history_passed_bytes(const struct pollyufc_thread *thread,
+                                   const struct pollyufc_history *history, int64_t now_ns) {
+  const struct pollyufc_machine *machine = history->region->machine;
+  int64_t unmodelled_ns = now_ns - thread->modelled_ns - history->unmodelled_ns -
+                          history->skipped * history->typical_ns;
+  return thread->traffic_bytes - history->traffic_bytes +
+         (double)larger(unmodelled_ns, 0) * 1e-9 *
+             pollyufc_roof_bytes_per_second(machine, history->threads, machine->uncore_max_khz);
+}
+
+/* An array is warm if the last entry had the same sizes and the same address for it, and what has
+ * run since has not flushed the caches. */
 static uint64_t history_warm_arrays(const struct pollyufc_thread *thread,
-                                    const struct pollyufc_history *history, const int64_t *values) {
+                                    const struct pollyufc_history *history, const int64_t *values,
+                                    int64_t now_ns) {
   const struct pollyufc_region_info *region = history->region;
   const struct pollyufc_hierarchy *caches = &region->machine->hierarchy;
   if (!history->has_values || !sizes_equal(region, values, history->values) ||
-      thread->traffic_bytes - history->traffic_bytes >
-          caches->levels[caches->level_count - 1].bytes)
+      history_passed_bytes(thread, history, now_ns) > caches->levels[caches->level_count - 1].bytes)
     return 0;
   uint64_t warm = 0;
   for (unsigned array = 0; array < region->address_count; array++) {
@@ -60,11 +71,12 @@ static unsigned region_copies(const struct pollyufc_region_info *region, unsigne
 }
 
 static void key_fill(struct pollyufc_region_key *key, const struct pollyufc_thread *thread,
-                     const struct pollyufc_history *history, const struct pollyufc_entry *entry) {
+                     const struct pollyufc_history *history, const struct pollyufc_entry *entry,
+                     int64_t now_ns) {
   key->operations = pollyufc_region_bound_operations(history->region, entry->values);
   key->threads = entry->threads ? entry->threads : 1;
   key->copies = region_copies(history->region, key->threads);
-  key->warm_arrays = history_warm_arrays(thread, history, entry->values);
+  key->warm_arrays = history_warm_arrays(thread, history, entry->values, now_ns);
   memcpy(key->sizes, entry->values, history->region->size_count * sizeof *key->sizes);
 }
 
@@ -177,9 +189,11 @@ static void interval_stop(struct pollyufc_thread *thread,
   if (execution->weight > 1)
     interval->seconds = fmin(interval->seconds,
                              (now_ns - execution->history->sampled_ns) * 1e-9 / execution->weight);
-  if (execution->match.estimate)
-    thread->traffic_bytes +=
-        pollyufc_interval_figures(execution, &execution->match).dram_bytes * execution->weight;
+  if (!execution->match.estimate)
+    return;
+  thread->traffic_bytes +=
+      pollyufc_interval_figures(execution, &execution->match).dram_bytes * execution->weight;
+  thread->modelled_ns += (int64_t)(interval->seconds * 1e9 * execution->weight);
 }
 
 static void execution_learn(struct pollyufc_thread *thread,
@@ -205,6 +219,7 @@ void pollyufc_executions_end(unsigned depth, bool is_whole) {
     if (is_whole && top == depth)
       execution_learn(thread, execution);
     execution->history->traffic_bytes = thread->traffic_bytes;
+    execution->history->unmodelled_ns = now_ns - thread->modelled_ns;
     if (execution->is_sample)
       execution->history->sampled_ns = now_ns;
     pollyufc_match_release(&execution->match);
@@ -265,7 +280,7 @@ static uint64_t execution_push(struct pollyufc_thread *thread, struct pollyufc_h
   execution->serial = ++thread->serial;
   execution->match = (struct pollyufc_match){0};
   memset(execution->visits, 0, history->region->phase_count * sizeof *execution->visits);
-  key_fill(&execution->key, thread, history, entry);
+  key_fill(&execution->key, thread, history, entry, now_ns);
   history_note_entry(history, entry);
   execution->is_sample = is_known_short || history_admit(history, &execution->key);
   execution->weight = 1 + (execution->is_sample ? atomic_exchange(&history->skipped, 0) : 0);

@@ -23,12 +23,13 @@ struct pollyufc_history {
   bool is_counted; /* In the region's threads. */
   int64_t *values; /* Of the last entry that was looked at. */
   bool has_values;
-  bool is_primed;       /* They are those of the entry before the next timed one. */
-  double traffic_bytes; /* The thread's, when this phase last ran. */
-  int64_t *timed_sizes; /* Of the last timed entry. */
-  int64_t recent_ns[2]; /* The last two times with these sizes; -1 where there is none. */
-  int64_t typical_ns;   /* Of the entries with short sizes. */
-  int64_t sampled_ns;   /* When the last of those that was timed ended. */
+  bool is_primed;        /* They are those of the entry before the next timed one. */
+  double traffic_bytes;  /* The thread's, when this phase last ran. */
+  int64_t unmodelled_ns; /* The clock less the thread's modelled time, at the same moment. */
+  int64_t *timed_sizes;  /* Of the last timed entry. */
+  int64_t recent_ns[2];  /* The last two times with these sizes; -1 where there is none. */
+  int64_t typical_ns;    /* Of the entries with short sizes. */
+  int64_t sampled_ns;    /* When the last of those that was timed ended. */
   struct pollyufc_match match;
   struct pollyufc_aggregate aggregate;
 };
@@ -79,6 +80,7 @@ struct pollyufc_thread {
   uint64_t serial;
   uint32_t random;
   double traffic_bytes; /* That its regions have moved from and to DRAM. */
+  int64_t modelled_ns;  /* The time of those regions. */
   struct pollyufc_duty_cycle duty_cycle;
   struct pollyufc_aggregates aggregates;
   struct pollyufc_timed_execution executions[]; /* The innermost last. */

@@ -42,7 +42,7 @@ int main(void) {
   printf("triad %ld\n", khz);
 
   double end = seconds_now() + PATIENCE_SECONDS;
-  for (int i = 0; i < 2 || (khz > 2000000 && seconds_now() < end); i++, khz = limit_lowest(khz))
+  for (int i = 0; i < 6 || (khz > 2000000 && seconds_now() < end); i++, khz = limit_lowest(khz))
     gemm((void *)a, (void *)b, (void *)c);
   printf("gemm %ld\n", khz);
   return 0;

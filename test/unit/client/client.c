@@ -190,6 +190,19 @@ static void the_same_data_is_warm(void **state) {
   assert_int_equal(fake.evaluations, evaluations); /* The cold answer, not one for array 1 warm. */
 }
 
+static void unmodelled_code_cools_the_data(void **state) {
+  (void)state;
+  struct pollyufc_site site = site_make(__func__, "c");
+  site_run_on(&site, (int64_t[]){0, LONG, 64, 128}, 50 * MS);
+  unsigned evaluations = fake.evaluations;
+  fake.now_ns += 100 * MS;
+  site_run_on(&site, (int64_t[]){0, LONG, 64, 128}, 50 * MS);
+  assert_int_equal(fake.evaluations, evaluations); /* The cold answer again. */
+  fake.now_ns += 20 * US;
+  site_run_on(&site, (int64_t[]){0, LONG, 64, 128}, 50 * MS);
+  assert_int_equal(fake.warm_arrays, 3);
+}
+
 static void a_skipped_entry_counts_for_warmth(void **state) {
   (void)state;
   struct pollyufc_site site = site_make(__func__, "c");
@@ -423,6 +436,7 @@ int main(void) {
       TEST(short_regions_share_the_highest_cap),
       TEST(one_slow_execution_does_not_make_a_region_long),
       TEST(the_same_data_is_warm),
+      TEST(unmodelled_code_cools_the_data),
       TEST(a_skipped_entry_counts_for_warmth),
       TEST(a_switch_moves_to_the_next_stage),
       TEST(the_innermost_long_region_decides),
