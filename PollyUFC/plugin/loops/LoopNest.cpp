@@ -267,8 +267,10 @@ private:
     if (I.getDebugLoc() && I.getDebugLoc().getLine() && (!Added.Location || isa<StoreInst>(I)))
       Added.Location = I.getDebugLoc();
     if (Found != Facts->Accesses.end())
-      for (const AccessFacts &Access : Found->second)
+      for (const AccessFacts &Access : Found->second) {
         Added.Accesses.push_back(Shapes.describe(Access, Depth, isa<MemIntrinsic>(I)));
+        Added.Accesses.back().IsStreaming = isStreamingStore(&I);
+      }
   }
 
   void addStatement(Nest::Statement Added, BasicBlock *Block, const isl::set &Domain,

@@ -168,6 +168,8 @@ private:
     }
     for (MemoryAccess *Access : polly::getAccessesInOrder(Stmt)) {
       Added.Accesses.push_back(describe(*Access));
+      Added.Accesses.back().IsStreaming =
+          Access->isLatestArrayKind() && isStreamingStore(Access->getAccessInstruction());
       if (Access->isRead())
         Added.Accesses.back().Path = findPath(Access->getAccessValue(), Instructions);
     }

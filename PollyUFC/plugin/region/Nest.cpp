@@ -100,3 +100,8 @@ unsigned pollyufc::countFlops(const Instruction &I) {
   return (Counts.floating + 2 * Counts.fused + Counts.divides + Counts.calls) *
          (Vector ? Vector->getNumElements() : 1);
 }
+
+bool pollyufc::isStreamingStore(const Value *V) {
+  const auto *Store = dyn_cast_or_null<StoreInst>(V);
+  return Store && Store->hasMetadata(LLVMContext::MD_nontemporal);
+}

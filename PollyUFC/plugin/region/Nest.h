@@ -95,6 +95,9 @@ void countOperation(const llvm::Instruction &I, pollyufc_operations &Counts);
 /// one; comparing, negating and converting are none.
 unsigned countFlops(const llvm::Instruction &I);
 
+/// Whether \p V, which may be null, is a store that goes past the caches.
+bool isStreamingStore(const llvm::Value *V);
+
 } // namespace pollyufc
 
 #endif
