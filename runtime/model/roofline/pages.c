@@ -15,7 +15,8 @@ static bool pages_may_matter(const struct pollyufc_machine *machine,
   if (machine->tlb.entries == 0)
     return false;
   struct pollyufc_work sum = pollyufc_work_sum(works, count);
-  return sum.caches[0].strided_misses * machine->tlb.miss_seconds / sum.threads >
+  return (sum.caches[0].strided_misses + sum.caches[0].indirect_misses) *
+             machine->tlb.miss_seconds / sum.threads >
          page_share_limit *
              pollyufc_predict(machine, works, count, machine->uncore_max_khz).seconds;
 }

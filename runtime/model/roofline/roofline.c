@@ -1,6 +1,8 @@
 /* Time and power. docs/roofline.md has the equations. */
 #include "model/roofline/roofline.h"
 
+#include "model/core/family.h"
+
 #include <math.h>
 
 /* A work counts accesses, not their widths; they are taken to be of doubles. */
@@ -9,7 +11,7 @@ enum { ACCESS_BYTES = 8 };
 /* What one level takes for a line at one frequency, or in the first level for an access. */
 struct level_cost {
   double streamed_seconds;
-  double waiting_seconds; /* For a line that was not prefetched. */
+  double latency_seconds;
   double writeback_seconds;
   double shared_seconds; /* Of the whole socket's time. */
   /* A prefetcher hides the latency once it is this many lines ahead. Until then, the lines that
@@ -112,7 +114,7 @@ static struct level_cost level_cost_at(const struct pollyufc_machine *machine, u
                       pollyufc_curve_seconds_per_byte(&speed->core_bytes_per_second, top_khz);
   return (struct level_cost){
       .streamed_seconds = streamed,
-      .waiting_seconds = latency / speed->parallel_misses,
+      .latency_seconds = latency,
       .ramp_lines = fmax(ramp_lines, 1),
       .writeback_seconds = streamed * speed->writeback_cost,
       .shared_seconds =
@@ -131,6 +133,7 @@ static struct pollyufc_level_traffic level_served(const struct pollyufc_machine 
       .misses = fmax(in->misses - out->misses, 0),
       .writebacks = fmax(in->writebacks - out->writebacks, 0),
       .strided_misses = fmax(in->strided_misses - out->strided_misses, 0),
+      .indirect_misses = fmax(in->indirect_misses - out->indirect_misses, 0),
   };
 }
 
@@ -155,14 +158,31 @@ static double work_core_seconds(const struct pollyufc_machine *machine,
   return times_overlap(machine, 0, flops, hits);
 }
 
+/* No prefetcher foresees an indirect miss, so it overlaps only with those among the instructions
+ * that the core can run ahead: twice its family's window. */
+static double indirect_parallel_misses(const struct pollyufc_machine *machine,
+                                       const struct pollyufc_work *work, unsigned level) {
+  unsigned above = level == POLLYUFC_DRAM ? machine->hierarchy.level_count - 1 : level - 1;
+  double misses = work->caches[above].indirect_misses;
+  if (misses == 0)
+    return 1;
+  double instructions = fmax(work->flops + work->accesses, work->core_cycles);
+  double ahead = 2 * pollyufc_core_family_nearest(machine->cpu)->cpu.window;
+  return fmin(1 + ahead * misses / instructions, machine->speeds[level].parallel_misses);
+}
+
 /* A level takes the longer of each thread's share and the socket's whole. */
 static void level_time(const struct pollyufc_machine *machine, const struct pollyufc_work *work,
                        unsigned level, const struct level_cost *cost, struct times *times) {
   struct pollyufc_level_traffic served = level_served(machine, work, level);
   double threads = threads_clamp(machine, work->threads);
-  double late = fmin(served.strided_misses * cost->ramp_lines, served.misses);
-  double own = (late * fmax(cost->waiting_seconds, cost->streamed_seconds) +
-                (served.misses - late) * cost->streamed_seconds +
+  double indirect = fmin(served.indirect_misses, served.misses);
+  double late = fmin(served.strided_misses * cost->ramp_lines, served.misses - indirect);
+  double late_seconds = cost->latency_seconds / machine->speeds[level].parallel_misses;
+  double indirect_seconds = cost->latency_seconds / indirect_parallel_misses(machine, work, level);
+  double own = (late * fmax(late_seconds, cost->streamed_seconds) +
+                indirect * fmax(indirect_seconds, cost->streamed_seconds) +
+                (served.misses - indirect - late) * cost->streamed_seconds +
                 served.writebacks * cost->writeback_seconds) /
                threads;
   double shared =
@@ -170,7 +190,7 @@ static void level_time(const struct pollyufc_machine *machine, const struct poll
       cost->shared_seconds / pollyufc_machine_busy_sockets(machine, threads);
   times->level_seconds[level] = fmax(own, shared);
   if (level == POLLYUFC_DRAM)
-    times->dram_latency_seconds = late * cost->waiting_seconds / threads;
+    times->dram_latency_seconds = (late * late_seconds + indirect * indirect_seconds) / threads;
 }
 
 /* Each level overlaps with all that lies above it. A page is looked up before its line is fetched,

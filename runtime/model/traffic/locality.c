@@ -4,7 +4,8 @@
  * planes of a mesh do, a cell is visited again when the run behind has crossed the gap. Where they
  * are scattered, each gap takes one run's share of the visits, and so it takes as many of them to
  * hit a given cell as the gap is long. Either way, the reuse time is the gap over the rate at
- * which one run visits cells. */
+ * which one run visits cells. Scattered cells that are far more popular than their neighbours show
+ * up in other bursts instead. */
 #include "model/traffic/locality.h"
 
 #include "model/traffic/integers.h"
@@ -40,16 +41,25 @@ static double field_read(struct field field, int64_t size) {
   return exp2(field.least + steps / field.steps_per_octave);
 }
 
-enum { GAP_BINS = 256, PLACE_BITS = 11 };
+enum { TIME_BINS = 256, PLACE_BITS = 11, SEARCHED_BURSTS = 15 };
 _Static_assert(POLLYUFC_MAX_SAMPLES <= 1 << PLACE_BITS, "a key holds a place in a burst");
 
-static const struct field gap_field = {0, 8, 0, 6};
+static const struct field time_field = {0, 8, 0, 6};
+
+/* With this share of jumps, the bursts are taken to draw from one population of cells. */
+static const double scattered_share = 0.25;
+
+static const double least_drift_share = 0.1;
 
 /* Visits are counted in the second half of each burst, when the recent cells are known. */
 struct tally {
+  int64_t *keys; /* Each burst's cells in ascending order, and then the last one again. */
+  unsigned burst_count, burst_length;
+  double per_iteration;
   unsigned visits, jumps, runs;
-  unsigned gap_count;
-  uint16_t gaps[GAP_BINS]; /* The visits of the runs that lie so far from the run below. */
+  int64_t widest; /* The cells that one burst spans, at most. */
+  unsigned time_count;
+  uint16_t times[TIME_BINS];
 };
 
 /* Shell's method: the C library's sort may allocate. */
@@ -67,47 +77,94 @@ static void sort(int64_t *keys, unsigned count) {
 static int64_t key_cell(int64_t key) { return key >> PLACE_BITS; }
 static unsigned key_place(int64_t key) { return key & ((1 << PLACE_BITS) - 1); }
 
-/* Keeps the first access to each cell, in the order of addresses. Returns their number. */
-static unsigned keep_first(int64_t *keys, unsigned count) {
+/* Keeps the first access to each cell. */
+static void keep_first(int64_t *keys, unsigned count) {
   sort(keys, count);
   unsigned kept = 1;
   for (unsigned i = 1; i < count; i++)
     if (key_cell(keys[i]) != key_cell(keys[kept - 1]))
       keys[kept++] = keys[i];
-  return kept;
+  for (; kept < count; kept++)
+    keys[kept] = keys[kept - 1];
 }
 
 static bool leads_to(int64_t neighbour, int64_t key) {
   return abs64(key_cell(key) - key_cell(neighbour)) == 1 && key_place(neighbour) < key_place(key);
 }
 
-static void tally_burst(struct tally *tally, int64_t *keys, unsigned length) {
-  unsigned count = keep_first(keys, length);
-  int64_t start = key_cell(keys[0]);
-  int64_t gap = 0;
-  tally->runs++;
-  for (unsigned i = 0; i < count; i++) {
-    if (i > 0 && key_cell(keys[i]) > key_cell(keys[i - 1]) + 1) {
-      gap = key_cell(keys[i]) - start;
-      start += gap;
-      tally->runs++;
-    }
-    if (key_place(keys[i]) < length / 2)
+static bool starts_run(const int64_t *keys, unsigned index) {
+  return index == 0 || key_cell(keys[index]) > key_cell(keys[index - 1]) + 1;
+}
+
+static bool is_visit(const struct tally *tally, const int64_t *keys, unsigned index) {
+  return key_place(keys[index]) >= tally->burst_length / 2 &&
+         (index == 0 || keys[index] != keys[index - 1]);
+}
+
+static void count_visits(struct tally *tally, int64_t *keys) {
+  keep_first(keys, tally->burst_length);
+  tally->widest =
+      max64(tally->widest, key_cell(keys[tally->burst_length - 1]) - key_cell(keys[0]) + 1);
+  for (unsigned i = 0; i < tally->burst_length; i++) {
+    tally->runs += starts_run(keys, i);
+    if (!is_visit(tally, keys, i))
       continue;
     tally->visits++;
     tally->jumps += !(i > 0 && leads_to(keys[i - 1], keys[i])) &&
-                    !(i + 1 < count && leads_to(keys[i + 1], keys[i]));
-    tally->gap_count += gap > 0;
-    if (gap > 0)
-      tally->gaps[field_write(gap_field, (double)gap)]++;
+                    !(i + 1 < tally->burst_length && leads_to(keys[i + 1], keys[i]));
   }
 }
 
-static double gap_quantile(const struct tally *tally, double longer_share) {
+static double visits_per_iteration(const struct tally *tally) {
+  unsigned counted = tally->burst_count * (tally->burst_length - tally->burst_length / 2);
+  return fmax(tally->visits, 1) / counted * tally->per_iteration;
+}
+
+/* Seeks a cell in the next bursts that lie around it, as if they ran back to back. Counts the
+ * accesses that it waits, whether or not it is found. */
+static bool find_again(const struct tally *tally, unsigned burst, int64_t cell,
+                       unsigned *accesses) {
+  for (unsigned ahead = 1; ahead < tally->burst_count && ahead <= SEARCHED_BURSTS; ahead++) {
+    const int64_t *key = tally->keys + (burst + ahead) % tally->burst_count * tally->burst_length;
+    if (cell < key_cell(key[0]) || cell > key_cell(key[tally->burst_length - 1]))
+      continue;
+    for (unsigned count = tally->burst_length; count > 1; count -= count / 2)
+      key += key_cell(key[count / 2]) <= cell ? count / 2 : 0;
+    *accesses += tally->burst_length;
+    if (key_cell(*key) == cell)
+      return true;
+  }
+  return false;
+}
+
+static void count_times(struct tally *tally, unsigned burst) {
+  const int64_t *keys = tally->keys + burst * tally->burst_length;
+  double run_visits = visits_per_iteration(tally) * tally->burst_count / tally->runs;
+  int64_t start = key_cell(keys[0]);
+  int64_t gap = 0;
+  for (unsigned i = 0; i < tally->burst_length; i++) {
+    if (starts_run(keys, i)) {
+      gap = key_cell(keys[i]) - start;
+      start += gap;
+    }
+    if (!is_visit(tally, keys, i))
+      continue;
+    unsigned accesses = 0;
+    bool is_found = tally->jumps >= scattered_share * tally->visits &&
+                    find_again(tally, burst, key_cell(keys[i]), &accesses);
+    if (!is_found && gap == 0)
+      continue;
+    tally->time_count++;
+    tally->times[field_write(time_field, accesses / tally->per_iteration +
+                                             (is_found ? 0 : (double)gap / run_visits))]++;
+  }
+}
+
+static double time_quantile(const struct tally *tally, double longer_share) {
   unsigned bin = 0;
-  for (double shorter = tally->gaps[0]; shorter < (1 - longer_share) * tally->gap_count;)
-    shorter += tally->gaps[++bin];
-  return tally->gap_count ? field_read(gap_field, bin) : 0;
+  for (unsigned shorter = tally->times[0]; shorter < (1 - longer_share) * tally->time_count;)
+    shorter += tally->times[++bin];
+  return field_read(time_field, bin);
 }
 
 /* Turns the addresses into keys: a cell, counted from the lowest, and a place in its burst. Wild
@@ -131,23 +188,30 @@ static void make_keys(int64_t *addresses, unsigned count, unsigned burst_length,
 }
 
 int64_t pollyufc_locality_measure(int64_t *addresses, unsigned burst_count, unsigned burst_length,
-                                  unsigned per_iteration) {
+                                  unsigned per_iteration, unsigned part_count) {
   uint64_t count = (uint64_t)burst_count * burst_length;
   if (count == 0 || count > POLLYUFC_MAX_SAMPLES)
     return 0;
   struct locality locality;
   make_keys(addresses, count, burst_length, &locality);
-  struct tally tally = {0};
-  for (int64_t *burst = addresses; burst < addresses + count; burst += burst_length)
-    tally_burst(&tally, burst, burst_length);
-  unsigned counted = burst_count * (burst_length - burst_length / 2);
-  double visits = fmax(tally.visits, 1) / counted * fmax(per_iteration, 1);
+  struct tally tally = {.keys = addresses,
+                        .burst_count = burst_count,
+                        .burst_length = burst_length,
+                        .per_iteration = fmax(per_iteration, 1)};
+  for (unsigned burst = 0; burst < burst_count; burst++)
+    count_visits(&tally, addresses + burst * burst_length);
+  for (unsigned burst = 0; burst < burst_count; burst++)
+    count_times(&tally, burst);
+  /* Each further part drifts on as far, unless what looks like a drift is only chance. */
+  double drift = locality.cells - (double)tally.widest;
+  if (drift > least_drift_share * locality.cells && part_count > 1)
+    locality.cells += drift * (part_count - 1);
   int64_t size = field_write(cell_bytes_field, locality.cell_bytes) |
-                 field_write(cells_field, locality.cells) | field_write(visits_field, visits) |
+                 field_write(cells_field, locality.cells) |
+                 field_write(visits_field, visits_per_iteration(&tally)) |
                  field_write(jump_field, tally.jumps / fmax(tally.visits, 1));
-  double run_visits = visits * burst_count / tally.runs;
   for (unsigned i = 0; i < REUSE_QUANTILES; i++)
-    size |= field_write(reuse_field(i), gap_quantile(&tally, longer_shares[i]) / run_visits);
+    size |= field_write(reuse_field(i), time_quantile(&tally, longer_shares[i]));
   return size;
 }
 

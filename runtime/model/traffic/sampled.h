@@ -14,9 +14,10 @@ enum { POLLYUFC_MEAN_SCALE = 16, POLLYUFC_MAX_SAMPLES = 2048 };
 
 /* From the byte addresses, or offsets, of an array's indirect accesses, of which each iteration
  * makes `per_iteration`. A burst should hold 64 or more, and four rows of a sparse matrix.
+ * The bursts may cover only one of `part_count` equal parts of the loop, such as one thread's.
  * Overwrites the addresses, and allocates nothing. */
 int64_t pollyufc_locality_measure(int64_t *addresses, unsigned burst_count, unsigned burst_length,
-                                  unsigned per_iteration);
+                                  unsigned per_iteration, unsigned part_count);
 
 /* From the outcomes of a test. Many short bursts are best, such as 64 of 4. */
 int64_t pollyufc_share_measure(const bool *passed, unsigned burst_count, unsigned burst_length);
