@@ -70,7 +70,8 @@ bool pollyufc_endpoint_init(struct pollyufc_endpoint *endpoint, enum pollyufc_ba
   if (kind == POLLYUFC_BACKEND_OFF)
     return pollyufc_fail(error, "POLLYUFC_BACKEND is off");
   if (!path_from_variable(endpoint->root, "POLLYUFC_SYSFS_ROOT", POLLYUFC_REAL_SYSFS_ROOT, error) ||
-      !path_from_variable(endpoint->folders[0], "POLLYUFC_STATE_DIR", "", error))
+      !path_from_variable(endpoint->folders[0], "POLLYUFC_STATE_DIR", "", error) ||
+      !path_from_variable(endpoint->config, "POLLYUFC_GOVERNOR_CONFIG", "", error))
     return false;
   endpoint->kind = kind;
   endpoint->is_mock = strcmp(endpoint->root, POLLYUFC_REAL_SYSFS_ROOT) != 0;

@@ -26,7 +26,8 @@ struct pollyufc_endpoint {
   uint32_t max_khz;
   bool is_mock;
   bool has_named_folder;
-  char root[PATH_MAX]; /* Absolute, as the folders are. */
+  char root[PATH_MAX];   /* Absolute, as the folders are. */
+  char config[PATH_MAX]; /* The settings of a governor on demand; empty for the system's. */
   char name[POLLYUFC_GOVERNOR_NAME_BYTES];
   /* The name without a simulated device's range. A pause holds for the whole family. */
   char family[POLLYUFC_GOVERNOR_NAME_BYTES / 2];
@@ -35,7 +36,8 @@ struct pollyufc_endpoint {
   unsigned folder_count;
 };
 
-/* Reads POLLYUFC_SYSFS_ROOT and POLLYUFC_STATE_DIR, unless the process is set-uid. */
+/* Reads POLLYUFC_SYSFS_ROOT, POLLYUFC_STATE_DIR and POLLYUFC_GOVERNOR_CONFIG, unless the process is
+ * set-uid. */
 bool pollyufc_endpoint_init(struct pollyufc_endpoint *endpoint, enum pollyufc_backend_kind kind,
                             uint32_t min_khz, uint32_t max_khz, struct pollyufc_error *error);
 

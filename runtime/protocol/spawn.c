@@ -139,6 +139,7 @@ struct launch {
   char range[32];
   char root[PATH_MAX + 32];
   char folder[PATH_MAX + 32];
+  char config[PATH_MAX + 32];
   int fds[PASSED_FD_COUNT]; /* What the governor gets as 0, 1, 2 and so on. */
   long fd_limit;
   volatile int cause; /* The errno of a failed start. */
@@ -191,6 +192,7 @@ static void launch_describe(struct launch *launch, const struct pollyufc_endpoin
            endpoint->max_khz);
   snprintf(launch->root, sizeof launch->root, "POLLYUFC_SYSFS_ROOT=%s", endpoint->root);
   snprintf(launch->folder, sizeof launch->folder, "POLLYUFC_STATE_DIR=%s", dir->folder);
+  snprintf(launch->config, sizeof launch->config, "POLLYUFC_GOVERNOR_CONFIG=%s", endpoint->config);
   char *arguments[] = {
       (char *)launch->program, "serve",     "--on-demand",
       launch->range,           "--backend", (char *)pollyufc_backend_kind_name(endpoint->kind)};
@@ -198,11 +200,8 @@ static void launch_describe(struct launch *launch, const struct pollyufc_endpoin
   char **entry = launch->environment;
   *entry++ = launch->root;
   *entry++ = launch->folder;
-  static const char *const kept[] = {"POLLYUFC_GOVERNOR_CONFIG=", "LD_LIBRARY_PATH="};
-  for (size_t i = 0; i < sizeof kept / sizeof *kept; i++) {
-    *entry = environment_find(kept[i]);
-    entry += *entry != NULL;
-  }
+  *entry++ = launch->config;
+  *entry = environment_find("LD_LIBRARY_PATH=");
   launch->fds[POLLYUFC_SPAWN_FOLDER_FD] = dir->folder_fd;
   launch->fds[POLLYUFC_SPAWN_LOCK_FD] = dir->lock_fd;
   launch->fds[POLLYUFC_SPAWN_LISTEN_FD] = dir->listen_fd;
