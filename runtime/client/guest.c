@@ -368,9 +368,11 @@ void pollyufc_warn(const char *format, ...) {
   va_start(arguments, format);
   vsnprintf(line + length, sizeof line - length, format, arguments);
   va_end(arguments);
-  for (; line[length]; length++)
-    if ((unsigned char)line[length] < ' ')
-      line[length] = ' ';
+  for (unsigned char *at = (unsigned char *)line + length; *at; at++, length++)
+    if (at[0] == 0xC2 && at[1] >= 0x80 && at[1] < 0xA0) /* The C1 controls steer a terminal too. */
+      at[0] = at[1] = ' ';
+    else if (*at < ' ' || *at == 0x7F)
+      *at = ' ';
   line[length++] = '\n';
   sigset_t pending;
   sigpending(&pending);
