@@ -6,6 +6,7 @@
 #include "tool/support/interrupt.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
@@ -53,16 +54,24 @@ static bool child_is_stopped(pid_t child) {
          state.si_pid;
 }
 
-/* A witness that is stopped shows that the group was stopped, and only we were continued. */
+/* A witness that is stopped shows that the group was stopped, and only we were continued. It may
+ * stop at any moment before it answers. */
+static bool answer_read(const struct pollyufc_relay *relay, pid_t program, bool *answer) {
+  enum { LOOK_MS = 10 };
+  do {
+    if (child_is_stopped(relay->witness)) {
+      kill(relay->witness, SIGCONT);
+      kill(program, SIGCONT);
+    }
+  } while (poll(&(struct pollfd){.fd = relay->socket, .events = POLLIN}, 1, LOOK_MS) == 0);
+  return read(relay->socket, answer, 1) == 1;
+}
+
 static bool program_got_too(const struct pollyufc_relay *relay, pid_t program, int number) {
-  if (child_is_stopped(relay->witness)) {
-    kill(relay->witness, SIGCONT);
-    kill(program, SIGCONT);
-  }
   unsigned char question = number;
   bool has_come = false;
   return send(relay->socket, &question, 1, MSG_NOSIGNAL) == 1 &&
-         read(relay->socket, &has_come, 1) == 1 && has_come && getpgid(program) == getpgrp();
+         answer_read(relay, program, &has_come) && has_come && getpgid(program) == getpgrp();
 }
 
 static void signal_pass(struct pollyufc_relay *relay, pid_t program, const siginfo_t *signal) {

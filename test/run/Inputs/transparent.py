@@ -63,6 +63,15 @@ def check_signals():
             resume(job.pid, signal.SIGCONT)
             job.send_signal(COUNTED)
             expect(job, COUNTED)
+    for _ in range(20):  # The group stops while the command is deciding about a signal.
+        job.send_signal(COUNTED)
+        signal.sigtimedwait([], 0.005)
+        os.killpg(job.pid, signal.SIGSTOP)
+        os.waitpid(job.pid, os.WUNTRACED)
+        job.send_signal(signal.SIGCONT)
+        expect(job, COUNTED)
+        job.send_signal(COUNTED + 1)
+        expect(job, COUNTED + 1)
     job.send_signal(signal.SIGUSR2)
     assert "no comparison was made: the first run got signal" in job.communicate()[0]
     assert job.returncode == 0
