@@ -277,6 +277,41 @@ static void a_policy_is_read_or_refused(void **state) {
   assert_near(policy.max_slowdown_percent, 2.5);
 }
 
+/* A million misses on a core that runs 224 instructions ahead: so many cycles apart, so many at
+ * once. */
+static void indirect_misses_overlap_only_within_the_window(void **state) {
+  (void)state;
+  struct pollyufc_machine machine = machine_named("skylake-sp");
+  const struct pollyufc_level_speed *dram = &machine.speeds[POLLYUFC_DRAM];
+  uint32_t khz = pollyufc_machine_running_khz(&machine, machine.uncore_max_khz);
+  double alone = 1e6 * pollyufc_curve_seconds(&dram->latency_seconds, khz);
+  const double cases[][2] = {{2240, 1.1}, {224, 2}, {4, dram->parallel_misses}};
+  for (unsigned i = 0; i < 3; i++) {
+    struct pollyufc_work work = pollyufc_work_from_counts(&machine, 0, 64e6, 1);
+    work.core_cycles = 1e6 * cases[i][0];
+    for (unsigned level = 0; level < 3; level++)
+      work.caches[level].indirect_misses = 1e6;
+    struct pollyufc_prediction at = pollyufc_predict(&machine, &work, 1, khz);
+    assert_near(at.seconds - at.core_seconds, alone / cases[i][1]);
+  }
+}
+
+/* The package under LULESH, from RRZE-HPC/LULESH-AD: GHz, and watts with 1 and with 17 threads. */
+static void icelake_draws_the_published_power(void **state) {
+  (void)state;
+  struct pollyufc_machine machine = machine_named("icelake-sp");
+  const double published[][3] = {{1, 70, 93}, {1.6, 82, 109}, {2.2, 109, 140}};
+  for (unsigned i = 0; i < 3; i++)
+    for (unsigned many = 0; many < 2; many++) {
+      double threads = many ? 17 : 1;
+      struct pollyufc_work work =
+          pollyufc_work_from_counts(&machine, 0, many ? 38e9 : 5.8e9, threads);
+      work.core_cycles = machine.clock_hz * threads;
+      assert_within(pollyufc_predict(&machine, &work, 1, published[i][0] * GHZ).watts,
+                    published[i][1 + many], 0.05);
+    }
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(compute_bound_work_follows_the_paper),
@@ -290,6 +325,8 @@ int main(void) {
       cmocka_unit_test(write_backs_cost_the_socket_in_full),
       cmocka_unit_test(the_limit_is_named),
       cmocka_unit_test(short_runs_wait_for_dram_and_hide_behind_nothing),
+      cmocka_unit_test(indirect_misses_overlap_only_within_the_window),
+      cmocka_unit_test(icelake_draws_the_published_power),
       cmocka_unit_test(every_profile_caps_gemm_low_and_a_triad_high),
       cmocka_unit_test(doubt_means_no_cap),
       cmocka_unit_test(any_work_obeys_the_limit_and_gains_from_its_cap),

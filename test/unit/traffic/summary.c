@@ -26,6 +26,21 @@ static const uint8_t triangle[] = {
     1, 1, 2, 0,                 /* j */
     1, 0, 2, 0,                 /* i */
     0};
+
+/* Version 2 of `for (i < n) for (j <= i) if (...) A[i][j] = B[map[...]]`, with rows behind pointers.
+ * The sizes are the mean n, a locality and a share. */
+static const uint8_t irregular[] = {
+    2, 2, 1, 3, 2, 1, 1,        /* version, flags, means, sizes, arrays, statements, phases */
+    2, 0, 7, 16, 0,             /* A */
+    1, 16, 0,                   /* B */
+    2, 0, 2, 2, 3, 0, 1,        /* the statement, under a sampled test and another */
+    1, 0, 1, 2, 2, 4, 4,        /* the piece and its loops, as above */
+    1, 0, 2, 0,  2, 0, 1, 2, 2, 1,  1, 1, 2, 0,  2, 0, 2, 1, 1, 0,
+    0, 2,  1, 1, 1, 1, 0, 2, 0,  0, 2, 1, 1, 1, 2, 0,
+    2, 0, 8, 1,                 /* a write, at */
+    1, 0, 2, 0,  1, 1, 2, 0,    /* i and j */
+    1, 8, 4, 3, 2, 0, 0,        /* and an indirect read */
+    0};
 /* clang-format on */
 
 static struct pollyufc_work works[POLLYUFC_MAX_STATEMENTS];
@@ -33,7 +48,7 @@ static struct pollyufc_work works[POLLYUFC_MAX_STATEMENTS];
 static void estimate(const struct pollyufc_summary *summary, int64_t size, unsigned threads) {
   struct pollyufc_hierarchy hierarchy;
   struct pollyufc_error error;
-  int64_t sizes[POLLYUFC_MAX_SIZES] = {size};
+  int64_t sizes[POLLYUFC_MAX_SIZES] = {size, size, size};
   assert_true(pollyufc_hierarchy_parse("32K:8,1M:16", &hierarchy, &error));
   assert_true(pollyufc_traffic_estimate(
       summary, &(struct pollyufc_execution){.sizes = sizes, .threads = threads}, &hierarchy,
@@ -53,6 +68,16 @@ static void version_1_reads(void **state) {
   pollyufc_summary_free(summary);
 }
 
+static void version_2_reads(void **state) {
+  (void)state;
+  struct pollyufc_error error;
+  struct pollyufc_summary *summary = pollyufc_summary_read(irregular, sizeof irregular, &error);
+  assert_non_null(summary);
+  estimate(summary, 16000, 1);
+  assert_int_equal(works[0].flops, 1000 * 1001 / 2);
+  pollyufc_summary_free(summary);
+}
+
 static void a_newer_version_is_refused_by_name(void **state) {
   (void)state;
   struct pollyufc_error error;
@@ -67,17 +92,15 @@ static void a_cut_summary_is_refused(void **state) {
     assert_null(pollyufc_summary_read(triangle, length, &error));
 }
 
-static void a_damaged_summary_is_refused_or_gives_finite_figures(void **state) {
-  (void)state;
+static void check_damaged(const uint8_t *whole, size_t length) {
   static const uint8_t values[] = {0, 1, 2, 3, 127, 255};
   unsigned readable = 0;
-  const size_t length = sizeof triangle;
   for (size_t i = 0; i < length * sizeof values; i++) {
-    uint8_t bytes[sizeof triangle];
-    memcpy(bytes, triangle, sizeof bytes);
+    uint8_t bytes[sizeof irregular];
+    memcpy(bytes, whole, length);
     bytes[i / sizeof values] = values[i % sizeof values];
     struct pollyufc_error error;
-    struct pollyufc_summary *summary = pollyufc_summary_read(bytes, sizeof bytes, &error);
+    struct pollyufc_summary *summary = pollyufc_summary_read(bytes, length, &error);
     if (!summary)
       continue;
     readable++;
@@ -86,12 +109,19 @@ static void a_damaged_summary_is_refused_or_gives_finite_figures(void **state) {
     assert_true(isfinite(sum) && sum >= 1);
     pollyufc_summary_free(summary);
   }
-  assert_true(readable > sizeof triangle);
+  assert_true(readable > length);
+}
+
+static void a_damaged_summary_is_refused_or_gives_finite_figures(void **state) {
+  (void)state;
+  check_damaged(triangle, sizeof triangle);
+  check_damaged(irregular, sizeof irregular);
 }
 
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(version_1_reads),
+      cmocka_unit_test(version_2_reads),
       cmocka_unit_test(a_newer_version_is_refused_by_name),
       cmocka_unit_test(a_cut_summary_is_refused),
       cmocka_unit_test(a_damaged_summary_is_refused_or_gives_finite_figures),
