@@ -46,6 +46,7 @@ add_library(PollyUFC MODULE
   polly/Profitability.cpp
   polly/Reschedule.cpp
   polly/Rounding.cpp
+  polly/SampleRun.cpp
   polly/Schedule.cpp
   polly/ScopNest.cpp
   polly/StatementMarkers.cpp

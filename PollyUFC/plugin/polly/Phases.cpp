@@ -28,7 +28,6 @@
 #include "llvm/Analysis/AssumptionCache.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/OptimizationRemarkEmitter.h"
-#include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
 
@@ -40,39 +39,6 @@ namespace {
 
 /// A loop's place in the function's preorder, which lasts through the canonicalization.
 constexpr char NumberProperty[] = "pollyufc.number";
-
-/// A quota counts isl's operations, but each of them costs more the more pieces a set has.
-constexpr int MaxDomainPieces = 6;
-
-bool hasManyCases(polly::ScopStmt &Stmt) {
-  return isl_set_n_basic_set(Stmt.getDomain().get()) > MaxDomainPieces;
-}
-
-/// As in a[130 * (130 * i + j) + k], where rows of a run-time length may run into each other.
-bool hasFlatSubscripts(polly::ScopStmt &Stmt) {
-  isl::set Domain = Stmt.getDomain();
-  auto IsFlat = [](const SCEV *Subscript) {
-    unsigned Counters = 0;
-    return Subscript && SCEVExprContains(Subscript, [&](const SCEV *Part) {
-             return isa<SCEVAddRecExpr>(Part) && ++Counters > 2;
-           });
-  };
-  return Domain.involves_dims(isl::dim::param, 0, Domain.dim(isl::dim::param).release()) &&
-         any_of(Stmt, [&](auto *Access) { return any_of(Access->subscripts(), IsFlat); });
-}
-
-/// ForwardOpTree and DeLICM first work out what every element holds at every time, even with no
-/// scalar to move. With remainders or flat subscripts, their quotas let that take minutes.
-bool canMoveScalars(Scop &S) {
-  auto WritesScalar = [](polly::ScopStmt &Stmt) {
-    return any_of(Stmt,
-                  [](auto *Access) { return Access->isWrite() && Access->isLatestScalarKind(); });
-  };
-  auto IsHard = [](polly::ScopStmt &Stmt) {
-    return isl_set_involves_locals(Stmt.getDomain().get()) || hasFlatSubscripts(Stmt);
-  };
-  return any_of(S, WritesScalar) && none_of(S, IsHard);
-}
 
 /// Whether the sizes that were given for the report lead to the source's version of \p S.
 bool failsRunTimeChecks(Scop &S, const ExactSizes &Exact, const Nest &Described,
@@ -137,7 +103,7 @@ private:
     auto Keep = [&](const char *Why) { return Choice.Note = Why, false; };
     if (const char *Why = findUnsupportedCode(S))
       return Keep(Why);
-    if (any_of(S, hasManyCases))
+    if (hasManyCases(S))
       return Keep("its loops have too many cases to be reordered quickly");
     std::optional<ExactSizes> Exact = findExactSizes(S);
     if (!Exact)
@@ -147,7 +113,7 @@ private:
     polly::runSimplify(S, 0);
     if (canMoveScalars(S) && polly::runForwardOpTree(S))
       polly::runSimplify(S, 1);
-    if (canMoveScalars(S) && polly::runDeLICM(S))
+    if (canMoveScalars(S) && hasRoomForSums(S) && polly::runDeLICM(S))
       polly::runSimplify(S, 1);
     if (S.isEmpty() || !canDescribe(S))
       return Keep("it has block transfers, or more parts than a summary holds");

@@ -1,14 +1,15 @@
-// Loops may come here before they are rotated or their counters widened, so this looks through
-// casts and proves nothing. A wrong answer costs only time, of the compile or of the program.
+// A wrong answer costs only time, of the compile or of the program.
 #include "plugin/polly/Profitability.h"
 
+#include "plugin/polly/SampleRun.h"
 #include "plugin/region/Session.h"
 #include "plugin/support/Callees.h"
 
 #include "polly/Support/ScopHelper.h"
+#include "llvm/ADT/SmallSet.h"
 #include "llvm/Analysis/LoopInfo.h"
-#include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Instructions.h"
 
 #include <cmath>
@@ -24,7 +25,7 @@ constexpr unsigned MaxDepth = 8;
 constexpr unsigned TestWeight = 12;
 
 /// LLVM unrolls a loop of this many iterations, which leaves little to reorder.
-constexpr unsigned ShortTrips = 8;
+constexpr int64_t ShortTrips = 8;
 
 /// The tuner leaves a nest with fewer iterations alone.
 constexpr double MinInstances = 2048;
@@ -35,6 +36,9 @@ constexpr double MinSavedShare = 0.25;
 /// What an access costs whose every element is in another line, against one in the same line.
 constexpr double MaxElementsInLine = 8;
 
+/// A loop with more accesses has enough to do while it waits for a recurrence.
+constexpr size_t MaxWaitingAccesses = 16;
+
 /// Two loops sweep the same elements if one moves at most this many steps of the other.
 constexpr double MaxOverlapSteps = 4;
 
@@ -43,75 +47,35 @@ bool wasConsidered(const Loop *L) {
          findStringMetadataForLoop(L, FallbackProperty);
 }
 
-class Strides {
-public:
-  explicit Strides(ScalarEvolution &SE) : SE(SE) {}
-
-  /// Whether \p E depends on memory that is read in \p Root.
-  bool dependsOnData(const SCEV *E, const Loop &Root) const {
-    return SCEVExprContains(E, [&](const SCEV *Part) {
-      const auto *Unknown = dyn_cast<SCEVUnknown>(Part);
-      SmallPtrSet<const Value *, 8> Seen;
-      return Unknown && dependsOnData(*Unknown->getValue(), Root, Seen);
-    });
-  }
-
-  /// How far \p E moves in one iteration of \p L, with stand-ins for the sizes.
-  double of(const SCEV *E, const Loop &L) {
-    if (SE.isLoopInvariant(E, &L))
-      return 0;
-    if (const auto *Recurrence = dyn_cast<SCEVAddRecExpr>(E))
-      return Recurrence->getLoop() == &L ? valueOf(Recurrence->getOperand(1))
-                                         : of(Recurrence->getStart(), L);
-    if (isa<SCEVUnknown>(E))
-      return standIn(E);
-    double Sum = 0;
-    for (const SCEV *Part : E->operands()) {
-      double Stride = of(Part, L);
-      if (isa<SCEVMulExpr>(E))
-        for (const SCEV *Factor : E->operands())
-          Stride *= Factor == Part ? 1 : valueOf(Factor);
-      Sum += Stride;
+/// Whether \p V is computed in \p L from an instruction that \p IsSource accepts.
+bool dependsOn(Value *V, const Loop &L, function_ref<bool(Instruction &)> IsSource) {
+  SmallSetVector<Value *, 16> Sources;
+  Sources.insert(V);
+  for (size_t Next = 0; Next < Sources.size(); ++Next)
+    if (auto *I = dyn_cast<Instruction>(Sources[Next]); I && L.contains(I)) {
+      if (IsSource(*I))
+        return true;
+      Sources.insert_range(I->operand_values());
     }
-    return Sum;
-  }
+  return false;
+}
 
-private:
-  static bool dependsOnData(const Value &V, const Loop &Root,
-                            SmallPtrSetImpl<const Value *> &Seen) {
-    const auto *I = dyn_cast<Instruction>(&V);
-    if (!I || !Root.contains(I) || !Seen.insert(I).second)
-      return false;
-    return I->mayReadFromMemory() ||
-           any_of(I->operands(), [&](const Use &U) { return dependsOnData(*U, Root, Seen); });
-  }
+bool dependsOnData(Value *V, const Loop &Root) {
+  return dependsOn(V, Root, std::mem_fn(&Instruction::mayReadFromMemory));
+}
 
-  double valueOf(const SCEV *E) {
-    if (const auto *Known = dyn_cast<SCEVConstant>(E))
-      return Known->getAPInt().signedRoundToDouble();
-    if (!isa<SCEVCastExpr, SCEVAddExpr, SCEVMulExpr>(E))
-      return standIn(E);
-    double Value = isa<SCEVMulExpr>(E);
-    for (const SCEV *Part : E->operands())
-      Value = isa<SCEVMulExpr>(E) ? Value * valueOf(Part) : Value + valueOf(Part);
-    return Value;
-  }
-
-  /// Large, and no small multiple of another.
-  double standIn(const SCEV *Size) {
-    return StandIns.try_emplace(Size, 1009 + 2 * StandIns.size()).first->second;
-  }
-
-  ScalarEvolution &SE;
-  DenseMap<const SCEV *, double> StandIns;
-};
+/// A phi that only keeps an element for the next iteration is none.
+bool isRecurrence(PHINode &Phi, const Loop &L) {
+  return Phi.getType()->isFPOrFPVectorTy() && any_of(Phi.incoming_values(), [&](Value *In) {
+           return dependsOn(In, L, [&](Instruction &I) { return &I == &Phi; });
+         });
+}
 
 class Search {
 public:
   Search(Function &F, FunctionAnalysisManager &FAM, bool TakesAll, unsigned MinDepth)
-      : LI(FAM.getResult<LoopAnalysis>(F)), SE(FAM.getResult<ScalarEvolutionAnalysis>(F)),
-        TLI(FAM.getResult<TargetLibraryAnalysis>(F)), Stride(SE), TakesAll(TakesAll),
-        MinDepth(MinDepth) {}
+      : LI(FAM.getResult<LoopAnalysis>(F)), TLI(FAM.getResult<TargetLibraryAnalysis>(F)), Run(LI),
+        TakesAll(TakesAll), MinDepth(MinDepth) {}
 
   void visit(Loop &L) {
     unsigned Depth = depthOf(L);
@@ -155,8 +119,7 @@ private:
       if (isa<AllocaInst>(Address))
         return 0;
       bool IsPlain = !I.isAtomic() && !I.isVolatile();
-      return IsPlain && !Stride.dependsOnData(SE.getSCEV(Address), Root) ? std::optional(1)
-                                                                         : std::nullopt;
+      return IsPlain && !dependsOnData(Address, Root) ? std::optional(1) : std::nullopt;
     }
     if (I.isTerminator())
       return weighBranch(I, Root);
@@ -173,7 +136,7 @@ private:
     if (End.getNumSuccessors() == 1)
       return 0;
     BasicBlock *Block = End.getParent();
-    bool IsOnData = Stride.dependsOnData(SE.getSCEV(End.getOperand(0)), Root);
+    bool IsOnData = dependsOnData(End.getOperand(0), Root);
     if (LI.getLoopFor(Block)->isLoopExiting(Block))
       return IsOnData ? std::nullopt : std::optional(0);
     auto EntersLoop = [&](BasicBlock *Next) {
@@ -183,13 +146,7 @@ private:
     return IsOnData || any_of(successors(Block), EntersLoop) ? 1 : TestWeight;
   }
 
-  /// 0 if it is not known.
-  unsigned tripsOf(const Loop &L) const { return SE.getSmallConstantMaxTripCount(&L); }
-
-  /// A loop that is not yet rotated runs its header once more than its body.
-  bool isShort(const Loop &L) const {
-    return tripsOf(L) > 0 && tripsOf(L) <= ShortTrips + !L.isRotatedForm();
-  }
+  bool isShort(const Loop &L) { return Run.tripsOf(L) <= ShortTrips; }
 
   /// Whether the statements that lie directly in \p Own could run faster.
   bool gains(const Loop &Own, const Loop &Root) {
@@ -197,7 +154,7 @@ private:
     double Instances = 1;
     for (const Loop *L = &Own; L != Root.getParentLoop(); L = L->getParentLoop()) {
       Around.push_back(L);
-      Instances *= tripsOf(*L) > 0 ? tripsOf(*L) : MinInstances;
+      Instances *= Run.tripsOf(*L) + 1;
     }
     if (Around.size() < 2 || Instances < MinInstances)
       return false;
@@ -207,35 +164,35 @@ private:
         if (LI.getLoopFor(Block) == &Own && isa<LoadInst, StoreInst>(I))
           Accesses.insert(&I);
     return savesTraffic(Accesses.getArrayRef(), Around) ||
-           (!isShort(Own) && hasIndependentChains(Accesses.getArrayRef(), Own, Root));
-  }
-
-  const SCEV *addressOf(Instruction &Access) const {
-    return SE.getSCEV(getLoadStorePointerOperand(&Access));
+           (!isShort(Own) && Accesses.size() <= MaxWaitingAccesses &&
+            hasIndependentChains(Accesses.getArrayRef(), Own));
   }
 
   bool savesTraffic(ArrayRef<Instruction *> Accesses, ArrayRef<const Loop *> Around) {
-    SmallPtrSet<const SCEV *, 16> Seen;
+    SmallSet<int64_t, 16> Seen;
     double All = 0, Saved = 0;
     for (Instruction *Access : Accesses) {
-      const SCEV *Address = addressOf(*Access);
-      if (!Seen.insert(Address).second)
+      Value *Address = getLoadStorePointerOperand(Access);
+      if (!Seen.insert(Run.valueOf(Address)).second)
         continue;
       SmallVector<double, MaxDepth> Moves;
       for (const Loop *L : Around)
-        Moves.push_back(std::abs(Stride.of(Address, *L)));
+        Moves.push_back(std::abs(double(Run.strideOf(Address, *L))));
       double Bytes =
-          SE.getDataLayout().getTypeStoreSize(getLoadStoreType(Access)).getKnownMinValue();
+          Access->getDataLayout().getTypeStoreSize(getLoadStoreType(Access)).getKnownMinValue();
       double Cost = std::min(Moves.front() / Bytes, MaxElementsInLine);
       All += Cost;
-      Saved += isReused(Moves, Around) ? Cost : 0;
+      // A local row is in cache in any order.
+      bool IsLocalRow = isa<AllocaInst>(getUnderlyingObject(Address)) &&
+                        size_t(count(Moves, 0)) + 1 == Moves.size();
+      Saved += !IsLocalRow && isReused(Moves, Around) ? Cost : 0;
     }
     return Saved > 0 && Saved >= MinSavedShare * All;
   }
 
   /// Whether an outer loop comes back to the lines that the loops in it have swept: it leaves the
   /// access where it is, moves it less than they do, or slides it along them.
-  bool isReused(ArrayRef<double> Moves, ArrayRef<const Loop *> Around) const {
+  bool isReused(ArrayRef<double> Moves, ArrayRef<const Loop *> Around) {
     for (unsigned Outer = 1; Outer < Moves.size(); ++Outer) {
       SmallVector<double, MaxDepth> Inner;
       for (unsigned Level : seq(Outer))
@@ -255,17 +212,19 @@ private:
 
   /// Whether each run of \p Own waits for a chain of floating-point operations that starts anew, so
   /// that several runs could go side by side.
-  bool hasIndependentChains(ArrayRef<Instruction *> Accesses, const Loop &Own, const Loop &Root) {
+  bool hasIndependentChains(ArrayRef<Instruction *> Accesses, const Loop &Own) {
     for (PHINode &Phi : Own.getHeader()->phis())
-      if (Phi.getType()->isFPOrFPVectorTy() && startsAnew(Phi, Own))
+      if (isRecurrence(Phi, Own) && startsAnew(Phi, Own))
         return true;
     for (Instruction *Store : make_filter_range(Accesses, IsaPred<StoreInst>)) {
-      const SCEV *Written = addressOf(*Store);
-      double Step = Stride.of(Written, Own);
-      if (SE.isLoopInvariant(Written, &Root) || (Step == 0 && !Own.isInnermost()))
+      Value *Written = getLoadStorePointerOperand(Store);
+      int64_t Step = Run.strideOf(Written, Own);
+      if (Step == 0 && (!Own.isInnermost() || Run.strideOf(Written, *Own.getParentLoop()) == 0))
         continue;
       for (Instruction *Load : make_filter_range(Accesses, IsaPred<LoadInst>))
-        if (Load->getType()->isFPOrFPVectorTy() && readsLastValue(addressOf(*Load), Written, Step))
+        if (Load->getType()->isFPOrFPVectorTy() &&
+            uint64_t(Run.valueOf(getLoadStorePointerOperand(Load))) + Step ==
+                uint64_t(Run.valueOf(Written)))
           return true;
     }
     return false;
@@ -279,18 +238,9 @@ private:
     });
   }
 
-  /// Before counters are widened, x[j - 1] and x[j] may have no known distance.
-  bool readsLastValue(const SCEV *Read, const SCEV *Written, double Step) const {
-    if (SE.getPointerBase(Read) != SE.getPointerBase(Written))
-      return false;
-    const auto *Distance = dyn_cast<SCEVConstant>(SE.getMinusSCEV(Written, Read));
-    return !Distance || Distance->getAPInt().signedRoundToDouble() == Step;
-  }
-
   const LoopInfo &LI;
-  ScalarEvolution &SE;
   const TargetLibraryInfo &TLI;
-  Strides Stride;
+  SampleRun Run;
   bool TakesAll;
   unsigned MinDepth;
 };

@@ -1,5 +1,4 @@
-// Which nests are worth a SCoP. Scalar evolution tells in microseconds, where Polly may take
-// seconds.
+// Which nests are worth a SCoP. Their strides tell in microseconds, where Polly may take seconds.
 #ifndef POLLYUFC_PLUGIN_POLLY_PROFITABILITY_H
 #define POLLYUFC_PLUGIN_POLLY_PROFITABILITY_H
 

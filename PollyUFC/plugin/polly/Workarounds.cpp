@@ -5,6 +5,7 @@
 #include "polly/ScopInfo.h"
 #include "llvm/Analysis/AssumptionCache.h"
 #include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/Support/CommandLine.h"
 
@@ -89,6 +90,58 @@ void pollyufc::assumeSmallLimits(Scop &S, const isl::set &Sizes) {
   isl_basic_set_free(Hull);
   S.setContext(Kept);
   S.intersectDefinedBehavior(Kept, polly::AS_ASSUMPTION);
+}
+
+bool pollyufc::hasManyCases(Scop &S) {
+  constexpr int MaxDomainPieces = 6;
+  return any_of(S, [](ScopStmt &Stmt) {
+    return isl_set_n_basic_set(Stmt.getDomain().get()) > MaxDomainPieces;
+  });
+}
+
+static unsigned countCounters(ArrayRef<const SCEV *> Subscripts, const Scop &S) {
+  SmallPtrSet<const Loop *, 4> Loops;
+  for (const SCEV *Subscript : Subscripts)
+    if (Subscript)
+      SCEVExprContains(Subscript, [&](const SCEV *Part) {
+        if (const auto *Counter = dyn_cast<SCEVAddRecExpr>(Part);
+            Counter && S.contains(Counter->getLoop()))
+          Loops.insert(Counter->getLoop());
+        return false;
+      });
+  return Loops.size();
+}
+
+/// As in a[130 * (130 * i + j) + k], where rows of a run-time length may run into each other.
+static bool hasFlatSubscripts(ScopStmt &Stmt) {
+  isl::set Domain = Stmt.getDomain();
+  auto IsFlat = [&](const SCEV *Subscript) {
+    return countCounters(Subscript, *Stmt.getParent()) > 2;
+  };
+  return Domain.involves_dims(isl::dim::param, 0, Domain.dim(isl::dim::param).release()) &&
+         any_of(Stmt, [&](MemoryAccess *Access) { return any_of(Access->subscripts(), IsFlat); });
+}
+
+static bool writesScalar(ScopStmt &Stmt) {
+  return any_of(Stmt, [](MemoryAccess *A) { return A->isWrite() && A->isLatestScalarKind(); });
+}
+
+bool pollyufc::canMoveScalars(Scop &S) {
+  return any_of(S, writesScalar) && none_of(S, [](ScopStmt &Stmt) {
+           return isl_set_involves_locals(Stmt.getDomain().get()) || hasFlatSubscripts(Stmt);
+         });
+}
+
+bool pollyufc::hasRoomForSums(Scop &S) {
+  unsigned Deepest = 0;
+  for (ScopStmt &Stmt : make_filter_range(S, writesScalar))
+    Deepest = std::max(Deepest, Stmt.getNumIterators());
+  return any_of(S, [&](ScopStmt &Stmt) {
+    return any_of(Stmt, [&](MemoryAccess *Access) {
+      return Access->isWrite() && Access->isOriginalArrayKind() &&
+             countCounters(to_vector(Access->subscripts()), S) < Deepest;
+    });
+  });
 }
 
 void pollyufc::dropNeedlessGuards(Scop &S) {

@@ -38,6 +38,17 @@ const char *findUnsupportedCode(polly::Scop &S);
 /// isl's arithmetic on numbers of many words, whose time no quota counts.
 void assumeSmallLimits(polly::Scop &S, const isl::set &Sizes);
 
+/// A quota counts isl's operations, but each of them costs more the more pieces a set has.
+bool hasManyCases(polly::Scop &S);
+
+/// ForwardOpTree and DeLICM first work out what every element holds at every time, even with no
+/// scalar to move. With remainders or flat subscripts, their quotas let that take minutes.
+bool canMoveScalars(polly::Scop &S);
+
+/// Whether some element stays the same while a scalar changes. If not, DeLICM could only put the
+/// scalar into a row, one element ahead, and a test for the row's end into its loop.
+bool hasRoomForSums(polly::Scop &S);
+
 /// DeLICM limits its writes to the sizes at which the program is defined, which would put a test
 /// into the innermost loop and cut every dependence in two.
 void dropNeedlessGuards(polly::Scop &S);
