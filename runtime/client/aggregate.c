@@ -1,12 +1,27 @@
 #include "client/aggregate.h"
 
+#include <math.h>
 #include <string.h>
+
+static void aggregate_vote(struct pollyufc_aggregate *aggregate, double seconds) {
+  const struct pollyufc_observation *last = &aggregate->last;
+  bool agrees =
+      last->request_khz == aggregate->request_khz && last->applied_khz == aggregate->applied_khz;
+  aggregate->lead_seconds += agrees ? seconds : -seconds;
+  if (!agrees && aggregate->lead_seconds > 0)
+    return;
+  aggregate->lead_seconds = fabs(aggregate->lead_seconds);
+  aggregate->request_khz = last->request_khz;
+  aggregate->applied_khz = last->applied_khz;
+  aggregate->reason = last->reason;
+}
 
 static void aggregate_count_last(struct pollyufc_aggregates *aggregates,
                                  struct pollyufc_aggregate *aggregate, uint32_t count) {
   if (!aggregate->is_waiting) {
     aggregate->is_waiting = true;
     aggregate->count = 0;
+    aggregate->lead_seconds = 0;
     aggregate->start_ns = aggregate->last.start_ns;
     aggregate->total = (struct pollyufc_amounts){0};
     aggregate->is_estimated = aggregate->sizes_vary = false;
@@ -16,6 +31,7 @@ static void aggregate_count_last(struct pollyufc_aggregates *aggregates,
   }
   const struct pollyufc_amounts *amounts = &aggregate->last.amounts;
   aggregate->count += count;
+  aggregate_vote(aggregate, count * amounts->seconds);
   aggregate->is_estimated |= count > 1 || aggregate->last.is_scaled;
   aggregate->total.seconds += count * amounts->seconds;
   pollyufc_figures_add(&aggregate->total.predicted, &amounts->predicted, count);

@@ -22,7 +22,10 @@ struct pollyufc_observation {
   uint32_t threads;
   uint32_t request_khz;   /* 0 if it asked for nothing. */
   uint32_t model_cap_khz; /* 0 without an estimate. */
+  uint32_t applied_khz;   /* For most of it; 0 for no cap. */
+  const char *reason;     /* Why that is not what it asked for, or NULL. */
   const char *bound;      /* NULL without an estimate. */
+  int64_t request_end_ns; /* Until when the request outlasts it. */
   bool is_warm;
   bool is_scaled; /* Its figures come from an estimate for other sizes. */
 };
@@ -41,6 +44,11 @@ struct pollyufc_aggregate {
   struct pollyufc_amounts total;
   bool is_estimated; /* Not every execution was timed and evaluated. */
   bool sizes_vary;
+  /* The caps that held for most of its time, by a running majority vote. */
+  uint32_t request_khz;
+  uint32_t applied_khz;
+  const char *reason;
+  double lead_seconds;
 };
 
 /* Those of one thread. */
@@ -51,6 +59,7 @@ struct pollyufc_aggregates {
   int64_t written_ns;
   int merged_track; /* 0 until it has one. */
   int64_t merged_end_ns;
+  bool is_inside; /* As the shares have counted the thread. */
 };
 
 /* Adds an interval that stands for `count` executions. */

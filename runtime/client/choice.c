@@ -1,12 +1,13 @@
 #include "client/choice.h"
 
+#include "client/correction.h"
 #include "client/link.h"
 #include "client/state.h"
 #include "client/trace.h"
+#include "client/window.h"
 #include "support/clock.h"
 
-/* An interval this long ran mostly under the limit that was in force at its end. */
-enum { SETTLED_NS = 20 * POLLYUFC_MS };
+enum { PHASE_NS = POLLYUFC_PHASE_MS * POLLYUFC_MS };
 
 static atomic_bool link_was_tried;
 
@@ -15,6 +16,8 @@ static void link_open(void *data) {
   const struct pollyufc_machine *machine = data;
   enum pollyufc_backend_kind backend = pollyufc_state.settings.backend;
   struct pollyufc_error error;
+  const struct pollyufc_settings *settings = &pollyufc_state.settings;
+  pollyufc_link_describe(settings->holds_cap ? settings->cap_khz : 0, settings->node_ranks > 1);
   if (!link_was_tried && pollyufc_state.has_device && pollyufc_system_calls_recount() &&
       !pollyufc_link_open(backend, machine->uncore_min_khz, machine->uncore_max_khz, &error)) {
     pollyufc_trace_note_obstacle(&error);
@@ -32,142 +35,159 @@ static void link_tend(void *unused) {
     pollyufc_trace_note_obstacle(&error);
 }
 
-/* A rank does not wait: the governor needs its CPUs to see that the job covers a domain. */
+void pollyufc_choice_tend(void) { pollyufc_slow_path(link_tend, NULL); }
+
+/* The governor needs a rank's CPUs to see that the job covers a domain. */
+void pollyufc_choice_join(const struct pollyufc_machine *machine) {
+  const struct pollyufc_settings *settings = &pollyufc_state.settings;
+  if (machine && (!machine->uncalibrated || settings->cap_khz) &&
+      (settings->node_ranks > 1 || settings->holds_cap))
+    link_open((void *)machine);
+}
+
 void pollyufc_choice_prepare(const struct pollyufc_region_info *region) {
-  if (region->may_cap && pollyufc_state.settings.node_ranks > 1)
-    link_open((void *)region->machine);
+  struct pollyufc_thread *thread = pollyufc_this_thread;
+  if (!region->may_cap || !thread->id)
+    return;
+  pollyufc_choice_join(region->machine);
+  const struct pollyufc_outside *outside = pollyufc_outside_get(region->machine, 1);
+  if (outside && !thread->mix.outside) {
+    thread->mix_machine = region->machine;
+    pollyufc_mix_init(&thread->mix, region->machine, &outside->model);
+  }
 }
 
-/* NULL withdraws the thread's request. */
-static void request_post(const struct pollyufc_timed_execution *execution) {
-  if (execution && !link_was_tried)
-    pollyufc_slow_path(link_open, (void *)execution->region->machine);
-  if (execution
-          ? pollyufc_link_request(execution->interval.request_khz, execution->interval.lease_end_ns)
-          : pollyufc_link_release())
-    pollyufc_slow_path(link_tend, NULL);
+/* A cap of 0 withdraws the thread's request. */
+static void request_post(struct pollyufc_thread *thread, uint32_t khz, int64_t until_ns,
+                         int64_t now_ns) {
+  struct pollyufc_request *request = &thread->request;
+  if (!khz && !request->khz)
+    return;
+  int64_t capped_ns = pollyufc_request_capped_ns(request, now_ns);
+  atomic_store_explicit(&request->capped_ns, capped_ns, memory_order_relaxed);
+  atomic_store_explicit(&request->since_ns, now_ns, memory_order_relaxed);
+  atomic_store_explicit(&request->until_ns, until_ns, memory_order_relaxed);
+  atomic_store_explicit(&request->khz, khz, memory_order_relaxed);
+  if (khz && !link_was_tried)
+    pollyufc_slow_path(link_open, (void *)thread->mix_machine);
+  if (khz ? pollyufc_link_request(khz, until_ns) : pollyufc_link_release())
+    pollyufc_choice_tend();
 }
 
-static struct pollyufc_phase_estimate *stage_of(const struct pollyufc_timed_execution *execution) {
-  struct pollyufc_phase_estimate *phases = execution->match.estimate->phases;
-  return &phases[phases[execution->interval.phase].stage];
-}
-
-/* The phase whose guard the caller now holds, or NULL if the interval is not guarded. A thread that
- * finds the guard taken goes without it. */
-static struct pollyufc_phase_estimate *
-guard_take(const struct pollyufc_timed_execution *execution) {
-  if (!pollyufc_state.settings.guard || execution->match.fit != POLLYUFC_FIT_EXACT ||
-      execution->region->fixed_cap_khz ||
-      stage_of(execution)->cap_khz >= execution->region->machine->uncore_max_khz)
-    return NULL;
-  struct pollyufc_phase_estimate *phase =
-      &execution->match.estimate->phases[execution->interval.phase];
-  return atomic_exchange(&phase->guard_is_taken, true) ? NULL : phase;
-}
-
-static void guard_give(struct pollyufc_phase_estimate *phase) {
-  atomic_store_explicit(&phase->guard_is_taken, false, memory_order_release);
-}
-
-static bool interval_is_probe(const struct pollyufc_timed_execution *execution, int64_t now_ns) {
-  struct pollyufc_phase_estimate *phase = guard_take(execution);
-  if (!phase)
-    return false;
-  bool is_probe = pollyufc_guard_wants_probe(&phase->guard, now_ns);
-  guard_give(phase);
-  return is_probe;
-}
-
-/* Without a fitting estimate an interval wants the full frequency. An unknown CPU's range is a
- * guess, so there a fixed cap is passed on as it is. */
-static uint32_t interval_wanted_khz(const struct pollyufc_timed_execution *execution,
-                                    int64_t now_ns) {
-  const struct pollyufc_machine *machine = execution->region->machine;
-  uint32_t cap_khz = execution->region->fixed_cap_khz;
-  if (!cap_khz &&
-      (execution->match.fit == POLLYUFC_FIT_FAR || interval_is_probe(execution, now_ns)))
-    return POLLYUFC_NO_CAP;
-  if (!cap_khz)
-    cap_khz = stage_of(execution)->cap_khz;
+/* An unknown CPU's range is a guess, so there a fixed cap is passed on as it is. */
+static uint32_t request_khz(const struct pollyufc_machine *machine, uint32_t cap_khz) {
   return cap_khz < machine->uncore_max_khz || machine->uncalibrated ? cap_khz : POLLYUFC_NO_CAP;
 }
 
-/* The innermost of a thread's outer `depth` executions whose request stands, or NULL. */
+/* The cap for an interval as a mix of one. Without a fitting estimate it wants the full frequency.
+ */
+static uint32_t interval_own_khz(struct pollyufc_thread *thread,
+                                 const struct pollyufc_timed_execution *execution) {
+  const struct pollyufc_region_info *region = execution->region;
+  if (region->fixed_cap_khz)
+    return request_khz(region->machine, region->fixed_cap_khz);
+  if (execution->match.fit == POLLYUFC_FIT_FAR)
+    return POLLYUFC_NO_CAP;
+  const struct pollyufc_region_curve *curve =
+      execution->match.estimate->phases[execution->interval.phase].curve;
+  struct pollyufc_mix *mix = &thread->mix;
+  if (!pollyufc_mix_is_in_debt(mix) || !pollyufc_window_curve(thread, execution))
+    return request_khz(region->machine, curve->cap_khz);
+  pollyufc_cost_curve_scale(&mix->scratch, 0);
+  pollyufc_curve_add(&mix->scratch, curve, 1);
+  return request_khz(region->machine, pollyufc_mix_choose(mix, &region->policy, 0));
+}
+
+static uint32_t mix_request_khz(const struct pollyufc_thread *thread, int64_t now_ns) {
+  if (!thread->mix.cap_khz)
+    return 0;
+  return now_ns < thread->probe_end_ns ? POLLYUFC_NO_CAP
+                                       : request_khz(thread->mix_machine, thread->mix.cap_khz);
+}
+
+/* A short interval takes the mix's cap. If that hurts it, it does so for no longer than a change of
+ * phase may go unanswered, whether it is known to last longer or only turns out to. */
+static void short_interval_start(struct pollyufc_thread *thread,
+                                 struct pollyufc_timed_execution *execution, int64_t now_ns) {
+  struct pollyufc_interval *interval = &execution->interval;
+  const struct pollyufc_mix *mix = &thread->mix;
+  int64_t probe_end_ns = pollyufc_correction_probe_end_ns(execution, now_ns);
+  thread->probe_end_ns = probe_end_ns ? probe_end_ns : thread->probe_end_ns;
+  interval->request_khz = mix_request_khz(thread, now_ns);
+  const struct pollyufc_region_curve *curve = pollyufc_window_curve(thread, execution);
+  double ratio = curve ? pollyufc_curve_ratio(curve, interval->request_khz) : 1;
+  bool is_hurt = pollyufc_mix_is_hurt(mix, ratio);
+  if (execution->region->fixed_cap_khz > interval->request_khz ||
+      (is_hurt && execution->expected_ns >= PHASE_NS))
+    interval->request_khz = interval_own_khz(thread, execution);
+  bool lapses = is_hurt || (!curve && !execution->region->fixed_cap_khz);
+  request_post(thread, interval->request_khz, lapses ? now_ns + PHASE_NS : interval->lease_end_ns,
+               now_ns);
+}
+
+/* The innermost of a thread's outer `depth` executions whose own request stands, or NULL. */
 static const struct pollyufc_timed_execution *requester_find(const struct pollyufc_thread *thread,
                                                              unsigned depth, int64_t now_ns) {
   while (depth-- > 0) {
-    const struct pollyufc_interval *interval = &thread->executions[depth].interval;
-    if (interval->request_khz && interval->lease_end_ns > now_ns)
-      return &thread->executions[depth];
+    const struct pollyufc_timed_execution *execution = &thread->executions[depth];
+    if (execution->is_long && execution->interval.request_khz &&
+        execution->interval.lease_end_ns > now_ns)
+      return execution;
   }
   return NULL;
 }
 
-/* A short execution leaves the request of a region around it alone. */
+static bool execution_chooses(const struct pollyufc_thread *thread,
+                              const struct pollyufc_timed_execution *execution) {
+  return execution->region->may_cap && thread->mix.outside && !pollyufc_state.settings.holds_cap;
+}
+
+/* A short execution leaves the request of a long one around it alone. */
 void pollyufc_choice_start(struct pollyufc_thread *thread,
                            struct pollyufc_timed_execution *execution, int64_t now_ns) {
   struct pollyufc_interval *interval = &execution->interval;
   const struct pollyufc_timed_execution *outer =
       requester_find(thread, execution - thread->executions, now_ns);
-  if (execution->region->may_cap && execution->is_long)
-    interval->request_khz = interval_wanted_khz(execution, now_ns);
-  else if (execution->region->may_cap && thread->duty_cycle.is_dense && !outer)
-    interval->request_khz =
-        pollyufc_duty_cycle_share_cap(&thread->duty_cycle, interval_wanted_khz(execution, now_ns));
-  if (interval->request_khz)
-    request_post(execution);
+  if (execution_chooses(thread, execution)) {
+    pollyufc_window_admit(thread, execution, now_ns);
+    if (execution->is_long) {
+      interval->request_khz = pollyufc_correction_probe_end_ns(execution, now_ns)
+                                  ? POLLYUFC_NO_CAP
+                                  : interval_own_khz(thread, execution);
+      request_post(thread, interval->request_khz, interval->lease_end_ns, now_ns);
+    } else if (!outer && thread->mix.cap_khz) {
+      short_interval_start(thread, execution, now_ns);
+    }
+  } else if (pollyufc_state.settings.holds_cap) {
+    interval->request_khz = interval_own_khz(thread, execution);
+    if (pollyufc_link_is_due())
+      pollyufc_choice_tend();
+  }
   interval->standing_khz =
       interval->request_khz || !outer ? interval->request_khz : outer->interval.request_khz;
   interval->applied_khz = pollyufc_link_applied_khz();
+  pollyufc_link_note_team(execution->key.threads * execution->region->thread_count);
 }
 
-void pollyufc_choice_resume(const struct pollyufc_thread *thread, int64_t now_ns) {
-  request_post(requester_find(thread, thread->depth, now_ns));
+void pollyufc_choice_resume(struct pollyufc_thread *thread, int64_t now_ns) {
+  if (pollyufc_state.settings.holds_cap)
+    return;
+  const struct pollyufc_timed_execution *outer = requester_find(thread, thread->depth, now_ns);
+  if (outer)
+    request_post(thread, outer->interval.request_khz, outer->interval.lease_end_ns, now_ns);
+  else
+    request_post(thread, mix_request_khz(thread, now_ns), now_ns + PHASE_NS, now_ns);
 }
 
-/* Gives the guard a time under `cap_khz`, or under no cap for 0. */
-static struct pollyufc_guard_verdict guard_feed(struct pollyufc_guard *guard,
-                                                const struct pollyufc_region_info *region,
-                                                uint32_t cap_khz, double seconds) {
-  struct pollyufc_guard_limits limits = {region->policy.max_slowdown_percent,
-                                         region->machine->uncore_max_khz,
-                                         region->machine->uncore_step_khz};
-  return pollyufc_guard_record(guard, limits, cap_khz, seconds);
-}
-
-/* A time counts for the limit that was really in force, which a neighbour or an operator may have
- * kept above the request. The simulated device obeys at once, and stretches the clock. */
-static struct pollyufc_guard_verdict guard_judge(struct pollyufc_guard *guard,
-                                                 const struct pollyufc_timed_execution *execution) {
-  const struct pollyufc_interval *interval = &execution->interval;
-  if (pollyufc_state_is_simulated()) {
-    uint32_t cap_khz = interval->request_khz == POLLYUFC_NO_CAP ? 0 : interval->request_khz;
-    struct pollyufc_effect effect = pollyufc_curve_simulate(
-        execution->region->machine, execution->match.estimate, interval->phase, cap_khz);
-    return guard_feed(guard, execution->region, cap_khz, interval->seconds * effect.time_ratio);
-  }
-  int64_t elapsed_ns = interval->end_ns - interval->start_ns;
-  uint32_t applied_khz = pollyufc_link_applied_khz();
-  if (applied_khz != interval->applied_khz && elapsed_ns < SETTLED_NS)
-    return (struct pollyufc_guard_verdict){0};
-  return guard_feed(guard, execution->region, applied_khz, elapsed_ns * 1e-9);
-}
-
+/* The curve of a long execution covers the short ones in it. */
 void pollyufc_choice_learn(struct pollyufc_thread *thread,
                            const struct pollyufc_timed_execution *execution) {
-  const struct pollyufc_interval *interval = &execution->interval;
-  if (!execution->is_long)
-    pollyufc_duty_cycle_add(&thread->duty_cycle, interval->seconds, execution->weight);
-  bool kept_request = interval->request_khz && interval->end_ns < interval->lease_end_ns;
-  struct pollyufc_phase_estimate *phase = kept_request ? guard_take(execution) : NULL;
-  if (!phase)
+  int64_t now_ns = execution->interval.end_ns;
+  bool is_inner = requester_find(thread, execution - thread->executions, now_ns);
+  if (!execution_chooses(thread, execution) || (is_inner && !execution->is_long))
     return;
-  uint32_t from_khz = stage_of(execution)->cap_khz;
-  struct pollyufc_guard_verdict verdict = guard_judge(&phase->guard, execution);
-  guard_give(phase);
-  if (verdict.raised_khz <= from_khz)
-    return;
-  stage_of(execution)->cap_khz = verdict.raised_khz;
-  pollyufc_trace_note_raise(execution, from_khz, verdict);
+  pollyufc_correction_learn(thread, execution);
+  pollyufc_window_add(thread, execution);
+  if (!is_inner)
+    pollyufc_window_close(thread, now_ns);
 }

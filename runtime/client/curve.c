@@ -2,9 +2,16 @@
 
 #include "client/state.h"
 #include "support/assert.h"
+#include "support/hash.h"
 #include "support/memory.h"
 
 #include <math.h>
+#include <string.h>
+
+enum { MOST_CURVES = 256 }; /* Of one region. Later estimates take the nearest. */
+
+/* Curves whose times are this close at every point are the same. */
+static const double ALIKE = 0.003;
 
 static struct pollyufc_plan *region_plan(const struct pollyufc_region_info *region,
                                          const struct pollyufc_region_key *key) {
@@ -30,18 +37,137 @@ static struct pollyufc_work work_multiply(const struct pollyufc_work *work, unsi
   return total;
 }
 
-/* One core cannot saturate the memory, but a node's ranks together can. Whether they run at the
- * same moment is unknown, so the cap must suit both cases. */
-static uint32_t stage_cap_khz(const struct pollyufc_region_info *region,
-                              const struct pollyufc_stage *stage, unsigned copies) {
-  if (copies == 1 || !stage->work_count)
-    return stage->capped.uncore_khz;
-  struct pollyufc_work works[POLLYUFC_MAX_STATEMENTS];
-  for (unsigned i = 0; i < stage->work_count; i++)
-    works[i] = work_multiply(&stage->works[i], copies);
-  uint32_t crowded_khz =
-      pollyufc_choose_cap_khz(region->machine, &region->policy, works, stage->work_count);
-  return crowded_khz > stage->capped.uncore_khz ? crowded_khz : stage->capped.uncore_khz;
+/* One core cannot saturate the memory, but the processes of a socket together can. Whether they run
+ * at the same moment is unknown, so each point has the longer time of the two cases. */
+static void works_predict(struct pollyufc_cost_curve *curve, const struct pollyufc_machine *machine,
+                          const struct pollyufc_work *works, unsigned count, unsigned copies) {
+  pollyufc_cost_curve_predict(curve, machine, works, count);
+  if (copies == 1)
+    return;
+  struct pollyufc_work all[POLLYUFC_MAX_STATEMENTS];
+  for (unsigned i = 0; i < count; i++)
+    all[i] = work_multiply(&works[i], copies);
+  struct pollyufc_cost_curve crowded = *curve;
+  pollyufc_cost_curve_predict(&crowded, machine, all, count);
+  for (unsigned i = 0; i < curve->count; i++) {
+    curve->seconds[i] = fmax(curve->seconds[i], crowded.seconds[i]);
+    curve->joules[i] = curve->seconds[i] * crowded.joules[i] / crowded.seconds[i];
+  }
+}
+
+static void counts_predict(struct pollyufc_cost_curve *curve,
+                           const struct pollyufc_machine *machine, double flops, double dram_bytes,
+                           unsigned threads) {
+  struct pollyufc_work work = pollyufc_work_from_counts(machine, flops, dram_bytes, threads);
+  pollyufc_cost_curve_predict(curve, machine, &work, 1);
+}
+
+/* A thread that waits draws the power of one that computes. */
+const struct pollyufc_outside *pollyufc_outside_get(const struct pollyufc_machine *machine,
+                                                    unsigned threads) {
+  static struct pollyufc_outside *list;
+  threads = threads < machine->cores ? threads : machine->cores;
+  for (struct pollyufc_outside *outside = list; outside; outside = outside->next)
+    if (outside->machine == machine && outside->threads == threads)
+      return outside;
+  struct pollyufc_outside *outside = pollyufc_allocate(sizeof *outside);
+  if (!outside)
+    return NULL;
+  *outside = (struct pollyufc_outside){.next = list, .machine = machine, .threads = threads};
+  pollyufc_cost_curve_init(&outside->model, machine);
+  outside->truth = outside->waiting_truth = outside->model;
+  counts_predict(&outside->model, machine, 0, 1e9, threads);
+  if (pollyufc_state_is_simulated()) {
+    counts_predict(&outside->truth, pollyufc_state_truth(machine), 0, 1e9, threads);
+    counts_predict(&outside->waiting_truth, pollyufc_state_truth(machine), 1e9, 0, threads);
+  }
+  return list = outside;
+}
+
+static double point_ratio(const struct pollyufc_region_curve *curve, unsigned point, double slope) {
+  double line = 1 + slope * (curve->model.count - 1 - point);
+  return slope > 0 && line > curve->model.seconds[point] ? line : curve->model.seconds[point];
+}
+
+double pollyufc_curve_ratio(const struct pollyufc_region_curve *curve, uint32_t cap_khz) {
+  return point_ratio(curve, pollyufc_cost_curve_point(&curve->model, cap_khz),
+                     curve->slowdown_per_point);
+}
+
+/* The clock says nothing of power, which stays the profile's. */
+void pollyufc_curve_add(struct pollyufc_cost_curve *sum, const struct pollyufc_region_curve *curve,
+                        double seconds) {
+  double slope = curve->slowdown_per_point;
+  if (slope == 0)
+    pollyufc_cost_curve_add(sum, &curve->model, seconds);
+  for (unsigned i = 0; slope != 0 && i < sum->count; i++) {
+    double stretched_seconds = seconds * point_ratio(curve, i, slope);
+    sum->seconds[i] += stretched_seconds;
+    sum->joules[i] += stretched_seconds * curve->model.joules[i] / curve->model.seconds[i];
+  }
+}
+
+static uint32_t cap_choose(const struct pollyufc_cost_curve *curve,
+                           const struct pollyufc_region_info *region) {
+  return region->machine->uncalibrated ? curve->max_khz
+                                       : pollyufc_cost_curve_choose(curve, &region->policy, 0);
+}
+
+struct correction {
+  struct pollyufc_region_curve *curve;
+  const struct pollyufc_region_info *region;
+};
+
+static void cap_correct(void *data) {
+  const struct correction *correction = data;
+  struct pollyufc_cost_curve corrected;
+  pollyufc_cost_curve_init(&corrected, correction->region->machine);
+  pollyufc_curve_add(&corrected, correction->curve, 1);
+  correction->curve->cap_khz = cap_choose(&corrected, correction->region);
+}
+
+/* Real curves are convex, so the straight line to the top errs on the safe side. */
+void pollyufc_curve_correct(struct pollyufc_region_curve *curve,
+                            const struct pollyufc_region_info *region, uint32_t cap_khz,
+                            double slowdown) {
+  double points = curve->model.count - 1 - pollyufc_cost_curve_point(&curve->model, cap_khz);
+  curve->slowdown_per_point =
+      fmax(curve->slowdown_per_point, fmax(slowdown, ALIKE) / fmax(points, 0.5));
+  pollyufc_slow_path(cap_correct, &(struct correction){curve, region});
+}
+
+static double curves_distance(const struct pollyufc_cost_curve *a,
+                              const struct pollyufc_cost_curve *b) {
+  double distance = 0;
+  for (unsigned i = 0; i < a->count; i++)
+    distance = fmax(distance, fabs(a->seconds[i] / b->seconds[i] - 1));
+  return distance;
+}
+
+/* The region's curve that is like `wanted`, which is copied if there is none. NULL without memory.
+ */
+static struct pollyufc_region_curve *curve_get(struct pollyufc_region_info *region,
+                                               const struct pollyufc_region_curve *wanted) {
+  struct pollyufc_region_curve *nearest = NULL;
+  double least = INFINITY;
+  unsigned count = 0;
+  for (struct pollyufc_region_curve *curve = region->curves; curve; curve = curve->next, count++) {
+    double distance = curves_distance(&curve->model, &wanted->model);
+    if (curve->outside != wanted->outside || cap_choose(&curve->model, region) != wanted->cap_khz)
+      distance += 2 * ALIKE;
+    if (curve->phase == wanted->phase && distance < least) {
+      least = distance;
+      nearest = curve;
+    }
+  }
+  if (nearest && (least <= ALIKE || count >= MOST_CURVES))
+    return nearest;
+  struct pollyufc_region_curve *curve = pollyufc_allocate(sizeof *curve);
+  if (!curve)
+    return NULL;
+  memcpy(curve, wanted, sizeof *curve);
+  curve->next = region->curves;
+  return region->curves = curve;
 }
 
 static struct pollyufc_figures visit_figures(const struct pollyufc_region_info *region,
@@ -61,56 +187,76 @@ static struct pollyufc_figures visit_figures(const struct pollyufc_region_info *
   return figures;
 }
 
-static void estimate_fill_stage(struct pollyufc_region_estimate *estimate,
-                                const struct pollyufc_region_info *region,
-                                const struct pollyufc_plan *plan,
-                                const struct pollyufc_stage *stage) {
-  uint32_t cap_khz = stage_cap_khz(region, stage, estimate->key.copies);
-  POLLYUFC_ASSERT(stage->first_phase + stage->phase_count <= region->phase_count);
-  for (unsigned i = stage->first_phase; i < stage->first_phase + stage->phase_count; i++)
-    estimate->phases[i] = (struct pollyufc_phase_estimate){
-        .stage = stage->first_phase,
-        .stage_phases = ((UINT64_C(1) << stage->phase_count) - 1) << stage->first_phase,
-        .model_cap_khz = cap_khz,
-        .cap_khz = cap_khz,
-        .compute_bound = stage->roofline.compute_bound,
-        .visit_count = plan->phase_visits[i],
-        .visit = visit_figures(region, plan, i),
-    };
-}
+/* An estimate in the making. */
+struct evaluation {
+  struct pollyufc_region_info *region;
+  const struct pollyufc_region_key *key;
+  const struct pollyufc_plan *plan;
+  const struct pollyufc_outside *outside; /* NULL for the trace, which needs no curves. */
+  struct pollyufc_cost_curve *truths;
+  struct pollyufc_phase_estimate phases[POLLYUFC_MAX_PHASES];
+};
 
-bool pollyufc_curve_evaluate(struct pollyufc_region_estimate *estimate,
-                             const struct pollyufc_region_info *region,
-                             const struct pollyufc_region_key *key) {
-  struct pollyufc_plan *plan = region_plan(region, key);
-  if (!plan)
-    return false;
-  estimate->key = *key;
-  estimate->seconds = plan->seconds;
-  for (unsigned i = 0; i < plan->stage_count; i++)
-    estimate_fill_stage(estimate, region, plan, &plan->stages[i]);
-  pollyufc_free(pollyufc_state_is_simulated() ? estimate->plan : plan);
-  estimate->plan = pollyufc_state_is_simulated() ? plan : NULL;
+static bool evaluation_fill_stage(struct evaluation *evaluation,
+                                  const struct pollyufc_stage *stage) {
+  struct pollyufc_region_info *region = evaluation->region;
+  POLLYUFC_ASSERT(stage->first_phase + stage->phase_count <= region->phase_count);
+  struct pollyufc_region_curve wanted = {.outside = evaluation->outside};
+  pollyufc_cost_curve_init(&wanted.model, region->machine);
+  struct pollyufc_cost_curve truth = wanted.model;
+  works_predict(&wanted.model, region->machine, stage->works, stage->work_count,
+                evaluation->key->copies);
+  wanted.cap_khz = cap_choose(&wanted.model, region);
+  if (evaluation->truths)
+    works_predict(&truth, pollyufc_state_truth(region->machine), stage->works, stage->work_count,
+                  evaluation->key->copies);
+  for (unsigned i = stage->first_phase; i < stage->first_phase + stage->phase_count; i++) {
+    wanted.phase = i;
+    evaluation->phases[i] = (struct pollyufc_phase_estimate){
+        .stage_phases = ((UINT64_C(1) << stage->phase_count) - 1) << stage->first_phase,
+        .model_cap_khz = wanted.cap_khz,
+        .compute_bound = stage->roofline.compute_bound,
+        .visit_count = evaluation->plan->phase_visits[i],
+        .visit = visit_figures(region, evaluation->plan, i),
+        .curve = evaluation->outside ? curve_get(region, &wanted) : NULL,
+    };
+    if (evaluation->truths)
+      evaluation->truths[i] = truth;
+    if (evaluation->outside && !evaluation->phases[i].curve)
+      return false;
+  }
   return true;
 }
 
-/* Code outside the model is taken to compute on one core. */
-struct pollyufc_effect pollyufc_curve_simulate(const struct pollyufc_machine *machine,
-                                               const struct pollyufc_region_estimate *estimate,
-                                               unsigned phase, uint32_t cap_khz) {
-  static const struct pollyufc_work computing = {.flops = 1e9, .threads = 1};
-  const struct pollyufc_settings *settings = &pollyufc_state.settings;
-  const struct pollyufc_machine *truth =
-      settings->has_simulated_machine ? &settings->simulated_machine : machine;
-  const struct pollyufc_stage *stage =
-      estimate ? &estimate->plan->stages[estimate->plan->stage_of_phase[phase]] : NULL;
-  bool has_work = stage && estimate->phases[phase].visit.seconds > 0;
-  const struct pollyufc_work *works = has_work ? stage->works : &computing;
-  unsigned count = has_work ? stage->work_count : 1;
-  uint32_t khz = cap_khz ? fmax(truth->uncore_min_khz, fmin(cap_khz, truth->uncore_max_khz))
-                         : truth->uncore_max_khz;
-  struct pollyufc_prediction capped = pollyufc_predict(truth, works, count, khz);
-  struct pollyufc_prediction uncapped =
-      pollyufc_predict(truth, works, count, truth->uncore_max_khz);
-  return (struct pollyufc_effect){capped.seconds / uncapped.seconds, capped.watts};
+static bool evaluation_fill(struct evaluation *evaluation, enum pollyufc_purpose purpose) {
+  const struct pollyufc_region_info *region = evaluation->region;
+  if (purpose == POLLYUFC_FOR_CHOICE)
+    evaluation->outside =
+        pollyufc_outside_get(region->machine, evaluation->key->threads * evaluation->key->copies);
+  if (pollyufc_state_is_simulated())
+    evaluation->truths = pollyufc_allocate(region->phase_count * sizeof *evaluation->truths);
+  bool is_whole = (evaluation->outside || purpose != POLLYUFC_FOR_CHOICE) &&
+                  (evaluation->truths || !pollyufc_state_is_simulated());
+  for (unsigned i = 0; is_whole && i < evaluation->plan->stage_count; i++)
+    is_whole = evaluation_fill_stage(evaluation, &evaluation->plan->stages[i]);
+  return is_whole;
+}
+
+bool pollyufc_curve_evaluate(struct pollyufc_region_estimate *estimate,
+                             struct pollyufc_region_info *region,
+                             const struct pollyufc_region_key *key, enum pollyufc_purpose purpose) {
+  struct pollyufc_plan *plan = region_plan(region, key);
+  struct evaluation evaluation = {.region = region, .key = key, .plan = plan};
+  bool is_made = plan && evaluation_fill(&evaluation, purpose);
+  pollyufc_free(is_made ? estimate->truths : evaluation.truths);
+  if (is_made) {
+    estimate->key = *key;
+    estimate->key_hash =
+        pollyufc_hash(key->sizes, region->size_count * sizeof *key->sizes) + key->warm_arrays;
+    estimate->seconds = plan->seconds;
+    estimate->truths = evaluation.truths;
+    memcpy(estimate->phases, evaluation.phases, region->phase_count * sizeof *evaluation.phases);
+  }
+  pollyufc_free(plan);
+  return is_made;
 }

@@ -1,10 +1,11 @@
-/* What the model makes of a region for one key: for each stage, the point of its curve of time and
- * energy against frequency that serves the policy best. All the library's calls to the model. */
+/* What the model makes of a region for one key: its figures, and for each stage a curve of time and
+ * energy against frequency. All the library's calls to the model. */
 #ifndef POLLYUFC_CLIENT_CURVE_H
 #define POLLYUFC_CLIENT_CURVE_H
 
 #include "client/guard.h"
 #include "client/region.h"
+#include "model/roofline/cap.h"
 
 /* All that an estimate depends on. */
 struct pollyufc_region_key {
@@ -30,16 +31,42 @@ static inline void pollyufc_figures_add(struct pollyufc_figures *total,
   total->joules += count * figures->joules;
 }
 
+/* Code that has no curve is taken to stream from memory on this many threads. */
+struct pollyufc_outside {
+  struct pollyufc_outside *next;
+  const struct pollyufc_machine *machine;
+  unsigned threads;
+  struct pollyufc_cost_curve model;
+  struct pollyufc_cost_curve truth; /* These two are the simulated device's. */
+  struct pollyufc_cost_curve waiting_truth;
+};
+
+/* The curve of a second of one phase. Estimates that the model gives the same curve share it. It is
+ * never freed, so what the clock has taught it outlives them. */
+struct pollyufc_region_curve {
+  struct pollyufc_region_curve *next;
+  unsigned phase;
+  const struct pollyufc_outside *outside; /* For its threads and their copies. */
+  struct pollyufc_cost_curve model;
+
+  /* The clock's correction: each point below the top costs at least this share of the time. */
+  _Atomic double slowdown_per_point;
+  _Atomic uint32_t cap_khz; /* The best for the phase alone. */
+
+  atomic_bool guard_is_taken; /* The rest is its taker's. */
+  uint64_t guarded_hash;
+  double guarded_seconds;
+  int64_t guarded_until_ns;
+  struct pollyufc_guard guard;
+};
+
 struct pollyufc_phase_estimate {
-  unsigned stage;        /* The first phase of its stage, which holds the cap for them all. */
-  uint32_t stage_phases; /* A bit for each of them. */
+  uint32_t stage_phases; /* A bit for each phase of its stage. */
   uint32_t model_cap_khz;
-  _Atomic uint32_t cap_khz; /* The guard may raise it. */
   bool compute_bound;
   double visit_count; /* In one execution. */
   struct pollyufc_figures visit;
-  atomic_bool guard_is_taken;
-  struct pollyufc_guard guard;
+  struct pollyufc_region_curve *curve; /* NULL in an estimate for the trace. */
 };
 
 struct pollyufc_region_estimate {
@@ -49,26 +76,31 @@ struct pollyufc_region_estimate {
   _Atomic uint64_t last_use;
 
   struct pollyufc_region_key key;
-  double seconds;             /* Uncapped, of the whole execution. */
-  struct pollyufc_plan *plan; /* Kept only for the simulated device. */
+  uint64_t key_hash;
+  double seconds;                     /* Uncapped, of the whole execution. */
+  struct pollyufc_cost_curve *truths; /* The simulated device's, for each phase; or NULL. */
   struct pollyufc_phase_estimate phases[];
 };
 
 /* Overwrites an estimate. Without memory it fails, and leaves it as it was. For the slow path. */
 bool pollyufc_curve_evaluate(struct pollyufc_region_estimate *estimate,
-                             const struct pollyufc_region_info *region,
-                             const struct pollyufc_region_key *key);
+                             struct pollyufc_region_info *region,
+                             const struct pollyufc_region_key *key, enum pollyufc_purpose purpose);
 
-/* A point of the simulated device's true curve. */
-struct pollyufc_effect {
-  double time_ratio; /* Over the time without a cap. */
-  double watts;
-};
+/* NULL without memory. For the slow path. */
+const struct pollyufc_outside *pollyufc_outside_get(const struct pollyufc_machine *machine,
+                                                    unsigned threads);
 
-/* For the stage of `phase` under `cap_khz`, or none for 0. `estimate` is NULL for code outside the
- * model. */
-struct pollyufc_effect pollyufc_curve_simulate(const struct pollyufc_machine *machine,
-                                               const struct pollyufc_region_estimate *estimate,
-                                               unsigned phase, uint32_t cap_khz);
+/* The corrected time under `cap_khz`, or none for 0, over the time without a cap. */
+double pollyufc_curve_ratio(const struct pollyufc_region_curve *curve, uint32_t cap_khz);
+
+/* Adds `seconds` of the corrected curve to one of the same range. */
+void pollyufc_curve_add(struct pollyufc_cost_curve *sum, const struct pollyufc_region_curve *curve,
+                        double seconds);
+
+/* The clock has found that `cap_khz` costs `slowdown`. For the guard's taker. */
+void pollyufc_curve_correct(struct pollyufc_region_curve *curve,
+                            const struct pollyufc_region_info *region, uint32_t cap_khz,
+                            double slowdown);
 
 #endif

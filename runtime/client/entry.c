@@ -4,13 +4,15 @@
  *   region     what is known of the site or name
  *   execution  times it, and makes its key
  *   estimates  finds the estimate for the key, or has curve.c evaluate one
- *   choice     asks the governor for a cap, and lets the guard correct it
+ *   choice     asks the governor for its cap, or for that of the thread's mix
+ *   correction lets the guard correct its curve
  *
  * The trace only listens. */
 #include "client/execution.h"
 #include "client/open_calls.h"
 #include "client/process.h"
 #include "client/thread.h"
+#include "client/wait.h"
 #include "pollyufc.h"
 
 #include <string.h>
@@ -58,6 +60,8 @@ static void enter_task(void *data) {
 
 /* A signal handler that has interrupted the library is only counted. */
 static uint64_t enter_timed(struct timed_entry *timed) {
+  if (pollyufc_this_thread->wait_ns)
+    pollyufc_wait_stop(timed->entry.stack);
   if (pollyufc_call(enter_task, timed, timed->entry.stack) || !timed->region)
     return timed->serial;
   struct pollyufc_history *history =
@@ -142,11 +146,22 @@ EXPORTED void pollyufc_site_exit(struct pollyufc_site *site) {
     site_exit_timed(region);
 }
 
+EXPORTED void pollyufc_wait_begin(uint64_t bytes) {
+  if (pollyufc_is_on() && !pollyufc_call_is_current())
+    pollyufc_wait_start(bytes, POLLYUFC_STACK_POSITION());
+}
+
+EXPORTED void pollyufc_wait_end(void) {
+  if (pollyufc_is_on() && pollyufc_this_thread->wait_ns && !pollyufc_call_is_current())
+    pollyufc_wait_stop(POLLYUFC_STACK_POSITION());
+}
+
 EXPORTED void pollyufc_unwound(void) {
   if (!pollyufc_is_on())
     return;
   uintptr_t stack = POLLYUFC_STACK_POSITION();
   pollyufc_open_calls_unwind(stack);
+  pollyufc_wait_end();
   if (pollyufc_call_abandon(stack) || pollyufc_this_thread->depth)
     pollyufc_call(unwind_task, &stack, stack);
 }
@@ -187,9 +202,5 @@ EXPORTED void pollyufc_stop(void) {
   if (pollyufc_is_on())
     pollyufc_call(pollyufc_process_stop, NULL, POLLYUFC_STACK_POSITION());
 }
-
-EXPORTED void pollyufc_wait_begin(uint64_t bytes) { (void)bytes; }
-
-EXPORTED void pollyufc_wait_end(void) {}
 
 EXPORTED const char *pollyufc_version(void) { return POLLYUFC_VERSION; }

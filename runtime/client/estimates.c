@@ -143,27 +143,19 @@ static struct pollyufc_region_estimate *estimate_make(const struct query *query)
   struct pollyufc_region_estimate *_Atomic *list = &query->region->estimates[query->purpose];
   struct pollyufc_region_estimate *estimate = oldest_claim(*list);
   if (estimate) {
-    bool is_made = pollyufc_curve_evaluate(estimate, query->region, query->key);
+    bool is_made = pollyufc_curve_evaluate(estimate, query->region, query->key, query->purpose);
     estimate->users -= OVERWRITING - is_made;
     return is_made ? estimate : NULL;
   }
   estimate =
       pollyufc_allocate(sizeof *estimate + query->region->phase_count * sizeof *estimate->phases);
-  if (!estimate || !pollyufc_curve_evaluate(estimate, query->region, query->key)) {
+  if (!estimate || !pollyufc_curve_evaluate(estimate, query->region, query->key, query->purpose)) {
     pollyufc_free(estimate);
     return NULL;
   }
   estimate->users = 1;
   estimate->next = *list;
   return *list = estimate;
-}
-
-/* What the guard has learnt holds for nearby sizes that get the same cap from the model. */
-static void estimate_inherit(struct pollyufc_region_estimate *estimate,
-                             const struct pollyufc_region_estimate *near, unsigned phase_count) {
-  for (unsigned i = 0; i < phase_count; i++)
-    if (estimate->phases[i].model_cap_khz == near->phases[i].model_cap_khz)
-      estimate->phases[i].cap_khz = near->phases[near->phases[i].stage].cap_khz;
 }
 
 /* Searches again first: another thread may have evaluated while this one waited. */
@@ -181,8 +173,6 @@ static void query_evaluate(void *data) {
     *paid = (*paid > query->now_ns ? *paid : query->now_ns) + spent_ns * TIME_PER_EVALUATION_TIME;
   if (!estimate)
     return;
-  if (query->match->fit == POLLYUFC_FIT_NEAR)
-    estimate_inherit(estimate, query->match->estimate, query->region->phase_count);
   estimate->last_use = ++use_count;
   query_adopt(query, estimate);
   query_measure(query);

@@ -1,7 +1,9 @@
 #include "client/execution.h"
 
 #include "client/choice.h"
+#include "client/link.h"
 #include "client/open_calls.h"
+#include "client/shares.h"
 #include "client/state.h"
 #include "client/trace.h"
 #include "support/assert.h"
@@ -60,14 +62,23 @@ static uint64_t history_warm_arrays(const struct pollyufc_thread *thread,
   return warm;
 }
 
-/* The job's ranks on this node times the threads that run the region, as far as the cores allow.
- * Threads count in powers of two, so that a pool that starts up makes few keys. */
+static int64_t power_of_two_above(int64_t count) {
+  int64_t power = 1;
+  while (power < count)
+    power *= 2;
+  return power;
+}
+
+/* The job's ranks on this node times the threads that run the region, or else as many as the
+ * governor's other clients make up, as far as the cores allow. Threads count in powers of two, so
+ * that a pool that starts up makes few keys. */
 static unsigned region_copies(const struct pollyufc_region_info *region, unsigned threads) {
-  int64_t callers = 1;
-  while (callers < atomic_load_explicit(&region->thread_count, memory_order_relaxed))
-    callers *= 2;
-  return larger(
-      1, smaller(callers * pollyufc_state.settings.node_ranks, region->machine->cores / threads));
+  int64_t callers =
+      power_of_two_above(atomic_load_explicit(&region->thread_count, memory_order_relaxed));
+  int64_t copies = callers * pollyufc_state.settings.node_ranks;
+  int64_t crowd = callers + pollyufc_link_neighbour_threads() / threads;
+  return larger(1, smaller(crowd > copies ? power_of_two_above(crowd) : copies,
+                           region->machine->cores / threads));
 }
 
 static void key_fill(struct pollyufc_region_key *key, const struct pollyufc_thread *thread,
@@ -130,13 +141,17 @@ static int64_t execution_predicted_ns(const struct pollyufc_timed_execution *exe
 }
 
 /* By the shorter of the last two times, since one may hold a page fault or a preemption. The model
- * stands in for those that are missing. */
-static bool execution_is_long(const struct pollyufc_timed_execution *execution) {
-  int64_t predicted_ns = execution_predicted_ns(execution);
+ * stands in for those that are missing. A region may run only once, and for longer than the model
+ * says, so it has the benefit of the doubt while it is new and there is no mix to join. */
+static void execution_judge_length(const struct pollyufc_thread *thread,
+                                   struct pollyufc_timed_execution *execution) {
+  bool is_new = execution->history->timed_count < 2 && !thread->mix.cap_khz;
+  int64_t predicted_ns = execution_predicted_ns(execution) * (is_new ? LEASE_FACTOR : 1);
   const int64_t *recent_ns = execution->history->recent_ns;
-  int64_t expected_ns = smaller(recent_ns[0] < 0 ? predicted_ns : recent_ns[0],
-                                recent_ns[1] < 0 ? predicted_ns : recent_ns[1]);
-  return pollyufc_change_pays(execution->region->machine, expected_ns * 1e-9);
+  execution->expected_ns = smaller(recent_ns[0] < 0 ? predicted_ns : recent_ns[0],
+                                   recent_ns[1] < 0 ? predicted_ns : recent_ns[1]);
+  execution->is_long =
+      pollyufc_change_pays(execution->region->machine, execution->expected_ns * 1e-9);
 }
 
 /* Code that the plugin did not compile can leave a region without a word. So a request lapses once
@@ -150,15 +165,15 @@ static int64_t execution_lease_ns(const struct pollyufc_timed_execution *executi
 /* The model is asked only if its estimate can change the cap. */
 static void execution_estimate(struct pollyufc_thread *thread,
                                struct pollyufc_timed_execution *execution, int64_t now_ns) {
-  bool is_dense = pollyufc_duty_cycle_is_dense(&thread->duty_cycle, now_ns);
+  bool is_dense = thread->mix.is_dense || thread->mix.cap_khz;
+  execution_judge_length(thread, execution);
   if (execution->region->may_cap &&
-      (is_dense || execution->key.operations >= POLLYUFC_SHORT_OPERATIONS ||
-       execution_is_long(execution))) {
+      (is_dense || execution->key.operations >= POLLYUFC_SHORT_OPERATIONS || execution->is_long)) {
     struct pollyufc_match *match = &execution->history->match;
     pollyufc_match_update(match, execution->region, &execution->key, POLLYUFC_FOR_CHOICE, now_ns);
     execution->match = pollyufc_match_copy(match);
+    execution_judge_length(thread, execution);
   }
-  execution->is_long = execution_is_long(execution);
 }
 
 /* A short execution keeps one cap to its end. */
@@ -174,6 +189,8 @@ static void interval_start(struct pollyufc_thread *thread,
       .lease_end_ns = now_ns + execution_lease_ns(execution)};
   pollyufc_choice_start(thread, execution, now_ns);
   execution->interval.start_ns = pollyufc_clock_now_ns();
+  thread->waited_ns += execution->interval.start_ns - now_ns;
+  execution->interval.counted_seconds = pollyufc_thread_counted_seconds(thread);
 }
 
 /* The entries that a sample stands for cannot together have taken longer than has passed, which
@@ -200,6 +217,7 @@ static void execution_learn(struct pollyufc_thread *thread,
                             const struct pollyufc_timed_execution *execution) {
   struct pollyufc_history *history = execution->history;
   pollyufc_choice_learn(thread, execution);
+  history->timed_count++;
   history->recent_ns[1] = history->recent_ns[0];
   history->recent_ns[0] = execution->interval.end_ns - execution->start_ns;
   if (execution->is_sample)
@@ -212,18 +230,20 @@ void pollyufc_executions_end(unsigned depth, bool is_whole) {
   for (unsigned top = thread->depth; top-- > depth;) {
     struct pollyufc_timed_execution *execution = &thread->executions[top];
     thread->depth = top;
-    if (execution->interval.request_khz)
-      pollyufc_choice_resume(thread, now_ns);
     interval_stop(thread, execution, now_ns, true);
-    pollyufc_trace_note_interval(thread, execution);
     if (is_whole && top == depth)
       execution_learn(thread, execution);
+    pollyufc_choice_resume(thread, now_ns);
+    pollyufc_shares_note_inside(thread, top > 0, now_ns);
+    pollyufc_trace_note_interval(thread, execution);
     execution->history->traffic_bytes = thread->traffic_bytes;
     execution->history->unmodelled_ns = now_ns - thread->modelled_ns;
     if (execution->is_sample)
       execution->history->sampled_ns = now_ns;
     pollyufc_match_release(&execution->match);
   }
+  if (pollyufc_state.is_tracing)
+    thread->waited_ns += pollyufc_clock_now_ns() - now_ns;
 }
 
 /* Ends the executions that are known to have been left: the stack has unwound to them. A marked
@@ -256,7 +276,8 @@ void pollyufc_executions_unwind(uintptr_t stack) {
 
 static void thread_prepare(void *region) {
   pollyufc_thread_prepare(region);
-  pollyufc_trace_note_region(region);
+  const struct pollyufc_region_info *info = region;
+  pollyufc_trace_note_machine(info->machine, info->may_cap);
   pollyufc_choice_prepare(region);
 }
 
@@ -285,6 +306,7 @@ static uint64_t execution_push(struct pollyufc_thread *thread, struct pollyufc_h
   execution->is_sample = is_known_short || history_admit(history, &execution->key);
   execution->weight = 1 + (execution->is_sample ? atomic_exchange(&history->skipped, 0) : 0);
   execution_estimate(thread, execution, now_ns);
+  pollyufc_shares_note_inside(thread, true, now_ns);
   interval_start(thread, execution, entry->phase, now_ns);
   execution->start_ns = execution->interval.start_ns;
   atomic_signal_fence(memory_order_seq_cst);
@@ -338,8 +360,8 @@ void pollyufc_execution_switch(uint32_t phase) {
   *visits += !*visits;
   int64_t now_ns = pollyufc_clock_now_ns();
   interval_stop(thread, execution, now_ns, false);
-  pollyufc_trace_note_interval(thread, execution);
   pollyufc_choice_learn(thread, execution);
+  pollyufc_trace_note_interval(thread, execution);
   for (unsigned i = 0; i < execution->region->phase_count; i++) {
     execution->visits[i].earlier += execution->visits[i].now;
     execution->visits[i].now = i == phase;

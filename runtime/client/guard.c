@@ -7,8 +7,7 @@ enum {
   LONGEST_WINDOW_BITS = 48,
   FEWEST_ROUNDS = 3,
   LEARNING_ROUNDS = 8,
-  LEARNING_PERIOD = 4, /* In windows. */
-  STEADY_PERIOD = 64,
+  STEADY_PERIOD = 64, /* In windows. */
 };
 
 static const double LEAST_DEVIATION = 0.002;
@@ -16,8 +15,9 @@ static const double AIM = 0.9; /* A raise aims at this share of the limit. */
 
 /* Probes are tied to the clock, which all threads and ranks of a node share. They then go uncapped
  * together, instead of lifting each other's cap in turn. */
-bool pollyufc_guard_wants_probe(const struct pollyufc_guard *guard, int64_t now_ns) {
-  int period = guard->is_settled ? STEADY_PERIOD : LEARNING_PERIOD;
+bool pollyufc_guard_wants_probe(const struct pollyufc_guard *guard, int learning_period,
+                                int64_t now_ns) {
+  int period = guard->is_settled ? STEADY_PERIOD : learning_period;
   return guard->capped_count >= 2 && (now_ns >> guard->window_bits) % period == 0;
 }
 

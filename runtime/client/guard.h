@@ -34,8 +34,10 @@ struct pollyufc_guard_verdict {
   double slowdown_percent;
 };
 
-/* Whether an execution that starts now should run uncapped. */
-bool pollyufc_guard_wants_probe(const struct pollyufc_guard *guard, int64_t now_ns);
+/* Whether an execution that starts now should run uncapped. Until the guard has settled, one window
+ * in `learning_period` is a probe. */
+bool pollyufc_guard_wants_probe(const struct pollyufc_guard *guard, int learning_period,
+                                int64_t now_ns);
 
 /* Takes the time of an execution under `cap_khz`, which is 0 for an uncapped one. */
 struct pollyufc_guard_verdict pollyufc_guard_record(struct pollyufc_guard *guard,

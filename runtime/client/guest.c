@@ -117,6 +117,8 @@ __attribute__((noinline)) bool pollyufc_call(pollyufc_task *task, void *data, ui
   return true;
 }
 
+bool pollyufc_call_is_current(void) { return call_stack || is_forking; }
+
 bool pollyufc_call_abandon(uintptr_t stack) {
   if (!call_stack || call_stack > stack || holds_lock)
     return false;

@@ -32,6 +32,8 @@ typedef void pollyufc_task(void *data);
  * handler that has interrupted another call. `stack` is the host's position. */
 bool pollyufc_call(pollyufc_task *task, void *data, uintptr_t stack);
 
+bool pollyufc_call_is_current(void);
+
 /* The host's stack has unwound to `stack`: a call that was made there or deeper will not go on.
  * Returns whether there was one. */
 bool pollyufc_call_abandon(uintptr_t stack);

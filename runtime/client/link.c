@@ -48,6 +48,8 @@ static struct {
   bool is_prepared;
   bool is_open;
   pid_t pid;
+  uint32_t job_khz;
+  bool is_rank;
   struct guarded_fd socket;
   struct guarded_fd memory;
   int64_t retry_period_ns;
@@ -88,6 +90,9 @@ static bool table_copy(struct pollyufc_request_table *from, int fd) {
   struct pollyufc_request_table *to = table_map(NULL, fd);
   if (!to)
     return false;
+  to->job_khz = connection.job_khz;
+  to->is_rank = connection.is_rank;
+  to->team_threads = from->team_threads;
   to->slot_count = from->slot_count;
   to->slotless_count = from->slotless_count;
   for (uint32_t i = 0; i < to->slot_count && i < POLLYUFC_TABLE_SLOTS; i++) {
@@ -208,6 +213,7 @@ static struct pollyufc_slot *slot_find(void) {
 
 static void slot_free(struct pollyufc_slot *slot) {
   slot->cap_khz = 0;
+  slot->wait_ns = 0;
   if (slot == &spare_slot)
     table->slotless_count--;
   else
@@ -229,19 +235,70 @@ bool pollyufc_link_end_thread(void) {
   return slot && table->wants_wake;
 }
 
-bool pollyufc_link_request(uint32_t cap_khz, int64_t until_ns) {
+bool pollyufc_link_is_due(void) {
+  return atomic_load_explicit(&has_slots, memory_order_acquire) &&
+         (RELAXED_LOAD(&RELAXED_LOAD(&table)->wants_wake) ||
+          pollyufc_clock_read_ns(CLOCK_MONOTONIC_COARSE) >= RELAXED_LOAD(&check_ns));
+}
+
+/* The calling thread's slot, counted as changed; NULL until the link is open. */
+static struct pollyufc_slot *slot_post(void) {
   if (!atomic_load_explicit(&has_slots, memory_order_acquire))
-    return false;
+    return NULL;
   struct pollyufc_slot *slot = RELAXED_LOAD(&own_slot);
   if (!slot)
     slot = slot_take();
-  cap_khz = cap_khz ? cap_khz : POLLYUFC_NO_CAP;
+  RELAXED_STORE(&slot->post_count, RELAXED_LOAD(&slot->post_count) + 1);
+  return slot;
+}
+
+bool pollyufc_link_request(uint32_t cap_khz, int64_t until_ns) {
+  struct pollyufc_slot *slot = slot_post();
+  if (!slot)
+    return false;
   RELAXED_STORE(&slot->until_ns, until_ns);
-  RELAXED_STORE(&slot->cap_khz, cap_khz);
-  RELAXED_STORE(&slot->last_khz, cap_khz);
-  RELAXED_STORE(&slot->request_count, RELAXED_LOAD(&slot->request_count) + 1);
-  return RELAXED_LOAD(&RELAXED_LOAD(&table)->wants_wake) ||
-         pollyufc_clock_read_ns(CLOCK_MONOTONIC_COARSE) >= RELAXED_LOAD(&check_ns);
+  RELAXED_STORE(&slot->cap_khz, cap_khz ? cap_khz : POLLYUFC_NO_CAP);
+  return pollyufc_link_is_due();
+}
+
+/* Where it is no rank's and interrupts no request, the kernel tells all that the governor needs. */
+bool pollyufc_link_wait(int thread_id, int64_t from_ns) {
+  const struct pollyufc_slot *own = RELAXED_LOAD(&own_slot);
+  if (!atomic_load_explicit(&has_slots, memory_order_acquire) ||
+      !(connection.is_rank || (own && RELAXED_LOAD(&own->cap_khz))))
+    return false;
+  struct pollyufc_slot *slot = slot_post();
+  RELAXED_STORE(&slot->thread_id, thread_id);
+  RELAXED_STORE(&slot->wait_ns, from_ns);
+  return pollyufc_link_is_due();
+}
+
+bool pollyufc_link_end_wait(int64_t waited_ns) {
+  struct pollyufc_slot *slot = RELAXED_LOAD(&own_slot);
+  if (!slot || !RELAXED_LOAD(&slot->wait_ns))
+    return false;
+  int64_t until_ns = RELAXED_LOAD(&slot->until_ns);
+  RELAXED_STORE(&slot->until_ns, until_ns ? until_ns + waited_ns : 0);
+  RELAXED_STORE(&slot->wait_ns, 0);
+  return RELAXED_LOAD(&RELAXED_LOAD(&table)->wants_wake);
+}
+
+void pollyufc_link_note_team(uint32_t threads) {
+  struct pollyufc_request_table *shared = table;
+  if (shared && threads > RELAXED_LOAD(&shared->team_threads))
+    RELAXED_STORE(&shared->team_threads, threads);
+}
+
+uint32_t pollyufc_link_neighbour_threads(void) {
+  struct pollyufc_request_table *shared = table;
+  return shared ? RELAXED_LOAD(&shared->neighbour_threads) : 0;
+}
+
+void pollyufc_link_describe(uint32_t job_khz, bool is_rank) {
+  if (table)
+    return;
+  connection.job_khz = job_khz;
+  connection.is_rank = is_rank;
 }
 
 bool pollyufc_link_release(void) {
@@ -266,6 +323,12 @@ enum pollyufc_backend_kind pollyufc_link_backend(void) {
   return shared ? RELAXED_LOAD(&shared->backend) : POLLYUFC_BACKEND_AUTO;
 }
 
+static void change_read(const struct pollyufc_request_table *shared, uint32_t number,
+                        struct pollyufc_link_change *change) {
+  change->time_ns = shared->changes[number % POLLYUFC_TABLE_CHANGES].time_ns;
+  change->applied_khz = shared->changes[number % POLLYUFC_TABLE_CHANGES].applied_khz;
+}
+
 bool pollyufc_link_next_change(uint32_t *cursor, struct pollyufc_link_change *change) {
   struct pollyufc_request_table *shared = table;
   uint32_t count = shared ? shared->change_count : 0;
@@ -275,9 +338,16 @@ bool pollyufc_link_next_change(uint32_t *cursor, struct pollyufc_link_change *ch
     return false;
   if (count - *cursor > POLLYUFC_TABLE_CHANGES)
     *cursor = count - POLLYUFC_TABLE_CHANGES;
-  uint32_t index = (*cursor)++ % POLLYUFC_TABLE_CHANGES;
-  change->time_ns = shared->changes[index].time_ns;
-  change->applied_khz = shared->changes[index].applied_khz;
+  change_read(shared, (*cursor)++, change);
+  return true;
+}
+
+bool pollyufc_link_past_change(uint32_t age, struct pollyufc_link_change *change) {
+  struct pollyufc_request_table *shared = table;
+  uint32_t count = shared ? shared->change_count : 0;
+  if (age >= count || age >= POLLYUFC_TABLE_CHANGES)
+    return false;
+  change_read(shared, count - 1 - age, change);
   return true;
 }
 

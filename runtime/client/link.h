@@ -7,7 +7,7 @@
 #include "protocol/status.h"
 
 /* Any thread may call these at any time, in a signal handler too. They make no system call and keep
- * errno. The first three return whether pollyufc_link_tend is due: when the governor sleeps, and
+ * errno. The first six return whether pollyufc_link_tend is due: when the governor sleeps, and
  * four times a second. Until the link is open they do nothing. */
 
 /* The calling thread now runs work that is content with `cap_khz`, which replaces its earlier
@@ -19,6 +19,19 @@ bool pollyufc_link_release(void);
 
 /* The calling thread ends, perhaps inside a region. */
 bool pollyufc_link_end_thread(void);
+
+/* The calling thread waits from `from_ns` on, and has done so for `waited_ns`, by which its request
+ * now lasts longer. */
+bool pollyufc_link_wait(int thread_id, int64_t from_ns);
+bool pollyufc_link_end_wait(int64_t waited_ns);
+
+bool pollyufc_link_is_due(void);
+
+/* So many threads of the process run a region together. */
+void pollyufc_link_note_team(uint32_t threads);
+
+/* The threads of the governor's other clients that share this process's memory bandwidth. */
+uint32_t pollyufc_link_neighbour_threads(void);
 
 /* The highest limit now in force on this process's domains, or 0 if none is lowered. */
 uint32_t pollyufc_link_applied_khz(void);
@@ -33,6 +46,9 @@ struct pollyufc_link_change {
  * Returns false if there is none. */
 bool pollyufc_link_next_change(uint32_t *cursor, struct pollyufc_link_change *change);
 
+/* The change that `age` others have followed. Returns false if it is not kept. */
+bool pollyufc_link_past_change(uint32_t age, struct pollyufc_link_change *change);
+
 /* The back end of the governor that took this process in, or auto until one has. */
 enum pollyufc_backend_kind pollyufc_link_backend(void);
 
@@ -44,6 +60,10 @@ enum pollyufc_verdict pollyufc_link_verdict(void);
 /* Whether a governor is there, or this process may write the limits, and if not, why. Far cheaper
  * than opening. It reads the environment, and asks the dynamic linker. */
 bool pollyufc_link_is_possible(enum pollyufc_backend_kind kind, struct pollyufc_error *error);
+
+/* Before the opening: the cap of the whole job, or 0, and whether the process is one of its ranks.
+ */
+void pollyufc_link_describe(uint32_t job_khz, bool is_rank);
 
 /* Connects, or starts a governor. Fails, with the reason, where nothing can be capped. The range is
  * the profile's, for devices that report none. Call it once in a process. */

@@ -1,9 +1,12 @@
 #include "client/process.h"
 
+#include "client/choice.h"
 #include "client/execution.h"
 #include "client/link.h"
 #include "client/state.h"
 #include "client/trace.h"
+
+#include <unistd.h>
 
 static _Atomic uint64_t settings_hash;
 static atomic_bool is_active; /* There is something to cap or to trace. */
@@ -38,6 +41,11 @@ static void process_configure(void *unused) {
   if (is_active)
     pollyufc_system_calls_begin();
   settings_hash = pollyufc_settings_hash();
+  if (!is_active || !pollyufc_state.settings.holds_cap)
+    return;
+  has_started = true;
+  pollyufc_trace_note_machine(pollyufc_state_machine(NULL), true);
+  pollyufc_choice_join(pollyufc_state_machine(NULL));
 }
 
 /* A program that clears its environment, as a service does, means nothing by it for us. */
@@ -62,6 +70,8 @@ bool pollyufc_process_start(void) {
 }
 
 static void child_adopt(void) {
+  if (pollyufc_this_thread->id)
+    pollyufc_this_thread->id = getpid();
   pollyufc_link_after_fork();
   pollyufc_trace_after_fork();
 }

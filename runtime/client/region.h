@@ -44,6 +44,7 @@ struct pollyufc_region_info {
 
   atomic_uint thread_count; /* Living threads that have entered it. */
   struct pollyufc_region_estimate *_Atomic estimates[POLLYUFC_PURPOSES];
+  struct pollyufc_region_curve *curves;
   _Atomic int64_t evaluation_ns[POLLYUFC_PURPOSES]; /* What the last of each took to make. */
 };
 

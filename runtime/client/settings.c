@@ -59,6 +59,12 @@ static bool cap_parse(const char *text, struct pollyufc_settings *settings,
   return true;
 }
 
+static bool job_cap_parse(const char *text, struct pollyufc_settings *settings,
+                          struct pollyufc_error *error) {
+  settings->holds_cap = true;
+  return cap_parse(text, settings, error);
+}
+
 static bool guard_parse(const char *text, struct pollyufc_settings *settings,
                         struct pollyufc_error *error) {
   settings->guard = pollyufc_name_is(text, "on");
@@ -84,6 +90,7 @@ static const struct variable {
     {"POLLYUFC_OBJECTIVE", objective_parse},
     {"POLLYUFC_MAX_SLOWDOWN", max_slowdown_parse},
     {"POLLYUFC_CAP_KHZ", cap_parse},
+    {"POLLYUFC_JOB_CAP_KHZ", job_cap_parse},
     {"POLLYUFC_GUARD", guard_parse},
     {"POLLYUFC_SIMULATED_MACHINE", simulated_machine_parse},
 };

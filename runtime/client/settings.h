@@ -16,6 +16,7 @@ struct pollyufc_settings {
   bool has_simulated_machine;
   bool guard;
   uint32_t cap_khz; /* One cap for all regions, or 0. */
+  bool holds_cap;   /* It holds outside regions too. */
   struct pollyufc_policy policy;
   unsigned rank;
   unsigned node_ranks; /* Ranks of the job on this node; at least 1. */

@@ -17,6 +17,13 @@ static inline bool pollyufc_state_is_simulated(void) {
   return pollyufc_state.settings.backend == POLLYUFC_BACKEND_SIMULATE;
 }
 
+/* The simulated device's true profile, where the model has `machine`. */
+static inline const struct pollyufc_machine *
+pollyufc_state_truth(const struct pollyufc_machine *machine) {
+  const struct pollyufc_settings *settings = &pollyufc_state.settings;
+  return settings->has_simulated_machine ? &settings->simulated_machine : machine;
+}
+
 /* The profile for a site that was compiled with `text`, which may be NULL. NULL after a message.
  * For the slow path. */
 const struct pollyufc_machine *pollyufc_state_machine(const char *text);

@@ -1,6 +1,8 @@
 #include "client/thread.h"
 
+#include "protocol/status.h"
 #include "support/assert.h"
+#include "support/clock.h"
 #include "support/memory.h"
 
 #include <math.h>
@@ -75,9 +77,13 @@ static struct pollyufc_history *history_make(struct pollyufc_region_info *region
   return history;
 }
 
-void pollyufc_thread_prepare(struct pollyufc_region_info *region) {
+void pollyufc_thread_adopt(void) {
   if (pollyufc_this_thread == &no_thread && has_end_key)
     pollyufc_this_thread = thread_take();
+}
+
+void pollyufc_thread_prepare(struct pollyufc_region_info *region) {
+  pollyufc_thread_adopt();
   struct pollyufc_thread *thread = pollyufc_this_thread;
   if (thread == &no_thread ||
       !histories_reserve(thread, region->first_history + region->phase_count))
@@ -93,7 +99,7 @@ void pollyufc_thread_prepare(struct pollyufc_region_info *region) {
   }
 }
 
-/* The next thread inherits what is known of sizes and times, but no warm caches. */
+/* The next thread inherits what is known of sizes and times, and the mix, but no warm caches. */
 void pollyufc_thread_end(void) {
   struct pollyufc_thread *thread = pollyufc_this_thread;
   POLLYUFC_ASSERT(thread != &no_thread);
@@ -107,8 +113,15 @@ void pollyufc_thread_end(void) {
     history->is_counted = history->has_values = false;
     history->period = 0;
   }
-  thread->duty_cycle = (struct pollyufc_duty_cycle){0};
+  thread->wait_ns = 0;
+  thread->request.until_ns =
+      pollyufc_clock_earlier(thread->request.until_ns, pollyufc_clock_now_ns());
   thread->has_ended = true;
+}
+
+int64_t pollyufc_request_capped_ns(const struct pollyufc_request *request, int64_t now_ns) {
+  int64_t ns = pollyufc_clock_earlier(now_ns, request->until_ns) - request->since_ns;
+  return request->capped_ns + (request->khz && request->khz != POLLYUFC_NO_CAP && ns > 0 ? ns : 0);
 }
 
 /* The code does not tell of every visit to a phase. So the last interval gets all that remains of

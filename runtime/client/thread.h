@@ -4,8 +4,8 @@
 #define POLLYUFC_CLIENT_THREAD_H
 
 #include "client/aggregate.h"
-#include "client/duty_cycle.h"
 #include "client/guest.h"
+#include "client/mix.h"
 #include "client/size_range.h"
 
 enum { POLLYUFC_MAX_NESTING = 16 };
@@ -30,6 +30,7 @@ struct pollyufc_history {
   int64_t recent_ns[2];  /* The last two times with these sizes; -1 where there is none. */
   int64_t typical_ns;    /* Of the entries with short sizes. */
   int64_t sampled_ns;    /* When the last of those that was timed ended. */
+  uint64_t timed_count;
   struct pollyufc_match match;
   struct pollyufc_aggregate aggregate;
 };
@@ -37,10 +38,11 @@ struct pollyufc_history {
 /* The part of an execution that lies in one stage, and so under one cap. */
 struct pollyufc_interval {
   unsigned phase;
-  uint32_t quiet_phases; /* A bit for each phase that a switch reaches within the interval. */
-  uint32_t request_khz;  /* 0 if it asks for nothing. */
-  uint32_t standing_khz; /* Its request or else that of a region around it, or 0. */
-  uint32_t applied_khz;  /* At its start. */
+  uint32_t quiet_phases;  /* A bit for each phase that a switch reaches within the interval. */
+  uint32_t request_khz;   /* 0 if it asks for nothing. */
+  uint32_t standing_khz;  /* Its request or else that of a region around it, or 0. */
+  uint32_t applied_khz;   /* At its start. */
+  double counted_seconds; /* The thread's, at its start. */
   int64_t start_ns;
   int64_t lease_end_ns; /* From then on the execution is taken to have been left. */
 
@@ -56,6 +58,7 @@ struct pollyufc_timed_execution {
   uintptr_t stack; /* The position of the code that entered it. */
   uint64_t serial;
   struct pollyufc_match match;
+  int64_t expected_ns;
   bool is_long;    /* Long enough to pay for a change of frequency by itself. */
   bool is_sample;  /* Of entries that are mostly skipped. */
   uint32_t weight; /* The entries that it stands for. */
@@ -69,6 +72,26 @@ struct pollyufc_timed_execution {
   } visits[POLLYUFC_MAX_PHASES];
 };
 
+/* The time since the thread's mix last chose, and what the mix has to forget in time. */
+struct pollyufc_window {
+  int64_t start_ns;
+  int64_t start_cpu_ns;
+  double start_counted_seconds;
+  uint32_t applied_khz;  /* At its start. */
+  double region_seconds; /* Of all windows. */
+  unsigned outside_threads;
+  int64_t policy_end_ns;
+  int64_t fixed_end_ns;
+};
+
+/* What the thread has last asked for. The trace reads it from any thread. */
+struct pollyufc_request {
+  _Atomic uint32_t khz; /* 0 for nothing. */
+  _Atomic int64_t since_ns;
+  _Atomic int64_t until_ns;
+  _Atomic int64_t capped_ns; /* For which earlier ones have asked for a cap. */
+};
+
 struct pollyufc_thread {
   unsigned depth;
   uint32_t history_capacity;
@@ -76,12 +99,18 @@ struct pollyufc_thread {
 
   struct pollyufc_thread *next;
   atomic_bool has_ended;
-  int id;
+  int id; /* 0 in the empty one. */
   uint64_t serial;
   uint32_t random;
   double traffic_bytes; /* That its regions have moved from and to DRAM. */
   int64_t modelled_ns;  /* The time of those regions. */
-  struct pollyufc_duty_cycle duty_cycle;
+  int64_t wait_ns;      /* From when it waits; 0 outside a wait. */
+  int64_t waited_ns;    /* In all its waits, and for the library's own work. */
+  int64_t probe_end_ns; /* Until then its mix goes uncapped. */
+  struct pollyufc_request request;
+  struct pollyufc_window window;
+  const struct pollyufc_machine *mix_machine; /* Of its first region that may be capped. */
+  struct pollyufc_mix mix;
   struct pollyufc_aggregates aggregates;
   struct pollyufc_timed_execution executions[]; /* The innermost last. */
 };
@@ -103,9 +132,20 @@ pollyufc_thread_history(const struct pollyufc_thread *thread,
   return thread->histories[index];
 }
 
+/* The time that it has spent in regions and waits, with each moment counted once. */
+static inline double pollyufc_thread_counted_seconds(const struct pollyufc_thread *thread) {
+  return thread->window.region_seconds + thread->waited_ns * 1e-9;
+}
+
+/* For how long a thread has asked for a cap, up to now. */
+int64_t pollyufc_request_capped_ns(const struct pollyufc_request *request, int64_t now_ns);
+
 /* Has `end` called when a thread that has a state ends. It must call pollyufc_thread_end. */
 void pollyufc_threads_watch(void (*end)(void *unused));
 void pollyufc_threads_unwatch(void);
+
+/* Makes this thread's state, if there is memory. For the slow path. */
+void pollyufc_thread_adopt(void);
 
 /* Makes this thread's state and its histories for a region, as far as memory allows. For the slow
  * path. */

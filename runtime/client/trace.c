@@ -1,13 +1,13 @@
 #include "client/trace.h"
 
 #include "client/link.h"
+#include "client/shares.h"
 #include "client/state.h"
 #include "client/trace_event.h"
 #include "client/trace_file.h"
 #include "support/clock.h"
 
 #include <math.h>
-#include <unistd.h>
 
 enum { UNMERGED_EVENTS = 256, EVENTS_PER_DOUBLING = 2048 };
 
@@ -50,6 +50,7 @@ bool pollyufc_trace_start(const struct pollyufc_error *obstacle, struct pollyufc
     return pollyufc_fail(error, "POLLYUFC_TRACE: %.480s", cause.message);
   pollyufc_state.is_tracing = true;
   pollyufc_events_reset();
+  pollyufc_shares_reset();
   trace.generation = 0;
   pollyufc_trace_note_obstacle(obstacle);
   return true;
@@ -60,11 +61,12 @@ void pollyufc_trace_discard(void) {
   pollyufc_state.is_tracing = false;
 }
 
-void pollyufc_trace_note_region(const struct pollyufc_region_info *region) {
-  if (!pollyufc_state.is_tracing || (trace.machine && (trace.may_cap || !region->may_cap)))
+void pollyufc_trace_note_machine(const struct pollyufc_machine *machine, bool may_cap) {
+  if (!pollyufc_state.is_tracing || (trace.machine && (trace.may_cap || !may_cap)))
     return;
-  trace.machine = region->machine;
-  trace.may_cap = region->may_cap;
+  trace.machine = machine;
+  trace.may_cap = may_cap;
+  pollyufc_shares_note_machine(machine);
   trace_write(false);
 }
 
@@ -120,7 +122,38 @@ static const struct pollyufc_match *match_find(const struct pollyufc_timed_execu
   return own->fit >= execution->match.fit && own->estimate ? own : &execution->match;
 }
 
-/* The simulated device obeys a request at once, and stretches the measured time. */
+/* Why the limit in force was not the one asked for. A cap of 0 is none. */
+static const char *difference_reason(uint32_t request_khz, uint32_t applied_khz) {
+  if (request_khz == applied_khz)
+    return NULL;
+  if (applied_khz && (!request_khz || applied_khz < request_khz))
+    return "an earlier or lower limit stood";
+  if (trace.has_obstacle)
+    return trace.obstacle.message;
+  enum pollyufc_verdict verdict = pollyufc_link_verdict();
+  if (verdict != POLLYUFC_VERDICT_IDLE && verdict != POLLYUFC_VERDICT_GRANTED)
+    return pollyufc_verdict_text(verdict);
+  return applied_khz ? "a higher request, or the device's floor or step, set the limit"
+                     : "the request had not stood for long enough";
+}
+
+/* The simulated device stretches the measured time by the limits that were in force. */
+static void observation_add_limits(struct pollyufc_observation *seen,
+                                   const struct pollyufc_interval *interval,
+                                   const struct pollyufc_region_estimate *estimate) {
+  const struct pollyufc_cost_curve *truth = pollyufc_shares_outside_truth();
+  if (estimate && estimate->truths && estimate->truths[interval->phase].joules[0] > 0)
+    truth = &estimate->truths[interval->phase];
+  int64_t end_ns = interval->end_ns + (interval->end_ns == interval->start_ns);
+  struct pollyufc_span_cost cost = pollyufc_span_cost(truth, interval->start_ns, end_ns);
+  double share = interval->seconds * 1e9 / (double)(end_ns - interval->start_ns);
+  seen->amounts.simulated_seconds = share * cost.simulated_seconds;
+  seen->amounts.simulated_joules = share * cost.simulated_joules;
+  seen->applied_khz = cost.applied_khz;
+  seen->reason = difference_reason(
+      interval->standing_khz == POLLYUFC_NO_CAP ? 0 : interval->standing_khz, cost.applied_khz);
+}
+
 static struct pollyufc_observation
 observation_make(const struct pollyufc_thread *thread,
                  const struct pollyufc_timed_execution *execution) {
@@ -133,7 +166,9 @@ observation_make(const struct pollyufc_thread *thread,
                   .predicted = pollyufc_interval_figures(execution, match)},
       .thread_id = thread->id,
       .threads = execution->key.threads,
-      .request_khz = interval->request_khz,
+      .request_khz = interval->standing_khz,
+      .request_end_ns =
+          thread->depth || !thread->request.khz ? interval->end_ns : thread->request.until_ns,
       .is_scaled = match->fit != POLLYUFC_FIT_EXACT,
   };
   if (match->estimate) {
@@ -142,12 +177,7 @@ observation_make(const struct pollyufc_thread *thread,
     seen.bound = phase->compute_bound ? "compute" : "bandwidth";
     seen.is_warm = match->estimate->key.warm_arrays != 0;
   }
-  if (pollyufc_state_is_simulated()) {
-    struct pollyufc_effect effect = pollyufc_curve_simulate(
-        execution->region->machine, match->estimate, interval->phase, interval->standing_khz);
-    seen.amounts.simulated_seconds = interval->seconds * effect.time_ratio;
-    seen.amounts.simulated_joules = seen.amounts.simulated_seconds * effect.watts;
-  }
+  observation_add_limits(&seen, interval, match->estimate);
   return seen;
 }
 
@@ -162,6 +192,7 @@ void pollyufc_trace_note_interval(struct pollyufc_thread *thread,
   if (!history || !aggregates_open(aggregates))
     return;
   struct pollyufc_observation seen = observation_make(thread, execution);
+  pollyufc_shares_note_interval(thread, execution, &seen.amounts);
   int64_t grain_ns = trace_grain_ns();
   if (history->aggregate.is_waiting && seen.end_ns - seen.start_ns >= grain_ns)
     pollyufc_slow_path(aggregates_write, aggregates);
@@ -212,12 +243,11 @@ void pollyufc_trace_after_fork(void) {
     return;
   pollyufc_trace_file_after_fork();
   pollyufc_events_reset();
+  pollyufc_shares_reset();
   trace.generation++;
   trace.ended_threads = 0;
   for (struct pollyufc_thread *thread = pollyufc_threads; thread; thread = thread->next) {
-    if (thread == pollyufc_this_thread)
-      thread->id = getpid();
-    else if (!thread->has_ended)
+    if (thread != pollyufc_this_thread && !thread->has_ended)
       thread->aggregates.access = CLOSED;
     for (uint32_t i = 0; i < thread->history_capacity; i++)
       if (thread->histories[i])

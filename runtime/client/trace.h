@@ -14,7 +14,7 @@ void pollyufc_trace_note_thread_end(struct pollyufc_thread *thread);
 
 /* The rest are for the slow path. An obstacle is why nothing can be capped; NULL for none. */
 bool pollyufc_trace_start(const struct pollyufc_error *obstacle, struct pollyufc_error *error);
-void pollyufc_trace_note_region(const struct pollyufc_region_info *region);
+void pollyufc_trace_note_machine(const struct pollyufc_machine *machine, bool may_cap);
 void pollyufc_trace_note_obstacle(const struct pollyufc_error *obstacle);
 void pollyufc_trace_after_fork(void);
 void pollyufc_trace_flush(void *unused);

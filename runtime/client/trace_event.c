@@ -1,6 +1,7 @@
 #include "client/trace_event.h"
 
 #include "client/link.h"
+#include "client/shares.h"
 #include "client/state.h"
 #include "client/trace_file.h"
 #include "client/trace_path.h"
@@ -132,6 +133,26 @@ static void name_print(const char *kind, int thread_id, const char *name) {
   text_print("}}");
 }
 
+static double share_of(const struct pollyufc_shares *shares, double seconds) {
+  return shares->seconds > 0 ? fmin(1, seconds / shares->seconds) : 0;
+}
+
+static void shares_print(const struct pollyufc_shares *shares) {
+  double outside_seconds =
+      fmax(0, shares->seconds - shares->modelled_seconds - shares->waiting_seconds);
+  figure_member_print("seconds", shares->seconds);
+  text_print(",\"shares\":{\"modelled\":%.6f,\"learned\":0,\"waiting\":%.6f,\"outside\":%.6f,"
+             "\"cap_asked\":%.6f,\"cap_in_force\":%.6f}",
+             share_of(shares, shares->modelled_seconds), share_of(shares, shares->waiting_seconds),
+             share_of(shares, outside_seconds), share_of(shares, shares->asked_seconds),
+             share_of(shares, shares->in_force_seconds));
+  if (!(shares->simulated_outside_watts > 0))
+    return;
+  figure_member_print("simulated_outside_watts", shares->simulated_outside_watts);
+  figure_member_print("simulated_seconds", shares->simulated_seconds);
+  figure_member_print("simulated_joules", shares->simulated_joules);
+}
+
 static void header_print(const struct pollyufc_trace_header *header, const char *obstacle) {
   const struct pollyufc_machine *machine = header->machine;
   event_open('M', "pollyufc", process_id, 0);
@@ -150,9 +171,8 @@ static void header_print(const struct pollyufc_trace_header *header, const char 
     figure_member_print("uncore_min_khz", machine->uncore_min_khz);
     figure_member_print("uncore_max_khz", machine->uncore_max_khz);
   }
-  if (machine && pollyufc_state_is_simulated())
-    figure_member_print("simulated_outside_watts",
-                        pollyufc_curve_simulate(machine, NULL, 0, 0).watts);
+  struct pollyufc_shares shares = pollyufc_shares_read();
+  shares_print(&shares);
   flag_member_print("complete", header->is_complete);
   text_print("}}");
 }
@@ -193,14 +213,14 @@ static void aggregate_print_caps(const struct pollyufc_aggregate *aggregate) {
   if (!caps.top_khz)
     caps.top_khz = aggregate->region->machine->uncore_max_khz;
   int64_t until_ns = caps.requested_until_ns;
-  if (aggregate->start_ns - until_ns > LAPSE_NS)
+  if (aggregate->start_ns - until_ns > LAPSE_NS && !(until_ns && pollyufc_state.settings.holds_cap))
     caps_print_requested(until_ns ? until_ns : aggregate->start_ns - 1, 0);
   if (!aggregate->last.request_khz)
     return;
   caps_print_requested(aggregate->start_ns, aggregate->last.request_khz);
   caps_print_applied(aggregate->last.end_ns);
-  if (aggregate->last.end_ns > until_ns)
-    caps.requested_until_ns = aggregate->last.end_ns;
+  if (aggregate->last.request_end_ns > until_ns)
+    caps.requested_until_ns = aggregate->last.request_end_ns;
 }
 
 static void place_print(const struct pollyufc_region_info *region, unsigned phase) {
@@ -239,9 +259,13 @@ static void aggregate_print_arguments(const struct pollyufc_aggregate *aggregate
   figure_member_print("flops", round(aggregate->total.predicted.flops));
   figure_member_print("dram_bytes", round(aggregate->total.predicted.dram_bytes));
   text_member_print("bound", last->bound);
-  figure_member_print("cap_khz",
-                      khz_shown(last->request_khz, aggregate->region->machine->uncore_max_khz));
+  figure_member_print(
+      "cap_khz", khz_shown(aggregate->request_khz, aggregate->region->machine->uncore_max_khz));
   figure_member_print("model_cap_khz", last->model_cap_khz ? last->model_cap_khz : NAN);
+  figure_member_print(
+      "applied_khz", khz_shown(aggregate->applied_khz, aggregate->region->machine->uncore_max_khz));
+  if (aggregate->reason)
+    text_member_print("reason", aggregate->reason);
   figure_member_print("predicted_seconds", aggregate->total.predicted.seconds);
   figure_member_print("predicted_joules", aggregate->total.predicted.joules);
   figure_member_print("count", aggregate->count);
@@ -297,7 +321,7 @@ void pollyufc_events_add_raise(const struct pollyufc_raise *raise) {
 void pollyufc_events_add_end(void) {
   if (!caps.requested_until_ns)
     return;
-  caps_print_requested(caps.requested_until_ns, 0);
+  caps_print_requested(pollyufc_clock_earlier(caps.requested_until_ns, pollyufc_clock_now_ns()), 0);
   caps_print_applied(INT64_MAX);
 }
 

@@ -8,7 +8,7 @@
 #include <stddef.h>
 
 /* The first event has room of its own, in which it is rewritten as things become known. */
-enum { POLLYUFC_TRACE_HEADER_BYTES = 1000 };
+enum { POLLYUFC_TRACE_HEADER_BYTES = 1400 };
 
 /* `pattern` may have the placeholders of trace_path.h. Fails if it names no possible file. Where
  * the system only refuses this process, it warns, and the writes do nothing. */

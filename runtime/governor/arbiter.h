@@ -9,11 +9,13 @@ struct pollyufc_vote {
   uint32_t khz;   /* The lowest limit that it accepts: 0 for any, or POLLYUFC_NO_CAP. */
   bool is_asking; /* Whether it wants the cap, and does not merely accept it. */
   bool is_pinned;
+  uint32_t waiting_khz; /* What a process that casts no vote asks for if no other does, or 0. */
 };
 
 /* The votes in one domain, added up. Starts zeroed. */
 struct pollyufc_vote_sum {
   uint32_t highest_khz;
+  uint32_t waiting_khz;
   bool has_asker;
   bool has_pin;
 };

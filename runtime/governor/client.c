@@ -29,7 +29,9 @@ struct pollyufc_client *pollyufc_client_create(pid_t pid, struct pollyufc_reques
     table->backend = backend->kind;
     table->applied_khz = 0;
     client->change_count = table->change_count;
-    pollyufc_request_table_sample(table, &client->view, 0, now_ns);
+    pollyufc_request_table_sample(table, &client->view, now_ns);
+    client->job_khz = table->job_khz;
+    table->was_counted |= client->job_khz != 0;
     pollyufc_client_wake(client, now_ns);
   }
   pollyufc_client_locate(client, backend, now_ns);
@@ -56,7 +58,8 @@ void pollyufc_client_wake(struct pollyufc_client *client, int64_t now_ns) {
 
 /* A request may end without a wake: by its time, or with a thread that can make no system call. */
 int64_t pollyufc_client_recheck(struct pollyufc_client *client, int64_t now_ns) {
-  if (client->sampling != POLLYUFC_SAMPLING_OFF || client->sample_khz == 0)
+  if (!client->table || client->sampling != POLLYUFC_SAMPLING_OFF ||
+      (client->sample_khz == 0 && client->view.expiry_ns == POLLYUFC_NEVER))
     return POLLYUFC_NEVER;
   int64_t due_ns = pollyufc_clock_earlier(
       client->view.expiry_ns, (client->sampled_ns / RECHECK_PERIOD_NS + 1) * RECHECK_PERIOD_NS);
@@ -87,24 +90,44 @@ static int64_t client_cpu_ns(const struct pollyufc_client *client) {
  * has not left the series, so until it blocks, only the time that it ran counts against it. */
 static int64_t sample_weight_ns(struct pollyufc_client *client, uint32_t khz, int64_t elapsed_ns) {
   int64_t before_ns = client->sampled_cpu_ns;
-  bool is_in_gap = khz == 0 && before_ns > 0 && client->demand.credit_ns > 0;
-  client->sampled_cpu_ns = is_in_gap || client->view.has_repeats ? client_cpu_ns(client) : 0;
-  if (is_in_gap && client->sampled_cpu_ns >= before_ns &&
+  bool is_in_gap = khz == 0 && client->demand.credit_ns > 0;
+  client->sampled_cpu_ns = is_in_gap ? client_cpu_ns(client) : 0;
+  if (is_in_gap && before_ns > 0 && client->sampled_cpu_ns >= before_ns &&
       pollyufc_procfs_is_runnable(client->tenant.pid))
     return client->sampled_cpu_ns - before_ns;
   return elapsed_ns;
+}
+
+static bool client_abstains(const struct pollyufc_client *client) {
+  return pollyufc_waiting_abstains(&client->waiting);
+}
+
+static void waiting_update(struct pollyufc_client *client, int64_t elapsed_ns) {
+  bool abstained = client_abstains(client);
+  pollyufc_waiting_observe(&client->waiting, &client->view, client->sample_khz, elapsed_ns);
+  if (client_abstains(client) == abstained)
+    return;
+  client->polled_ns = 0;
+  client->is_spinning = false;
+  client->table->was_counted = 1;
+  if (client->table->is_leaving)
+    client->waiting = (struct pollyufc_waiting){0};
 }
 
 void pollyufc_client_sample(struct pollyufc_client *client, int64_t hold_ns, int64_t now_ns) {
   if (client->sampling == POLLYUFC_SAMPLING_OFF)
     return;
   int64_t elapsed_ns = now_ns - client->sampled_ns;
-  uint32_t khz = pollyufc_request_table_sample(client->table, &client->view, elapsed_ns, now_ns);
+  uint32_t khz = pollyufc_request_table_sample(client->table, &client->view, now_ns);
   bool is_same = khz == client->sample_khz && !client->view.has_moved;
   bool was_engaged = client->demand.is_engaged;
   client->sample_khz = khz;
   client->sampled_ns = now_ns;
-  pollyufc_demand_observe(&client->demand, khz, sample_weight_ns(client, khz, elapsed_ns), hold_ns);
+  bool waits = khz == 0 && client->view.waiter_count > 0;
+  waiting_update(client, elapsed_ns);
+  if (!waits)
+    pollyufc_demand_observe(&client->demand, khz, sample_weight_ns(client, khz, elapsed_ns),
+                            hold_ns);
   if (client->demand.is_engaged && !was_engaged) {
     client->polled_ns = 0;
     client->located_ns = 0; /* Its threads may have been started and pinned since. */
@@ -112,7 +135,10 @@ void pollyufc_client_sample(struct pollyufc_client *client, int64_t hold_ns, int
     if (client->table->is_leaving)
       client->demand = (struct pollyufc_demand){0};
   }
-  sampling_update(client, is_same && pollyufc_demand_is_settled(&client->demand, khz, hold_ns));
+  bool is_settled = waits ? pollyufc_waiting_is_settled(&client->waiting)
+                          : client->waiting.credit_ns == 0 &&
+                                pollyufc_demand_is_settled(&client->demand, khz, hold_ns);
+  sampling_update(client, is_same && is_settled);
 }
 
 /* CPU time is cheap to read, and shows that a process has started to run. It cannot tell one that
@@ -127,13 +153,30 @@ static bool client_is_running(const struct pollyufc_client *client, int64_t cpu_
   return client->is_running && pollyufc_procfs_is_runnable(client->tenant.pid);
 }
 
+/* A process's word that it waits does not cover its other threads, beyond an idle team. Only a rank
+ * has another process to spin for: in any other, a waiter that runs has left its wait unseen. */
+static void waiters_poll(struct pollyufc_client *client) {
+  if (client->view.waiter_count == 0)
+    return;
+  struct pollyufc_runnable runnable =
+      pollyufc_procfs_runnable(client->tenant.pid, client->view.waiters, client->view.waiter_count);
+  client->has_team = runnable.others > 0;
+  client->is_spinning = client->table->is_rank && runnable.waiters > 0 &&
+                        runnable.others < pollyufc_client_threads(client);
+  client->is_running = !client->is_spinning && runnable.waiters + runnable.others > 0;
+}
+
 /* Polls fall on multiples of their period, so that those of all clients share one wake-up. */
 int64_t pollyufc_client_poll(struct pollyufc_client *client, int64_t now_ns) {
-  if (!client->table || client->demand.is_engaged || client->sample_khz != 0)
+  if (!client->table || client->sample_khz != 0 ||
+      (client->demand.is_engaged && !client_abstains(client)))
     return POLLYUFC_NEVER;
   if (now_ns / POLL_PERIOD_NS > client->polled_ns / POLL_PERIOD_NS) {
     int64_t cpu_ns = client_cpu_ns(client);
-    client->is_running = client_is_running(client, cpu_ns, now_ns);
+    if (client_abstains(client))
+      waiters_poll(client);
+    else
+      client->is_running = client_is_running(client, cpu_ns, now_ns);
     client->polled_ns = now_ns;
     client->polled_cpu_ns = cpu_ns;
   }
@@ -167,17 +210,44 @@ struct pollyufc_vote pollyufc_client_vote(const struct pollyufc_client *client) 
     return (struct pollyufc_vote){0};
   if (!client->table)
     return client->hold;
+  if (client->job_khz)
+    return (struct pollyufc_vote){.khz = client->job_khz, .is_asking = true};
+  if (client_abstains(client) && client->is_spinning)
+    return (struct pollyufc_vote){
+        .waiting_khz = client->has_team ? POLLYUFC_NO_CAP
+                                        : pollyufc_waiting_khz(&client->waiting, &client->demand)};
+  if (client_abstains(client))
+    return (struct pollyufc_vote){.khz = client->is_running ? POLLYUFC_NO_CAP : 0};
   if (client->demand.is_engaged)
     return (struct pollyufc_vote){.khz = client->demand.khz, .is_asking = true};
   return (struct pollyufc_vote){.khz = client->is_running ? POLLYUFC_NO_CAP : client->demand.khz};
 }
 
+bool pollyufc_client_wants_cap(const struct pollyufc_client *client) {
+  if (!client->table || client->job_khz)
+    return true;
+  if (client_abstains(client))
+    return client->table->is_rank || !pollyufc_waiting_is_settled(&client->waiting);
+  return client->demand.is_engaged && client->demand.khz != POLLYUFC_NO_CAP;
+}
+
+uint32_t pollyufc_client_threads(const struct pollyufc_client *client) {
+  if (!client->table || client->is_suspended)
+    return 0;
+  uint32_t threads = client->table->team_threads;
+  uint32_t cpus = pollyufc_cpus_count(&client->tenant.job.affinity);
+  threads = threads < cpus ? threads : cpus;
+  return threads ? threads : 1;
+}
+
 enum pollyufc_activity pollyufc_client_activity(const struct pollyufc_client *client) {
   if (client->is_suspended)
     return POLLYUFC_ACTIVITY_STOPPED;
-  if (!client->table)
+  if (!client->table || client->job_khz)
     return POLLYUFC_ACTIVITY_HOLDING;
-  if (client->demand.is_engaged || client->sample_khz != 0)
+  if (client_abstains(client) && client->is_spinning)
+    return POLLYUFC_ACTIVITY_WAITING;
+  if ((client->demand.is_engaged && !client_abstains(client)) || client->sample_khz != 0)
     return POLLYUFC_ACTIVITY_IN_REGION;
   return client->is_running ? POLLYUFC_ACTIVITY_RUNNING : POLLYUFC_ACTIVITY_BLOCKED;
 }
@@ -185,8 +255,7 @@ enum pollyufc_activity pollyufc_client_activity(const struct pollyufc_client *cl
 void pollyufc_client_publish(struct pollyufc_client *client, uint32_t applied_khz,
                              enum pollyufc_verdict verdict) {
   struct pollyufc_request_table *table = client->table;
-  if (table && verdict != POLLYUFC_VERDICT_IDLE && client->demand.is_engaged &&
-      client->demand.khz != POLLYUFC_NO_CAP)
+  if (table && verdict != POLLYUFC_VERDICT_IDLE && pollyufc_client_wants_cap(client))
     table->verdict = verdict;
   if (!table || applied_khz == client->applied_khz)
     return;

@@ -19,15 +19,19 @@ struct pollyufc_client {
   struct pollyufc_tenant tenant;
   struct pollyufc_request_table *table; /* Owned; NULL for a fixed request. */
   struct pollyufc_vote hold;
+  uint32_t job_khz; /* The cap of its whole job, or 0. */
 
   enum pollyufc_sampling sampling;
   struct pollyufc_table_view view;
   struct pollyufc_demand demand;
+  struct pollyufc_waiting waiting;
   uint32_t sample_khz;
   int64_t sampled_ns;
-  int64_t sampled_cpu_ns; /* Positive only while its last regions were back to back. */
+  int64_t sampled_cpu_ns; /* Positive only just after its request has ended. */
 
   bool is_running;   /* As of the last poll outside a region. */
+  bool is_spinning;  /* Only in waits for other ranks, as of that poll. */
+  bool has_team;     /* Other threads run meanwhile, as those of OpenMP do between loops. */
   int64_t polled_ns; /* 0 if the next poll has nothing to compare with. */
   int64_t polled_cpu_ns;
 
@@ -65,6 +69,13 @@ void pollyufc_client_locate(struct pollyufc_client *client, const struct pollyuf
                             int64_t now_ns);
 
 struct pollyufc_vote pollyufc_client_vote(const struct pollyufc_client *client);
+
+/* Whether it would like a cap, were it not stopped. */
+bool pollyufc_client_wants_cap(const struct pollyufc_client *client);
+
+/* The threads with which it draws on the memory's bandwidth; no more than it has CPUs. */
+uint32_t pollyufc_client_threads(const struct pollyufc_client *client);
+
 enum pollyufc_activity pollyufc_client_activity(const struct pollyufc_client *client);
 
 /* Tells the process the highest limit on its domains, or 0 if none is lowered, and what its request

@@ -61,8 +61,7 @@ static int64_t clients_sample(struct pollyufc_governor *governor, int64_t now_ns
 static bool clients_want_cap(const struct pollyufc_governor *governor) {
   for (unsigned i = 0; i < governor->session_count; i++) {
     const struct pollyufc_client *client = client_at(governor, i);
-    if (client &&
-        (!client->table || (client->demand.is_engaged && client->demand.khz != POLLYUFC_NO_CAP)))
+    if (client && pollyufc_client_wants_cap(client))
       return true;
   }
   return false;
@@ -110,6 +109,25 @@ static void votes_count(const struct pollyufc_governor *governor, struct pollyuf
     struct pollyufc_vote vote = pollyufc_client_vote(client);
     for (uint64_t rest = client->tenant.job.domains; rest; rest &= rest - 1)
       pollyufc_vote_sum_add(&sums[__builtin_ctzll(rest)], vote);
+  }
+}
+
+/* Tells each process with how many threads of others it shares the memory's bandwidth. */
+static void neighbours_count(const struct pollyufc_governor *governor) {
+  uint32_t threads[POLLYUFC_MAX_DOMAINS] = {0};
+  for (unsigned i = 0; i < governor->session_count; i++) {
+    const struct pollyufc_client *client = client_at(governor, i);
+    for (uint64_t rest = client ? client->tenant.job.domains : 0; rest; rest &= rest - 1)
+      threads[__builtin_ctzll(rest)] += pollyufc_client_threads(client);
+  }
+  for (unsigned i = 0; i < governor->session_count; i++) {
+    const struct pollyufc_client *client = client_at(governor, i);
+    if (!client || !client->table)
+      continue;
+    uint32_t own = pollyufc_client_threads(client), most = own;
+    for (uint64_t rest = client->tenant.job.domains; rest; rest &= rest - 1)
+      most = threads[__builtin_ctzll(rest)] > most ? threads[__builtin_ctzll(rest)] : most;
+    client->table->neighbour_threads = most - own;
   }
 }
 
@@ -194,6 +212,8 @@ int64_t pollyufc_governor_step(struct pollyufc_governor *governor, int64_t now_n
   bool wants_cap = clients_want_cap(governor);
   if (wants_cap)
     next_ns = pollyufc_clock_earlier(next_ns, clients_watch(governor, now_ns));
+  if (governor->is_cover_stale)
+    neighbours_count(governor);
   next_ns = pollyufc_clock_earlier(next_ns, cover_tend(governor, wants_cap, now_ns));
   next_ns = pollyufc_clock_earlier(next_ns, limits_steer(governor, now_ns));
   next_ns = pollyufc_clock_earlier(next_ns, sessions_conclude(governor, now_ns));

@@ -135,6 +135,29 @@ bool pollyufc_procfs_is_runnable(pid_t pid) {
   return !threads_walk(pid, thread_is_waiting, &waiting_count) && waiting_count < MAX_THREAD_STATES;
 }
 
+struct thread_counts {
+  unsigned all;
+  unsigned runnable;
+};
+
+static bool thread_count(pid_t pid, pid_t thread, void *data) {
+  struct thread_counts *counts = data;
+  counts->runnable += thread_state(pid, thread) == 'R';
+  return ++counts->all < MAX_THREAD_STATES;
+}
+
+struct pollyufc_runnable pollyufc_procfs_runnable(pid_t pid, const int32_t *waiters,
+                                                  unsigned count) {
+  struct thread_counts counts = {0};
+  threads_walk(pid, thread_count, &counts);
+  unsigned awake = 0;
+  for (unsigned i = 0; i < count && awake < counts.runnable; i++) {
+    char state = thread_state(pid, waiters[i]);
+    awake += state == 'R' || state == 0;
+  }
+  return (struct pollyufc_runnable){awake, counts.runnable - awake + (counts.all == 0)};
+}
+
 static bool groups_are_frozen(const char *root, const char *lines) {
   char path[PATH_MAX], state[128];
   return (pollyufc_cgroups_find(lines, "", path) &&

@@ -24,6 +24,16 @@ int64_t pollyufc_procfs_cpu_ns(pid_t pid);
 /* Whether one of its first threads is running or waits for a CPU. True if that cannot be told. */
 bool pollyufc_procfs_is_runnable(pid_t pid);
 
+/* Its first threads that are running or wait for a CPU. */
+struct pollyufc_runnable {
+  unsigned waiters;
+  unsigned others;
+};
+
+/* Threads of another namespace have other ids, so a waiter that is not found may be any. */
+struct pollyufc_runnable pollyufc_procfs_runnable(pid_t pid, const int32_t *waiters,
+                                                  unsigned count);
+
 /* Whether a signal or a debugger has stopped it, or it is frozen, as a paused container is. */
 bool pollyufc_procfs_is_stopped(pid_t pid, const char *sysfs_root);
 

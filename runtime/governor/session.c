@@ -229,7 +229,8 @@ static bool session_hold(struct pollyufc_governor *governor, struct pollyufc_ses
   if ((!session->client || session->client->table) &&
       !session_join(governor, session, message, NULL, now_ns, error))
     return false;
-  session->client->hold = (struct pollyufc_vote){message->hold_khz, true, is_pinned};
+  session->client->hold =
+      (struct pollyufc_vote){.khz = message->hold_khz, .is_asking = true, .is_pinned = is_pinned};
   return true;
 }
 

@@ -55,10 +55,11 @@ struct pollyufc_reply {
 
 /* One thread's request, on a cache line of its own. */
 struct pollyufc_slot {
-  alignas(64) _Atomic uint32_t cap_khz; /* 0 outside any region. */
-  _Atomic uint32_t last_khz;            /* The latest request, released or not. */
-  _Atomic uint32_t request_count;
+  alignas(64) _Atomic uint32_t cap_khz; /* 0 for no request. */
+  _Atomic int32_t thread_id;            /* As the process knows it. Set by a wait. */
+  _Atomic uint32_t post_count;          /* Requests and waits so far. */
   _Atomic int64_t until_ns; /* When the request ends by itself, on CLOCK_MONOTONIC; or 0. */
+  _Atomic int64_t wait_ns;  /* From when the thread waits; 0 outside a wait. */
 };
 
 struct pollyufc_request_table {
@@ -81,6 +82,12 @@ struct pollyufc_request_table {
     _Atomic uint32_t applied_khz;
   } changes[POLLYUFC_TABLE_CHANGES];
   _Atomic uint32_t verdict; /* What its last request for a cap met: an enum pollyufc_verdict. */
+  _Atomic uint32_t neighbour_threads; /* Of the other clients in its fullest domain. */
+
+  /* Written by the process. */
+  _Atomic uint32_t team_threads; /* The most that have run its regions together. */
+  _Atomic uint32_t job_khz;      /* Unless 0, it stands for all the slots and never ends. */
+  _Atomic uint32_t is_rank;      /* Its threads may spin while they wait for other processes. */
 
   struct pollyufc_slot slots[POLLYUFC_TABLE_SLOTS];
 };

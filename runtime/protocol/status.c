@@ -28,7 +28,7 @@ const char *pollyufc_activity_name(enum pollyufc_activity activity) {
   static const char *const names[POLLYUFC_ACTIVITY_COUNT] = {
       [POLLYUFC_ACTIVITY_RUNNING] = "running",     [POLLYUFC_ACTIVITY_BLOCKED] = "blocked",
       [POLLYUFC_ACTIVITY_IN_REGION] = "in-region", [POLLYUFC_ACTIVITY_HOLDING] = "holding",
-      [POLLYUFC_ACTIVITY_STOPPED] = "stopped",
+      [POLLYUFC_ACTIVITY_STOPPED] = "stopped",     [POLLYUFC_ACTIVITY_WAITING] = "waiting",
   };
   return (unsigned)activity < POLLYUFC_ACTIVITY_COUNT ? names[activity] : "unknown";
 }

@@ -1,6 +1,5 @@
 #include "tool/formats/trace.h"
 
-#include "client/trace_path.h"
 #include "tool/support/cli.h"
 
 #include <math.h>
@@ -79,21 +78,39 @@ static void region_add_figure(json_t *region, const char *key, double figure) {
       region, key, pollyufc_json_figure(figure + (total ? pollyufc_json_figure_value(total) : 0)));
 }
 
+/* Returns whether this frequency now has the most time. */
+static bool seconds_add(json_t *by_khz, double khz, double seconds) {
+  g_autofree char *key = g_strdup_printf("%.0f", khz);
+  region_add_figure(by_khz, key, seconds);
+  const char *other;
+  const json_t *other_seconds;
+  json_object_foreach(by_khz, other, other_seconds) {
+    if (json_number_value(other_seconds) > json_number_value(json_object_get(by_khz, key)))
+      return false;
+  }
+  return true;
+}
+
 /* A region may run with several sizes and caps; those under which it spent most time are shown. */
 static void region_add_choice(json_t *region, const json_t *event, double seconds) {
   static const char *const keys[] = {"source", "sizes",   "threads",
                                      "bound",  "cap_khz", "model_cap_khz"};
-  json_t *by_cap = json_object_get(region, "seconds_by_cap_khz");
-  g_autofree char *cap = g_strdup_printf("%.0f", pollyufc_event_figure(event, "cap_khz"));
-  region_add_figure(by_cap, cap, seconds);
-  const char *other;
-  const json_t *other_seconds;
-  json_object_foreach(by_cap, other, other_seconds) {
-    if (json_number_value(other_seconds) > json_number_value(json_object_get(by_cap, cap)))
-      return;
-  }
+  if (!seconds_add(json_object_get(region, "seconds_by_cap_khz"),
+                   pollyufc_event_figure(event, "cap_khz"), seconds))
+    return;
   for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
     json_object_set(region, keys[i], event_member(event, keys[i]));
+}
+
+/* The same for the limit that was in force. Older traces do not tell it. */
+static void region_add_limit(json_t *region, const json_t *event, double seconds) {
+  json_t *khz = event_member(event, "applied_khz"), *reason = event_member(event, "reason");
+  if (!khz || !seconds_add(json_object_get(region, "seconds_by_applied_khz"),
+                           json_number_value(khz), seconds))
+    return;
+  json_object_set(region, "applied_khz", khz);
+  if (reason)
+    json_object_set(region, "reason", reason);
 }
 
 static void region_add(json_t *region, const json_t *event) {
@@ -107,6 +124,9 @@ static void region_add(json_t *region, const json_t *event) {
   for (size_t i = 0; i < G_N_ELEMENTS(sums); i++)
     region_add_figure(region, sums[i], pollyufc_event_figure(event, sums[i]));
   region_add_choice(region, event, seconds);
+  region_add_limit(region, event, seconds);
+  if (json_equal(json_object_get(region, "applied_khz"), json_object_get(region, "cap_khz")))
+    json_object_del(region, "reason");
 }
 
 /* `regions` keeps the result. */
@@ -114,8 +134,9 @@ static json_t *region_get(json_t *regions, const json_t *event) {
   g_autofree char *key = pollyufc_event_key(event);
   if (!json_object_get(regions, key)) {
     json_t *region = event_place(event);
-    json_object_update_new(region, json_pack("{s:i, s:f, s:{}, s:[]}", "count", 0, "seconds", 0.0,
-                                             "seconds_by_cap_khz", "raises"));
+    json_object_update_new(region,
+                           json_pack("{s:i, s:f, s:{}, s:{}, s:[]}", "count", 0, "seconds", 0.0,
+                                     "seconds_by_cap_khz", "seconds_by_applied_khz", "raises"));
     json_object_set_new(regions, key, region);
   }
   return json_object_get(regions, key);
@@ -149,44 +170,61 @@ json_t *pollyufc_traces_regions(const json_t *events) {
   return list;
 }
 
-/* A thread's time in regions. */
-struct load {
-  double seconds;
-  double simulated_seconds;
-};
-
-static struct load *thread_load(GHashTable *loads, const json_t *event) {
-  gint64 thread = json_integer_value(event_member(event, "pid")) * POLLYUFC_MERGED_TRACK +
-                  json_integer_value(event_member(event, "tid")) % POLLYUFC_MERGED_TRACK;
-  if (!g_hash_table_contains(loads, &thread))
-    g_hash_table_insert(loads, g_memdup2(&thread, sizeof thread), g_new0(struct load, 1));
-  return g_hash_table_lookup(loads, &thread);
-}
-
-/* The run is as much longer as its busiest thread. Power is the socket's, so threads' powers are
- * averaged, not added. */
-void pollyufc_traces_simulate(const json_t *events, double wall_seconds, double *seconds,
-                              double *joules) {
-  g_autoptr(GHashTable) loads = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free);
-  struct load busiest = {0};
-  double all_seconds = 0;
-  double all_joules = 0;
+double pollyufc_traces_process(const json_t *events, const json_t *regions) {
+  const json_t *longest = json_array_get(regions, 0);
+  g_autofree char *wanted = longest ? pollyufc_event_key(longest) : NULL;
   size_t i;
   const json_t *event;
   json_array_foreach(events, i, event) {
-    if (!pollyufc_event_is(event, "X", NULL))
-      continue;
-    struct load *load = thread_load(loads, event);
-    load->seconds += pollyufc_event_figure(event, "dur") * 1e-6;
-    load->simulated_seconds += pollyufc_event_figure(event, "simulated_seconds");
-    if (load->simulated_seconds > busiest.simulated_seconds)
-      busiest = *load;
-    all_seconds += pollyufc_event_figure(event, "simulated_seconds");
-    all_joules += pollyufc_event_figure(event, "simulated_joules");
+    g_autofree char *key = pollyufc_event_is(event, "X", NULL) ? pollyufc_event_key(event) : NULL;
+    if (wanted ? !g_strcmp0(key, wanted) : pollyufc_event_is(event, "M", "pollyufc"))
+      return pollyufc_event_figure(event, "pid");
   }
-  double outside_seconds = fmax(0, wall_seconds - busiest.seconds);
-  *seconds = outside_seconds + busiest.simulated_seconds;
-  *joules = outside_seconds *
-                pollyufc_event_figure(pollyufc_traces_header(events), "simulated_outside_watts") +
-            (all_seconds > 0 ? all_joules / all_seconds * busiest.simulated_seconds : 0);
+  return NAN;
+}
+
+static double header_share_seconds(const json_t *header, const char *name) {
+  return fmax(0, pollyufc_figure_at(event_member(header, "shares"), name) *
+                     pollyufc_event_figure(header, "seconds"));
+}
+
+/* The time before the process started and after it ended is outside. A process that has called exec
+ * has a header for each program. */
+json_t *pollyufc_traces_shares(const json_t *events, double process, double wall_seconds) {
+  enum { MODELLED, LEARNED, WAITING, OUTSIDE, SHARES = 6 };
+  static const char *const names[SHARES] = {"modelled", "learned",   "waiting",
+                                            "outside",  "cap_asked", "cap_in_force"};
+  double seconds[SHARES] = {0};
+  size_t i;
+  const json_t *event;
+  json_array_foreach(events, i, event) {
+    if (pollyufc_event_is(event, "M", "pollyufc") && pollyufc_event_figure(event, "pid") == process)
+      for (unsigned share = 0; share < SHARES; share++)
+        seconds[share] += header_share_seconds(event, names[share]);
+  }
+  double known_seconds = seconds[MODELLED] + seconds[LEARNED] + seconds[WAITING];
+  wall_seconds = fmax(wall_seconds, known_seconds);
+  seconds[OUTSIDE] = wall_seconds - known_seconds;
+  json_t *shares = json_object();
+  for (unsigned share = 0; share < SHARES; share++)
+    json_object_set_new(shares, names[share], json_real(fmin(1, seconds[share] / wall_seconds)));
+  return shares;
+}
+
+/* Power is the socket's, so one process speaks for all: the one that was longest in regions. The
+ * run's time beyond that process's is taken to be uncapped. */
+void pollyufc_traces_simulate(const json_t *events, double wall_seconds, double *seconds,
+                              double *joules) {
+  const json_t *busiest = NULL, *event;
+  size_t i;
+  json_array_foreach(events, i, event) {
+    if (pollyufc_event_is(event, "M", "pollyufc") && event_member(event, "simulated_joules") &&
+        (!busiest ||
+         header_share_seconds(event, "modelled") > header_share_seconds(busiest, "modelled")))
+      busiest = event;
+  }
+  double rest_seconds = fmax(0, wall_seconds - pollyufc_event_figure(busiest, "seconds"));
+  *seconds = rest_seconds + pollyufc_event_figure(busiest, "simulated_seconds");
+  *joules = rest_seconds * pollyufc_event_figure(busiest, "simulated_outside_watts") +
+            pollyufc_event_figure(busiest, "simulated_joules");
 }

@@ -29,6 +29,12 @@ char *pollyufc_region_label(const json_t *region);
 /* The totals of each region, the longest first, in an array that the caller releases. */
 json_t *pollyufc_traces_regions(const json_t *events);
 
+/* The process that first ran the longest of `regions`, else the first that left a trace; or NAN. */
+double pollyufc_traces_process(const json_t *events, const json_t *regions);
+
+/* The parts of a run of `wall_seconds` for one process, in an object that the caller releases. */
+json_t *pollyufc_traces_shares(const json_t *events, double process, double wall_seconds);
+
 /* What a run of `wall_seconds` would have taken on the simulated device. */
 void pollyufc_traces_simulate(const json_t *events, double wall_seconds, double *seconds,
                               double *joules);

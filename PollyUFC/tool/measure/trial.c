@@ -11,6 +11,7 @@
 
 struct watch {
   struct pollyufc_energy_meter meter;
+  struct pollyufc_job_cap *cap;
   int64_t read_ns;
   double khz_sum;
   unsigned khz_count;
@@ -26,15 +27,19 @@ static void watch_tick(void *data, int pid) {
     watch->khz_sum += pollyufc_frequency_read_khz();
     watch->khz_count++;
   }
+  pollyufc_job_cap_watch(watch->cap);
   if (watch->untraced.folder)
     pollyufc_untraced_scan(&watch->untraced, pid);
 }
 
 /* `folder` is NULL for a run without a trace. */
-static char **environment_make(const char *const *changes, const char *folder) {
+static char **environment_make(const struct pollyufc_trial_request *request, const char *folder) {
   g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-  if (changes)
-    g_strv_builder_addv(builder, (const char **)changes);
+  if (request->environment)
+    g_strv_builder_addv(builder, (const char **)request->environment);
+  g_autofree char *cap = g_strdup_printf("POLLYUFC_JOB_CAP_KHZ=%u", request->cap_khz);
+  if (request->cap_khz)
+    g_strv_builder_add(builder, cap);
   g_autoptr(GString) trace = g_string_new("POLLYUFC_TRACE");
   if (folder) {
     g_string_append_printf(trace, "=%s", folder);
@@ -70,7 +75,9 @@ static void trial_take_energy(struct pollyufc_trial *trial, struct pollyufc_ener
 static bool trial_measure(const struct pollyufc_trial_request *request, const char *folder,
                           struct watch *watch, struct pollyufc_trial *trial,
                           struct pollyufc_error *error) {
-  g_auto(GStrv) environment = environment_make(request->environment, folder);
+  g_auto(GStrv) environment = environment_make(request, folder);
+  if (request->cap_khz)
+    pollyufc_job_cap_start(&trial->cap, request->cap_khz);
   pollyufc_meter_open(&watch->meter);
   struct pollyufc_counters *counters = pollyufc_counters_open(request->counts);
   struct pollyufc_command command = {.argv = request->argv,
@@ -85,6 +92,7 @@ static bool trial_measure(const struct pollyufc_trial_request *request, const ch
       watch->khz_count ? watch->khz_sum / watch->khz_count : pollyufc_frequency_read_khz();
   trial_take_energy(trial, &watch->meter, before);
   trial_take_counts(trial, counters);
+  pollyufc_job_cap_stop(&trial->cap);
   trial->seconds = trial->outcome.wall_seconds;
   pollyufc_counters_close(counters);
   pollyufc_meter_close(&watch->meter);
@@ -114,7 +122,8 @@ bool pollyufc_trial_run(const struct pollyufc_trial_request *request, struct pol
   if (request->traces && !folder)
     return false;
   g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-  struct watch watch = {.read_ns = pollyufc_clock_now_ns(),
+  struct watch watch = {.cap = &trial->cap,
+                        .read_ns = pollyufc_clock_now_ns(),
                         .untraced = {request->output < POLLYUFC_OUTPUT_CAPTURE ? folder : NULL,
                                      trial->missing, seen, false}};
   bool started = trial_measure(request, folder, &watch, trial, error);

@@ -3,6 +3,7 @@
 #define POLLYUFC_TOOL_MEASURE_TRIAL_H
 
 #include "measure/counters.h"
+#include "tool/measure/job_cap.h"
 #include "tool/measure/meter.h"
 #include "tool/support/process.h"
 
@@ -13,8 +14,9 @@ struct pollyufc_trial_request {
   const char *const *environment; /* This and the next two are as in pollyufc_command. */
   enum pollyufc_output output;
   const char *input;
-  bool traces;     /* Simulated figures come from the trace, so they need this. */
-  unsigned counts; /* The set of hardware counts to take. */
+  bool traces;      /* Simulated figures come from the trace, so they need this. */
+  unsigned counts;  /* The set of hardware counts to take. */
+  uint32_t cap_khz; /* One cap for the whole run, or 0. */
 };
 
 struct pollyufc_trial {
@@ -28,6 +30,7 @@ struct pollyufc_trial {
   struct pollyufc_error energy_lack;
   struct pollyufc_counts counts;
   struct pollyufc_error count_lacks[POLLYUFC_COUNT_KINDS]; /* Empty for what was counted. */
+  struct pollyufc_job_cap cap;                             /* Zeroed if none was asked for. */
   json_t *events;                                          /* Of all its processes' traces. */
   json_t *missing; /* The processes that `events` leaves out, wholly or in part (untraced.h). */
 };

@@ -26,6 +26,8 @@ static const struct pollyufc_field execution_argument_fields[] = {
     {.key = "flops"},
     {.key = "dram_bytes"},
     {.key = "cap_khz"},
+    {.key = "applied_khz"},
+    {.key = "reason", .type = POLLYUFC_TEXT},
     {.key = "predicted_seconds"},
     {.key = "count"},
     {0},
@@ -94,7 +96,9 @@ static void region_count(json_t *region, const json_t *arguments, double seconds
   pollyufc_figure_add(region, "seconds", seconds);
   for (size_t i = 0; i < G_N_ELEMENTS(summed); i++)
     pollyufc_figure_add(region, summed[i], pollyufc_figure_at(arguments, summed[i]));
-  double cap_khz = pollyufc_figure_at(arguments, "cap_khz");
+  /* Older traces tell only the request. */
+  double cap_khz = pollyufc_figure_at(
+      arguments, json_object_get(arguments, "applied_khz") ? "applied_khz" : "cap_khz");
   if (cap_khz > 0)
     pollyufc_figure_set(region, "cap_khz", fmin(cap_khz, pollyufc_figure_at(region, "cap_khz")));
 }
@@ -108,9 +112,11 @@ static bool execution_add(struct timeline *timeline, json_t *event, struct polly
   struct span span = {
       .start_seconds = pollyufc_figure_at(execution, "ts") * SECONDS_PER_TICK,
       .seconds = pollyufc_figure_at(execution, "dur") * SECONDS_PER_TICK,
-      .drawn =
-          json_pack("{sI sO* sO*}", "region", region, "bound", json_object_get(arguments, "bound"),
-                    "cap_khz", json_object_get(arguments, "cap_khz")),
+      .drawn = json_pack("{sI sO* sO* sO* sO*}", "region", region, "bound",
+                         json_object_get(arguments, "bound"), "cap_khz",
+                         json_object_get(arguments, "cap_khz"), "applied_khz",
+                         json_object_get(arguments, "applied_khz"), "reason",
+                         json_object_get(arguments, "reason")),
   };
   region_count(json_array_get(timeline->regions, (size_t)region), arguments, span.seconds);
   timeline_add(timeline, timeline->executions, span);

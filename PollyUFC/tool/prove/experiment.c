@@ -13,7 +13,7 @@ static const struct effort {
   double run_seconds;
   unsigned gaps; /* Between the frequencies. */
   const char *repeats;
-} full = {2, 12, "--repeat=3"}, quick = {0.03, 2, "--repeat=1"};
+} full = {2, 12, "--repeat=3"}, quick = {0.15, 2, "--repeat=1"};
 
 static char *words_run(const char *const *argv, const char *name, const char *setting,
                        struct pollyufc_error *error) {

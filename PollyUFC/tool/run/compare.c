@@ -16,6 +16,7 @@ struct comparison {
   const char *const *argv;
   const char *input;
   bool is_simulated;
+  uint32_t cap_khz;
   unsigned pairs;
   double uncapped_khz; /* What the hardware chose by itself. */
   double *samples[FIGURES][SIDES];
@@ -26,7 +27,7 @@ struct comparison {
 static const char *side_setting(enum side side, bool is_simulated) {
   if (side == CAPPED)
     return NULL;
-  return is_simulated ? "POLLYUFC_CAP_KHZ=100000000" : "POLLYUFC_BACKEND=off";
+  return is_simulated ? "POLLYUFC_JOB_CAP_KHZ=100000000" : "POLLYUFC_BACKEND=off";
 }
 
 static bool side_run(struct comparison *comparison, enum side side, unsigned pair,
@@ -36,7 +37,8 @@ static bool side_run(struct comparison *comparison, enum side side, unsigned pai
                                            .environment = environment,
                                            .output = POLLYUFC_OUTPUT_CAPTURE,
                                            .input = comparison->input,
-                                           .traces = comparison->is_simulated};
+                                           .traces = comparison->is_simulated,
+                                           .cap_khz = side == CAPPED ? comparison->cap_khz : 0};
   g_auto(pollyufc_trial) trial = {0};
   if (!pollyufc_trial_run(&request, &trial, error))
     return false;
@@ -93,9 +95,12 @@ static json_t *figure_json(double *const *samples, unsigned count) {
 }
 
 json_t *pollyufc_compare(const char *const *argv, const char *input, unsigned pairs,
-                         bool is_simulated, struct pollyufc_error *error) {
-  struct comparison comparison = {
-      .argv = argv, .input = input, .is_simulated = is_simulated, .pairs = pairs};
+                         bool is_simulated, uint32_t cap_khz, struct pollyufc_error *error) {
+  struct comparison comparison = {.argv = argv,
+                                  .input = input,
+                                  .is_simulated = is_simulated,
+                                  .cap_khz = cap_khz,
+                                  .pairs = pairs};
   g_autofree double *samples = g_new(double, FIGURES * SIDES * pairs);
   for (unsigned i = 0; i < FIGURES * SIDES; i++)
     comparison.samples[i / SIDES][i % SIDES] = samples + i * pairs;

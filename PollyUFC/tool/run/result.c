@@ -76,8 +76,7 @@ static void result_add_device(json_t *result, const json_t *header, bool lacks_p
                         "POLLYUFC_BACKEND to off"));
 }
 
-/* A program never waits for the governor, so its trace cannot tell what the governor made of it.
- * The reason for no cap is the one that `doctor` gives. */
+/* The reason for no cap is the one that `doctor` gives, which comes with a next step. */
 static void result_add_obstacle(json_t *result) {
   static struct pollyufc_diagnosis diagnosis;
   enum pollyufc_backend_kind kind;
@@ -117,6 +116,26 @@ static void result_add_backend(json_t *result) {
   pollyufc_control_close(control);
 }
 
+/* A cap for the whole job is watched from here, so it is known for a program without a trace too.
+ */
+static void result_add_job_cap(json_t *result, const struct pollyufc_trial *trial) {
+  const struct pollyufc_job_cap *cap = &trial->cap;
+  if (!cap->asked_khz)
+    return;
+  json_t *shares = json_object_get(result, "shares");
+  json_object_set_new(shares, "cap_asked", json_real(cap->is_below_top));
+  json_object_set_new(shares, "cap_in_force",
+                      json_real(fmin(1, cap->in_force_seconds / trial->outcome.wall_seconds)));
+  json_t *reason = *cap->reason.message ? pollyufc_json_text(cap->reason.message) : json_null();
+  bool is_refused = cap->is_below_top && !cap->applied_khz;
+  json_object_update_new(
+      result,
+      json_pack("{s:b, s:b, s:O, s:{s:i, s:o, s:o}}", "was_capped", cap->applied_khz != 0,
+                "capping", !is_refused, "reason", is_refused ? reason : json_null(), "job_cap",
+                "cap_khz", (int)cap->asked_khz, "applied_khz",
+                cap->applied_khz ? json_integer(cap->applied_khz) : json_null(), "reason", reason));
+}
+
 json_t *pollyufc_run_result_make(const char *const *argv, const struct pollyufc_trial *trial) {
   json_t *command = json_array();
   for (; *argv; argv++)
@@ -129,6 +148,11 @@ json_t *pollyufc_run_result_make(const char *const *argv, const struct pollyufc_
   result_add_backend(result);
   result_add_obstacle(result);
   json_t *regions = pollyufc_traces_regions(trial->events);
+  json_object_set_new(result, "shares",
+                      pollyufc_traces_shares(trial->events,
+                                             pollyufc_traces_process(trial->events, regions),
+                                             trial->outcome.wall_seconds));
+  result_add_job_cap(result, trial);
   json_object_set_new(result, "measured", measured_json(trial));
   json_object_set_new(result, "unavailable", unavailable_json(trial));
   json_object_set_new(result, "predicted", predicted_json(regions));

@@ -29,6 +29,8 @@ struct options {
   gboolean preload;
   int pairs; /* UNSET_PAIRS unless they were given. */
   char *machine;
+  char *cap;
+  uint32_t cap_khz;
   char *trace;
   char *output;
   bool is_trace_named;   /* By the option. POLLYUFC_TRACE loses no file, as in the runtime. */
@@ -68,7 +70,7 @@ static int result_compare(json_t *result, const char *const *argv, const struct 
   if (can_compare)
     comparison = pollyufc_compare(argv, S_ISREG(input.st_mode) ? "/proc/self/fd/0" : NULL,
                                   options->pairs == UNSET_PAIRS ? DEFAULT_PAIRS : options->pairs,
-                                  first->is_simulated, &error);
+                                  first->is_simulated, options->cap_khz, &error);
   if (comparison) {
     json_object_set_new(comparison, "lacks_piped_input", json_boolean(S_ISFIFO(input.st_mode)));
     return json_object_set_new(result, "comparison", comparison);
@@ -162,7 +164,8 @@ static int program_run(const char *const *argv, const struct options *options) {
                                                          ? POLLYUFC_OUTPUT_TO_STDERR
                                                          : POLLYUFC_OUTPUT_INHERIT,
                                            .traces = true,
-                                           .counts = POLLYUFC_COUNTS_ROOFLINE};
+                                           .counts = POLLYUFC_COUNTS_ROOFLINE,
+                                           .cap_khz = options->cap_khz};
   g_auto(pollyufc_trial) trial = {0};
   struct pollyufc_error error;
   if (!pollyufc_trial_run(&request, &trial, &error)) {
@@ -225,6 +228,8 @@ static int options_run(char **program, struct options *options) {
   if (options->pairs != UNSET_PAIRS && (options->pairs < 2 || options->pairs > MOST_PAIRS))
     return pollyufc_complain_usage("--pairs takes a number from 2 to %d", MOST_PAIRS);
   struct pollyufc_error error;
+  if (options->cap && !pollyufc_frequency_parse(options->cap, &options->cap_khz, &error))
+    return pollyufc_complain_usage("--cap: %s", error.message);
   options->is_trace_named = options->trace;
   if (!environment_prepare(options, &error) || !trace_check(options, program, &error) ||
       !output_check(options, program, &error))
@@ -236,6 +241,8 @@ static int options_run(char **program, struct options *options) {
 int pollyufc_run_main(int argc, char **argv) {
   struct options options = {.pairs = UNSET_PAIRS};
   const GOptionEntry entries[] = {
+      {"cap", 0, 0, G_OPTION_ARG_FILENAME, &options.cap,
+       "Hold one cap, such as 1.8GHz, for the whole job", "FREQUENCY"},
       {"compare", 0, 0, G_OPTION_ARG_NONE, &options.compare,
        "Then alternate capped and uncapped runs, and give the change", NULL},
       {"pairs", 'n', 0, G_OPTION_ARG_INT, &options.pairs, "Pairs of runs to compare (10)", "N"},
@@ -259,6 +266,7 @@ int pollyufc_run_main(int argc, char **argv) {
       .runs_program = true};
   g_auto(GStrv) program = pollyufc_options_parse(&usage, argc, argv);
   int status = program ? options_run(program, &options) : POLLYUFC_EXIT_USAGE;
+  g_free(options.cap);
   g_free(options.machine);
   g_free(options.trace);
   g_free(options.output);

@@ -32,15 +32,11 @@ static unsigned event_region(GPtrArray *keys, const json_t *event) {
                                                                           : POLLYUFC_LISTED_REGIONS;
 }
 
-static void timeline_frame(struct timeline *timeline, const json_t *events, GPtrArray *keys) {
-  *timeline = (struct timeline){.process = NAN, .start_us = INFINITY};
+static void timeline_frame(struct timeline *timeline, const json_t *events, const json_t *regions) {
+  *timeline =
+      (struct timeline){.process = pollyufc_traces_process(events, regions), .start_us = INFINITY};
   size_t i;
   const json_t *event;
-  json_array_foreach(events, i, event) {
-    if (isnan(timeline->process) && pollyufc_event_is(event, "X", NULL) &&
-        event_region(keys, event) == 0)
-      timeline->process = pollyufc_event_figure(event, "pid");
-  }
   json_array_foreach(events, i, event) {
     if (!event_is_drawn(timeline, event, "X"))
       continue;
@@ -134,7 +130,7 @@ void pollyufc_timeline_print(const json_t *events, const json_t *regions) {
   for (size_t i = 0; i < MIN(json_array_size(regions), POLLYUFC_LISTED_REGIONS); i++)
     g_ptr_array_add(keys, pollyufc_event_key(json_array_get(regions, i)));
   struct timeline timeline;
-  timeline_frame(&timeline, events, keys);
+  timeline_frame(&timeline, events, regions);
   if (!(timeline.end_us > timeline.start_us))
     return;
   size_t i;

@@ -21,8 +21,33 @@ static void device_print(const json_t *result) {
                         pollyufc_text_at(result, "next_step"));
   else if (json_is_true(json_object_get(result, "simulated")))
     puts("Device: simulated. No real limit was changed.");
-  else
+  else if (*pollyufc_text_at(result, "backend"))
     pollyufc_line_print("Device: %s", pollyufc_text_at(result, "backend"));
+}
+
+static void job_cap_print(const json_t *cap) {
+  double applied_khz = pollyufc_figure_at(cap, "applied_khz");
+  if (isnan(applied_khz))
+    return;
+  pollyufc_line_print("One cap for the job: %s", pollyufc_frequency(applied_khz).text);
+  if (*pollyufc_text_at(cap, "reason"))
+    pollyufc_line_print("  %s was asked for, and did not hold throughout (%s).",
+                        pollyufc_frequency(pollyufc_figure_at(cap, "cap_khz")).text,
+                        pollyufc_text_at(cap, "reason"));
+}
+
+static void shares_print(const json_t *shares) {
+  printf("\nOf the wall time, %.0f%% was modelled, %.0f%% learned, %.0f%% waiting and %.0f%% "
+         "outside.\n"
+         "A cap was asked for during %.0f%%, and in force during %.0f%%.\n",
+         100 * pollyufc_figure_at(shares, "modelled"), 100 * pollyufc_figure_at(shares, "learned"),
+         100 * pollyufc_figure_at(shares, "waiting"), 100 * pollyufc_figure_at(shares, "outside"),
+         100 * pollyufc_figure_at(shares, "cap_asked"),
+         100 * pollyufc_figure_at(shares, "cap_in_force"));
+}
+
+static struct pollyufc_label cap_label(double khz, double max_khz) {
+  return khz == max_khz ? (struct pollyufc_label){"none"} : pollyufc_frequency(khz);
 }
 
 static void region_print(const json_t *region, char letter, double max_khz) {
@@ -33,7 +58,10 @@ static void region_print(const json_t *region, char letter, double max_khz) {
       quantity_of(region, "seconds", "s").text, quantity_of(region, "predicted_seconds", "s").text,
       quantity_of(region, "flops", "flop").text, quantity_of(region, "dram_bytes", "B").text,
       pollyufc_text_at(region, "bound"),
-      cap_khz == max_khz ? "none" : pollyufc_frequency(cap_khz).text, name);
+      cap_label(pollyufc_figure_at(region, "applied_khz"), max_khz).text, name);
+  if (*pollyufc_text_at(region, "reason"))
+    pollyufc_line_print("      asked for %s, but %s", cap_label(cap_khz, max_khz).text,
+                        pollyufc_text_at(region, "reason"));
   size_t i;
   const json_t *raise;
   json_array_foreach(json_object_get(region, "raises"), i, raise) {
@@ -48,7 +76,7 @@ static void regions_print(const json_t *regions, double max_khz) {
   size_t count = json_array_size(regions);
   if (!count)
     return;
-  puts("\nRegions (flops, DRAM traffic and class are the model's)");
+  puts("\nRegions (flops, DRAM traffic and class are the model's; the cap is the one in force)");
   printf("    %9s %9s %9s %11s %9s  %-9s  %-7s  %s\n", "count", "time", "predicted", "flops",
          "DRAM", "bound", "cap", "where");
   for (size_t i = 0; i < MIN(count, POLLYUFC_LISTED_REGIONS); i++)
@@ -147,9 +175,11 @@ void pollyufc_view_print(const json_t *result, const json_t *events) {
   const json_t *regions = json_object_get(result, "regions");
   putchar('\n');
   device_print(result);
+  job_cap_print(json_object_get(result, "job_cap"));
   regions_print(regions, pollyufc_figure_at(result, "uncore_max_khz"));
   missing_print(json_object_get(result, "missing"));
   pollyufc_timeline_print(events, regions);
+  shares_print(json_object_get(result, "shares"));
   totals_print(result);
   if (json_object_get(result, "comparison"))
     comparison_print(result);

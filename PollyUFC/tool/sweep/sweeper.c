@@ -19,12 +19,14 @@ struct sweeper {
 };
 
 static bool trial_take(const struct sweeper *sweeper, const char *setting, bool traces,
-                       struct pollyufc_trial *trial, struct pollyufc_error *error) {
+                       uint32_t cap_khz, struct pollyufc_trial *trial,
+                       struct pollyufc_error *error) {
   struct pollyufc_trial_request request = {
       .argv = sweeper->request->argv,
       .environment = (const char *const[]){setting, NULL},
       .output = POLLYUFC_OUTPUT_CAPTURE,
       .traces = traces,
+      .cap_khz = cap_khz,
   };
   if (!pollyufc_trial_run(&request, trial, error))
     return false;
@@ -91,7 +93,7 @@ static bool as_chosen_measure(struct sweeper *sweeper, struct pollyufc_error *er
   unsigned count = 0;
   do {
     g_auto(pollyufc_trial) trial = {0};
-    if (!trial_take(sweeper, "POLLYUFC_CAP_KHZ", true, &trial, error))
+    if (!trial_take(sweeper, "POLLYUFC_CAP_KHZ", true, 0, &trial, error))
       return false;
     choice_read(&trial, sweep);
     sweeper->result->is_choice_unmet |=
@@ -123,9 +125,9 @@ static bool point_measure(const struct sweeper *sweeper, struct pollyufc_uncore 
                           struct pollyufc_error *error) {
   if (uncore && !uncore->hold(uncore, khz, &khz, error))
     return false;
-  g_autofree char *fixed_cap = g_strdup_printf("POLLYUFC_CAP_KHZ=%u", khz);
   g_auto(pollyufc_trial) trial = {0};
-  if (!trial_take(sweeper, uncore ? "POLLYUFC_BACKEND=off" : fixed_cap, !uncore, &trial, error))
+  if (!trial_take(sweeper, uncore ? "POLLYUFC_BACKEND=off" : NULL, !uncore, uncore ? 0 : khz,
+                  &trial, error))
     return false;
   *point = trial_point(sweeper, &trial, khz);
   /* A busy neighbour can lift a hold while the program runs. */

@@ -70,7 +70,7 @@ bool pollyufc_policy_prefers(const struct pollyufc_policy *policy, double uncapp
                              const struct pollyufc_prediction *candidate,
                              const struct pollyufc_prediction *best);
 
-/* Whether work of this length is long enough for a cap of its own: it outlasts the governor's hold,
+/* Whether work of this length is long enough for a cap of its own: it outlasts four holds,
  * a change of frequency and the change back. */
 bool pollyufc_change_pays(const struct pollyufc_machine *machine, double seconds);
 

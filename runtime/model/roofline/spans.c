@@ -1,5 +1,4 @@
 /* Merges the phases that are too short for a cap of their own. */
-#include "model/roofline/hold.h"
 #include "model/roofline/plan.h"
 
 #include <math.h>
@@ -36,9 +35,7 @@ unsigned pollyufc_spans_merge(const struct pollyufc_machine *machine, struct pol
                               unsigned count) {
   for (; count > 1; count--) {
     unsigned i = span_find_shortest(spans, count);
-    double further_wait_seconds = (POLLYUFC_FALL_MS - POLLYUFC_HOLD_MS) * 1e-3;
-    if (pollyufc_change_pays(machine,
-                             span_seconds_per_stay(spans, count, i) - further_wait_seconds))
+    if (pollyufc_change_pays(machine, span_seconds_per_stay(spans, count, i)))
       break;
     i -= span_joins_previous(spans, count, i);
     spans[i].phase_count += spans[i + 1].phase_count;

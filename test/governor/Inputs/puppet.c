@@ -113,6 +113,24 @@ static void do_run(const long *argument) {
     spin(POLLYUFC_MS / 10);
 }
 
+static void do_rank(const long *argument) {
+  (void)argument;
+  pollyufc_link_describe(0, true);
+  puts("ok");
+}
+
+/* Spins in a wait until the next command. */
+static void do_wait(const long *argument) {
+  tend_if(pollyufc_link_wait(getpid(), pollyufc_clock_now_ns()));
+  do_run(argument);
+  tend_if(pollyufc_link_end_wait(0));
+}
+
+static void do_neighbours(const long *argument) {
+  (void)argument;
+  printf("%u\n", pollyufc_link_neighbour_threads());
+}
+
 /* KHZ INSIDE_US OUTSIDE_US: repeats a region until the next command. It sleeps between regions that
  * are a millisecond or more apart. */
 static void do_repeat(const long *argument) {
@@ -278,14 +296,31 @@ static const struct {
   const char *name;
   void (*run)(const long *argument);
 } commands[] = {
-    {"open", do_open},         {"request", do_request},     {"release", do_release},
-    {"applied", do_applied},   {"history", do_history},     {"run", do_run},
-    {"repeat", do_repeat},     {"threads", do_threads},     {"join", do_join},
-    {"pin", do_pin},           {"fork", do_fork},           {"fork-exit", do_fork_exit},
-    {"exec", do_exec},         {"close-all", do_close_all}, {"count-own", do_count_own},
-    {"children", do_children}, {"hold", do_hold},           {"energy", do_energy},
-    {"phases", do_phases},     {"tend", do_tend},           {"verdict", do_verdict},
+    {"open", do_open},
+    {"request", do_request},
+    {"release", do_release},
+    {"applied", do_applied},
+    {"history", do_history},
+    {"run", do_run},
+    {"repeat", do_repeat},
+    {"threads", do_threads},
+    {"join", do_join},
+    {"pin", do_pin},
+    {"fork", do_fork},
+    {"fork-exit", do_fork_exit},
+    {"exec", do_exec},
+    {"close-all", do_close_all},
+    {"count-own", do_count_own},
+    {"children", do_children},
+    {"hold", do_hold},
+    {"energy", do_energy},
+    {"phases", do_phases},
+    {"tend", do_tend},
+    {"verdict", do_verdict},
     {"reap", do_reap},
+    {"rank", do_rank},
+    {"wait", do_wait},
+    {"neighbours", do_neighbours},
 };
 
 static void line_run(char *line) {

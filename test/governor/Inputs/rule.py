@@ -54,6 +54,34 @@ class Rule(Case):
         neighbour("applied")
         self.rig.await_limit(1200000)
 
+    def test_rank_that_spins_in_a_wait_casts_no_vote(self):
+        worker = self.rig.client(1500000)
+        rank = self.rig.client(opens=False)
+        rank("rank")
+        rank("open")
+        rank("request", 2000000)
+        self.rig.await_limit(2000000)
+        rank("wait")
+        self.rig.await_limit(1500000)
+        worker("release")
+        self.rig.await_limit(MIN)
+        rank("applied")
+        self.rig.await_limit(2000000)
+
+    def test_process_without_peers_cannot_wait_and_run(self):
+        self.rig.client(1500000)
+        other = self.rig.client(1800000)
+        self.rig.await_limit(1800000)
+        other("wait")
+        self.rig.await_limit(MAX)
+
+    def test_process_learns_of_its_neighbours(self):
+        client = self.rig.client(1500000)
+        neighbours = [self.rig.client(1500000) for _ in range(2)]
+        until(lambda: client("neighbours") == "2", "two neighbours")
+        neighbours[0].exit()
+        until(lambda: client("neighbours") == "1", "one neighbour")
+
     def test_process_on_a_tickless_cpu_is_judged_by_its_state(self):
         self.rig.write("devices/system/cpu/nohz_full", "0-8191")
         self.test_running_process_lifts_the_cap_and_a_blocked_one_does_not()
@@ -73,13 +101,13 @@ class Rule(Case):
         client("join")
         self.rig.await_limit(1200000)
 
-    def test_short_regions_count_only_back_to_back(self):
+    def test_requests_must_fill_most_of_the_time(self):
         self.rig.configure("hold_ms = 100")
         client = self.rig.client()
         client("repeat", 1200000, 20, 5000)
         time.sleep(0.4)
         self.assertEqual(self.rig.status()["domains"][0]["changes"], 0)
-        client("repeat", 1200000, 1, 20)
+        client("repeat", 1200000, 200, 20)
         self.rig.await_limit(1200000)
 
     def test_suspended_job_loses_its_cap_until_it_goes_on(self):

@@ -1,7 +1,6 @@
 /* Which caps the library asks for, and how much work that takes. */
-#include "fakes.h"
+#include "sites.h"
 
-#include "client/abi.h"
 #include "client/link.h"
 #include "pollyufc.h"
 
@@ -16,40 +15,14 @@
 
 #include <cmocka.h>
 
-enum { LOWEST_KHZ = 1200000, HIGHEST_KHZ = 2800000, SHORT = 10000, US = 1000, MS = 1000 * US };
-static const int64_t LONG = INT64_C(1) << 30;
-
-/* Sites with different functions are different regions. */
-static struct pollyufc_site site_make(const char *function, const char *phases) {
-  return (struct pollyufc_site){.version = POLLYUFC_SITE_VERSION,
-                                .max_slowdown_percent = 5,
-                                .summary = (const uint8_t *)phases,
-                                .summary_bytes = strlen(phases),
-                                .function = function,
-                                .size_count = FAKE_SIZES,
-                                .address_count = 2};
-}
-
-/* Runs one execution, and returns the request that stood in it. */
-static uint32_t site_run_on(struct pollyufc_site *site, const int64_t *values, int64_t ns) {
-  pollyufc_site_enter(site, values, 0, 1);
-  uint32_t request_khz = fake.request_khz;
-  fake.now_ns += ns;
-  pollyufc_site_exit(site);
-  return request_khz;
-}
-
-static uint32_t site_run(struct pollyufc_site *site, int64_t operations, int64_t ns) {
-  return site_run_on(site, (int64_t[]){0, operations, 0, 0}, ns);
-}
-
 static bool is_high(uint32_t khz) { return khz > 2000000; }
 
-/* A long pause refills the budget of evaluations and ends any run of short regions. It ends just
- * after a window in which the guard would probe. */
+/* A long pause refills the budget of evaluations. It ends just after a window in which the guard
+ * would probe. */
 static int fake_reset(void **state) {
   (void)state;
   fake.now_ns = ((fake.now_ns >> 40) + 2) << 40 | 1 << 25;
+  fake_thread_reset();
   fake.clock_reads = fake.bounds = fake.evaluations = fake.requests = fake.applied_khz = 0;
   return 0;
 }
@@ -128,40 +101,10 @@ static void a_long_execution_among_short_ones_is_seen(void **state) {
 static void short_regions_back_to_back_are_capped(void **state) {
   (void)state;
   struct pollyufc_site site = site_make(__func__, "c");
-  for (int i = 0; i < 20000; i++)
+  for (int i = 0; i < 200000; i++)
     site_run(&site, SHORT, US);
   assert_int_equal(fake.applied_khz, LOWEST_KHZ);
-  assert_in_range(fake.requests, 100, 400);
-}
-
-/* The requests that bursts of 2 ms make, with 20 ms without a CPU after each. */
-static unsigned bursts_run(const char *name, bool sleeps) {
-  struct pollyufc_site site = site_make(name, "c");
-  fake_reset(NULL);
-  for (int burst = 0; burst < 50; burst++) {
-    for (int i = 0; i < 200; i++)
-      site_run(&site, SHORT, 10 * US);
-    fake.now_ns += 20 * MS;
-    fake.stolen_ns += 20 * MS;
-    fake.sleeps += sleeps;
-  }
-  return fake.requests;
-}
-
-static void preemption_is_no_pause_but_sleep_is(void **state) {
-  (void)state;
-  assert_in_range(bursts_run("preempted", false), 800, 1200);
-  assert_int_equal(bursts_run("sleeps", true), 0);
-}
-
-static void short_regions_share_the_highest_cap(void **state) {
-  (void)state;
-  struct pollyufc_site computes = site_make(__func__, "c"), streams = site_make(__func__, "b");
-  for (int i = 0; i < 200; i++) {
-    uint32_t request_khz = site_run(&computes, 500000, 300 * US);
-    site_run(&streams, 500000, 300 * US);
-    assert_true(i < 20 || is_high(request_khz));
-  }
+  assert_in_range(fake.requests, 1000, 5000);
 }
 
 static void one_slow_execution_does_not_make_a_region_long(void **state) {
@@ -265,7 +208,7 @@ static void a_request_lapses_unless_the_clock_expects_more(void **state) {
   site_run(&site, LONG, INT64_C(60000) * MS);
   assert_int_equal(fake.until_ns - fake.now_ns, INT64_C(181000) * MS);
 
-  pollyufc_region left = pollyufc_region_begin(__func__, 1e9, 0, 1);
+  pollyufc_region left = pollyufc_region_begin(__func__, 1e10, 0, 1);
   fake.now_ns = fake.until_ns;
   site_run(&inner, LONG, 50 * MS);
   assert_int_equal(fake.request_khz, 0);
@@ -335,10 +278,10 @@ static void extreme_sizes_are_harmless(void **state) {
   assert_int_equal(site_run(&site, LONG, 50 * MS), LOWEST_KHZ);
 }
 
-/* A device on which the lowest cap costs 30%, where the profile says that it is free. */
+/* A device on which the lowest cap costs 9%, where the profile says that it is free. */
 static int64_t slowed_ns(int64_t ns) {
   double top = 1.0 / HIGHEST_KHZ, khz = fake.applied_khz ? fake.applied_khz : HIGHEST_KHZ;
-  return ns * (1 + 0.3 * (1 / khz - top) / (1.0 / LOWEST_KHZ - top));
+  return ns * (1 + 0.09 * (1 / khz - top) / (1.0 / LOWEST_KHZ - top));
 }
 
 static void guard_holds_the_limit(const char *name, int64_t operations, int64_t ns) {
@@ -356,9 +299,20 @@ static void guard_holds_the_limit(const char *name, int64_t operations, int64_t 
 }
 
 static void the_guard_raises_a_costly_cap(void **state) {
-  guard_holds_the_limit("long", LONG, 20 * MS);
+  guard_holds_the_limit("long", LONG, 50 * MS);
+  fake_reset(state);
+  guard_holds_the_limit("mixed", LONG / 100, 5 * MS);
   fake_reset(state);
   guard_holds_the_limit("short", SHORT, 20 * US);
+}
+
+static void a_correction_outlives_the_estimates(void **state) {
+  (void)state;
+  guard_holds_the_limit(__func__, LONG, 50 * MS);
+  struct pollyufc_site site = site_make(__func__, "c");
+  for (int i = 1; i <= 100; i++)
+    assert_true(site_run(&site, 4 * LONG + i, 50 * MS) >= 1700000);
+  assert_in_range(fake.evaluations, 100, 102);
 }
 
 static void *thread_run(void *site) {
@@ -392,8 +346,8 @@ static uint32_t requests_hash(const char *trace) {
     unsigned short random[3] = {1, 2, 3};
     for (int i = 0; i < 20000; i++) {
       int64_t operations = (1000 + nrand48(random) % 1000) << nrand48(random) % 14;
-      site_run(&sites[i / 3000 % 2], operations, i % 500 ? 100 * US : 30 * MS);
-      fake.now_ns += i / 1000 % 2 * MS;
+      site_run(&sites[i / 3000 % 2], operations, i % 500 ? 100 * US : 50 * MS);
+      fake.now_ns += i / 1000 % 4 / 3 * MS;
     }
     *hash = fake.requests > 1000 ? fake.request_hash : 0;
     _exit(0);
@@ -432,8 +386,6 @@ int main(void) {
       TEST(new_short_sizes_seldom_reach_the_bound_or_the_clock),
       TEST(a_long_execution_among_short_ones_is_seen),
       TEST(short_regions_back_to_back_are_capped),
-      TEST(preemption_is_no_pause_but_sleep_is),
-      TEST(short_regions_share_the_highest_cap),
       TEST(one_slow_execution_does_not_make_a_region_long),
       TEST(the_same_data_is_warm),
       TEST(unmodelled_code_cools_the_data),
@@ -448,6 +400,7 @@ int main(void) {
       TEST(a_site_that_is_loaded_again_is_known),
       TEST(extreme_sizes_are_harmless),
       TEST(the_guard_raises_a_costly_cap),
+      TEST(a_correction_outlives_the_estimates),
       TEST(threads_may_end_inside_a_region),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,25 +1,31 @@
 #include "fakes.h"
 
 #include "client/link.h"
+#include "client/thread.h"
 #include "model/traffic/traffic.h"
 #include "support/memory.h"
 
 #include <math.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <time.h>
 
 struct fake fake = {.now_ns = INT64_C(1) << 40};
 
-/* NOLINTBEGIN(bugprone-reserved-identifier): the linker's names. */
-int __wrap_getrusage(int who, struct rusage *usage) {
-  (void)who;
-  usage->ru_nvcsw = fake.sleeps += fake.hides_evaluations;
-  return 0;
+void fake_thread_reset(void) {
+  struct pollyufc_thread *thread = pollyufc_this_thread;
+  fake.request_khz = fake.applied_khz = fake.neighbour_threads = 0;
+  if (!thread->mix.outside)
+    return;
+  const struct pollyufc_cost_curve *outside = thread->mix.outside;
+  memset(&thread->mix, 0, sizeof thread->mix);
+  pollyufc_mix_init(&thread->mix, thread->mix_machine, outside);
+  thread->window = (struct pollyufc_window){0};
 }
 
+/* NOLINTBEGIN(bugprone-reserved-identifier): the linker's names. */
 int __wrap_clock_gettime(clockid_t clock, struct timespec *time) {
-  int64_t now_ns = fake.now_ns - (clock == CLOCK_THREAD_CPUTIME_ID ? fake.stolen_ns : 0);
+  int64_t now_ns = fake.now_ns - (clock == CLOCK_PROCESS_CPUTIME_ID ? fake.stolen_ns : 0) +
+                   (clock == CLOCK_THREAD_CPUTIME_ID ? fake.hidden_ns : 0);
   fake.clock_reads++;
   *time = (struct timespec){now_ns / 1000000000, now_ns % 1000000000};
   return 0;
@@ -81,7 +87,7 @@ bool pollyufc_traffic_estimate(const struct pollyufc_summary *summary,
   fake.evaluations++;
   fake.warm_arrays = execution->warm_arrays;
   if (fake.hides_evaluations)
-    fake.stolen_ns -= FAKE_EVALUATION_NS;
+    fake.hidden_ns += FAKE_EVALUATION_NS;
   else
     fake.now_ns += FAKE_EVALUATION_NS;
   double count = operations(execution->sizes);
@@ -127,7 +133,32 @@ bool pollyufc_link_release(void) {
   return false;
 }
 
-bool pollyufc_link_end_thread(void) { return false; }
+bool pollyufc_link_wait(int thread_id, int64_t from_ns) {
+  fake.wait_ns = from_ns;
+  return !thread_id;
+}
+
+bool pollyufc_link_end_wait(int64_t waited_ns) {
+  fake.wait_ns = 0;
+  fake.until_ns += waited_ns;
+  return false;
+}
+
+void pollyufc_link_note_team(uint32_t threads) { (void)threads; }
+
+void pollyufc_link_describe(uint32_t job_khz, bool is_rank) {
+  (void)job_khz;
+  (void)is_rank;
+}
+
+bool pollyufc_link_past_change(uint32_t age, struct pollyufc_link_change *change) {
+  *change = (struct pollyufc_link_change){0, fake.applied_khz};
+  return age == 0;
+}
+
+uint32_t pollyufc_link_neighbour_threads(void) { return fake.neighbour_threads; }
+bool pollyufc_link_is_due(void) { return false; }
+bool pollyufc_link_end_thread(void) { return pollyufc_link_release(); }
 bool pollyufc_link_tend(struct pollyufc_error *error) { return error; }
 void pollyufc_link_after_fork(void) {}
 enum pollyufc_verdict pollyufc_link_verdict(void) { return POLLYUFC_VERDICT_IDLE; }

@@ -11,20 +11,25 @@ enum { FAKE_SIZES = 2, FAKE_EVALUATION_NS = 100 * 1000 };
 
 struct fake {
   _Atomic int64_t now_ns;
-  _Atomic int64_t stolen_ns; /* The part of that time in which the thread had no CPU. */
-  atomic_uint sleeps;
-  atomic_bool hides_evaluations; /* They take only CPU time, and the thread often sleeps. */
+  _Atomic int64_t stolen_ns;     /* The part of that time in which the thread had no CPU. */
+  _Atomic int64_t hidden_ns;     /* Of evaluations that took only the thread's CPU time. */
+  atomic_bool hides_evaluations; /* They take only CPU time. */
   atomic_uint clock_reads;
   atomic_uint bounds;
   atomic_uint evaluations;
   _Atomic uint64_t warm_arrays; /* Of the last evaluation. */
   atomic_uint requests;
+  atomic_uint neighbour_threads;
   _Atomic int64_t until_ns;
+  _Atomic int64_t wait_ns;
   _Atomic uint32_t request_hash; /* Of all requests so far. */
   _Atomic uint32_t request_khz;  /* 0 after a release. */
   _Atomic uint32_t applied_khz;  /* The last request; 0 if that was for no cap. */
 };
 
 extern struct fake fake;
+
+/* Has the calling thread forget what it has run. */
+void fake_thread_reset(void);
 
 #endif

@@ -2,7 +2,7 @@
 #include "model/roofline/plan.h"
 
 /* Each phase is {milliseconds in all, visits}. The result is the number of phases in each stage, as
- * the digits of one number. A change takes 1 ms, so with the governor's wait a cap needs 24. */
+ * the digits of one number. A change takes 1 ms, so with the governor's wait a cap needs 42. */
 static unsigned stages_of(const double (*phases)[2], unsigned count) {
   struct pollyufc_machine machine = machine_parsed(PAPER_PROFILE);
   struct pollyufc_span spans[POLLYUFC_MAX_PHASES];
@@ -19,8 +19,8 @@ static unsigned stages_of(const double (*phases)[2], unsigned count) {
 
 static void long_phases_stay_apart(void **state) {
   (void)state;
-  assert_int_equal(stages_of((const double[][2]){{500, 1}, {25, 1}, {80, 1}}, 3), 111);
-  assert_int_equal(stages_of((const double[][2]){{5000, 100}, {3000, 100}}, 2), 11);
+  assert_int_equal(stages_of((const double[][2]){{500, 1}, {43, 1}, {80, 1}}, 3), 111);
+  assert_int_equal(stages_of((const double[][2]){{5000, 100}, {4500, 100}}, 2), 11);
 }
 
 static void a_short_region_is_one_stage(void **state) {
@@ -31,14 +31,14 @@ static void a_short_region_is_one_stage(void **state) {
 
 static void a_short_phase_joins_its_shorter_neighbour(void **state) {
   (void)state;
-  assert_int_equal(stages_of((const double[][2]){{500, 1}, {23, 1}, {80, 1}}, 3), 12);
-  assert_int_equal(stages_of((const double[][2]){{500, 1}, {13, 1}, {13, 1}, {80, 1}}, 4), 121);
+  assert_int_equal(stages_of((const double[][2]){{500, 1}, {41, 1}, {80, 1}}, 3), 12);
+  assert_int_equal(stages_of((const double[][2]){{500, 1}, {22, 1}, {22, 1}, {80, 1}}, 4), 121);
 }
 
 static void phases_that_alternate_quickly_share_a_cap(void **state) {
   (void)state;
   assert_int_equal(stages_of((const double[][2]){{500, 1000}, {300, 1000}}, 2), 2);
-  assert_int_equal(stages_of((const double[][2]){{29, 1}, {500, 1000}, {300, 1000}, {29, 1}}, 4),
+  assert_int_equal(stages_of((const double[][2]){{49, 1}, {500, 1000}, {300, 1000}, {49, 1}}, 4),
                    121);
 }
 

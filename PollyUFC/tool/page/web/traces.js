@@ -33,7 +33,8 @@ function plotPhases(host, trace) {
     grouped: false, minBarLength: 1, maxBarThickness: 16,
   }));
   const label = ({ raw: { span, region } }) =>
-    `${laneName(region)}: ${quantity(span.seconds, "s")}, asks for ${gigahertz(span.cap_khz)}`;
+    `${laneName(region)}: ${quantity(span.seconds, "s")}, asks for ${gigahertz(span.cap_khz)}` +
+    (span.reason ? `, but gets ${gigahertz(span.applied_khz)}: ${span.reason}` : "");
   const lanes = { grid: { display: false }, ticks: { autoSkip: false, callback: (lane) => names[lane] } };
   host.style.height = `${70 + 24 * names.length}px`;
   return plot(host, "Regions over time", {

@@ -1,0 +1,152 @@
+#include "client/mix.h"
+
+#include "model/roofline/hold.h"
+
+#include <math.h>
+
+static const double MEMORY_SECONDS = 1; /* Several time steps of most programs. */
+static const double LEAST_SECONDS = 0.016;
+static const double RISE_SECONDS = POLLYUFC_PHASE_MS * 1e-3;
+static const double FALL_SECONDS = 0.1;
+static const double CAPPED_GAP_SECONDS = (POLLYUFC_PHASE_MS + POLLYUFC_HOLD_MS) * 1e-3;
+
+/* A steady mix runs up and pays off the limit's share of about this much time in each step. */
+static const double CREDIT_SECONDS = 0.25;
+/* At this much more debt, a choice allows for as much unknown code as there is known. */
+static const double FULL_DEBT_SECONDS = 0.05;
+
+static double mix_limit(const struct pollyufc_mix *mix) {
+  return mix->policy.max_slowdown_percent / 100;
+}
+
+static void sum_scale(struct pollyufc_mix_sum *sum, double factor) {
+  pollyufc_cost_curve_scale(&sum->curve, factor);
+  sum->seconds *= factor;
+  sum->region_seconds *= factor;
+  sum->asking_seconds *= factor;
+  sum->curve_seconds *= factor;
+}
+
+static void sum_add(struct pollyufc_mix_sum *sum, const struct pollyufc_mix_sum *more) {
+  pollyufc_cost_curve_add(&sum->curve, &more->curve, 1);
+  sum->seconds += more->seconds;
+  sum->region_seconds += more->region_seconds;
+  sum->asking_seconds += more->asking_seconds;
+  sum->curve_seconds += more->curve_seconds;
+}
+
+void pollyufc_mix_init(struct pollyufc_mix *mix, const struct pollyufc_machine *machine,
+                       const struct pollyufc_cost_curve *outside) {
+  pollyufc_cost_curve_init(&mix->window.curve, machine);
+  pollyufc_cost_curve_init(&mix->past.curve, machine);
+  pollyufc_cost_curve_init(&mix->recent.curve, machine);
+  pollyufc_cost_curve_init(&mix->scratch, machine);
+  mix->outside = outside;
+}
+
+void pollyufc_mix_forget(struct pollyufc_mix *mix) { sum_scale(&mix->past, 0); }
+
+/* Over any span that starts with one of its costly parts and ends with a later one, a periodic mix
+ * that keeps the limit loses at most twice the limit. */
+static double steady_slowdown(const struct pollyufc_mix *mix) { return 2 * mix_limit(mix) + 0.01; }
+
+bool pollyufc_mix_is_hurt(const struct pollyufc_mix *mix, double time_ratio) {
+  return time_ratio - 1 > steady_slowdown(mix);
+}
+
+static double overdue_seconds(const struct pollyufc_mix *mix) {
+  return fmax(0, mix->debt_seconds - mix_limit(mix) * CREDIT_SECONDS);
+}
+
+bool pollyufc_mix_is_in_debt(const struct pollyufc_mix *mix) { return overdue_seconds(mix) > 0; }
+
+void pollyufc_mix_charge(struct pollyufc_mix *mix, double seconds, double lost_seconds) {
+  double most_seconds = mix_limit(mix) * CREDIT_SECONDS + FULL_DEBT_SECONDS;
+  mix->debt_seconds =
+      fmin(fmax(0, mix->debt_seconds + lost_seconds - mix_limit(mix) * seconds), most_seconds);
+}
+
+/* Debt comes from what runs under another's cap until the limit has risen. A tighter limit would
+ * not move the cap of work that loses nothing itself, so unknown code is mixed in instead. */
+uint32_t pollyufc_mix_choose(struct pollyufc_mix *mix, const struct pollyufc_policy *policy,
+                             uint32_t standing_khz) {
+  double seconds = mix->scratch.seconds[mix->scratch.count - 1];
+  pollyufc_cost_curve_add(&mix->scratch, mix->outside,
+                          seconds * overdue_seconds(mix) / FULL_DEBT_SECONDS);
+  return pollyufc_cost_curve_choose(&mix->scratch, policy, standing_khz);
+}
+
+static bool window_has_slack(const struct pollyufc_mix *mix) {
+  const struct pollyufc_cost_curve *curve = &mix->window.curve;
+  return mix->is_dense &&
+         (!mix->cap_khz ||
+          pollyufc_cost_curve_choose(curve, &mix->policy, 0) + 2 * curve->step_khz <= mix->cap_khz);
+}
+
+static void trend_restart(struct pollyufc_mix *mix, enum pollyufc_trend trend) {
+  mix->trend = trend;
+  mix->excess_seconds = 0;
+  sum_scale(&mix->recent, 0);
+}
+
+/* Whether the recent windows are a new phase. The upward test is a cumulative sum (CUSUM), so the
+ * new phase may itself be a mix. */
+static bool trend_follow(struct pollyufc_mix *mix) {
+  const struct pollyufc_cost_curve *curve = &mix->window.curve;
+  double excess_seconds = curve->seconds[pollyufc_cost_curve_point(curve, mix->cap_khz)] -
+                          curve->seconds[curve->count - 1] * (1 + steady_slowdown(mix));
+  bool is_up = mix->window.asking_seconds == mix->window.curve_seconds &&
+               mix->excess_seconds + excess_seconds > 0;
+  enum pollyufc_trend trend = is_up                   ? POLLYUFC_TREND_UP
+                              : window_has_slack(mix) ? POLLYUFC_TREND_DOWN
+                                                      : POLLYUFC_TREND_NONE;
+  if (trend != mix->trend)
+    trend_restart(mix, trend);
+  if (trend == POLLYUFC_TREND_NONE)
+    return false;
+  sum_add(&mix->recent, &mix->window);
+  if (!is_up)
+    return mix->recent.seconds >= FALL_SECONDS;
+  mix->excess_seconds += excess_seconds;
+  const struct pollyufc_cost_curve *recent = &mix->recent.curve;
+  return excess_seconds > 0 &&
+         recent->seconds[pollyufc_cost_curve_point(recent, mix->cap_khz)] >= RISE_SECONDS;
+}
+
+/* Regions must fill half of the time to start a cap and a quarter to keep it, so that a thread near
+ * the threshold does not swing. */
+static uint32_t past_cap_khz(struct pollyufc_mix *mix) {
+  const struct pollyufc_mix_sum *past = &mix->past;
+  if (past->asking_seconds < past->seconds / (mix->cap_khz ? 4 : 2) ||
+      (!mix->cap_khz && past->seconds < LEAST_SECONDS))
+    return 0;
+  if (!(past->curve_seconds > 0))
+    return mix->fixed_khz;
+  mix->scratch = past->curve;
+  uint32_t khz = pollyufc_mix_choose(mix, &mix->policy, mix->cap_khz);
+  return khz > mix->fixed_khz ? khz : mix->fixed_khz;
+}
+
+/* A gap that outlasts the request is a phase of its own: only its start runs under the cap. A cap
+ * falls ever less often as the mix ages, so that the parts of one time step do not move it. */
+void pollyufc_mix_advance(struct pollyufc_mix *mix, double outside_seconds) {
+  struct pollyufc_mix_sum *window = &mix->window;
+  window->seconds = window->region_seconds + fmin(outside_seconds, CAPPED_GAP_SECONDS);
+  pollyufc_cost_curve_add(&window->curve, mix->outside, window->seconds - window->asking_seconds);
+  mix->is_dense = window->region_seconds > outside_seconds;
+  sum_scale(&mix->past, MEMORY_SECONDS / (MEMORY_SECONDS + window->seconds));
+  sum_add(&mix->past, window);
+  mix->steady_seconds += window->seconds;
+  bool is_new = outside_seconds < CAPPED_GAP_SECONDS && trend_follow(mix);
+  if (is_new)
+    mix->past = mix->recent;
+  uint32_t khz = past_cap_khz(mix);
+  bool is_early = khz && khz < mix->cap_khz && mix->steady_seconds < mix->past.seconds / 2;
+  if (khz != mix->cap_khz && (is_new || !is_early)) {
+    mix->cap_khz = khz;
+    mix->steady_seconds = 0;
+  }
+  if (is_new || outside_seconds >= CAPPED_GAP_SECONDS)
+    trend_restart(mix, POLLYUFC_TREND_NONE);
+  sum_scale(window, 0);
+}

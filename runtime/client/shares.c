@@ -1,0 +1,207 @@
+#include "client/shares.h"
+
+#include "client/link.h"
+#include "client/state.h"
+#include "support/clock.h"
+
+#include <math.h>
+#include <unistd.h>
+
+/* Time of one kind, and what the simulated device charges for it. */
+struct account {
+  _Atomic double seconds;
+  _Atomic double simulated_seconds;
+  _Atomic double simulated_joules;
+};
+
+static struct books {
+  const struct pollyufc_machine *machine;
+  const struct pollyufc_outside *_Atomic outside;
+  int process_id;
+  int64_t start_ns;
+  _Atomic int64_t counted_ns; /* Up to then. */
+  atomic_int inside_count;    /* Threads in timed executions. */
+  _Atomic int64_t wait_ns;    /* From when the main thread waits, or 0. */
+  atomic_bool waits_inside;
+
+  _Atomic double inside_seconds;
+  _Atomic double skipped_seconds; /* In regions that were not timed, and so among `between`. */
+  struct account regions;         /* Of all threads, so only its ratios count. */
+  struct account waits;
+  struct account between;
+  _Atomic double capped_seconds;
+  atomic_uint change_count;
+} books;
+
+/* A compound assignment would call libatomic for the floating-point flags under GCC. */
+static void figure_add(_Atomic double *figure, double more) {
+  double old = *figure;
+  while (!atomic_compare_exchange_weak(figure, &old, old + more))
+    ;
+}
+
+static void account_add(struct account *account, double seconds, double simulated_seconds,
+                        double simulated_joules) {
+  figure_add(&account->seconds, seconds);
+  if (!pollyufc_state_is_simulated())
+    return;
+  figure_add(&account->simulated_seconds, simulated_seconds);
+  figure_add(&account->simulated_joules, simulated_joules);
+}
+
+struct pollyufc_span_cost pollyufc_span_cost(const struct pollyufc_cost_curve *truth,
+                                             int64_t start_ns, int64_t end_ns) {
+  struct pollyufc_span_cost cost = {0};
+  double longest_seconds = -1;
+  struct pollyufc_link_change change;
+  for (uint32_t age = 0; age == 0 || end_ns > start_ns; age++) {
+    if (!pollyufc_link_past_change(age, &change))
+      change = (struct pollyufc_link_change){0};
+    if (change.time_ns > end_ns)
+      continue;
+    int64_t from_ns = change.time_ns > start_ns ? change.time_ns : start_ns;
+    double seconds = (end_ns - from_ns) * 1e-9;
+    cost.change_count += change.time_ns > start_ns && change.time_ns < end_ns;
+    cost.capped_seconds += change.applied_khz ? seconds : 0;
+    cost.applied_khz = seconds > longest_seconds ? change.applied_khz : cost.applied_khz;
+    longest_seconds = fmax(longest_seconds, seconds);
+    if (truth) {
+      unsigned point = pollyufc_cost_curve_point(truth, change.applied_khz);
+      cost.simulated_seconds += seconds * truth->seconds[point];
+      cost.simulated_joules += seconds * truth->joules[point];
+    }
+    end_ns = from_ns;
+  }
+  return cost;
+}
+
+const struct pollyufc_cost_curve *pollyufc_shares_outside_truth(void) {
+  const struct pollyufc_outside *outside = books.outside;
+  return outside ? &outside->truth : NULL;
+}
+
+static void span_account(struct account *account, const struct pollyufc_cost_curve *truth,
+                         int64_t start_ns, int64_t end_ns) {
+  if (end_ns <= start_ns)
+    return;
+  struct pollyufc_span_cost cost = pollyufc_span_cost(truth, start_ns, end_ns);
+  double seconds = (end_ns - start_ns) * 1e-9;
+  if (!account)
+    figure_add(&books.inside_seconds, seconds);
+  else if (truth || !pollyufc_state_is_simulated() || account == &books.waits)
+    account_add(account, seconds, cost.simulated_seconds, cost.simulated_joules);
+  figure_add(&books.capped_seconds, cost.capped_seconds);
+  books.change_count += cost.change_count;
+}
+
+/* The process waits when its main thread does, and no other is in a region. */
+void pollyufc_shares_advance(int64_t now_ns) {
+  int64_t from_ns = books.counted_ns;
+  while (from_ns < now_ns && !atomic_compare_exchange_weak(&books.counted_ns, &from_ns, now_ns))
+    ;
+  int inside_count = books.inside_count;
+  int64_t wait_ns = books.wait_ns;
+  if (!wait_ns || wait_ns > now_ns || inside_count > books.waits_inside)
+    wait_ns = now_ns;
+  const struct pollyufc_outside *outside = books.outside;
+  span_account(inside_count ? NULL : &books.between, outside ? &outside->truth : NULL, from_ns,
+               wait_ns);
+  span_account(&books.waits, outside ? &outside->waiting_truth : NULL,
+               wait_ns > from_ns ? wait_ns : from_ns, now_ns);
+}
+
+void pollyufc_shares_note_inside(struct pollyufc_thread *thread, bool is_inside, int64_t now_ns) {
+  if (!pollyufc_state.is_tracing || thread->aggregates.is_inside == is_inside)
+    return;
+  pollyufc_shares_advance(now_ns);
+  thread->aggregates.is_inside = is_inside;
+  books.inside_count += is_inside ? 1 : -1;
+}
+
+void pollyufc_shares_note_wait(const struct pollyufc_thread *thread) {
+  if (thread->id != books.process_id)
+    return;
+  books.waits_inside = thread->aggregates.is_inside;
+  books.wait_ns = thread->wait_ns;
+}
+
+/* Threads that skip entries to one region are taken to do so side by side. */
+void pollyufc_shares_note_interval(const struct pollyufc_thread *thread,
+                                   const struct pollyufc_timed_execution *execution,
+                                   const struct pollyufc_amounts *amounts) {
+  double weight = execution->weight;
+  account_add(&books.regions, weight * amounts->seconds, weight * amounts->simulated_seconds,
+              weight * amounts->simulated_joules);
+  if (weight > 1 && execution == thread->executions)
+    figure_add(&books.skipped_seconds,
+               (weight - 1) * amounts->seconds / fmax(1, execution->region->thread_count));
+  const struct pollyufc_region_estimate *estimate = execution->match.estimate;
+  const struct pollyufc_outside *outside = books.outside;
+  if (outside && estimate && estimate->phases->curve->outside->threads > outside->threads)
+    books.outside = estimate->phases->curve->outside;
+}
+
+void pollyufc_shares_note_machine(const struct pollyufc_machine *machine) {
+  books.machine = machine;
+  if (machine && pollyufc_state_is_simulated() && !books.outside)
+    books.outside = pollyufc_outside_get(machine, 1);
+}
+
+void pollyufc_shares_reset(void) {
+  const struct pollyufc_machine *machine = books.machine;
+  int64_t now_ns = pollyufc_clock_now_ns();
+  books = (struct books){.process_id = getpid(), .start_ns = now_ns, .counted_ns = now_ns};
+  pollyufc_shares_note_machine(machine);
+  for (struct pollyufc_thread *thread = pollyufc_threads; thread; thread = thread->next) {
+    thread->aggregates.is_inside = thread == pollyufc_this_thread && thread->depth;
+    books.inside_count += thread->aggregates.is_inside;
+    thread->request.since_ns = now_ns;
+    thread->request.capped_ns = 0;
+  }
+}
+
+/* Charges `seconds` at an account's mean rates, or else as unknown code without a cap. */
+static void shares_charge(struct pollyufc_shares *shares, const struct account *account,
+                          double seconds) {
+  bool has_rates = account->simulated_seconds > 0;
+  shares->simulated_seconds +=
+      seconds * (has_rates ? account->simulated_seconds / account->seconds : 1);
+  shares->simulated_joules += seconds * (has_rates ? account->simulated_joules / account->seconds
+                                                   : shares->simulated_outside_watts);
+}
+
+/* Each change of frequency stalls the socket for the profile's time. A job's cap comes before the
+ * process and goes after it, though the process hears of both. */
+static void shares_simulate(struct pollyufc_shares *shares) {
+  const struct pollyufc_cost_curve *truth = pollyufc_shares_outside_truth();
+  if (!truth)
+    return;
+  shares->simulated_outside_watts = truth->joules[truth->count - 1];
+  shares_charge(shares, &books.regions, shares->modelled_seconds);
+  shares_charge(shares, &books.waits, shares->waiting_seconds);
+  shares_charge(shares, &books.between,
+                shares->seconds - shares->modelled_seconds - shares->waiting_seconds);
+  double stall_seconds = fmax(0, books.change_count - 2.0 * pollyufc_state.settings.holds_cap) *
+                         pollyufc_state_truth(books.machine)->change_seconds;
+  shares->simulated_joules *= 1 + stall_seconds / shares->simulated_seconds;
+  shares->simulated_seconds += stall_seconds;
+}
+
+/* The thread that has asked for longest speaks for the process. */
+struct pollyufc_shares pollyufc_shares_read(void) {
+  int64_t now_ns = pollyufc_clock_now_ns();
+  pollyufc_shares_advance(now_ns);
+  struct pollyufc_shares shares = {.seconds = (now_ns - books.start_ns) * 1e-9,
+                                   .waiting_seconds = books.waits.seconds,
+                                   .in_force_seconds = books.capped_seconds};
+  shares.modelled_seconds =
+      fmin(books.inside_seconds + books.skipped_seconds, shares.seconds - shares.waiting_seconds);
+  for (const struct pollyufc_thread *thread = pollyufc_threads; thread; thread = thread->next)
+    shares.asked_seconds =
+        fmax(shares.asked_seconds, pollyufc_request_capped_ns(&thread->request, now_ns) * 1e-9);
+  const struct pollyufc_settings *settings = &pollyufc_state.settings;
+  if (settings->holds_cap && books.machine && settings->cap_khz < books.machine->uncore_max_khz)
+    shares.asked_seconds = shares.seconds;
+  shares_simulate(&shares);
+  return shares;
+}
