@@ -16,8 +16,10 @@ add_library(PollyUFC MODULE
   emit/Unwinding.cpp
   loops/AffineBuilder.cpp
   loops/ArrayShapes.cpp
+  loops/CallNests.cpp
   loops/Edges.cpp
   loops/Examine.cpp
+  loops/InlinedCalls.cpp
   loops/Instrumentation.cpp
   loops/LoopFacts.cpp
   loops/LoopNest.cpp
@@ -27,6 +29,7 @@ add_library(PollyUFC MODULE
   loops/Polynomial.cpp
   loops/Reloads.cpp
   loops/TripCount.cpp
+  loops/VisibleCallees.cpp
   loops/WorkBound.cpp
   output/Figures.cpp
   output/Printer.cpp

@@ -91,26 +91,33 @@ void Driver::skipLoops(Function &F, FunctionAnalysisManager &FAM, Reason Why) {
     State->addSkipped(F, L->getStartLoc(), {Why});
 }
 
-void Driver::instrument(Function &F, FunctionAnalysisManager &FAM) {
+static std::optional<Reason> findObstacle(const Function &F) {
   if (isLeftAlone(F))
-    return skipLoops(F, FAM, Reason::Annotated);
+    return Reason::Annotated;
   if (F.hasOptNone())
-    return skipLoops(F, FAM, Reason::NotOptimized);
+    return Reason::NotOptimized;
   if (!mayCallRuntime(F))
-    return skipLoops(F, FAM, Reason::CallingConvention);
-  if (mayTransform(F, State->Options) && rescheduleNests(F, nullptr, FAM, *State))
-    CleanUp.run(F, FAM);
-  if (mayCallVectorLibrary(F, FAM.getResult<TargetLibraryAnalysis>(F)))
-    AfterVectorizer.emplace_back(&F);
-  else
-    instrumentLoops(F, FAM, *State);
+    return Reason::CallingConvention;
+  return std::nullopt;
 }
 
 void Driver::runMiddle(Module &M, FunctionAnalysisManager &FAM) {
   if (!start(M))
     return;
-  for (Function *F : select(M))
-    instrument(*F, FAM);
+  std::vector<Function *> Plain;
+  for (Function *F : select(M)) {
+    if (std::optional<Reason> Why = findObstacle(*F)) {
+      skipLoops(*F, FAM, *Why);
+      continue;
+    }
+    if (mayTransform(*F, State->Options) && rescheduleNests(*F, nullptr, FAM, *State))
+      CleanUp.run(*F, FAM);
+    if (mayCallVectorLibrary(*F, FAM.getResult<TargetLibraryAnalysis>(*F)))
+      AfterVectorizer.emplace_back(F);
+    else
+      Plain.push_back(F);
+  }
+  instrumentLoops(Plain, FAM, *State);
   settleCalls(M);
 }
 
@@ -123,10 +130,11 @@ void Driver::settleCalls(Module &M) {
 void Driver::instrumentVectorized(Module &M, FunctionAnalysisManager &FAM, bool VectorizesLater) {
   if (AfterVectorizer.empty())
     return;
+  std::vector<Function *> Functions;
   for (Value *Deferred : std::exchange(AfterVectorizer, {}))
     if (auto *F = cast_or_null<Function>(Deferred))
-      VectorizesLater ? skipLoops(*F, FAM, Reason::VectorLibrary)
-                      : instrumentLoops(*F, FAM, *State);
+      VectorizesLater ? skipLoops(*F, FAM, Reason::VectorLibrary) : Functions.push_back(F);
+  instrumentLoops(Functions, FAM, *State);
   settleCalls(M);
 }
 

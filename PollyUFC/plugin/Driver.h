@@ -35,7 +35,6 @@ public:
 private:
   bool start(llvm::Module &M);
   std::vector<llvm::Function *> select(llvm::Module &M) const;
-  void instrument(llvm::Function &F, llvm::FunctionAnalysisManager &FAM);
   void instrumentVectorized(llvm::Module &M, llvm::FunctionAnalysisManager &FAM,
                             bool VectorizesLater);
   void settleCalls(llvm::Module &M);

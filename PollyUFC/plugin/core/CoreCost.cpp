@@ -172,9 +172,9 @@ CoreTables measureVectorized(const Module &M, const TagIndex &Tags) {
 
 } // namespace
 
-void tagStatement(BasicBlock *Block, unsigned Region, unsigned Statement, LoopInfo &LI,
-                  ScalarEvolution &SE) {
-  tagCopy({Region, Statement, 1}, ArrayRef<BasicBlock *>(Block), *LI.getLoopFor(Block), SE);
+void tagStatement(BasicBlock *Block, unsigned Region, unsigned Statement, unsigned Call,
+                  LoopInfo &LI, ScalarEvolution &SE) {
+  tagCopy({Region, Statement, 1, Call}, ArrayRef<BasicBlock *>(Block), LI.getLoopFor(Block), SE);
 }
 
 CoreTables measureCoreTables(Module &M, bool VectorizesLater) {

@@ -19,9 +19,10 @@ class ScalarEvolution;
 
 namespace pollyufc {
 
-/// Tags a statement that Polly did not generate, which is one block of a loop.
-void tagStatement(llvm::BasicBlock *Block, unsigned Region, unsigned Statement, llvm::LoopInfo &LI,
-                  llvm::ScalarEvolution &SE);
+/// Tags a statement that Polly did not generate, which is one block of a loop or of a function that
+/// the loop calls. `Call` is 0 for the former, and else tells the region's calls apart.
+void tagStatement(llvm::BasicBlock *Block, unsigned Region, unsigned Statement, unsigned Call,
+                  llvm::LoopInfo &LI, llvm::ScalarEvolution &SE);
 
 /// Encoded tables for model/core/table.h, by region. A region without figures has no entry.
 using CoreTables = std::map<unsigned, std::vector<uint8_t>>;

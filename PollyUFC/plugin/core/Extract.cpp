@@ -1,5 +1,9 @@
 #include "plugin/core/Extract.h"
 
+extern "C" {
+#include "model/core/libm.h"
+}
+
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
@@ -30,7 +34,9 @@ constexpr std::array<StringLiteral, 8> TargetAttributes = {
 
 bool emitsNoCode(const Instruction &I) {
   const auto *Call = dyn_cast<IntrinsicInst>(&I);
-  return Call && Call->isAssumeLikeIntrinsic() && Call->getType()->isVoidTy();
+  const auto *Slot = dyn_cast<AllocaInst>(&I);
+  return (Slot && Slot->isStaticAlloca()) ||
+         (Call && Call->isAssumeLikeIntrinsic() && Call->getType()->isVoidTy());
 }
 
 bool isPlainType(const Type *T) { return T->isVoidTy() || T->isLabelTy() || T->isSized(); }
@@ -160,7 +166,7 @@ private:
   void keepResults() {
     auto IsOutside = [&](const User *U) {
       const auto *I = cast<Instruction>(U);
-      return !contains(I->getParent()) || (!Code.IsLoop && isa<PHINode>(I));
+      return !contains(I->getParent()) || (!Code.IsLoop && isa<PHINode, ReturnInst>(I));
     };
     DominatorTree DT(*F);
     for (const BasicBlock *BB : Blocks)
@@ -197,7 +203,12 @@ private:
         .first->second;
   }
 
+  /// The work of a function that the module defines has statements of its own.
   Value *declare(const Function &Callee) {
+    if (!Callee.isDeclarationForLinker())
+      return F->getParent()
+          ->getOrInsertFunction(POLLYUFC_EMPTY_FUNCTION, Callee.getFunctionType())
+          .getCallee();
     return F->getParent()
         ->getOrInsertFunction(Callee.getName(), Callee.getFunctionType(), Callee.getAttributes())
         .getCallee();

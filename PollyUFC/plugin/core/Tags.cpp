@@ -20,9 +20,10 @@ constexpr StringLiteral TagName = "pollyufc.core";
 /// A greater bound on a loop says only how wide its counter is.
 constexpr unsigned MaxTileIterations = 4096;
 
-std::array<unsigned *, 12> numbersOf(Copy &C) {
+std::array<unsigned *, 13> numbersOf(Copy &C) {
   return {&C.Region,
           &C.Statement,
+          &C.Call,
           &C.Depth,
           &C.Repeats,
           &C.ExactIterations,
@@ -172,15 +173,17 @@ void OperationCounts::add(const BasicBlock &BB) {
     add(I);
 }
 
-void tagCopy(Copy C, ArrayRef<ArrayRef<BasicBlock *>> Instances, Loop &L, ScalarEvolution &SE) {
-  C.Depth = L.getLoopDepth();
-  C.ExactIterations = SE.getSmallConstantTripCount(&L);
-  unsigned Bound = SE.getSmallConstantMaxTripCount(&L);
-  C.MaxIterations = Bound <= MaxTileIterations ? Bound : 0;
+void tagCopy(Copy C, ArrayRef<ArrayRef<BasicBlock *>> Instances, Loop *L, ScalarEvolution &SE) {
+  if (L) {
+    C.Depth = L->getLoopDepth();
+    C.ExactIterations = SE.getSmallConstantTripCount(L);
+    unsigned Bound = SE.getSmallConstantMaxTripCount(L);
+    C.MaxIterations = Bound <= MaxTileIterations ? Bound : 0;
+  }
   for (const BasicBlock *BB : Instances.front())
     C.Instance.add(*BB);
 
-  Module &M = *L.getHeader()->getModule();
+  Module &M = *Instances.front().front()->getModule();
   LLVMContext &Context = M.getContext();
   SmallVector<Metadata *> Record;
   for (unsigned *Number : numbersOf(C))
@@ -199,14 +202,16 @@ void tagCopy(Copy C, ArrayRef<ArrayRef<BasicBlock *>> Instances, Loop &L, Scalar
       const SCEV *Address = SE.getSCEV(getLoadStorePointerOperand(Access));
       TypeSize Bytes = M.getDataLayout().getTypeStoreSize(getLoadStoreType(Access));
       if (Place == Groups.size())
-        Groups.push_back(makeGroup(Bytes.getKnownMinValue(), walksColumn(Address, L)));
+        Groups.push_back(makeGroup(Bytes.getKnownMinValue(), L && walksColumn(Address, *L)));
       joinGroup(*Access, Whole);
       joinGroup(*Access, Groups[Place]);
-      AnyMoves = AnyMoves || !SE.isLoopInvariant(Address, &L);
+      AnyMoves = AnyMoves || !SE.isLoopInvariant(Address, L);
     }
   }
-  if (!AnyMoves && L.isInnermost())
-    tagLoop(L, Whole);
+  if (!AnyMoves && L && L->isInnermost())
+    tagLoop(*L, Whole);
+  else if (!L && Groups.empty())
+    joinGroup(*Instances.front().front()->getTerminator(), Whole);
   M.getOrInsertNamedMetadata(TagName)->addOperand(MDNode::get(Context, Record));
 }
 

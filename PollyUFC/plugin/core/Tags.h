@@ -44,6 +44,7 @@ struct Copy {
   unsigned Region = 0;
   unsigned Statement = 0;
   unsigned Repeats = 0; ///< Instances in one iteration: more than 1 if Polly unrolled.
+  unsigned Call = 0;    ///< For a callee's statement, which of the region's calls leads to it.
   unsigned Depth = 0;
   unsigned ExactIterations = 0; ///< Of the loop; 0 if not constant.
   unsigned MaxIterations = 0;   ///< 0 if not bounded.
@@ -58,8 +59,8 @@ struct Tag {
 };
 
 /// Tags a copy, whose fields from Depth on are filled in here. Each of `Instances` lists the blocks
-/// of one instance in the body of `L`.
-void tagCopy(Copy C, llvm::ArrayRef<llvm::ArrayRef<llvm::BasicBlock *>> Instances, llvm::Loop &L,
+/// of one instance in the body of `L`, which is null outside a callee's loops.
+void tagCopy(Copy C, llvm::ArrayRef<llvm::ArrayRef<llvm::BasicBlock *>> Instances, llvm::Loop *L,
              llvm::ScalarEvolution &SE);
 
 /// The tags of a module.

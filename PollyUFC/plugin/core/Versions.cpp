@@ -56,7 +56,9 @@ void countAccess(const Instruction &I, double Runs, const TagIndex &Tags,
     Occurrence &Found = Occurrences[T.Copy];
     Found.Lanes = std::max(Found.Lanes, lanesOf(I));
     Found.ReadsColumnAsRow |= T.WalksColumn && isa<LoadInst, StoreInst>(I) && lanesOf(I) > 1;
-    if (T.AccessBytes) {
+    if (I.isTerminator()) {
+      Found.AccessInstances[Group] = Runs;
+    } else if (T.AccessBytes) {
       Found.AccessInstances[Group] +=
           Runs * (Access.LoadedBytes + Access.StoredBytes) / T.AccessBytes;
     } else {
@@ -84,14 +86,19 @@ void countByArithmetic(MutableArrayRef<Version> Versions, const OperationCounts 
   }
 }
 
+/// A callee's code takes its whole time for each call that leads to it.
 void shareTime(MutableArrayRef<Version> Versions, const TagIndex &Tags) {
-  double Total = 0;
+  std::map<std::pair<unsigned, unsigned>, double> Totals;
+  auto totalOf = [&](const Version &V) -> double & {
+    const Copy &C = Tags.copies()[V.Copy];
+    return Totals[{C.Call ? C.Region : 0, C.Call}];
+  };
   for (Version &V : Versions) {
     V.Share = V.Instances * std::max(Tags.copies()[V.Copy].Instance.Instructions, 1U);
-    Total += V.Share;
+    totalOf(V) += V.Share;
   }
   for (Version &V : Versions)
-    V.Share /= Total;
+    V.Share /= totalOf(V);
 }
 
 /// The instructions on the way from the enclosing loop to a snippet, and in a loop's exit.
@@ -112,7 +119,7 @@ unsigned countEntryInstructions(const Snippet &Code, const LoopAnalyses &Loops) 
   return Around.Instructions;
 }
 
-SmallVector<Version> versionsIn(const Snippet &Code, const Loop &L, const BlockRuns &Blocks,
+SmallVector<Version> versionsIn(const Snippet &Code, const Loop *L, const BlockRuns &Blocks,
                                 const TagIndex &Tags) {
   std::map<unsigned, Occurrence> Occurrences;
   OperationCounts Actual;
@@ -125,7 +132,7 @@ SmallVector<Version> versionsIn(const Snippet &Code, const Loop &L, const BlockR
     }
   }
   bool HasAccesses = !Occurrences.empty();
-  for (unsigned C : Code.IsLoop ? Tags.copiesOf(L) : SmallVector<unsigned, 2>()) {
+  for (unsigned C : Code.IsLoop ? Tags.copiesOf(*L) : SmallVector<unsigned, 2>()) {
     Occurrences[C].Lanes = Lanes;
     Occurrences[C].HasLoopTag = true;
   }
@@ -240,16 +247,18 @@ StatementCode chooseCode(std::map<unsigned, VersionList> &ByCopy, const TagIndex
 void findVersions(LoopAnalyses &Loops, const TagIndex &Tags, std::vector<Version> &Versions) {
   for (BasicBlock &BB : *Loops.DT.getRoot()->getParent()) {
     const Loop *L = Loops.LI.getLoopFor(&BB);
-    if (!L || (L->isInnermost() && L->getHeader() != &BB))
+    if (L && L->isInnermost() && L->getHeader() != &BB)
       continue;
-    Snippet Code = {{&BB}, L->isInnermost()};
+    Snippet Code = {{&BB}, L && L->isInnermost()};
     if (Code.IsLoop)
       Code.Blocks.assign(L->block_begin(), L->block_end());
     BlockRuns Blocks = Code.IsLoop ? runsInOneTrip(*L) : BlockRuns();
     Blocks[&BB] = 1;
     std::optional<bool> IsBypassed;
-    for (Version &V : versionsIn(Code, *L, Blocks, Tags)) {
-      if (V.isVector() && !IsBypassed)
+    for (Version &V : versionsIn(Code, L, Blocks, Tags)) {
+      if (!L && !Tags.copies()[V.Copy].Call)
+        continue;
+      if (L && V.isVector() && !IsBypassed)
         IsBypassed = failsAliasCheck(BB, Loops);
       if (IsBypassed == true)
         break;

@@ -10,9 +10,9 @@
 using namespace llvm;
 using namespace pollyufc;
 
-LoopContext::LoopContext(Function &F, FunctionAnalysisManager &FAM)
-    : LI(FAM.getResult<LoopAnalysis>(F)), DT(FAM.getResult<DominatorTreeAnalysis>(F)),
-      PDT(FAM.getResult<PostDominatorTreeAnalysis>(F)),
+LoopContext::LoopContext(Function &F, FunctionAnalysisManager &FAM, const InlinedCalls &Inlined)
+    : Inlined(Inlined), LI(FAM.getResult<LoopAnalysis>(F)),
+      DT(FAM.getResult<DominatorTreeAnalysis>(F)), PDT(FAM.getResult<PostDominatorTreeAnalysis>(F)),
       SE(FAM.getResult<ScalarEvolutionAnalysis>(F)), TLI(FAM.getResult<TargetLibraryAnalysis>(F)),
       Constructs(DT), Math(SE), Reloaded(DT, SE, TLI) {}
 
@@ -24,7 +24,9 @@ bool LoopContext::isKnownAt(const SCEV *S, const Instruction *At) const {
     if (const auto *Quotient = dyn_cast<SCEVUDivExpr>(Part))
       return !SE.isKnownNonZero(Quotient->getRHS());
     const auto *Unknown = dyn_cast<SCEVUnknown>(Part);
-    return isa<SCEVCouldNotCompute>(Part) || (Unknown && !DT.dominates(Unknown->getValue(), At));
+    return isa<SCEVCouldNotCompute>(Part) ||
+           (Unknown &&
+            (!DT.dominates(Unknown->getValue(), At) || Inlined.isTemporary(Unknown->getValue())));
   });
 }
 

@@ -3,6 +3,7 @@
 #ifndef POLLYUFC_PLUGIN_LOOPS_LOOPFACTS_H
 #define POLLYUFC_PLUGIN_LOOPS_LOOPFACTS_H
 
+#include "plugin/loops/InlinedCalls.h"
 #include "plugin/loops/OpenMP.h"
 #include "plugin/loops/Polynomial.h"
 #include "plugin/loops/Reloads.h"
@@ -24,8 +25,9 @@ namespace pollyufc {
 
 /// The analyses of the function at hand.
 struct LoopContext {
-  LoopContext(llvm::Function &F, llvm::FunctionAnalysisManager &FAM);
+  LoopContext(llvm::Function &F, llvm::FunctionAnalysisManager &FAM, const InlinedCalls &Inlined);
 
+  const InlinedCalls &Inlined;
   llvm::LoopInfo &LI;
   llvm::DominatorTree &DT;
   llvm::PostDominatorTree &PDT;

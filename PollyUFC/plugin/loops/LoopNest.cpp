@@ -21,15 +21,18 @@ constexpr uint64_t ColdRatio = 1000;
 
 constexpr size_t MaxInnerPhases = 16;
 
-/// Real work is in nests of two loops or more; a lone inner loop joins the phase before it.
-SmallVector<Loop *> findInnerPhases(const LoopFacts &Facts, LoopInfo &LI) {
+/// Real work is in nests of two loops or more; a lone inner loop joins the phase before it. So does
+/// a callee's, which has no place for a call.
+SmallVector<Loop *> findInnerPhases(const LoopFacts &Facts, const LoopContext &Ctx) {
+  LoopInfo &LI = Ctx.LI;
   for (Loop *L = Facts.Team ? nullptr : Facts.Root; L;) {
     LoopBlocksRPO Order(L);
     Order.perform(&LI);
     SmallVector<Loop *> Nests;
     for (BasicBlock *Block : Order)
       if (Loop *Inner = LI.getLoopFor(Block);
-          Inner->getHeader() == Block && Inner->getParentLoop() == L && !Inner->isInnermost())
+          Inner->getHeader() == Block && Inner->getParentLoop() == L && !Inner->isInnermost() &&
+          !Ctx.Inlined.findOrigin(Block))
         Nests.push_back(Inner);
     if (Nests.size() > 1)
       return Nests.size() <= MaxInnerPhases ? Nests : SmallVector<Loop *>();
@@ -101,7 +104,7 @@ private:
   void describeNest(const LoopFacts &Next, Sequence &Steps) {
     Facts = &Next;
     Builder.select(Next);
-    Result.Starts.push_back({unsigned(Out.Phases.size()), findInnerPhases(Next, Ctx.LI)});
+    Result.Starts.push_back({unsigned(Out.Phases.size()), findInnerPhases(Next, Ctx)});
     Phase = Out.Phases.size();
     Out.Phases.push_back(Next.location());
     for (const Loop *Inner :

@@ -1,6 +1,7 @@
 #include "plugin/loops/LoopRegions.h"
 
 #include "plugin/core/CoreCost.h"
+#include "plugin/loops/CallNests.h"
 #include "plugin/loops/Instrumentation.h"
 #include "plugin/loops/LoopSearch.h"
 #include "plugin/region/Session.h"
@@ -22,9 +23,10 @@ constexpr unsigned long DescriptionQuota = 2000000;
 
 class Instrumenter {
 public:
-  Instrumenter(Function &F, LoopContext &Ctx, Session &State)
-      : F(F), Ctx(Ctx), State(State), Isl(isl_ctx_alloc(), isl_ctx_free),
-        Values(F, Ctx.SE, State.Options.Params) {
+  Instrumenter(Function &F, FunctionAnalysisManager &FAM, LoopContext &Ctx, VisibleCallees &Callees,
+               Session &State)
+      : F(F), FAM(FAM), Ctx(Ctx), Callees(Callees), State(State),
+        Isl(isl_ctx_alloc(), isl_ctx_free), Values(F, Ctx.SE, State.Options.Params) {
     isl_options_set_on_error(Isl.get(), ISL_ON_ERROR_CONTINUE);
   }
 
@@ -63,11 +65,22 @@ private:
       Record->EntryPhases |= 1U << Starts.First;
       if (auto Found = findInstrumentationPoints(*Record, Chain.Described, *Facts, Starts, Ctx))
         Points.push_back(std::move(*Found));
+      if (Facts->Root)
+        for (const CallInst *Call : Ctx.Inlined.findCallsIn(*Facts->Root))
+          Callees.count(*Call);
     }
     for (auto [Statement, Block] : enumerate(Chain.Blocks))
       if (Block && !IsUnused)
-        tagStatement(Block, Record->Id, Statement, Ctx.LI, Ctx.SE);
+        tag(Block, Record->Id, Statement);
     return std::nullopt;
+  }
+
+  /// The code that will run for a callee's statement is the callee's own.
+  void tag(BasicBlock *Block, unsigned Region, unsigned Statement) {
+    const InlinedCalls::Origin *From = Ctx.Inlined.findOrigin(Block);
+    Function &Owner = From ? *From->Block->getParent() : F;
+    tagStatement(From ? From->Block : Block, Region, Statement, From ? From->Call : 0,
+                 FAM.getResult<LoopAnalysis>(Owner), FAM.getResult<ScalarEvolutionAnalysis>(Owner));
   }
 
   void noteKeptSchedule(const LoopFacts &Facts, RegionRecord &Record) const {
@@ -79,7 +92,9 @@ private:
   }
 
   Function &F;
+  FunctionAnalysisManager &FAM;
   LoopContext &Ctx;
+  VisibleCallees &Callees;
   Session &State;
   std::unique_ptr<isl_ctx, void (*)(isl_ctx *)> Isl;
   SizeValues Values;
@@ -89,24 +104,31 @@ private:
 
 } // namespace
 
-static void instrumentSimplifiedLoops(Function &F, FunctionAnalysisManager &FAM, Session &State) {
+static void instrumentSimplifiedLoops(Function &F, FunctionAnalysisManager &FAM,
+                                      VisibleCallees &Callees, Session &State) {
   Stopwatch Time;
-  LoopContext Ctx(F, FAM);
+  InlinedCalls Inlined(F, FAM);
+  inlineVisibleCalls(F, FAM, Callees, Inlined);
+  LoopContext Ctx(F, FAM, Inlined);
   FoundLoops Found = searchLoops(F, Ctx, State);
   if (Found.Chains.empty())
     return;
   double SearchSeconds = Time.seconds() / Found.Chains.size();
-  Instrumenter Work(F, Ctx, State);
+  Instrumenter Work(F, FAM, Ctx, Callees, State);
   for (const FoundChain &Chain : Found.Chains)
     Work.addChain(Chain.Nests, Chain.IsUnused, SearchSeconds);
   Work.emitAll();
 }
 
-void pollyufc::instrumentLoops(Function &F, FunctionAnalysisManager &FAM, Session &State) {
-  if (!FAM.getResult<LoopAnalysis>(F).empty() || any_of(instructions(F), IsaPred<MemIntrinsic>)) {
-    // LLVM's next loop pass would do the same, so this changes no code in the end.
-    FAM.invalidate(F, LoopSimplifyPass().run(F, FAM));
-    instrumentSimplifiedLoops(F, FAM, State);
-  }
-  FAM.invalidate(F, PreservedAnalyses::none());
+void pollyufc::instrumentLoops(ArrayRef<Function *> Functions, FunctionAnalysisManager &FAM,
+                               Session &State) {
+  VisibleCallees Callees(FAM);
+  Callees.visit(Functions, [&](Function &F) {
+    if (!FAM.getResult<LoopAnalysis>(F).empty() || any_of(instructions(F), IsaPred<MemIntrinsic>)) {
+      // LLVM's next loop pass would do the same, so this changes no code in the end.
+      FAM.invalidate(F, LoopSimplifyPass().run(F, FAM));
+      instrumentSimplifiedLoops(F, FAM, Callees, State);
+    }
+    FAM.invalidate(F, PreservedAnalyses::none());
+  });
 }

@@ -9,7 +9,8 @@ namespace pollyufc {
 struct Session;
 
 /// The analyses of \p F are invalid afterwards.
-void instrumentLoops(llvm::Function &F, llvm::FunctionAnalysisManager &FAM, Session &State);
+void instrumentLoops(llvm::ArrayRef<llvm::Function *> Functions, llvm::FunctionAnalysisManager &FAM,
+                     Session &State);
 
 } // namespace pollyufc
 

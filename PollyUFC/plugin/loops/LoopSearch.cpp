@@ -2,6 +2,7 @@
 
 #include "plugin/emit/Calls.h"
 #include "plugin/loops/AffineBuilder.h"
+#include "plugin/loops/CallNests.h"
 #include "plugin/loops/Examine.h"
 #include "plugin/region/Session.h"
 #include "plugin/support/Callees.h"
@@ -91,6 +92,8 @@ private:
     Findings Result;
     for (BasicBlock *Block : Members[Parent]) {
       Loop *Around = Ctx.LI.getLoopFor(Block);
+      if (Ctx.Inlined.findOrigin(Block))
+        continue;
       if (Taken.contains(Block)) {
         Result.HasRegion = true;
       } else if (Around == Parent) {
@@ -111,6 +114,7 @@ private:
       return {};
     std::variant<LoopFacts, Refusal> Examined = examineLoop(L, Ctx);
     if (auto *Facts = std::get_if<LoopFacts>(&Examined)) {
+      mergeCalleeAccesses(*Facts, Ctx.Inlined);
       Found.Nests.push_back(std::move(*Facts));
       return {true, {}};
     }

@@ -59,7 +59,7 @@ void replaceMarkers(Function &F, const Function &Marker) {
     SmallVector<ArrayRef<BasicBlock *>> Instances;
     for (BasicBlock *const &BB : Blocks)
       Instances.emplace_back(BB);
-    tagCopy({Region, Statement, countRepeats(Blocks, *L, Loops.DT)}, Instances, *L, Loops.SE);
+    tagCopy({Region, Statement, countRepeats(Blocks, *L, Loops.DT)}, Instances, L, Loops.SE);
   }
 }
 

@@ -42,6 +42,9 @@ static const struct {
 };
 
 struct pollyufc_call_cost pollyufc_libm_cost(const char *cpu, const char *function) {
+  /* Assumed: a call and a return are taken branches, of two cycles each. */
+  if (strcmp(function, POLLYUFC_EMPTY_FUNCTION) == 0)
+    return (struct pollyufc_call_cost){4, 4};
   for (unsigned i = 0; i < sizeof functions / sizeof *functions; i++)
     if (strcmp(functions[i].name, function) == 0)
       return functions[i].costs[pollyufc_core_family_nearest(cpu)->libm];
