@@ -60,10 +60,10 @@ static double overdue_seconds(const struct pollyufc_mix *mix) {
 
 bool pollyufc_mix_is_in_debt(const struct pollyufc_mix *mix) { return overdue_seconds(mix) > 0; }
 
-void pollyufc_mix_charge(struct pollyufc_mix *mix, double seconds, double lost_seconds) {
+void pollyufc_mix_charge(struct pollyufc_mix *mix, double seconds, double time_ratio) {
   double most_seconds = mix_limit(mix) * CREDIT_SECONDS + FULL_DEBT_SECONDS;
   mix->debt_seconds =
-      fmin(fmax(0, mix->debt_seconds + lost_seconds - mix_limit(mix) * seconds), most_seconds);
+      fmin(fmax(0, mix->debt_seconds + seconds * (time_ratio - 1 - mix_limit(mix))), most_seconds);
 }
 
 /* Debt comes from what runs under another's cap until the limit has risen. A tighter limit would

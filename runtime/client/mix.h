@@ -11,7 +11,8 @@ enum { POLLYUFC_PHASE_MS = 24 };
 
 struct pollyufc_mix_sum {
   struct pollyufc_cost_curve curve;
-  /* Uncapped. Each includes the next. */
+  /* Each includes the next. They are as measured, so what a cap slows weighs more, which errs
+   * towards a higher cap. */
   double seconds;
   double region_seconds;
   double asking_seconds; /* With a curve or a fixed cap. */
@@ -45,8 +46,8 @@ void pollyufc_mix_init(struct pollyufc_mix *mix, const struct pollyufc_machine *
 /* Whether work that takes `time_ratio` times as long loses more than its part of a steady mix. */
 bool pollyufc_mix_is_hurt(const struct pollyufc_mix *mix, double time_ratio);
 
-/* Notes what `seconds` of uncapped time have lost under the limit that was really in force. */
-void pollyufc_mix_charge(struct pollyufc_mix *mix, double seconds, double lost_seconds);
+/* Notes what `seconds` have lost under the limit that was really in force. */
+void pollyufc_mix_charge(struct pollyufc_mix *mix, double seconds, double time_ratio);
 
 /* Ends the window, which had `outside_seconds` between its regions, and chooses anew. */
 void pollyufc_mix_advance(struct pollyufc_mix *mix, double outside_seconds);

@@ -1,7 +1,6 @@
 #include "client/window.h"
 
 #include "client/link.h"
-#include "client/state.h"
 #include "model/roofline/hold.h"
 #include "support/clock.h"
 
@@ -66,20 +65,11 @@ void pollyufc_window_admit(struct pollyufc_thread *thread,
   }
 }
 
-/* Charges time that was spent at a ratio, and returns it as it would have been without a cap. The
- * simulated device does not really slow a program. */
-static double time_charge(struct pollyufc_mix *mix, double seconds, double ratio) {
-  seconds /= pollyufc_state_is_simulated() ? 1 : ratio;
-  pollyufc_mix_charge(mix, seconds, seconds * (ratio - 1));
-  return seconds;
-}
-
-static double interval_charge(struct pollyufc_mix *mix, const struct pollyufc_region_curve *curve,
-                              const struct pollyufc_interval *interval, double seconds) {
+static void interval_charge(struct pollyufc_mix *mix, const struct pollyufc_region_curve *curve,
+                            const struct pollyufc_interval *interval, double seconds) {
   double head_seconds = fmin(seconds, RISE_SECONDS);
-  return time_charge(mix, head_seconds, pollyufc_curve_ratio(curve, interval->applied_khz)) +
-         time_charge(mix, seconds - head_seconds,
-                     pollyufc_curve_ratio(curve, pollyufc_link_applied_khz()));
+  pollyufc_mix_charge(mix, head_seconds, pollyufc_curve_ratio(curve, interval->applied_khz));
+  pollyufc_mix_charge(mix, seconds - head_seconds, pollyufc_curve_ratio(curve, pollyufc_link_applied_khz()));
 }
 
 /* Waits and inner regions have been counted already, and so has what lies before the window. */
@@ -97,7 +87,7 @@ void pollyufc_window_add(struct pollyufc_thread *thread,
   window->region_seconds += seconds;
   const struct pollyufc_region_curve *curve = pollyufc_window_curve(thread, execution);
   if (curve)
-    seconds = interval_charge(mix, curve, interval, seconds);
+    interval_charge(mix, curve, interval, seconds);
   if (execution->is_long && pollyufc_change_pays(execution->region->machine, interval->seconds))
     return;
   mix->window.region_seconds += seconds;
@@ -121,16 +111,14 @@ static double window_outside_seconds(const struct pollyufc_thread *thread, int64
 }
 
 /* The limit at the window's start lasts for a hold, and a later one only while it is asked for. */
-static double outside_charge(struct pollyufc_mix *mix, double seconds, uint32_t start_khz,
+static void outside_charge(struct pollyufc_mix *mix, double seconds, uint32_t start_khz,
                              uint32_t end_khz) {
   const struct pollyufc_cost_curve *outside = mix->outside;
   double head_seconds = fmin(seconds, POLLYUFC_HOLD_MS * 1e-3);
   double middle_seconds = fmin(seconds - head_seconds, POLLYUFC_PHASE_MS * 1e-3);
-  return time_charge(mix, head_seconds,
-                     outside->seconds[pollyufc_cost_curve_point(outside, start_khz)]) +
-         time_charge(mix, middle_seconds,
-                     outside->seconds[pollyufc_cost_curve_point(outside, end_khz)]) +
-         time_charge(mix, seconds - head_seconds - middle_seconds, 1);
+  pollyufc_mix_charge(mix, head_seconds, outside->seconds[pollyufc_cost_curve_point(outside, start_khz)]);
+  pollyufc_mix_charge(mix, middle_seconds, outside->seconds[pollyufc_cost_curve_point(outside, end_khz)]);
+  pollyufc_mix_charge(mix, seconds - head_seconds - middle_seconds, 1);
 }
 
 void pollyufc_window_close(struct pollyufc_thread *thread, int64_t now_ns) {
@@ -140,7 +128,7 @@ void pollyufc_window_close(struct pollyufc_thread *thread, int64_t now_ns) {
   int64_t cpu_ns = process_cpu_ns();
   uint32_t applied_khz = pollyufc_link_applied_khz();
   double outside_seconds = window_outside_seconds(thread, now_ns, cpu_ns);
-  pollyufc_mix_advance(&thread->mix, outside_charge(&thread->mix, outside_seconds,
-                                                    window->applied_khz, applied_khz));
+  outside_charge(&thread->mix, outside_seconds, window->applied_khz, applied_khz);
+  pollyufc_mix_advance(&thread->mix, outside_seconds);
   window_open(thread, now_ns, cpu_ns);
 }
