@@ -128,13 +128,14 @@ static const char *difference_reason(uint32_t request_khz, uint32_t applied_khz)
     return NULL;
   if (applied_khz && (!request_khz || applied_khz < request_khz))
     return "an earlier or lower limit stood";
+  if (applied_khz)
+    return "a higher request, or the device's floor or step, set the limit";
   if (trace.has_obstacle)
     return trace.obstacle.message;
   enum pollyufc_verdict verdict = pollyufc_link_verdict();
-  if (verdict != POLLYUFC_VERDICT_IDLE && verdict != POLLYUFC_VERDICT_GRANTED)
-    return pollyufc_verdict_text(verdict);
-  return applied_khz ? "a higher request, or the device's floor or step, set the limit"
-                     : "the request had not stood for long enough";
+  return verdict != POLLYUFC_VERDICT_IDLE && verdict != POLLYUFC_VERDICT_GRANTED
+             ? pollyufc_verdict_text(verdict)
+             : "the request had not stood for long enough";
 }
 
 /* The simulated device stretches the measured time by the limits that were in force. */

@@ -16,7 +16,7 @@ LIMIT = "devices/system/cpu/intel_uncore_frequency/package_00_die_00/max_freq_kh
 MPIRUN = (
     "mpirun --allow-run-as-root --oversubscribe --bind-to none --host localhost:2 -n 2"
     " --mca plm isolated --mca pml ob1 --mca btl self,vader --mca oob_tcp_if_include lo"
-).split()
+).split() + ["-x", f"LD_PRELOAD={BUILD}/lib/libPollyUFCPreload.so"]
 
 
 def sample(title, command, folder):

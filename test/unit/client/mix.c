@@ -67,7 +67,7 @@ static void alternating_kernels_hold_one_cap_that_spends_the_limit(void **state)
       uint32_t khz = settled_khz(step);
       double share = (double)stream / (double)(compute + stream);
       assert_true(share * stream_slowdown(khz) < 0.05);
-      assert_true(share * stream_slowdown(khz) > 0.02);
+      assert_true(share * stream_slowdown(khz - 400000) > 0.05);
       for (int i = 0; i < 100; i++) {
         assert_int_equal(step_run(step), khz);
         assert_int_equal(fake.request_khz, khz);
