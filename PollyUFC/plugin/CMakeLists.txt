@@ -14,10 +14,12 @@ add_library(PollyUFC MODULE
   emit/Linkage.cpp
   emit/Site.cpp
   emit/Unwinding.cpp
+  loops/Addresses.cpp
   loops/AffineBuilder.cpp
   loops/ArrayShapes.cpp
   loops/CallNests.cpp
   loops/Edges.cpp
+  loops/Estimates.cpp
   loops/Examine.cpp
   loops/InlinedCalls.cpp
   loops/Instrumentation.cpp
@@ -25,9 +27,12 @@ add_library(PollyUFC MODULE
   loops/LoopNest.cpp
   loops/LoopRegions.cpp
   loops/LoopSearch.cpp
+  loops/Measures.cpp
   loops/OpenMP.cpp
   loops/Polynomial.cpp
+  loops/Probe.cpp
   loops/Reloads.cpp
+  loops/Sampling.cpp
   loops/TripCount.cpp
   loops/VisibleCallees.cpp
   loops/WorkBound.cpp

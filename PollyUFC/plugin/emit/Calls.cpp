@@ -16,12 +16,13 @@ using namespace pollyufc;
 static constexpr StringLiteral EnterName = "pollyufc_site_enter";
 static constexpr StringLiteral SwitchName = "pollyufc_site_switch";
 static constexpr StringLiteral ExitName = "pollyufc_site_exit";
+static constexpr StringLiteral SampleName = "pollyufc_sample";
 
 /// Later arrays count as cold on every entry.
 static constexpr size_t MaxAddresses = 12;
 
 /// An opaque call would stop hoisting and scalar promotion in the loops around it.
-static CallInst *emitCall(IRBuilder<> &Builder, StringRef Name, Type *Result,
+static CallInst *emitCall(IRBuilderBase &Builder, StringRef Name, Type *Result,
                           ArrayRef<Value *> Arguments, MemoryEffects Effects) {
   Function *Caller = Builder.GetInsertBlock()->getParent();
   LLVMContext &Ctx = Caller->getContext();
@@ -64,7 +65,7 @@ static Value *toInt64(IRBuilder<> &Builder, Value *V) {
 
 /// One buffer serves all of a function's calls, so that its frame does not grow with their number.
 /// It is the first instruction, where the next call finds it. An inlined one has a lifetime.
-static AllocaInst *getValueBuffer(Function &F, size_t Count) {
+AllocaInst *pollyufc::getValueBuffer(Function &F, size_t Count) {
   constexpr StringLiteral Mark = "pollyufc.values";
   BasicBlock &Entry = F.getEntryBlock();
   IRBuilder<> Builder(&Entry, Entry.begin());
@@ -114,6 +115,13 @@ void pollyufc::emitExit(RegionRecord &Region, Instruction *At) {
   emitRuntimeCall(Builder, ExitName, Region, {});
 }
 
+CallInst *pollyufc::emitSample(IRBuilderBase &Builder, ArrayRef<Value *> Arguments) {
+  CallInst *Call = emitCall(Builder, SampleName, Builder.getInt32Ty(), Arguments,
+                            MemoryEffects::inaccessibleOrArgMemOnly());
+  Call->addParamAttr(1, Attribute::getWithCaptureInfo(Call->getContext(), CaptureInfo::none()));
+  return Call;
+}
+
 Value *pollyufc::emitTeamQuery(const char *Name, Instruction *At) {
   IRBuilder<> Builder(At);
   return emitCall(Builder, Name, Builder.getInt32Ty(), {},
@@ -149,7 +157,7 @@ static StringRef getCalleeName(const Instruction &I) {
 }
 
 bool pollyufc::isRuntimeCall(const Instruction &I) {
-  return is_contained({EnterName, SwitchName, ExitName}, getCalleeName(I));
+  return is_contained({EnterName, SwitchName, ExitName, SampleName}, getCalleeName(I));
 }
 
 /// Whether \p Block ends inside a region, given whether it starts in one.

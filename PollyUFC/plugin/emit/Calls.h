@@ -7,8 +7,11 @@
 #include "llvm/ADT/SmallPtrSet.h"
 
 namespace llvm {
+class AllocaInst;
 class BasicBlock;
+class CallInst;
 class Function;
+class IRBuilderBase;
 class Instruction;
 class Module;
 class SCEV;
@@ -28,6 +31,12 @@ void emitEnter(RegionRecord &Region, const Nest &Described, unsigned Phase, llvm
                Expander Expand, llvm::Instruction *At);
 void emitSwitch(RegionRecord &Region, unsigned Phase, llvm::Instruction *At);
 void emitExit(RegionRecord &Region, llvm::Instruction *At);
+
+/// The call of client/sampler.h.
+llvm::CallInst *emitSample(llvm::IRBuilderBase &Builder, llvm::ArrayRef<llvm::Value *> Arguments);
+
+/// At least \p Count words in the frame of \p F, which all of its calls share.
+llvm::AllocaInst *getValueBuffer(llvm::Function &F, size_t Count);
 
 /// Calls an OpenMP function such as omp_get_max_threads before \p At.
 llvm::Value *emitTeamQuery(const char *Name, llvm::Instruction *At);

@@ -192,7 +192,7 @@ isl::set AffineBuilder::buildSimpleCondition(const BranchOutcome &Test, unsigned
   const SCEV *Flag = Ctx.SE.getUnknown(Test.Condition);
   if (Out.Sizes.size() >= MaxSizesForTests || !isa<Instruction, Argument>(Test.Condition) ||
       !isKnownOnEntry(Flag)) {
-    Out.IsUpperBound = true;
+    SawData = true;
     return universe(Depth);
   }
   isl::pw_aff Value = buildSize(Out.findSize(Flag, Isl), Depth);
@@ -209,15 +209,18 @@ isl::set AffineBuilder::simplify(const isl::set &Domain) {
   return Merged.simple_hull();
 }
 
-isl::set AffineBuilder::buildCondition(const BranchOutcome &Test, unsigned Depth) {
+isl::set AffineBuilder::buildCondition(const BranchOutcome &Test, unsigned Depth, bool &IsOnData) {
   unsigned Budget = MaxConditionParts;
-  return buildLogic(Test, Depth, Budget);
+  SawData = false;
+  isl::set Holds = buildLogic(Test, Depth, Budget);
+  IsOnData = SawData;
+  return Holds;
 }
 
 isl::set AffineBuilder::buildLogic(const BranchOutcome &Test, unsigned Depth, unsigned &Budget) {
   using namespace PatternMatch;
   if (Budget == 0) {
-    Out.IsUpperBound |= !AtEntry;
+    SawData = true;
     return universe(Depth);
   }
   --Budget;
@@ -243,7 +246,8 @@ isl::set AffineBuilder::buildEntryCondition() {
   AtEntry = true;
   isl::set Runs = universe(0);
   for (const BranchOutcome &Test : findDominatingTests(*Current->Entry->getParent(), Ctx)) {
-    isl::set Holds = buildCondition(Test, 0);
+    unsigned Budget = MaxConditionParts;
+    isl::set Holds = buildLogic(Test, 0, Budget);
     if (isl_set_n_basic_set(Holds.get()) == 1)
       Runs = Runs.intersect(Holds);
   }

@@ -38,8 +38,9 @@ public:
   /// \p Domain in few convex pieces, or else a convex set around it.
   isl::set simplify(const isl::set &Domain);
 
-  /// The iterations in which \p Test may have its outcome. A test on data may always have it.
-  isl::set buildCondition(const BranchOutcome &Test, unsigned Depth);
+  /// The iterations in which \p Test may have its outcome. A test on data may always have it, and
+  /// sets \p IsOnData.
+  isl::set buildCondition(const BranchOutcome &Test, unsigned Depth, bool &IsOnData);
 
   /// The sizes at which the selected nest runs at all, as far as its own sizes tell.
   isl::set buildEntryCondition();
@@ -67,6 +68,7 @@ private:
   const LoopFacts *Current = nullptr;
   std::set<Atom> Essential;
   bool AtEntry = false;
+  bool SawData = false;
 };
 
 } // namespace pollyufc

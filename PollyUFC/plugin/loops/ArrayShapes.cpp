@@ -34,6 +34,7 @@ Polynomial ArrayShapes::findShift(ArrayRef<Use> Uses) const {
   for (const auto &Term : Uses.front().Access->OffsetBytes) {
     auto IsShared = [&](const Use &Other) { return is_contained(Other.Access->OffsetBytes, Term); };
     if (sizesOf(Term.first, *Uses.front().Owner) == Term.first && all_of(Uses, IsShared) &&
+        !is_contained(Term.first, Algebra::RowPitch) &&
         !all_of(Term.first, [&](Atom A) { return Builder.isEssential(A); }))
       Shift.insert(Term);
   }
@@ -84,6 +85,9 @@ void ArrayShapes::addArray(ArrayRef<Use> Uses) {
   for (const auto &[Product, Bytes] : Strides) {
     pollyufc_stride &Stride = Added.Strides.emplace_back();
     Stride.bytes = Bytes;
+    Stride.is_row_pointer = is_contained(Product, Algebra::RowPitch);
+    if (Stride.is_row_pointer)
+      continue;
     Fit &= Product.size() <= POLLYUFC_MAX_STRIDE_FACTORS;
     for (Atom A : ArrayRef(Product).take_front(POLLYUFC_MAX_STRIDE_FACTORS))
       Stride.factors[Stride.factor_count++] = Builder.findSize({A});

@@ -26,10 +26,13 @@ private:
     const LoopFacts *Owner;
   };
 
-  /// Longer products, which are the outer dimensions, come first.
+  /// Rows behind pointers and then longer products, which are the outer dimensions, come first.
   struct OuterFirst {
     bool operator()(const Monomial &A, const Monomial &B) const {
-      return A.size() != B.size() ? A.size() > B.size() : A < B;
+      auto Rank = [](const Monomial &M) {
+        return std::pair(llvm::count(M, Algebra::RowPitch), M.size());
+      };
+      return Rank(A) != Rank(B) ? Rank(A) > Rank(B) : A < B;
     }
   };
   template <typename T> using ByStride = std::map<Monomial, T, OuterFirst>;

@@ -2,6 +2,7 @@
 
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Instructions.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace llvm;
 using namespace pollyufc;
@@ -9,6 +10,7 @@ using namespace pollyufc;
 namespace {
 
 constexpr unsigned MaxReplacements = 12;
+constexpr unsigned MaxChoiceDepth = 2;
 
 class Interior {
 public:
@@ -80,12 +82,22 @@ private:
     return HasWhole ? Polynomial{{Monomial(), 1}} : Polynomial();
   }
 
+  /// One of the choices may be clamped, or be a choice itself.
+  Polynomial withoutClamps(Polynomial P) const {
+    SaveAndRestore Deeper(ChoiceDepth, ChoiceDepth + 1);
+    for (const auto &Term : ChoiceDepth > MaxChoiceDepth ? Polynomial() : Polynomial(P))
+      for (Atom A : Facts.varyingPart(Term.first, Ctx))
+        if (std::optional<Polynomial> Value = findValue(A))
+          P = substitute(P, A, *Value).value_or(P);
+    return P;
+  }
+
   /// A choice that moves with the loops, if all that do move alike; the others are for the edges.
   /// Where none moves, as after LLVM has peeled an edge off, any will do.
   std::optional<Polynomial> findMoving(ArrayRef<const SCEV *> Choices) const {
     std::map<Polynomial, Polynomial> ByMotion;
     for (const SCEV *Choice : Choices) {
-      Polynomial P = convert(Choice), Motion;
+      Polynomial P = withoutClamps(convert(Choice)), Motion;
       copy_if(P, std::inserter(Motion, Motion.end()),
               [&](const auto &Term) { return !isFixed({Term}); });
       ByMotion[Motion] = std::max(ByMotion[Motion], P);
@@ -116,6 +128,7 @@ private:
   const LoopFacts &Facts;
   LoopContext &Ctx;
   ScalarEvolution &SE;
+  mutable unsigned ChoiceDepth = 0;
 };
 
 } // namespace

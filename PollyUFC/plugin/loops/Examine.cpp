@@ -1,10 +1,10 @@
 #include "plugin/loops/Examine.h"
 
 #include "plugin/emit/Calls.h"
-#include "plugin/loops/Edges.h"
+#include "plugin/loops/Addresses.h"
+#include "plugin/loops/Measures.h"
 #include "plugin/loops/TripCount.h"
 #include "plugin/support/Callees.h"
-#include "plugin/support/Expressions.h"
 
 #include "llvm/Analysis/CFG.h"
 #include "llvm/Analysis/LoopIterator.h"
@@ -51,6 +51,10 @@ void restoreCounters(const Loop &L, ScalarEvolution &SE, ValueToSCEVMapTy &Stand
     StandIns[&Phi] =
         SE.getAddRecExpr(First, SE.getMinusSCEV(SE.getSCEV(Second), First), &L, SCEV::FlagAnyWrap);
   }
+}
+
+bool holds(const Loop &L, function_ref<bool(const Instruction &)> Matches) {
+  return any_of(L.blocks(), [&](const BasicBlock *Block) { return any_of(*Block, Matches); });
 }
 
 class Examiner {
@@ -108,7 +112,7 @@ private:
           continue;
         if (isOpaqueCall(I, Ctx.TLI))
           Cause = {Reason::Call, nameCallee(cast<CallBase>(I))};
-        else if (I.isAtomic() || I.isVolatile())
+        else if (I.isVolatile())
           Cause = {Reason::Synchronization};
         else if (I.isEHPad() || (I.isTerminator() && !isa<BranchInst, SwitchInst>(I)))
           Cause = {Reason::ControlFlow};
@@ -153,7 +157,43 @@ private:
     }
     if (!Counted.empty())
       return std::nullopt;
-    return Refusal{SawCount || &L != Facts.Root ? Reason::Bound : Reason::TripCount};
+    if (&L == Facts.Root || Blocks.empty())
+      return Refusal{SawCount ? Reason::Bound : Reason::TripCount};
+    return estimateLength(L,
+                          is_contained(Blocks, L.getLoopLatch()) ? *L.getLoopLatch() : *Blocks[0]);
+  }
+
+  /// A loop that ends on an atomic operation's result may be waiting for another thread.
+  std::optional<Refusal> estimateLength(Loop &L, BasicBlock &Exiting) {
+    if (isRetryLoop(L)) {
+      Facts.Exits[&L][&Exiting] = {};
+      return std::nullopt;
+    }
+    Measure Wanted = measureLength(L, Facts, Ctx);
+    bool IsSampled = canSample(Wanted, Facts, Ctx);
+    if (!IsSampled && isa<SCEVCouldNotCompute>(SE.getBackedgeTakenCount(&L)) &&
+        holds(L, [](const Instruction &I) { return I.isAtomic() && !I.use_empty(); }))
+      return Refusal{Reason::Synchronization};
+    if (!Facts.Team && isBetterAlone(L, IsSampled))
+      return Refusal{Reason::Bound};
+    Atom Mean = Ctx.Math.createSymbol();
+    Facts.Lengths[&L] = {Mean, Wanted.Among, IsSampled};
+    Facts.Sizes.insert(Mean);
+    Facts.Exits[&L][&Exiting] = {{{Mean}, 1}, {{}, -1}};
+    return std::nullopt;
+  }
+
+  /// Whether the loops around \p L had better be a frame. A guess is no match for a length that is
+  /// known when \p L starts, nor are mean lengths for the grids of a list, each of its own shape.
+  bool isBetterAlone(const Loop &L, bool IsSampled) {
+    const SCEV *Count = SE.getBackedgeTakenCount(&L);
+    if (isa<SCEVCouldNotCompute>(Count))
+      return !IsSampled && !L.isInnermost();
+    Variation Source = findVariation(Count, L.getLoopPreheader(), Facts, Ctx);
+    if (!IsSampled)
+      return !L.isInnermost() || !Source.HasLoad;
+    return Source.HasLoad && Facts.Lengths.contains(L.getParentLoop()) &&
+           SE.isLoopInvariant(Count, L.getParentLoop());
   }
 
   std::optional<Refusal> examineAccesses(Instruction &I) {
@@ -162,6 +202,11 @@ private:
       if (Bytes.isScalable())
         return Refusal{Reason::Subscript};
       return Bytes.isZero() ? std::nullopt : examine(I, Pointer, Bytes, isa<StoreInst>(I));
+    }
+    if (isa<AtomicRMWInst, AtomicCmpXchgInst>(I)) {
+      unsigned Bytes = I.getDataLayout().getTypeStoreSize(I.getOperand(1)->getType());
+      std::optional<Refusal> Cause = examine(I, I.getOperand(0), Bytes, /*IsWrite=*/false);
+      return Cause ? Cause : examine(I, I.getOperand(0), Bytes, /*IsWrite=*/true);
     }
     auto *Transfer = dyn_cast<MemIntrinsic>(&I);
     if (!Transfer)
@@ -177,46 +222,11 @@ private:
   }
 
   std::optional<Refusal> examine(Instruction &I, Value *Pointer, unsigned Bytes, bool IsWrite) {
-    const SCEV *Address = Facts.settle(SE.getSCEV(Pointer), I.getParent(), Ctx);
-    if (isTooLarge(Address))
+    AccessFacts Access{Pointer, I.getParent(), Bytes, IsWrite};
+    if (!resolveAddress(Access, Facts, Ctx))
       return Refusal{Reason::Subscript};
-    const SCEV *Base = SE.getPointerBase(Address);
-    const SCEV *Array = identify(Base, 0);
-    if (!Array)
-      return Refusal{Reason::VaryingBase};
-    Polynomial Exact = Ctx.Math.convert(SE.removePointerBase(Address));
-    Polynomial Offset = ignoreEdges(Exact, I.getParent(), Facts, Ctx);
-    Facts.IsUpperBound |= Offset != Exact;
-    for (const auto &Term : Offset)
-      if (!checkOffsetTerm(Term.first, I.getParent()))
-        return Refusal{Reason::Subscript};
-    Facts.Accesses[&I].push_back({Array, Base, std::move(Offset), Bytes, IsWrite});
+    Facts.Accesses[&I].push_back(std::move(Access));
     return std::nullopt;
-  }
-
-  /// A term is a product of sizes, times at most one affine factor.
-  bool checkOffsetTerm(const Monomial &Product, const BasicBlock *Where) {
-    Monomial Varying, Fixed;
-    for (Atom A : Product)
-      (Facts.isSize(A, Ctx) ? Fixed : Varying).push_back(A);
-    (Varying.empty() ? Facts.Shifts : Facts.Sizes).insert(Fixed.begin(), Fixed.end());
-    return Facts.isAffine({{Varying, 1}}, Where, Ctx, Facts.Sizes);
-  }
-
-  /// A pointer that is loaded again and again from one place, as a container's is, stays one
-  /// array. Null where \p Base may be another array in each iteration.
-  const SCEV *identify(const SCEV *Base, unsigned Depth) {
-    constexpr unsigned MaxIndirections = 3;
-    const auto *Unknown = dyn_cast<SCEVUnknown>(Base);
-    auto *Load = Unknown ? dyn_cast<LoadInst>(Unknown->getValue()) : nullptr;
-    if (Load && Depth < MaxIndirections && !isTooLarge(SE.getSCEV(Load->getPointerOperand()))) {
-      const SCEV *Slot = SE.getSCEV(Load->getPointerOperand());
-      const SCEV *Offset = SE.removePointerBase(Slot);
-      const SCEV *Holder = identify(SE.getPointerBase(Slot), Depth + 1);
-      if (Holder && Ctx.isKnownAt(Offset, Facts.Entry))
-        return Ctx.LoadedPointers.try_emplace({Holder, Offset}, Base).first->second;
-    }
-    return Ctx.isKnownAt(Base, Facts.Entry) ? Base : nullptr;
   }
 
   LoopFacts Facts;
@@ -225,6 +235,14 @@ private:
 };
 
 } // namespace
+
+bool pollyufc::isRetryLoop(const Loop &L) {
+  const BranchInst *Test =
+      L.getLoopLatch() ? dyn_cast<BranchInst>(L.getLoopLatch()->getTerminator()) : nullptr;
+  const auto *Success =
+      Test && Test->isConditional() ? dyn_cast<ExtractValueInst>(Test->getCondition()) : nullptr;
+  return L.isInnermost() && Success && isa<AtomicCmpXchgInst>(Success->getAggregateOperand());
+}
 
 std::variant<LoopFacts, Refusal> pollyufc::examineLoop(Loop &L, LoopContext &Ctx) {
   if (!L.isLoopSimplifyForm())

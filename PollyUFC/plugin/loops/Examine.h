@@ -9,6 +9,9 @@
 
 namespace pollyufc {
 
+/// The compiler makes such a loop of one atomic update, as at the end of an OpenMP reduction.
+bool isRetryLoop(const llvm::Loop &L);
+
 std::variant<LoopFacts, Refusal> examineLoop(llvm::Loop &L, LoopContext &Ctx);
 std::variant<LoopFacts, Refusal> examineTransfer(llvm::MemIntrinsic &Transfer, LoopContext &Ctx);
 

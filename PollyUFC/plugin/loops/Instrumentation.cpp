@@ -1,6 +1,7 @@
 #include "plugin/loops/Instrumentation.h"
 
 #include "plugin/emit/Calls.h"
+#include "plugin/loops/Sampling.h"
 #include "plugin/loops/WorkBound.h"
 #include "plugin/region/Session.h"
 #include "support/assert.h"
@@ -80,6 +81,7 @@ struct Placeholders {
   /// The enter call, and then each switch.
   SmallVector<Placeholder, 1> Starts;
   SmallVector<Placeholder, 2> Ends;
+  std::optional<Sampler> Sampling;
 };
 
 /// Splits all blocks in one step, as updating the dominator tree after each is quadratic.
@@ -89,6 +91,8 @@ public:
       : Nests(Nests), Ctx(Ctx), Expander(Ctx.SE, "pollyufc", false), Places(Nests.size()) {}
 
   void run() {
+    for (auto [Points, Held] : zip(Nests, Places))
+      buildSampler(Points, Held);
     // Where one nest ends and another starts, the exit must come first.
     for (auto [Points, Held] : zip(Nests, Places))
       for (Instruction *End : Points.Ends)
@@ -107,7 +111,35 @@ public:
   }
 
 private:
+  /// A length that is not sampled keeps its guess.
+  void buildSampler(const InstrumentationPoints &Points, Placeholders &Held) {
+    for (const Nest::Size &Size : Points.Described->Sizes)
+      if (Size.Kind != Nest::Estimate::None)
+        Estimates.try_emplace(Size.Value, Source{nullptr, 0, Nest::guess(Size.Kind)});
+    Estimates[Points.Longest] = {nullptr, 0, LongestUnknownLength};
+    if (Points.Measures.empty())
+      return;
+    const Sampler &Own = Held.Sampling.emplace(Points.Measures, *Points.Facts, Ctx);
+    for (auto [Index, Wanted] : enumerate(Points.Measures))
+      Estimates[Wanted.Size] = {&Own, unsigned(Index), 0};
+    Estimates[Points.Longest] = {&Own, POLLYUFC_MAX_MEASURES, 0};
+  }
+
+  const SCEV *fillInEstimates(const SCEV *S, Instruction *At) {
+    ValueToSCEVMapTy Latest;
+    SCEVExprContains(S, [&](const SCEV *Part) {
+      if (auto Found = Estimates.find(Part); Found != Estimates.end()) {
+        auto [From, Index, Guess] = Found->second;
+        Latest[cast<SCEVUnknown>(Part)->getValue()] =
+            From ? Ctx.SE.getUnknown(From->emitSize(Index, At)) : Ctx.Math.rebuild({}, Guess);
+      }
+      return false;
+    });
+    return Latest.empty() ? S : SCEVParameterRewriter::rewrite(S, Ctx.SE, Latest);
+  }
+
   Value *expand(const SCEV *S, Instruction *At) {
+    S = fillInEstimates(S, At);
     POLLYUFC_ASSERT(Ctx.SE.dominates(S, At->getParent()));
     if (Nests.size() > MaxHoistedNests && !isa<SCEVUnknown>(S))
       S = Barriers.try_emplace(At, Ctx.SE, At).first->second.visit(S);
@@ -158,17 +190,21 @@ private:
                                                          /*Unreachable=*/false, Unlikely,
                                                          /*DTU=*/nullptr, &Ctx.LI)
                                    ->getIterator());
+    for (Placeholders &Held : Places)
+      if (Held.Sampling)
+        Held.Sampling->insert(Held.Starts.front().At, Ctx.LI);
     Ctx.DT.recalculate(F);
     Ctx.SE.forgetBlockAndLoopDispositions();
   }
 
-  void fill(const InstrumentationPoints &Points, const Placeholders &Held) {
+  void fill(const InstrumentationPoints &Points, Placeholders &Held) {
     RegionRecord &Record = *Points.Record;
     Instruction *Entry = Held.Starts.front().At;
-    emitEnter(
-        Record, *Points.Described, Points.FirstPhase,
-        Points.IsForTeam ? emitTeamSize(Entry) : nullptr,
-        [&](const SCEV *S, Instruction *At) { return expand(S, At); }, Entry);
+    auto Expand = [&](const SCEV *S, Instruction *At) { return expand(S, At); };
+    if (Held.Sampling)
+      Held.Sampling->complete(Points.Enter.Operations, Expand);
+    emitEnter(Record, *Points.Described, Points.FirstPhase,
+              Points.IsForTeam ? emitTeamSize(Entry) : nullptr, Expand, Entry);
     for (auto [Index, Switch, Place] : enumerate(Points.Switches, drop_begin(Held.Starts)))
       if (!isNeverReached(Switch))
         emitSwitch(Record, Points.FirstPhase + Index, Place.At);
@@ -176,28 +212,37 @@ private:
       emitExit(Record, End.At);
   }
 
+  /// Where the value of a size that is an estimate comes from.
+  struct Source {
+    const Sampler *From;
+    unsigned Index;
+    int64_t Guess;
+  };
+
   ArrayRef<InstrumentationPoints> Nests;
   LoopContext &Ctx;
   SCEVExpander Expander;
   std::map<Instruction *, HoistingBarrier> Barriers;
   std::vector<Placeholders> Places;
+  DenseMap<const SCEV *, Source> Estimates;
 };
 
 } // namespace
 
-std::optional<InstrumentationPoints> pollyufc::findInstrumentationPoints(RegionRecord &Record,
-                                                                         const Nest &Described,
-                                                                         const LoopFacts &Facts,
-                                                                         const PhaseStarts &Starts,
-                                                                         LoopContext &Ctx) {
-  Start Enter{Facts.Entry, boundOperations(Facts, nullptr, Ctx),
+std::optional<InstrumentationPoints>
+pollyufc::findInstrumentationPoints(RegionRecord &Record, const Nest &Described,
+                                    const LoopFacts &Facts, const PhaseStarts &Starts,
+                                    ArrayRef<Measure> Measures, LoopContext &Ctx) {
+  const SCEV *Longest = Ctx.Math.valueOf(Ctx.Math.createSymbol());
+  Start Enter{Facts.Entry, boundOperations(Facts, nullptr, Longest, Ctx),
               Record.FixedCapKHz ? 0 : MinOperations};
   if (isNeverReached(Enter))
     return std::nullopt;
-  InstrumentationPoints Points{&Record, &Described, Starts.First, Facts.Team.has_value(), Enter};
+  InstrumentationPoints Points{&Record, &Described, Starts.First, Facts.Team.has_value(),
+                               Enter,   &Facts,     Measures,     Longest};
   for (const Loop *Inner : Starts.Inner)
     Points.Switches.push_back({Inner->getLoopPreheader()->getTerminator(),
-                               boundOperations(Facts, Inner, Ctx), MinPhaseOperations});
+                               boundOperations(Facts, Inner, Longest, Ctx), MinPhaseOperations});
   if (Facts.Team)
     Points.Ends = Facts.Team->findJoins(Ctx.PDT, Ctx.Constructs);
   Points.EndsAtJoins = !Points.Ends.empty();

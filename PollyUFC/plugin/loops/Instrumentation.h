@@ -22,6 +22,10 @@ struct InstrumentationPoints {
   unsigned FirstPhase;
   bool IsForTeam;
   Start Enter;
+  const LoopFacts *Facts;
+  llvm::ArrayRef<Measure> Measures;
+  /// What stands for the bound on sampled lengths in the operations.
+  const llvm::SCEV *Longest;
   llvm::SmallVector<Start, 0> Switches = {};
   llvm::SmallVector<llvm::Instruction *, 2> Ends = {};
   /// The ends are where a team joins, which may be in the function that forked it.
@@ -31,7 +35,8 @@ struct InstrumentationPoints {
 /// Nothing if the nest is always too short to call the runtime.
 std::optional<InstrumentationPoints>
 findInstrumentationPoints(RegionRecord &Record, const Nest &Described, const LoopFacts &Facts,
-                          const PhaseStarts &Starts, LoopContext &Ctx);
+                          const PhaseStarts &Starts, llvm::ArrayRef<Measure> Measures,
+                          LoopContext &Ctx);
 
 /// Keeps only the dominator tree and the loops of \p Ctx up to date.
 void emitCalls(llvm::ArrayRef<InstrumentationPoints> Nests, LoopContext &Ctx);

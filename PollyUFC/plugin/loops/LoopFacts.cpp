@@ -2,6 +2,7 @@
 
 #include "plugin/support/Expressions.h"
 
+#include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/PostDominators.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
@@ -14,7 +15,7 @@ LoopContext::LoopContext(Function &F, FunctionAnalysisManager &FAM, const Inline
     : Inlined(Inlined), LI(FAM.getResult<LoopAnalysis>(F)),
       DT(FAM.getResult<DominatorTreeAnalysis>(F)), PDT(FAM.getResult<PostDominatorTreeAnalysis>(F)),
       SE(FAM.getResult<ScalarEvolutionAnalysis>(F)), TLI(FAM.getResult<TargetLibraryAnalysis>(F)),
-      Constructs(DT), Math(SE), Reloaded(DT, SE, TLI) {}
+      AA(FAM.getResult<AAManager>(F)), Constructs(DT), Math(SE), Reloaded(DT, SE, TLI) {}
 
 bool LoopContext::isKnownAt(const SCEV *S, const Instruction *At) const {
   return !isTooLarge(S) && !SCEVExprContains(S, [&](const SCEV *Part) {
@@ -54,6 +55,14 @@ bool LoopFacts::isSize(Atom A, const LoopContext &Ctx) const {
   const SCEV *Value = Ctx.Math.valueOf(A);
   return Value->getType()->isIntegerTy() && Ctx.isKnownAt(Value, Entry);
 }
+
+Monomial LoopFacts::varyingPart(const Monomial &Product, const LoopContext &Ctx) const {
+  Monomial Varying;
+  copy_if(Product, std::back_inserter(Varying), [&](Atom A) { return !isSize(A, Ctx); });
+  return Varying;
+}
+
+unsigned LoopFacts::levelOf(const Loop &L) const { return L.getLoopDepth() - Root->getLoopDepth(); }
 
 bool LoopFacts::isAffine(const Polynomial &P, const BasicBlock *Where, LoopContext &Ctx,
                          std::set<Atom> &Used) const {

@@ -15,6 +15,7 @@
 #include <set>
 
 namespace llvm {
+class AAResults;
 class BasicBlock;
 class LoopInfo;
 class MemIntrinsic;
@@ -33,6 +34,7 @@ struct LoopContext {
   llvm::PostDominatorTree &PDT;
   llvm::ScalarEvolution &SE;
   const llvm::TargetLibraryInfo &TLI;
+  llvm::AAResults &AA;
   WorksharingConstructs Constructs;
   Algebra Math;
   Reloads Reloaded;
@@ -45,13 +47,30 @@ struct LoopContext {
 };
 
 struct AccessFacts {
-  /// Equal for all accesses to one array.
-  const llvm::SCEV *Array;
-  const llvm::SCEV *Base;
-  Polynomial OffsetBytes;
+  llvm::Value *Pointer;
+  llvm::BasicBlock *Block;
   unsigned Bytes;
   bool IsWrite;
+  /// Equal for all accesses to one array.
+  const llvm::SCEV *Array = nullptr;
+  const llvm::SCEV *Base = nullptr;
+  Polynomial OffsetBytes = {};
+  /// Of an indirect access: the part of the offset that data decide, and the loops that change it,
+  /// from the outermost in.
+  Polynomial Index = {};
+  llvm::SmallVector<const llvm::Loop *, 2> IndexLoops = {};
 };
+
+/// Of a loop whose runs differ in a way that is not affine.
+struct MeanLength {
+  Atom Mean;
+  /// The block whose runs it is a mean over.
+  const llvm::BasicBlock *Among;
+  bool IsSampled;
+};
+
+/// For the test that lets short runs skip the runtime, until a sample says better.
+constexpr int64_t LongestUnknownLength = 1024;
 
 /// A loop nest or, outside any, one memcpy, memmove or memset.
 struct LoopFacts {
@@ -65,6 +84,7 @@ struct LoopFacts {
 
   /// For each loop, the iteration from 0 in which each of its counted exits is taken.
   llvm::DenseMap<const llvm::Loop *, llvm::SmallMapVector<llvm::BasicBlock *, Polynomial, 1>> Exits;
+  llvm::MapVector<const llvm::Loop *, MeanLength> Lengths;
   /// The counter and the last iteration of each loop that OpenMP collapsed into the root.
   llvm::SmallMapVector<Atom, Polynomial, 2> Collapsed;
   llvm::MapVector<const llvm::Instruction *, llvm::SmallVector<AccessFacts, 1>> Accesses;
@@ -74,6 +94,8 @@ struct LoopFacts {
   llvm::ValueToSCEVMapTy StandIns;
   /// A loop may leave early, or a subscript has edges.
   bool IsUpperBound = false;
+  /// An address is not affine.
+  bool IsEstimate = false;
 
   llvm::DebugLoc location() const;
 
@@ -88,6 +110,11 @@ struct LoopFacts {
                 std::set<Atom> &Used) const;
 
   bool isSize(Atom A, const LoopContext &Ctx) const;
+  /// \p Product without its sizes.
+  Monomial varyingPart(const Monomial &Product, const LoopContext &Ctx) const;
+
+  /// The number of the nest's loops around \p L.
+  unsigned levelOf(const llvm::Loop &L) const;
 };
 
 /// A transfer is modelled as a loop over words of this many bytes.

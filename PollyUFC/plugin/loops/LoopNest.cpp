@@ -1,6 +1,7 @@
 #include "plugin/loops/LoopNest.h"
 
 #include "plugin/loops/ArrayShapes.h"
+#include "plugin/loops/Estimates.h"
 #include "support/assert.h"
 
 #include "llvm/Analysis/LoopIterator.h"
@@ -88,6 +89,8 @@ public:
     POLLYUFC_ASSERT(Result.Blocks.size() == Out.Statements.size());
     if (!Shapes.fit() || !Out.fitsSummary())
       return Refusal{Reason::TooLarge};
+    for (const LoopFacts *Next : Chain)
+      Result.Measures.push_back(addEstimates(Out, Origins, *Next, Isl, Ctx));
     if (Steps.IsEmpty)
       Out.Schedule = isl::schedule::from_domain(isl::union_set::empty(Isl));
     return std::move(Result);
@@ -111,6 +114,8 @@ private:
          drop_begin(Result.Starts.back().Inner, !Result.Starts.back().Inner.empty()))
       Out.Phases.push_back(Inner->getStartLoc());
     Out.IsUpperBound |= Next.IsUpperBound;
+    Out.IsEstimate |= Next.IsEstimate;
+    Current = {};
     Out.IsParallel |= Next.Team.has_value();
     isl::set Runs = Builder.buildEntryCondition();
     if (Next.Transfer)
@@ -167,11 +172,13 @@ private:
     LoopBlocksRPO Order(&L);
     Order.perform(&Ctx.LI);
     Domains Known;
+    Guards[L.getHeader()] = Current;
     for (BasicBlock *Block : Order) {
       if (represent(L, Block) != Block || hasFailed())
         continue;
       isl::set Domain = Block == L.getHeader() ? Iterations : findDomain(L, *Block, Known, Depth);
       Known[Block] = Domain;
+      Current = Guards.lookup(Block);
       if (!Domain.is_empty().is_false())
         continue;
       if (Loop *Inner = Ctx.LI.getLoopFor(Block); Inner != &L)
@@ -182,39 +189,76 @@ private:
   }
 
   /// \p Block itself, or the header of the child of \p L that holds it.
-  const BasicBlock *represent(const Loop &L, const BasicBlock *Block) const {
+  BasicBlock *represent(const Loop &L, BasicBlock *Block) const {
     for (const Loop *Inner = Ctx.LI.getLoopFor(Block); Inner != &L; Inner = Inner->getParentLoop())
       Block = Inner->getHeader();
     return Block;
   }
 
-  isl::set findDomain(const Loop &L, const BasicBlock &Block, const Domains &Known,
-                      unsigned Depth) {
+  isl::set findDomain(const Loop &L, BasicBlock &Block, const Domains &Known, unsigned Depth) {
     const BasicBlock *Latch = L.getLoopLatch();
     auto IsLatch = [&](const auto &Exit) { return Exit.first == Latch; };
+    auto Like = [&](const BasicBlock *Earlier) {
+      Guards[&Block] = Guards.lookup(Earlier);
+      return Known.at(Earlier);
+    };
     if (Ctx.DT.dominates(&Block, Latch) && all_of(Facts->Exits.at(&L), IsLatch))
-      return Known.at(L.getHeader());
-    const BasicBlock *Above = represent(L, Ctx.DT.getNode(&Block)->getIDom()->getBlock());
+      return Like(L.getHeader());
+    BasicBlock *Above = represent(L, Ctx.DT.getNode(&Block)->getIDom()->getBlock());
     if (Ctx.PDT.dominates(&Block, Above))
-      return Known.at(Above);
+      return Like(Above);
     isl::set Domain = isl::set::empty(Builder.universe(Depth).get_space());
-    for (const BasicBlock *From : predecessors(&Block))
-      if (L.contains(From) && represent(L, From) != &Block)
-        Domain = Builder.simplify(Domain.unite(
-            Known.at(represent(L, From)).intersect(findEdgeCondition(L, *From, Block, Depth))));
+    SmallVector<Guard, 2> Ways;
+    for (BasicBlock *From : predecessors(&Block))
+      if (L.contains(From) && represent(L, From) != &Block) {
+        bool IsOnData = false;
+        Domain = Builder.simplify(
+            Domain.unite(Known.at(represent(L, From))
+                             .intersect(findEdgeCondition(L, *From, Block, Depth, IsOnData))));
+        Guard &Way = Ways.emplace_back(Guards.lookup(represent(L, From)));
+        if (IsOnData) {
+          Way.Guarded = &Block;
+          Way.Halvings += !mayGuardLoop(*From, Block);
+        }
+      }
+    Guard Joined = joinWays(L, Block, *Above, Ways, Depth);
+    Guards[&Block] = Joined;
     return Domain;
   }
 
+  /// An integer test before a loop mostly says that the loop is not empty.
+  bool mayGuardLoop(const BasicBlock &From, const BasicBlock &To) const {
+    const auto *Branch = dyn_cast<BranchInst>(From.getTerminator());
+    return Branch && isa<ICmpInst>(Branch->getCondition()) && To.getUniqueSuccessor() &&
+           Ctx.LI.isLoopHeader(To.getUniqueSuccessor());
+  }
+
+  /// \p Above is the last block that all \p Ways to \p Block pass.
+  Guard joinWays(const Loop &L, BasicBlock &Block, BasicBlock &Above, ArrayRef<Guard> Ways,
+                 unsigned Depth) const {
+    if (all_of(Ways, [&](const Guard &Way) {
+          return Way.Guarded != &Block && Way.Guarded == Ways.front().Guarded;
+        }))
+      return Ways.empty() ? Guard() : Ways.front();
+    Guard Before = Guards.lookup(&Above);
+    BasicBlock *Among = Before.Guarded && L.contains(Before.Guarded) ? Before.Among : &Above;
+    if (const Loop *Inner = Ctx.LI.getLoopFor(Among); Inner != &L)
+      Among = Inner->getLoopPreheader();
+    auto Fewest = min_element(Ways, [](auto &A, auto &B) { return A.Halvings < B.Halvings; });
+    return {&Block, Among, Depth, Fewest->Halvings, Guards.lookup(L.getHeader()).Halvings};
+  }
+
   isl::set findEdgeCondition(const Loop &L, const BasicBlock &From, const BasicBlock &To,
-                             unsigned Depth) {
+                             unsigned Depth, bool &IsOnData) {
     const auto &Exits = Facts->Exits.at(&L);
     if (const auto *Exit = Exits.find(const_cast<BasicBlock *>(&From)); Exit != Exits.end())
       return Builder.counter(Depth - 1, Depth).lt_set(Builder.build(Exit->second, Depth));
-    if (Ctx.LI.getLoopFor(&From) != &L || L.isLoopExiting(&From) || From.getUniqueSuccessor())
+    if (Ctx.LI.getLoopFor(&From) != &L || L.isLoopExiting(&From) || From.getUniqueSuccessor() ||
+        any_of(Facts->Lengths, [&](const auto &Length) { return Length.second.Among == &From; }))
       return Builder.universe(Depth);
     const auto *Branch = dyn_cast<BranchInst>(From.getTerminator());
     if (!Branch) {
-      Out.IsUpperBound = true;
+      IsOnData = true;
       return Builder.universe(Depth);
     }
     bool Outcome = Branch->getSuccessor(0) == &To;
@@ -222,7 +266,7 @@ private:
       return isl::set::empty(Builder.universe(Depth).get_space());
     if (isCold(*Branch, !Outcome))
       return Builder.universe(Depth);
-    return Builder.buildCondition({Branch->getCondition(), Outcome, &From}, Depth);
+    return Builder.buildCondition({Branch->getCondition(), Outcome, &From}, Depth, IsOnData);
   }
 
   /// A profile also makes the edge around an inner loop cold, but that test is on sizes.
@@ -273,6 +317,7 @@ private:
       for (const AccessFacts &Access : Found->second) {
         Added.Accesses.push_back(Shapes.describe(Access, Depth, isa<MemIntrinsic>(I)));
         Added.Accesses.back().IsStreaming = isStreamingStore(&I);
+        Sources.push_back(&Access);
       }
   }
 
@@ -285,6 +330,8 @@ private:
     Steps.append(isl::schedule::from_domain(Domain.set_tuple_id(Added.Id)));
     Out.Statements.push_back(std::move(Added));
     Result.Blocks.push_back(Block);
+    unsigned Depth = std::max(isl_set_dim(Domain.get(), isl_dim_set), 0);
+    Origins.push_back({Facts, Depth, Current, std::exchange(Sources, {})});
   }
 
   ArrayRef<const LoopFacts *> Chain;
@@ -296,6 +343,11 @@ private:
   ArrayShapes Shapes;
   const LoopFacts *Facts = nullptr;
   unsigned Phase = 0;
+  DenseMap<const BasicBlock *, Guard> Guards;
+  /// Of the statement at hand.
+  Guard Current;
+  SmallVector<const AccessFacts *> Sources;
+  std::vector<StatementOrigin> Origins;
 };
 
 } // namespace

@@ -2,7 +2,7 @@
 #ifndef POLLYUFC_PLUGIN_LOOPS_LOOPNEST_H
 #define POLLYUFC_PLUGIN_LOOPS_LOOPNEST_H
 
-#include "plugin/loops/LoopFacts.h"
+#include "plugin/loops/Measures.h"
 #include "plugin/region/Nest.h"
 #include "plugin/support/Refusal.h"
 
@@ -21,6 +21,7 @@ struct LoopChain {
   Nest Described;
   /// For each nest of the chain.
   std::vector<PhaseStarts> Starts;
+  std::vector<llvm::SmallVector<Measure, 0>> Measures;
   /// For each statement; null for a transfer or the start of a phase.
   std::vector<llvm::BasicBlock *> Blocks;
 };

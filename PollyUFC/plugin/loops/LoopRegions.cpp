@@ -60,10 +60,11 @@ private:
       return Refusal{Reason::TooComplex};
     Record->AnalysisSeconds += Seconds;
     Record->IsUnused = IsUnused;
-    for (auto [Facts, Starts] : zip_equal(Nests, Chain.Starts)) {
+    for (auto [Facts, Starts, Measures] : zip_equal(Nests, Chain.Starts, Chain.Measures)) {
       noteKeptSchedule(*Facts, *Record);
       Record->EntryPhases |= 1U << Starts.First;
-      if (auto Found = findInstrumentationPoints(*Record, Chain.Described, *Facts, Starts, Ctx))
+      if (auto Found =
+              findInstrumentationPoints(*Record, Chain.Described, *Facts, Starts, Measures, Ctx))
         Points.push_back(std::move(*Found));
       if (Facts->Root)
         for (const CallInst *Call : Ctx.Inlined.findCallsIn(*Facts->Root))

@@ -39,15 +39,6 @@ struct Findings {
   SmallVector<Refused> Skipped;
 };
 
-/// The compiler makes such a loop of one atomic update, as at the end of an OpenMP reduction.
-bool isRetryLoop(const Loop &L) {
-  const BranchInst *Test =
-      L.getLoopLatch() ? dyn_cast<BranchInst>(L.getLoopLatch()->getTerminator()) : nullptr;
-  const auto *Success =
-      Test && Test->isConditional() ? dyn_cast<ExtractValueInst>(Test->getCondition()) : nullptr;
-  return L.isInnermost() && Success && isa<AtomicCmpXchgInst>(Success->getAggregateOperand());
-}
-
 class Search {
 public:
   Search(Function &F, LoopContext &Ctx, Session &State)

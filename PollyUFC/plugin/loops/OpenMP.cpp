@@ -16,6 +16,7 @@ namespace {
 
 /// The static schedule with one chunk for each thread, and the bits that only qualify a schedule.
 constexpr uint64_t OneChunkSchedule = 34, ScheduleModifiers = 3U << 29;
+constexpr uint64_t DynamicSchedule = 35, GuidedSchedule = 36;
 
 /// Of the blocks between a construct and its bounds' stores, or its barrier.
 constexpr unsigned MaxDistance = 256;
@@ -71,13 +72,15 @@ std::optional<Worksharing> Worksharing::find(Loop &Outer, DominatorTree &DT,
       if (Whole && isa<LoadInst>(U) && U->getType() == Whole->getType())
         Team.WholeBounds[U] = Whole;
   };
+  const auto *Given = dyn_cast<ConstantInt>(Start->getArgOperand(StaticSchedule));
+  uint64_t Schedule = Given ? Given->getZExtValue() & ~ScheduleModifiers : 0;
+  Team.IsDynamic = Schedule == DynamicSchedule || Schedule == GuidedSchedule;
   bool HasChunks = true;
   if (classifyOpenMPCall(*Start) == OpenMPCall::StaticInit) {
     for (Value *Slot :
          {Start->getArgOperand(StaticLowerSlot), Start->getArgOperand(StaticUpperSlot)})
       Widen(Slot, findStoredBefore(*Start, Slot, DT));
-    const auto *Schedule = dyn_cast<ConstantInt>(Start->getArgOperand(StaticSchedule));
-    HasChunks = !Schedule || (Schedule->getZExtValue() & ~ScheduleModifiers) != OneChunkSchedule;
+    HasChunks = Schedule != OneChunkSchedule;
   }
   for (BasicBlock *Block : Outer.blocks())
     for (Instruction &I : *Block)

@@ -56,6 +56,9 @@ public:
 
   llvm::Loop &usersLoop() const { return *Users; }
 
+  /// Whether any thread may be handed any iteration.
+  bool isDynamic() const { return IsDynamic; }
+
   /// \p S, as if one thread had been handed every iteration.
   const llvm::SCEV *widen(const llvm::SCEV *S, llvm::ScalarEvolution &SE) const;
 
@@ -73,6 +76,7 @@ private:
 
   llvm::Loop *Users = nullptr;
   llvm::Loop *Chunks = nullptr;
+  bool IsDynamic = false;
   llvm::DenseMap<const llvm::Value *, llvm::Value *> WholeBounds;
   llvm::SmallVector<Collapsed> Digits;
   /// Each quotient and remainder, in terms of the collapsed loops' counters.

@@ -28,19 +28,6 @@ bool addTerm(Polynomial &Sum, const Monomial &Product, int64_t Coefficient) {
   return Sum.size() <= MaxTerms;
 }
 
-/// Adds \p Left times \p Right. Fails when the result is too large to be of use.
-bool addProduct(Polynomial &Sum, const Polynomial &Left, const Polynomial &Right) {
-  for (const auto &[A, X] : Left)
-    for (const auto &[B, Y] : Right) {
-      Monomial Product;
-      std::merge(A.begin(), A.end(), B.begin(), B.end(), std::back_inserter(Product));
-      int64_t Coefficient;
-      if (MulOverflow(X, Y, Coefficient) || !addTerm(Sum, Product, Coefficient))
-        return false;
-    }
-  return true;
-}
-
 Polynomial one() { return {{Monomial(), 1}}; }
 
 bool isMask(const SCEV *S) {
@@ -55,6 +42,18 @@ std::optional<int64_t> getDivisor(const APInt &Value) {
 }
 
 } // namespace
+
+bool pollyufc::addProduct(Polynomial &Sum, const Polynomial &Left, const Polynomial &Right) {
+  for (const auto &[A, X] : Left)
+    for (const auto &[B, Y] : Right) {
+      Monomial Product;
+      std::merge(A.begin(), A.end(), B.begin(), B.end(), std::back_inserter(Product));
+      int64_t Coefficient;
+      if (MulOverflow(X, Y, Coefficient) || !addTerm(Sum, Product, Coefficient))
+        return false;
+    }
+  return true;
+}
 
 std::optional<Polynomial> pollyufc::substitute(const Polynomial &P, Atom A,
                                                const Polynomial &Value) {
@@ -74,6 +73,24 @@ Atom Algebra::intern(const SCEV *S) {
   if (IsNew)
     Atoms.push_back(S);
   return Known->second;
+}
+
+/// Its value is a constant that no optimized program has: an offset from null, not yet folded.
+Atom Algebra::createSymbol() {
+  LLVMContext &Ctx = SE.getContext();
+  Type *Int64 = Type::getInt64Ty(Ctx);
+  Constant *Unique = ConstantExpr::getGetElementPtr(
+      Type::getInt8Ty(Ctx), ConstantPointerNull::get(PointerType::getUnqual(Ctx)),
+      ConstantInt::get(Int64, Atoms.size() + 1));
+  return intern(SE.getUnknown(ConstantExpr::getPtrToInt(Unique, Int64)));
+}
+
+Atom Algebra::counterOf(const Loop &L) {
+  Type *Int64 = Type::getInt64Ty(SE.getContext());
+  Atom Counter =
+      intern(SE.getAddRecExpr(SE.getZero(Int64), SE.getOne(Int64), &L, SCEV::FlagAnyWrap));
+  CountedLoops[Counter] = &L;
+  return Counter;
 }
 
 Polynomial Algebra::convert(const SCEV *S) {
@@ -110,10 +127,7 @@ std::optional<Polynomial> Algebra::expand(const SCEV *S) {
   const auto *Recurrence = dyn_cast<SCEVAddRecExpr>(S);
   if (!Recurrence || !Recurrence->isAffine())
     return std::nullopt;
-  Type *Int64 = Type::getInt64Ty(SE.getContext());
-  Atom Counter = intern(SE.getAddRecExpr(SE.getZero(Int64), SE.getOne(Int64), Recurrence->getLoop(),
-                                         SCEV::FlagAnyWrap));
-  CountedLoops[Counter] = Recurrence->getLoop();
+  Atom Counter = counterOf(*Recurrence->getLoop());
   Result = convert(Recurrence->getStart());
   if (!addProduct(Result, convert(Recurrence->getOperand(1)), {{Monomial{Counter}, 1}}))
     return std::nullopt;

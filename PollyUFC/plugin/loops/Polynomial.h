@@ -27,6 +27,9 @@ using Monomial = llvm::SmallVector<Atom, 2>;
 /// Holds no zero coefficient.
 using Polynomial = std::map<Monomial, int64_t>;
 
+/// Adds \p Left times \p Right. Fails when the result is too large to be of use.
+bool addProduct(Polynomial &Sum, const Polynomial &Left, const Polynomial &Right);
+
 /// \p P with \p Value in place of \p A, or nothing if that is too large to be of use.
 std::optional<Polynomial> substitute(const Polynomial &P, Atom A, const Polynomial &Value);
 
@@ -39,7 +42,14 @@ struct Compound {
 
 class Algebra {
 public:
-  explicit Algebra(llvm::ScalarEvolution &SE) : SE(SE) {}
+  explicit Algebra(llvm::ScalarEvolution &SE) : SE(SE) { createSymbol(); }
+
+  /// The first symbol: the unknown distance from one row to the next, in pointers.
+  static constexpr Atom RowPitch = 0;
+
+  /// A size that is no value of the program. It counts as known everywhere.
+  Atom createSymbol();
+  Atom counterOf(const llvm::Loop &L);
 
   Polynomial convert(const llvm::SCEV *S);
   /// Nothing also where the operands, taken apart in turn, would be too many.

@@ -18,7 +18,8 @@ constexpr unsigned MathCallOperations = 16;
 /// Bounds each loop by its longest run.
 class Bounder {
 public:
-  Bounder(const LoopFacts &Facts, LoopContext &Ctx) : Facts(Facts), Ctx(Ctx), SE(Ctx.SE) {}
+  Bounder(const LoopFacts &Facts, const SCEV *Longest, LoopContext &Ctx)
+      : Facts(Facts), Longest(Longest), Ctx(Ctx), SE(Ctx.SE) {}
 
   const SCEV *ofLoop(const Loop &L) {
     SmallVector<const SCEV *> Parts{number(1)};
@@ -37,7 +38,7 @@ public:
       return SE.getUDivExpr(extreme(Bytes->second, /*Upper=*/true), number(TransferWordBytes));
     if (isa<CallInst>(I) && !isa<IntrinsicInst>(I))
       return number(MathCallOperations);
-    return number(countFlops(I) + isa<LoadInst, StoreInst>(I));
+    return number(countFlops(I) + isa<LoadInst, StoreInst, AtomicRMWInst>(I));
   }
 
 private:
@@ -46,6 +47,8 @@ private:
   const SCEV *lastIteration(const Loop &L) {
     if (const SCEV *Known = LastIterations.lookup(&L))
       return Known;
+    if (const auto *Length = Facts.Lengths.find(&L); Length != Facts.Lengths.end())
+      return Length->second.IsSampled ? Longest : number(LongestUnknownLength);
     SmallVector<const SCEV *> Lasts;
     for (const auto &Exit : Facts.Exits.at(&L))
       Lasts.push_back(extreme(Exit.second, /*Upper=*/true));
@@ -85,6 +88,7 @@ private:
   }
 
   const LoopFacts &Facts;
+  const SCEV *Longest;
   LoopContext &Ctx;
   ScalarEvolution &SE;
   DenseMap<const Loop *, const SCEV *> LastIterations;
@@ -92,8 +96,9 @@ private:
 
 } // namespace
 
-const SCEV *pollyufc::boundOperations(const LoopFacts &Facts, const Loop *Part, LoopContext &Ctx) {
-  Bounder Bound(Facts, Ctx);
+const SCEV *pollyufc::boundOperations(const LoopFacts &Facts, const Loop *Part, const SCEV *Longest,
+                                      LoopContext &Ctx) {
+  Bounder Bound(Facts, Longest, Ctx);
   if (Facts.Transfer)
     return Bound.ofInstruction(*Facts.Transfer);
   return Bound.ofLoop(Part ? *Part : *Facts.Root);

@@ -44,27 +44,33 @@ static std::string describeCap(const StageFigures &Figures, const pollyufc_machi
                      : " (so short that it is capped only when it repeats)");
 }
 
+static StringRef labelEstimate(const StageFigures &Figures) {
+  return Figures.Region->IsEstimate ? "; an estimate, as the work depends on data" : "";
+}
+
 std::string pollyufc::describeDecision(const StageFigures &Figures, const Settings &Options) {
   if (Options.Link == LinkKind::None)
     return "region: no cap, as the runtime cannot be linked here";
   if (!Figures.Needs.empty())
     return formatv("region: its intensity, class and cap are decided at run time, from {0}; "
-                   "-pollyufc-params={1}=... shows them here",
-                   join(Figures.Needs, ", "), join(Figures.Needs, "=...,"));
+                   "-pollyufc-params={1}=... shows them here{2}",
+                   join(Figures.Needs, ", "), join(Figures.Needs, "=...,"), labelEstimate(Figures));
   const pollyufc_class &Roofline = Figures.Stage->roofline;
-  return formatv("region: {0}-bound, intensity {1} flop/byte; {2}", Figures.bound(),
-                 format("%.3g", Roofline.intensity), describeCap(Figures, Options.Machine));
+  return formatv("region: {0}-bound, intensity {1} flop/byte; {2}{3}", Figures.bound(),
+                 format("%.3g", Roofline.intensity), describeCap(Figures, Options.Machine),
+                 labelEstimate(Figures));
 }
 
 static std::string describeAnalysis(const StageFigures &Figures) {
   const pollyufc_stage &Stage = *Figures.Stage;
   return formatv("predicted: {0}flop, {1}B of DRAM traffic, {2}s, limited by {3}; in-core time "
-                 "from {4}{5}{6}",
+                 "from {4}{5}{6}{7}",
                  scale(Stage.roofline.flops), scale(Stage.roofline.dram_bytes),
                  scale(Stage.uncapped.seconds), Stage.uncapped.limit,
                  Figures.Plan->core_from_code ? "the final loops" : "flops over peak",
                  Figures.Region->IsUpperBound ? "; an upper bound" : "",
-                 pollyufc_summary_is_coarse(Figures.Summary.get()) ? "; a coarse estimate" : "");
+                 pollyufc_summary_is_coarse(Figures.Summary.get()) ? "; a coarse estimate" : "",
+                 labelEstimate(Figures));
 }
 
 static std::string describeSchedule(const ScheduleChoice &Choice) {

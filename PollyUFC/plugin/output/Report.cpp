@@ -93,6 +93,7 @@ private:
     writePredictions(Figures);
     Out.attribute("coarse", pollyufc_summary_is_coarse(Figures.Summary.get()));
     Out.attribute("upper_bound", Region.IsUpperBound);
+    Out.attribute("estimate", Region.IsEstimate);
     Out.attribute("core_time", Figures.Plan->core_from_code ? "code" : "peak");
     Out.attribute("instrumented", Region.HasCalls);
     Out.attributeObject("schedule", [&] { writeSchedule(Figures.Schedule); });

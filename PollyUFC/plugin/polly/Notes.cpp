@@ -19,11 +19,11 @@ auto membersOf(Notes &Whole) {
 
 auto membersOf(RegionRecord &Whole) {
   auto &[Id, Start, Phases, Statements, Summary, CoreTable, SizeNames, Sizes, Sources, AddressCount,
-         FixedCapKHz, EntryPhases, IsParallel, IsUpperBound, IsUnused, HasCalls, Site, Schedule,
-         AnalysisSeconds, Description] = Whole;
+         FixedCapKHz, EntryPhases, IsParallel, IsUpperBound, IsEstimate, IsUnused, HasCalls, Site,
+         Schedule, AnalysisSeconds, Description] = Whole;
   return std::tie(Id, Start, Phases, Statements, Summary, CoreTable, SizeNames, Sizes, Sources,
-                  AddressCount, FixedCapKHz, EntryPhases, IsParallel, IsUpperBound, IsUnused,
-                  HasCalls, Site, Schedule, AnalysisSeconds, Description);
+                  AddressCount, FixedCapKHz, EntryPhases, IsParallel, IsUpperBound, IsEstimate,
+                  IsUnused, HasCalls, Site, Schedule, AnalysisSeconds, Description);
 }
 
 /// The receiver knows the holder.

@@ -13,6 +13,11 @@ unsigned Nest::findSize(const SCEV *Value, isl::ctx Ctx) {
   return Sizes.size() - 1;
 }
 
+int64_t Nest::guess(Estimate Kind) {
+  constexpr int64_t OrdinaryLength = 16;
+  return Kind == Estimate::Length ? OrdinaryLength * POLLYUFC_MEAN_SCALE : 0;
+}
+
 bool Nest::fitsSummary() const {
   return Sizes.size() <= POLLYUFC_MAX_SIZES && Arrays.size() <= POLLYUFC_MAX_ARRAYS &&
          Statements.size() <= POLLYUFC_MAX_STATEMENTS && Phases.size() <= POLLYUFC_MAX_PHASES &&
@@ -35,15 +40,17 @@ const pollyufc_nest &Nest::view() const {
     std::vector<pollyufc_access> &Accesses = Cached.Accesses.emplace_back();
     for (const Access &A : S.Accesses)
       Accesses.push_back({A.Array, A.Bytes, A.IsWrite, A.Subscripts.get(), A.IsWide, A.IsStreaming,
-                          /*index_loops=*/0, /*locality=*/0, A.Path});
+                          A.IndexLoops, A.Locality, A.Path});
     Cached.Statements.push_back({S.Id.get(), S.Flops, S.Phase, S.StartsPhase,
-                                 unsigned(Accesses.size()), Accesses.data(), pollyufc_condition{},
+                                 unsigned(Accesses.size()), Accesses.data(), S.Condition,
                                  S.Domain.get(), S.Operations, S.Branches, S.MayReassociate});
   }
   pollyufc_nest &Whole = Cached.Whole;
   Whole.schedule = Schedule.get();
   Whole.size_count = Sizes.size();
   Whole.sizes = Cached.Sizes.data();
+  for (auto [Index, S] : enumerate(ArrayRef(Sizes).take_front(POLLYUFC_MAX_SIZES)))
+    Whole.mean_sizes |= uint32_t(S.Kind == Estimate::Length) << Index;
   Whole.derived_sizes = Cached.DerivedSizes.data();
   Whole.scalar_count = ScalarCount;
   Whole.array_count = Arrays.size();

@@ -28,6 +28,8 @@ public:
     bool IsWide = false;
     pollyufc_operations Path{};
     bool IsStreaming = false;
+    uint32_t IndexLoops = 0;
+    unsigned Locality = 0;
   };
 
   struct Statement {
@@ -41,6 +43,7 @@ public:
     pollyufc_operations Operations{};
     bool Branches = false;
     bool MayReassociate = false;
+    pollyufc_condition Condition{};
   };
 
   struct Array {
@@ -50,10 +53,17 @@ public:
     const llvm::SCEV *Address = nullptr;
   };
 
+  /// What a size measures, if it comes from the data and not from the program's variables.
+  enum class Estimate { None, Length, Share, Locality };
+
+  /// The value of such a size until there is a sample.
+  static int64_t guess(Estimate Kind);
+
   struct Size {
     isl::id Id;
     const llvm::SCEV *Value;
     isl::pw_aff Derivation{};
+    Estimate Kind = Estimate::None;
   };
 
   isl::schedule Schedule;
@@ -64,8 +74,10 @@ public:
   /// Where each phase starts in the source.
   std::vector<llvm::DebugLoc> Phases;
   bool IsParallel = false;
-  /// Whether code under a test on data was counted as if it always ran.
+  /// Whether code was counted that may not run.
   bool IsUpperBound = false;
+  /// Whether its addresses, lengths or conditions depend on data.
+  bool IsEstimate = false;
 
   /// The number of the size that stands for \p Value, which is added if it is new.
   unsigned findSize(const llvm::SCEV *Value, isl::ctx Ctx);

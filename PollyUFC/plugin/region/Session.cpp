@@ -89,6 +89,23 @@ static std::string describe(const Nest &Described, const RegionRecord &Region,
   return Text;
 }
 
+/// A region's estimates are numbered by kind, as length0. The user may say what a length is.
+static void addEstimate(RegionRecord &Region, Nest::Estimate Kind,
+                        const StringMap<int64_t> &Given) {
+  static constexpr StringLiteral Names[] = {"", "length", "share", "locality"};
+  std::string Name;
+  for (unsigned Number = 0; Name.empty() || is_contained(Region.SizeNames, Name); ++Number)
+    Name = Names[size_t(Kind)].str() + std::to_string(Number);
+  int64_t Value = Nest::guess(Kind);
+  if (Kind == Nest::Estimate::Length) {
+    if (auto Found = Given.find(Name); Found != Given.end())
+      Value = std::clamp<int64_t>(Found->second, 0, INT32_MAX) * POLLYUFC_MEAN_SCALE;
+    Region.Sources[Name] = Value / POLLYUFC_MEAN_SCALE;
+  }
+  Region.Sizes.push_back(Value);
+  Region.SizeNames.push_back(std::move(Name));
+}
+
 RegionRecord *Session::addRegion(Function &F, const Nest &Described, SizeValues &Values) {
   Stopwatch Time;
   size_t ByteCount;
@@ -107,6 +124,10 @@ RegionRecord *Session::addRegion(Function &F, const Nest &Described, SizeValues 
   for (const Nest::Statement &Statement : Described.Statements)
     Region.Statements.push_back(findUsersLocation(Statement.Location));
   for (const Nest::Size &Size : Described.Sizes) {
+    if (Size.Kind != Nest::Estimate::None) {
+      addEstimate(Region, Size.Kind, Options.Params);
+      continue;
+    }
     Region.Sizes.push_back(Values.evaluate(Size.Value, Region.Sources));
     std::string Name = Values.nameOf(Size.Value);
     if (Name.empty() || is_contained(Region.SizeNames, Name))
@@ -115,6 +136,7 @@ RegionRecord *Session::addRegion(Function &F, const Nest &Described, SizeValues 
   }
   Region.FixedCapKHz = getFixedCapKHz(F);
   Region.IsParallel = Described.IsParallel;
+  Region.IsEstimate = Described.IsEstimate;
   Region.IsUpperBound = Described.IsUpperBound;
   Region.AnalysisSeconds = Time.seconds();
   if (WantsDescriptions)

@@ -64,6 +64,7 @@ struct RegionRecord {
   uint32_t EntryPhases = 1;
   bool IsParallel = false;
   bool IsUpperBound = false;
+  bool IsEstimate = false;
   /// Another version of the same loops is the one that runs at the report's sizes.
   bool IsUnused = false;
   bool HasCalls = false;

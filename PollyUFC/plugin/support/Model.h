@@ -7,6 +7,7 @@
 
 extern "C" {
 #include "model/roofline/plan.h"
+#include "model/traffic/sampled.h"
 }
 
 namespace pollyufc {

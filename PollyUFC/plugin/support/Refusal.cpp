@@ -22,7 +22,7 @@ constexpr std::array<Wording, 14> Wordings = {{
     {"call", "it calls",
      "let the callee be inlined, move the call out of the loop, or mark the work by hand with "
      "pollyufc.h"},
-    {"synchronization", "it has an atomic or volatile operation, so it may wait",
+    {"synchronization", "it has a volatile access or a loop on an atomic one, so it may wait",
      "move that operation out of the loop"},
     {"control-flow", "it has a jump that makes no plain loop", "write it with for, while and if"},
     {"trip-count", "its number of iterations is not known when it starts",

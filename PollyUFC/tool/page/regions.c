@@ -70,6 +70,7 @@ static const struct pollyufc_field detail_fields[] = {
     {.key = "needs", .type = POLLYUFC_TEXTS},
     {.key = "coarse", .type = POLLYUFC_FLAG},
     {.key = "upper_bound", .type = POLLYUFC_FLAG},
+    {.key = "estimate", .type = POLLYUFC_FLAG},
     {.key = "instrumented", .type = POLLYUFC_FLAG},
     {0},
 };

@@ -1,5 +1,6 @@
 /* Stands in for the runtime, and prints each call that the plugin emitted. */
 #include "client/abi.h"
+#include "client/sampler.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -18,3 +19,13 @@ void pollyufc_site_switch(struct pollyufc_site *site, uint32_t phase) {
 }
 
 void pollyufc_site_exit(struct pollyufc_site *site) { printf("exit %s\n", site->function); }
+
+/* With SAMPLES, the real runtime is linked too, and does this. */
+#ifndef SAMPLES
+// NOLINTNEXTLINE(readability-non-const-parameter): the runtime's own writes them.
+uint32_t pollyufc_sample(struct pollyufc_sampler *sampler, int64_t *words, uint32_t step,
+                         int64_t key, int64_t operations, uint32_t parts) {
+  (void)sampler, (void)words, (void)step, (void)key, (void)operations, (void)parts;
+  return 0;
+}
+#endif

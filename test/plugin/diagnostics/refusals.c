@@ -5,19 +5,6 @@
 
 void note(int value);
 
-// CHECK-DAG: refusals.c:[[@LINE+2]]:3: remark: loop nest not modelled: an array's address changes inside it, as with rows behind pointers; hint: store the rows in one block
-void flip(int n, double **a, double **b) {
-  for (int i = 0; i < n; i++)
-    for (int j = 0; j < n; j++)
-      a[i][j] = b[j][i];
-}
-
-// CHECK-DAG: refusals.c:[[@LINE+2]]:3: remark: loop nest not modelled: a subscript depends on data
-void gather(int n, double *a, const double *b, const int *place) {
-  for (int i = 0; i < n; i++)
-    a[i] = b[place[i]];
-}
-
 // CHECK-DAG: refusals.c:[[@LINE+2]]:3: remark: loop nest not modelled: it calls note; hint:
 void chatter(int n) {
   for (int i = 0; i < n; i++)
@@ -32,8 +19,15 @@ double settle(double x) {
   return x;
 }
 
-// CHECK-DAG: refusals.c:[[@LINE+2]]:3: remark: loop nest not modelled: it has an atomic
-void tally(int n, _Atomic int *bins) {
+// CHECK-DAG: refusals.c:[[@LINE+2]]:3: remark: loop nest not modelled: it has a volatile access
+void tally(int n, volatile int *bins) {
   for (int i = 0; i < n; i++)
     bins[i]++;
+}
+
+// CHECK-DAG: refusals.c:[[@LINE+2]]:3: remark: loop nest not modelled: {{.*}} so it may wait
+void await(int n, _Atomic int *flags) {
+  for (int i = 0; i < n; i++)
+    while (!flags[i])
+      ;
 }

@@ -75,7 +75,7 @@ void halves(double (*x)[2000]) {
 }
 
 // A remainder of data is still a scatter.
-// CHECK-NEXT: scatter skipped: subscript
+// CHECK-NEXT: scatter flops=2000
 // CHECK-NEXT: end
 void scatter(int n, const int *keys, double *bins) {
   for (int i = 0; i < n; i++)

@@ -1,13 +1,13 @@
 // The shapes of numerical libraries: run-time strides, tests on data, and calls between the loops.
 // RUN: %build_recorder
 // RUN: %ufc_clang -O3 -g -c %s -o %t.o %report -mllvm -pollyufc-params=n=100,step=2,pitch=128
-// RUN: %regions flops upper_bound | FileCheck %s
+// RUN: %regions flops estimate | FileCheck %s
 // RUN: %ufc_clang -O3 -g %s %recorder -o %t && %t | FileCheck %s --check-prefix=CALLS
 #include <math.h>
 #include <stdio.h>
 
 // A test on data does not break the nest, so the calls are outside all its loops.
-// CHECK: rank_one flops=20000 upper_bound=true
+// CHECK: rank_one flops=10000 estimate=true
 // CALLS: enter rank_one
 // CALLS-NEXT: exit rank_one
 __attribute__((noinline)) void rank_one(int n, const double *x, int step, double *a, int pitch) {
@@ -19,7 +19,7 @@ __attribute__((noinline)) void rank_one(int n, const double *x, int step, double
   }
 }
 
-// CHECK-NEXT: norms flops=20200 upper_bound=false
+// CHECK-NEXT: norms flops=20200 estimate=false
 // CALLS-NEXT: enter norms
 // CALLS-NEXT: exit norms
 __attribute__((noinline)) void norms(int n, const double *a, double *restrict out, int pitch) {

@@ -50,7 +50,8 @@ function factsOf(region, details) {
     ["Flops per byte", `${digits(region.intensity)} (ridge ${digits(region.balance)})`],
     ["Sizes", sizes.join(" ")],
     ["Schedule", details.schedule?.chosen],
-    ["Traffic model", [details.coarse && "coarse", details.upper_bound && "upper bound"].filter(Boolean).join(", ")],
+    ["Traffic model", [details.coarse && "coarse", details.upper_bound && "upper bound",
+                       details.estimate && "estimate"].filter(Boolean).join(", ")],
   ].filter(([, text]) => text && !text.startsWith(UNKNOWN)));
 }
 
