@@ -143,10 +143,11 @@ void Driver::runLate(Module &M, FunctionAnalysisManager &FAM, bool VectorizesLat
     return;
   instrumentVectorized(M, FAM, VectorizesLater);
   CoreTables Tables = measureCoreTables(M, VectorizesLater);
+  SiteConstants Shared;
   for (RegionRecord &Region : drop_begin(State->Regions, CompletedCount)) {
     Region.CoreTable = std::move(Tables[Region.Id]);
     if (Region.Site)
-      completeSite(Region, State->Options);
+      completeSite(Region, State->Options, Shared);
   }
   CompletedCount = State->Regions.size();
   bool WasDone = any_of(M, [](const Function &F) { return F.hasFnAttribute(DoneAttribute); });

@@ -30,26 +30,6 @@ GlobalVariable &pollyufc::getSite(RegionRecord &Region, Module &M) {
   return *cast<GlobalVariable>(Region.Site);
 }
 
-static Constant *pointTo(Module &M, Constant *Data) {
-  auto *Global = new GlobalVariable(M, Data->getType(), /*isConstant=*/true,
-                                    GlobalValue::PrivateLinkage, Data, "pollyufc.data");
-  Global->setUnnamedAddr(GlobalValue::UnnamedAddr::Global);
-  return Global;
-}
-
-/// The profile is the one large constant, and every site has the same.
-static Constant *pointToProfile(Module &M, StringRef Text) {
-  if (Text.empty())
-    return ConstantPointerNull::get(PointerType::getUnqual(M.getContext()));
-  Constant *Data = ConstantDataArray::getString(M.getContext(), Text);
-  GlobalVariable *Known = M.getNamedGlobal("pollyufc.machine");
-  if (Known && Known->getInitializer() == Data)
-    return Known;
-  Constant *Global = pointTo(M, Data);
-  Global->setName("pollyufc.machine");
-  return Global;
-}
-
 /// An object holds no more of a path than it does without the plugin: that of its debug
 /// information, to which clang has applied the prefix maps, or else the file's name alone.
 static StringRef getFileToEmit(const Place &Start) {
@@ -59,16 +39,26 @@ static StringRef getFileToEmit(const Place &Start) {
   return HasDebugInfo ? StringRef(Start.File) : sys::path::filename(Start.File);
 }
 
-void pollyufc::completeSite(const RegionRecord &Region, const Settings &Options) {
+void pollyufc::completeSite(const RegionRecord &Region, const Settings &Options,
+                            SiteConstants &Shared) {
   auto &Site = *cast<GlobalVariable>(Region.Site);
   Module &M = *Site.getParent();
   LLVMContext &Ctx = M.getContext();
   PointerType *Pointer = PointerType::getUnqual(Ctx);
   Constant *Null = ConstantPointerNull::get(Pointer);
   auto Int = [&](uint64_t Value) { return ConstantInt::get(Type::getInt32Ty(Ctx), Value); };
-  auto Text = [&](StringRef Value) { return pointTo(M, ConstantDataArray::getString(Ctx, Value)); };
+  auto PointTo = [&](Constant *Data) -> Constant * {
+    GlobalVariable *&Global = Shared[Data];
+    if (!Global) {
+      Global = new GlobalVariable(M, Data->getType(), /*isConstant=*/true,
+                                  GlobalValue::PrivateLinkage, Data, "pollyufc.data");
+      Global->setUnnamedAddr(GlobalValue::UnnamedAddr::Global);
+    }
+    return Global;
+  };
+  auto Text = [&](StringRef Value) { return PointTo(ConstantDataArray::getString(Ctx, Value)); };
   auto Numbers = [&](const auto &Values) {
-    return Values.empty() ? Null : pointTo(M, ConstantDataArray::get(Ctx, Values));
+    return Values.empty() ? Null : PointTo(ConstantDataArray::get(Ctx, Values));
   };
 
   SmallVector<uint32_t> Lines;
@@ -79,16 +69,16 @@ void pollyufc::completeSite(const RegionRecord &Region, const Settings &Options)
     Names.push_back(Text(Name));
   Constant *NameTable =
       Names.empty() ? Null
-                    : pointTo(M, ConstantArray::get(ArrayType::get(Pointer, Names.size()), Names));
+                    : PointTo(ConstantArray::get(ArrayType::get(Pointer, Names.size()), Names));
 
   Site.setInitializer(ConstantStruct::get(
       getSiteType(Ctx),
       {Int(POLLYUFC_SITE_VERSION), Int(Options.Policy.objective), Null,
        ConstantFP::get(Type::getDoubleTy(Ctx), Options.Policy.max_slowdown_percent),
-       pointToProfile(M, Options.MachineText), Numbers(Region.Summary), Numbers(Region.CoreTable),
-       Int(Region.Summary.size()), Int(Region.CoreTable.size()), Text(Region.Start.Function),
-       Text(getFileToEmit(Region.Start)), Numbers(Lines), NameTable, Int(Names.size()),
-       Int(Region.AddressCount), Int(Region.FixedCapKHz), Int(Region.IsParallel),
+       Options.MachineText.empty() ? Null : Text(Options.MachineText), Numbers(Region.Summary),
+       Numbers(Region.CoreTable), Int(Region.Summary.size()), Int(Region.CoreTable.size()),
+       Text(Region.Start.Function), Text(getFileToEmit(Region.Start)), Numbers(Lines), NameTable,
+       Int(Names.size()), Int(Region.AddressCount), Int(Region.FixedCapKHz), Int(Region.IsParallel),
        Int(Region.EntryPhases)}));
   Site.setExternallyInitialized(false);
 }
