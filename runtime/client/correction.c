@@ -12,7 +12,7 @@ enum {
   /* An interval this long ran mostly under the limit that was in force at its end. */
   SETTLED_NS = 20 * POLLYUFC_MS,
   /* Windows for each probe at first. A probe of one short region takes the cap from a whole mix. */
-  LONG_PERIOD = 4,
+  LONG_PERIOD = 16,
   MIXED_PERIOD = 32,
 };
 

@@ -17,7 +17,7 @@ static const double AIM = 0.9; /* A raise aims at this share of the limit. */
  * together, instead of lifting each other's cap in turn. */
 bool pollyufc_guard_wants_probe(const struct pollyufc_guard *guard, int learning_period,
                                 int64_t now_ns) {
-  int period = guard->is_settled ? STEADY_PERIOD : learning_period;
+  int period = guard->is_settled ? STEADY_PERIOD : learning_period / (guard->is_suspect ? 4 : 1);
   return guard->capped_count >= 2 && (now_ns >> guard->window_bits) % period == 0;
 }
 
@@ -106,6 +106,9 @@ static struct pollyufc_guard_verdict guard_decide(struct pollyufc_guard *guard,
   double slowdown = expm1(finding.mean);
   bool seems_safe = finding.mean + finding.margin / 4 < log1p(limit);
   guard->is_settled = guard->round_count >= (seems_safe ? LEARNING_ROUNDS : POLLYUFC_GUARD_ROUNDS);
+  guard->is_suspect =
+      (guard->is_suspect || guard->round_count == 1) &&
+      guard->ratios[(guard->round_count - 1) % POLLYUFC_GUARD_ROUNDS] > log1p(limit);
   if (!(finding.mean - finding.margin > log1p(limit)))
     return (struct pollyufc_guard_verdict){0};
   return (struct pollyufc_guard_verdict){cap_raise(guard->cap_khz, slowdown, limit, limits),

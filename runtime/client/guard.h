@@ -14,6 +14,7 @@ struct pollyufc_guard {
   uint32_t cap_khz;     /* The cap that the rounds are about. */
   unsigned window_bits; /* A probe lasts 2 to this power nanoseconds. */
   bool is_settled;      /* The cap seems to keep the limit, so probes are rare. */
+  bool is_suspect;      /* Every round has put it over the limit, so they are frequent. */
   uint64_t capped_count;
   uint64_t uncapped_count;
   uint64_t round_count;
@@ -35,7 +36,7 @@ struct pollyufc_guard_verdict {
 };
 
 /* Whether an execution that starts now should run uncapped. Until the guard has settled, one window
- * in `learning_period` is a probe. */
+ * in `learning_period` is a probe, or four times as many while the cap is suspect. */
 bool pollyufc_guard_wants_probe(const struct pollyufc_guard *guard, int learning_period,
                                 int64_t now_ns);
 

@@ -35,7 +35,7 @@ static struct history device_run(struct device device, double seconds, unsigned 
   struct history history = {.cap_khz = LOWEST_KHZ};
   double now = 1000 + seed;
   for (unsigned i = 0; i < count && history.cap_khz < HIGHEST_KHZ; i++) {
-    bool probes = pollyufc_guard_wants_probe(&guard, 4, now * 1e9);
+    bool probes = pollyufc_guard_wants_probe(&guard, 16, now * 1e9);
     double time = seconds * (1 + (probes ? 0 : device_slowdown(device, history.cap_khz))) *
                   (1 + device.noise * (2 * erand48(random) - 1)) *
                   (device.noise > 0 && erand48(random) < 0.02 ? 5 : 1);
@@ -86,10 +86,10 @@ static void noise_alone_raises_nothing(void **state) {
 static void the_first_executions_are_not_probes(void **state) {
   (void)state;
   struct pollyufc_guard guard = {0};
-  assert_false(pollyufc_guard_wants_probe(&guard, 4, 0));
+  assert_false(pollyufc_guard_wants_probe(&guard, 16, 0));
   pollyufc_guard_record(&guard, (struct pollyufc_guard_limits){5, HIGHEST_KHZ, STEP_KHZ},
                         LOWEST_KHZ, 1);
-  assert_false(pollyufc_guard_wants_probe(&guard, 4, 0));
+  assert_false(pollyufc_guard_wants_probe(&guard, 16, 0));
 }
 
 int main(void) {
