@@ -34,15 +34,47 @@ struct pollyufc_site {
  * array starts, or 0 where that is not known yet. `threads` is the size of the team that runs the
  * parallel loops; only one of its members calls. The nests of one region may each have their own
  * enter and exit, with the same values. Neither this nor the calls below change errno or the
- * floating-point environment. */
-void pollyufc_site_enter(struct pollyufc_site *site, const int64_t *values, uint32_t phase,
-                         uint32_t threads);
+ * floating-point environment. Returns the first stride for pollyufc_progress, which may be
+ * ignored. */
+int64_t pollyufc_site_enter(struct pollyufc_site *site, const int64_t *values, uint32_t phase,
+                            uint32_t threads);
 
 /* Moves to another phase. Does nothing unless this thread's innermost region is `site`. */
 void pollyufc_site_switch(struct pollyufc_site *site, uint32_t phase);
 
 /* Leaves the region. Does nothing unless this thread is in it. */
 void pollyufc_site_exit(struct pollyufc_site *site);
+
+/* A loop or a call that no model fits. In writable memory. The object's code is:
+ *
+ *   int64_t left = *mark.gate ? pollyufc_mark_enter(&mark, threads) : 0;
+ *   for (...) {
+ *     ...
+ *     if (--left == 0)
+ *       left = pollyufc_progress(&mark.site);
+ *   }
+ *   if (left > 0)
+ *     pollyufc_mark_exit(&mark);
+ *
+ * Both loads of the gate are relaxed and atomic. The runtime points it at a word of its own, which
+ * it clears while the mark is too short to time. */
+struct pollyufc_mark {
+  struct pollyufc_site site; /* Without a summary or sizes, and with one phase. */
+  const uint32_t *gate;      /* &site.version in the object. */
+  const char *reason;        /* Why it is not modelled. Either may be NULL. */
+  const char *advice;
+};
+
+/* `threads` is the size of a team that the marked code starts, or 1. Returns the first stride, or 0
+ * if the entry is not timed. Marks nest with each other, with regions and with waits. */
+int64_t pollyufc_mark_enter(struct pollyufc_mark *mark, uint32_t threads);
+
+/* Also leaves the marks within it whose exits were missed. */
+void pollyufc_mark_exit(struct pollyufc_mark *mark);
+
+/* Says that the outermost loop of a site or a mark has done as many more iterations as the last
+ * stride. Returns the next, which is at least 1. */
+int64_t pollyufc_progress(struct pollyufc_site *site);
 
 /* Says that an exception or a longjmp has landed in the caller. Objects refer to it weakly. */
 void pollyufc_unwound(void);

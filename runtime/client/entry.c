@@ -113,13 +113,28 @@ __attribute__((noinline)) static void site_exit_timed(const struct pollyufc_regi
     }
 }
 
-EXPORTED void pollyufc_site_enter(struct pollyufc_site *site, const int64_t *values, uint32_t phase,
-                                  uint32_t threads) {
+EXPORTED int64_t pollyufc_site_enter(struct pollyufc_site *site, const int64_t *values,
+                                     uint32_t phase, uint32_t threads) {
   if (!pollyufc_is_on())
-    return;
+    return 0;
   const struct pollyufc_region_info *region = pollyufc_site_region(site);
   if (!region || !entry_skip(region, values, phase, threads))
     site_enter_timed(site, values, phase, threads);
+  return 0;
+}
+
+EXPORTED int64_t pollyufc_mark_enter(struct pollyufc_mark *mark, uint32_t threads) {
+  static const uint32_t closed;
+  (void)threads;
+  __atomic_store_n(&mark->gate, &closed, __ATOMIC_RELAXED);
+  return 0;
+}
+
+EXPORTED void pollyufc_mark_exit(struct pollyufc_mark *mark) { (void)mark; }
+
+EXPORTED int64_t pollyufc_progress(struct pollyufc_site *site) {
+  (void)site;
+  return INT64_MAX;
 }
 
 EXPORTED void pollyufc_site_switch(struct pollyufc_site *site, uint32_t phase) {

@@ -5,13 +5,14 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-void pollyufc_site_enter(struct pollyufc_site *site, const int64_t *values, uint32_t phase,
-                         uint32_t threads) {
+int64_t pollyufc_site_enter(struct pollyufc_site *site, const int64_t *values, uint32_t phase,
+                            uint32_t threads) {
   printf("enter %s phase=%u threads=%u cap=%u", site->function, phase, threads,
          site->fixed_cap_khz);
   for (uint32_t i = 0; i < site->size_count; i++)
     printf(" %s=%" PRId64, site->size_names[i], values[i]);
   printf("\n");
+  return 0;
 }
 
 void pollyufc_site_switch(struct pollyufc_site *site, uint32_t phase) {

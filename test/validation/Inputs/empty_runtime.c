@@ -2,12 +2,13 @@
 #include "client/abi.h"
 #include "client/sampler.h"
 
-void pollyufc_site_enter(struct pollyufc_site *site, const int64_t *values, uint32_t phase,
-                         uint32_t threads) {
+int64_t pollyufc_site_enter(struct pollyufc_site *site, const int64_t *values, uint32_t phase,
+                            uint32_t threads) {
   (void)site;
   (void)values;
   (void)phase;
   (void)threads;
+  return 0;
 }
 
 void pollyufc_site_switch(struct pollyufc_site *site, uint32_t phase) {

@@ -47,12 +47,12 @@ static void stop(int signal_number) {
   _exit(0);
 }
 
-void pollyufc_site_enter(struct pollyufc_site *site, const int64_t *values, uint32_t phase,
-                         uint32_t threads) {
+int64_t pollyufc_site_enter(struct pollyufc_site *site, const int64_t *values, uint32_t phase,
+                            uint32_t threads) {
   static double all_seconds;
   (void)phase;
   if (site->state)
-    return;
+    return 0;
   site->state = site;
   double seconds =
       time_evaluation(site, &(struct pollyufc_execution){.sizes = values, .threads = threads});
@@ -63,6 +63,7 @@ void pollyufc_site_enter(struct pollyufc_site *site, const int64_t *values, uint
   setitimer(ITIMER_PROF,
             &(struct itimerval){.it_value = {microseconds / 1000000, microseconds % 1000000}},
             NULL);
+  return 0;
 }
 
 void pollyufc_site_switch(struct pollyufc_site *site, uint32_t phase) {
