@@ -35,8 +35,7 @@ static void aggregate_count_last(struct pollyufc_aggregates *aggregates,
   aggregate->is_estimated |= count > 1 || aggregate->last.is_scaled;
   aggregate->total.seconds += count * amounts->seconds;
   pollyufc_figures_add(&aggregate->total.predicted, &amounts->predicted, count);
-  aggregate->total.simulated_seconds += count * amounts->simulated_seconds;
-  aggregate->total.simulated_joules += count * amounts->simulated_joules;
+  pollyufc_effect_add(&aggregate->total.effect, &amounts->effect, count);
 }
 
 void pollyufc_aggregate_add(struct pollyufc_aggregates *aggregates,

@@ -5,12 +5,28 @@
 
 #include "client/estimates.h"
 
+/* What some time takes under the limits that were in force, and would have taken without them: by
+ * the simulated device's true curves, or else by those that chose the caps. */
+struct pollyufc_effect {
+  double seconds;
+  double joules;
+  double uncapped_seconds;
+  double uncapped_joules;
+};
+
+static inline void pollyufc_effect_add(struct pollyufc_effect *total,
+                                       const struct pollyufc_effect *effect, double factor) {
+  total->seconds += factor * effect->seconds;
+  total->joules += factor * effect->joules;
+  total->uncapped_seconds += factor * effect->uncapped_seconds;
+  total->uncapped_joules += factor * effect->uncapped_joules;
+}
+
 /* What adds up over executions. NAN where it is not known. */
 struct pollyufc_amounts {
   double seconds;
   struct pollyufc_figures predicted;
-  double simulated_seconds;
-  double simulated_joules;
+  struct pollyufc_effect effect;
 };
 
 /* What the trace notes of one interval. */

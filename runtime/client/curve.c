@@ -77,7 +77,7 @@ const struct pollyufc_outside *pollyufc_outside_get(const struct pollyufc_machin
   pollyufc_cost_curve_init(&outside->model, machine);
   outside->truth = outside->waiting_truth = outside->model;
   counts_predict(&outside->model, machine, 0, 1e9, threads);
-  if (pollyufc_state_is_simulated()) {
+  if (pollyufc_state.is_tracing || pollyufc_state_is_simulated()) {
     counts_predict(&outside->truth, pollyufc_state_truth(machine), 0, 1e9, threads);
     counts_predict(&outside->waiting_truth, pollyufc_state_truth(machine), 1e9, 0, threads);
   }

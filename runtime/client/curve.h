@@ -37,7 +37,7 @@ struct pollyufc_outside {
   const struct pollyufc_machine *machine;
   unsigned threads;
   struct pollyufc_cost_curve model;
-  struct pollyufc_cost_curve truth; /* These two are the simulated device's. */
+  struct pollyufc_cost_curve truth; /* These two are for the trace and the simulated device. */
   struct pollyufc_cost_curve waiting_truth;
 };
 

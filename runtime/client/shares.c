@@ -7,11 +7,13 @@
 #include <math.h>
 #include <unistd.h>
 
-/* Time of one kind, and what the simulated device charges for it. */
+/* Time of one kind, and the effect of the limits on it. */
 struct account {
   _Atomic double seconds;
-  _Atomic double simulated_seconds;
-  _Atomic double simulated_joules;
+  _Atomic double capped_seconds;
+  _Atomic double capped_joules;
+  _Atomic double uncapped_seconds;
+  _Atomic double uncapped_joules;
 };
 
 static struct books {
@@ -40,13 +42,23 @@ static void figure_add(_Atomic double *figure, double more) {
     ;
 }
 
-static void account_add(struct account *account, double seconds, double simulated_seconds,
-                        double simulated_joules) {
-  figure_add(&account->seconds, seconds);
-  if (!pollyufc_state_is_simulated())
-    return;
-  figure_add(&account->simulated_seconds, simulated_seconds);
-  figure_add(&account->simulated_joules, simulated_joules);
+static void account_add(struct account *account, double seconds,
+                        const struct pollyufc_effect *effect, double weight) {
+  figure_add(&account->seconds, weight * seconds);
+  figure_add(&account->capped_seconds, weight * effect->seconds);
+  figure_add(&account->capped_joules, weight * effect->joules);
+  figure_add(&account->uncapped_seconds, weight * effect->uncapped_seconds);
+  figure_add(&account->uncapped_joules, weight * effect->uncapped_joules);
+}
+
+/* A real cap has stretched the time that was measured, and a simulated one has not. */
+static void effect_add_span(struct pollyufc_effect *effect, const struct pollyufc_cost_curve *truth,
+                            uint32_t applied_khz, double seconds) {
+  unsigned point = pollyufc_cost_curve_point(truth, applied_khz);
+  struct pollyufc_effect rates = {truth->seconds[point], truth->joules[point], 1,
+                                  truth->joules[truth->count - 1]};
+  pollyufc_effect_add(effect, &rates,
+                      pollyufc_state_is_simulated() ? seconds : seconds / rates.seconds);
 }
 
 struct pollyufc_span_cost pollyufc_span_cost(const struct pollyufc_cost_curve *truth,
@@ -65,11 +77,8 @@ struct pollyufc_span_cost pollyufc_span_cost(const struct pollyufc_cost_curve *t
     cost.capped_seconds += change.applied_khz ? seconds : 0;
     cost.applied_khz = seconds > longest_seconds ? change.applied_khz : cost.applied_khz;
     longest_seconds = fmax(longest_seconds, seconds);
-    if (truth) {
-      unsigned point = pollyufc_cost_curve_point(truth, change.applied_khz);
-      cost.simulated_seconds += seconds * truth->seconds[point];
-      cost.simulated_joules += seconds * truth->joules[point];
-    }
+    if (truth)
+      effect_add_span(&cost.effect, truth, change.applied_khz, seconds);
     end_ns = from_ns;
   }
   return cost;
@@ -88,8 +97,8 @@ static void span_account(struct account *account, const struct pollyufc_cost_cur
   double seconds = (end_ns - start_ns) * 1e-9;
   if (!account)
     figure_add(&books.inside_seconds, seconds);
-  else if (truth || !pollyufc_state_is_simulated() || account == &books.waits)
-    account_add(account, seconds, cost.simulated_seconds, cost.simulated_joules);
+  else if (truth || account == &books.waits)
+    account_add(account, seconds, &cost.effect, 1);
   figure_add(&books.capped_seconds, cost.capped_seconds);
   books.change_count += cost.change_count;
 }
@@ -130,8 +139,7 @@ void pollyufc_shares_note_interval(const struct pollyufc_thread *thread,
                                    const struct pollyufc_timed_execution *execution,
                                    const struct pollyufc_amounts *amounts) {
   double weight = execution->weight;
-  account_add(&books.regions, weight * amounts->seconds, weight * amounts->simulated_seconds,
-              weight * amounts->simulated_joules);
+  account_add(&books.regions, amounts->seconds, &amounts->effect, weight);
   if (weight > 1 && execution == thread->executions)
     figure_add(&books.skipped_seconds,
                (weight - 1) * amounts->seconds / fmax(1, execution->region->thread_count));
@@ -143,7 +151,7 @@ void pollyufc_shares_note_interval(const struct pollyufc_thread *thread,
 
 void pollyufc_shares_note_machine(const struct pollyufc_machine *machine) {
   books.machine = machine;
-  if (machine && pollyufc_state_is_simulated() && !books.outside)
+  if (machine && !books.outside)
     books.outside = pollyufc_outside_get(machine, 1);
 }
 
@@ -163,35 +171,46 @@ void pollyufc_shares_reset(void) {
 /* Charges `seconds` at an account's mean rates, or else as unknown code without a cap. */
 static void shares_charge(struct pollyufc_shares *shares, const struct account *account,
                           double seconds) {
-  bool has_rates = account->simulated_seconds > 0;
-  shares->simulated_seconds +=
-      seconds * (has_rates ? account->simulated_seconds / account->seconds : 1);
-  shares->simulated_joules += seconds * (has_rates ? account->simulated_joules / account->seconds
-                                                   : shares->simulated_outside_watts);
+  struct pollyufc_effect total = {account->capped_seconds, account->capped_joules,
+                                  account->uncapped_seconds, account->uncapped_joules};
+  struct pollyufc_effect unknown = {1, shares->outside_watts, 1, shares->outside_watts};
+  if (total.seconds > 0)
+    pollyufc_effect_add(&shares->effect, &total, seconds / account->seconds);
+  else
+    pollyufc_effect_add(&shares->effect, &unknown, seconds);
 }
 
 /* Each change of frequency stalls the socket for the profile's time. A job's cap comes before the
  * process and goes after it, though the process hears of both. */
-static void shares_simulate(struct pollyufc_shares *shares) {
+static void shares_find_effect(struct pollyufc_shares *shares) {
   const struct pollyufc_cost_curve *truth = pollyufc_shares_outside_truth();
   if (!truth)
     return;
-  shares->simulated_outside_watts = truth->joules[truth->count - 1];
+  shares->threads = books.outside->threads;
+  shares->outside_watts = truth->joules[truth->count - 1];
   shares_charge(shares, &books.regions, shares->modelled_seconds);
   shares_charge(shares, &books.waits, shares->waiting_seconds);
   shares_charge(shares, &books.between,
                 shares->seconds - shares->modelled_seconds - shares->waiting_seconds);
   double stall_seconds = fmax(0, books.change_count - 2.0 * pollyufc_state.settings.holds_cap) *
                          pollyufc_state_truth(books.machine)->change_seconds;
-  shares->simulated_joules *= 1 + stall_seconds / shares->simulated_seconds;
-  shares->simulated_seconds += stall_seconds;
+  struct pollyufc_effect *effect = &shares->effect;
+  double stretch = 1 + stall_seconds / effect->seconds;
+  if (pollyufc_state_is_simulated()) {
+    effect->seconds *= stretch;
+    effect->joules *= stretch;
+  } else {
+    effect->uncapped_seconds /= stretch;
+    effect->uncapped_joules /= stretch;
+  }
 }
 
 /* The thread that has asked for longest speaks for the process. */
 struct pollyufc_shares pollyufc_shares_read(void) {
   int64_t now_ns = pollyufc_clock_now_ns();
   pollyufc_shares_advance(now_ns);
-  struct pollyufc_shares shares = {.seconds = (now_ns - books.start_ns) * 1e-9,
+  struct pollyufc_shares shares = {.start_ns = books.start_ns,
+                                   .seconds = (now_ns - books.start_ns) * 1e-9,
                                    .waiting_seconds = books.waits.seconds,
                                    .in_force_seconds = books.capped_seconds};
   shares.modelled_seconds =
@@ -202,6 +221,6 @@ struct pollyufc_shares pollyufc_shares_read(void) {
   const struct pollyufc_settings *settings = &pollyufc_state.settings;
   if (settings->holds_cap && books.machine && settings->cap_khz < books.machine->uncore_max_khz)
     shares.asked_seconds = shares.seconds;
-  shares_simulate(&shares);
+  shares_find_effect(&shares);
   return shares;
 }

@@ -1,5 +1,5 @@
-/* Where a traced process's wall time goes, under which limits, and what the simulated device makes
- * of it. Each moment counts once, however many threads there are. It only listens. */
+/* Where a traced process's wall time goes, under which limits, and what those change in its time
+ * and energy. Each moment counts once, however many threads there are. It only listens. */
 #ifndef POLLYUFC_CLIENT_SHARES_H
 #define POLLYUFC_CLIENT_SHARES_H
 
@@ -10,23 +10,23 @@ struct pollyufc_span_cost {
   uint32_t applied_khz; /* For the longest part of it; 0 for no cap. */
   double capped_seconds;
   unsigned change_count;
-  double simulated_seconds;
-  double simulated_joules;
+  struct pollyufc_effect effect;
 };
 
-/* `truth` is the simulated device's curve for what ran, or NULL. */
+/* `truth` is the curve of a second of what ran, or NULL. */
 struct pollyufc_span_cost pollyufc_span_cost(const struct pollyufc_cost_curve *truth,
                                              int64_t start_ns, int64_t end_ns);
 
 struct pollyufc_shares {
-  double seconds; /* Since the trace began. */
+  int64_t start_ns; /* Of the trace. */
+  double seconds;   /* Since then. */
   double modelled_seconds;
   double waiting_seconds;
   double asked_seconds;
   double in_force_seconds;
-  double simulated_seconds;
-  double simulated_joules;
-  double simulated_outside_watts; /* Without a cap. */
+  struct pollyufc_effect effect;
+  double outside_watts; /* Without a cap; 0 before the first region. */
+  unsigned threads;     /* Of the largest team. */
 };
 
 /* For the slow path. The first starts over, also in the child of a fork. */
@@ -47,7 +47,7 @@ void pollyufc_shares_note_interval(const struct pollyufc_thread *thread,
                                    const struct pollyufc_timed_execution *execution,
                                    const struct pollyufc_amounts *amounts);
 
-/* The true curve of code without an estimate; NULL unless the device is simulated. */
+/* The true curve of code without an estimate; NULL before the first region. */
 const struct pollyufc_cost_curve *pollyufc_shares_outside_truth(void);
 
 /* A thread's wait has begun or ended. This one may run on the fast path. */

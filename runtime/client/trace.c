@@ -138,18 +138,24 @@ static const char *difference_reason(uint32_t request_khz, uint32_t applied_khz)
              : "the request had not stood for long enough";
 }
 
-/* The simulated device stretches the measured time by the limits that were in force. */
+/* On a real device the best that is known of the truth is the curve that chose the cap. */
 static void observation_add_limits(struct pollyufc_observation *seen,
-                                   const struct pollyufc_interval *interval,
+                                   const struct pollyufc_timed_execution *execution,
                                    const struct pollyufc_region_estimate *estimate) {
+  const struct pollyufc_interval *interval = &execution->interval;
   const struct pollyufc_cost_curve *truth = pollyufc_shares_outside_truth();
   if (estimate && estimate->truths && estimate->truths[interval->phase].joules[0] > 0)
     truth = &estimate->truths[interval->phase];
+  struct pollyufc_cost_curve corrected;
+  if (!pollyufc_state_is_simulated() && execution->match.estimate) {
+    pollyufc_cost_curve_init(&corrected, execution->region->machine);
+    pollyufc_curve_add(&corrected, execution->match.estimate->phases[interval->phase].curve, 1);
+    truth = corrected.joules[0] > 0 ? &corrected : truth;
+  }
   int64_t end_ns = interval->end_ns + (interval->end_ns == interval->start_ns);
   struct pollyufc_span_cost cost = pollyufc_span_cost(truth, interval->start_ns, end_ns);
   double share = interval->seconds * 1e9 / (double)(end_ns - interval->start_ns);
-  seen->amounts.simulated_seconds = share * cost.simulated_seconds;
-  seen->amounts.simulated_joules = share * cost.simulated_joules;
+  pollyufc_effect_add(&seen->amounts.effect, &cost.effect, share);
   seen->applied_khz = cost.applied_khz;
   seen->reason = difference_reason(
       interval->standing_khz == POLLYUFC_NO_CAP ? 0 : interval->standing_khz, cost.applied_khz);
@@ -178,7 +184,7 @@ observation_make(const struct pollyufc_thread *thread,
     seen.bound = phase->compute_bound ? "compute" : "bandwidth";
     seen.is_warm = match->estimate->key.warm_arrays != 0;
   }
-  observation_add_limits(&seen, interval, match->estimate);
+  observation_add_limits(&seen, execution, match->estimate);
   return seen;
 }
 

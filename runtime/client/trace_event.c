@@ -146,16 +146,31 @@ static void shares_print(const struct pollyufc_shares *shares) {
              share_of(shares, shares->modelled_seconds), share_of(shares, shares->waiting_seconds),
              share_of(shares, outside_seconds), share_of(shares, shares->asked_seconds),
              share_of(shares, shares->in_force_seconds));
-  if (!(shares->simulated_outside_watts > 0))
-    return;
-  figure_member_print("simulated_outside_watts", shares->simulated_outside_watts);
-  figure_member_print("simulated_seconds", shares->simulated_seconds);
-  figure_member_print("simulated_joules", shares->simulated_joules);
+}
+
+static void effect_print(const struct pollyufc_shares *shares) {
+  bool is_simulated = pollyufc_state_is_simulated();
+  figure_member_print(is_simulated ? "simulated_outside_watts" : "predicted_outside_watts",
+                      shares->outside_watts);
+  figure_member_print(is_simulated ? "simulated_seconds" : "predicted_seconds",
+                      shares->effect.seconds);
+  figure_member_print(is_simulated ? "simulated_joules" : "predicted_joules",
+                      shares->effect.joules);
+  figure_member_print("uncapped_seconds", shares->effect.uncapped_seconds);
+  figure_member_print("uncapped_joules", shares->effect.uncapped_joules);
+}
+
+static void roofs_print(const struct pollyufc_machine *machine, unsigned threads) {
+  figure_member_print("threads", threads);
+  figure_member_print("peak_flops_per_second", pollyufc_roof_flops_per_second(machine, threads));
+  figure_member_print("roof_bytes_per_second",
+                      pollyufc_roof_bytes_per_second(machine, threads, machine->uncore_max_khz));
 }
 
 static void header_print(const struct pollyufc_trace_header *header, const char *obstacle) {
   const struct pollyufc_machine *machine = header->machine;
-  event_open('M', "pollyufc", process_id, 0);
+  struct pollyufc_shares shares = pollyufc_shares_read();
+  event_open('M', "pollyufc", process_id, shares.start_ns);
   text_print(",\"args\":{\"format\":%d", POLLYUFC_TRACE_FORMAT);
   text_member_print("machine", machine ? machine->name : NULL);
   enum pollyufc_backend_kind backend = pollyufc_link_backend();
@@ -171,8 +186,11 @@ static void header_print(const struct pollyufc_trace_header *header, const char 
     figure_member_print("uncore_min_khz", machine->uncore_min_khz);
     figure_member_print("uncore_max_khz", machine->uncore_max_khz);
   }
-  struct pollyufc_shares shares = pollyufc_shares_read();
   shares_print(&shares);
+  if (machine && shares.outside_watts > 0) {
+    effect_print(&shares);
+    roofs_print(machine, shares.threads);
+  }
   flag_member_print("complete", header->is_complete);
   text_print("}}");
 }
@@ -273,8 +291,8 @@ static void aggregate_print_arguments(const struct pollyufc_aggregate *aggregate
   flag_member_print("estimated", aggregate->is_estimated);
   flag_member_print("sizes_vary", aggregate->sizes_vary);
   if (pollyufc_state_is_simulated()) {
-    figure_member_print("simulated_seconds", aggregate->total.simulated_seconds);
-    figure_member_print("simulated_joules", aggregate->total.simulated_joules);
+    figure_member_print("simulated_seconds", aggregate->total.effect.seconds);
+    figure_member_print("simulated_joules", aggregate->total.effect.joules);
   }
   text_print("}}");
 }

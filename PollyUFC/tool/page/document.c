@@ -41,7 +41,8 @@ static const struct kind {
      " uncore_min_khz uncore_max_khz simulated_outside_watts complete sizes threads model_cap_khz"
      " predicted_joules warm estimated sizes_vary simulated_seconds simulated_joules function file"
      " line phase source from_khz to_khz slowdown_percent displayTimeUnit seconds shares modelled"
-     " learned waiting outside cap_asked cap_in_force "},
+     " learned waiting outside cap_asked cap_in_force predicted_outside_watts predicted_seconds"
+     " uncapped_seconds uncapped_joules peak_flops_per_second roof_bytes_per_second "},
     {"report", pollyufc_document_add_report,
      " format kind source routine figures cores phase_count per_thread core_seconds core_time note"
      " statements analysis_seconds "},
