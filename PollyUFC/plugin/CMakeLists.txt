@@ -9,6 +9,7 @@ add_library(PollyUFC MODULE
   core/Timing.cpp
   core/Trip.cpp
   core/Versions.cpp
+  emit/Brackets.cpp
   emit/Calls.cpp
   emit/Lifetime.cpp
   emit/Linkage.cpp
@@ -60,11 +61,13 @@ add_library(PollyUFC MODULE
   polly/StatementMarkers.cpp
   polly/Transplant.cpp
   polly/Workarounds.cpp
+  region/CallSizes.cpp
   region/Nest.cpp
   region/Session.cpp
   region/SizeValues.cpp
   support/Annotations.cpp
   support/Callees.cpp
+  support/LibraryCalls.cpp
   support/Refusal.cpp
   support/Settings.cpp)
 # Polly's isl classes change their layout with NDEBUG, so it must match LLVM's.

@@ -1,6 +1,7 @@
 #include "plugin/Driver.h"
 
 #include "plugin/core/CoreCost.h"
+#include "plugin/emit/Brackets.h"
 #include "plugin/emit/Calls.h"
 #include "plugin/emit/Lifetime.h"
 #include "plugin/emit/Linkage.h"
@@ -150,12 +151,14 @@ void Driver::runLate(Module &M, FunctionAnalysisManager &FAM, bool VectorizesLat
       completeSite(Region, State->Options, Shared);
   }
   CompletedCount = State->Regions.size();
+  emitBrackets(select(M), FAM, *State, wantsReport(M));
+  widenAttributes(M);
   bool WasDone = any_of(M, [](const Function &F) { return F.hasFnAttribute(DoneAttribute); });
   for (Function &F : M)
-    if (any_of(instructions(F), isRuntimeCall))
+    if (any_of(instructions(F), isRuntimeOrBracketCall))
       F.addFnAttr(DoneAttribute);
   // A second run on the same code must not replace the first one's report by an empty one.
-  if (!WasDone || !State->Regions.empty())
+  if (!WasDone || !State->Regions.empty() || !State->Calls.empty())
     report(M);
   if (State->Options.Link == LinkKind::Weak)
     weakenRuntimeCalls(M);
@@ -167,16 +170,19 @@ void Driver::runLate(Module &M, FunctionAnalysisManager &FAM, bool VectorizesLat
     Current = nullptr;
 }
 
+bool Driver::wantsReport(const Module &M) const {
+  return !State->Options.ReportPath.empty() || Printed || wantsRemarks(M);
+}
+
 void Driver::report(Module &M) {
-  bool WantsFile = !State->Options.ReportPath.empty();
-  if (!WantsFile && !Printed && !wantsRemarks(M))
+  if (!wantsReport(M))
     return;
   std::vector<StageFigures> Stages = computeFigures(*State);
   if (Printed)
     printFigures(*Printed, *State, Stages);
   if (wantsRemarks(M))
     emitRemarks(M, *State, Stages);
-  if (!WantsFile)
+  if (State->Options.ReportPath.empty())
     return;
   if (Error Failure = writeReport(M, *State, Stages))
     M.getContext().emitError("pollyufc: cannot write the report: " + toString(std::move(Failure)));

@@ -39,6 +39,7 @@ private:
                             bool VectorizesLater);
   void settleCalls(llvm::Module &M);
   void skipLoops(llvm::Function &F, llvm::FunctionAnalysisManager &FAM, Reason Why);
+  bool wantsReport(const llvm::Module &M) const;
   void report(llvm::Module &M);
 
   llvm::FunctionPassManager Canonicalize, CleanUp;

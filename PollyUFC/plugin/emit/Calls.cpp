@@ -17,6 +17,8 @@ static constexpr StringLiteral EnterName = "pollyufc_site_enter";
 static constexpr StringLiteral SwitchName = "pollyufc_site_switch";
 static constexpr StringLiteral ExitName = "pollyufc_site_exit";
 static constexpr StringLiteral SampleName = "pollyufc_sample";
+static constexpr StringLiteral BracketNames[] = {"pollyufc_library_enter", "pollyufc_library_exit",
+                                                 "pollyufc_wait_begin", "pollyufc_wait_end"};
 
 /// Later arrays count as cold on every entry.
 static constexpr size_t MaxAddresses = 12;
@@ -122,6 +124,12 @@ CallInst *pollyufc::emitSample(IRBuilderBase &Builder, ArrayRef<Value *> Argumen
   return Call;
 }
 
+void pollyufc::emitBracketCall(IRBuilderBase &Builder, Bracket Which, ArrayRef<Value *> Arguments) {
+  emitCall(Builder, BracketNames[static_cast<unsigned>(Which)], Builder.getVoidTy(), Arguments,
+           Which >= Bracket::WaitBegin ? MemoryEffects::inaccessibleMemOnly()
+                                       : MemoryEffects::unknown());
+}
+
 Value *pollyufc::emitTeamQuery(const char *Name, Instruction *At) {
   IRBuilder<> Builder(At);
   return emitCall(Builder, Name, Builder.getInt32Ty(), {},
@@ -160,6 +168,10 @@ bool pollyufc::isRuntimeCall(const Instruction &I) {
   return is_contained({EnterName, SwitchName, ExitName, SampleName}, getCalleeName(I));
 }
 
+bool pollyufc::isRuntimeOrBracketCall(const Instruction &I) {
+  return isRuntimeCall(I) || is_contained(BracketNames, getCalleeName(I));
+}
+
 /// Whether \p Block ends inside a region, given whether it starts in one.
 static bool endsInside(const BasicBlock &Block, bool Inside) {
   for (const Instruction &I : Block)
@@ -184,6 +196,16 @@ SmallPtrSet<const BasicBlock *, 32> pollyufc::findBlocksInRegions(const Function
   return Inside;
 }
 
+bool pollyufc::isInRegion(const Instruction &I, const SmallPtrSetImpl<const BasicBlock *> &Blocks) {
+  if (!Blocks.contains(I.getParent()))
+    return false;
+  for (const Instruction *Before = &I; Before; Before = Before->getPrevNode())
+    if (isRuntimeCall(*Before))
+      return getCalleeName(*Before) != ExitName;
+  auto First = find_if(*I.getParent(), isRuntimeCall);
+  return First == I.getParent()->end() || getCalleeName(*First) != EnterName;
+}
+
 /// The runtime's state is inaccessible memory, and a site is a global.
 template <typename FunctionOrCall> static void widen(FunctionOrCall &Target) {
   if (Target.getAttributes().hasFnAttr(Attribute::Memory))
@@ -197,7 +219,7 @@ template <typename FunctionOrCall> static void widen(FunctionOrCall &Target) {
 void pollyufc::widenAttributes(Module &M) {
   SmallPtrSet<Function *, 16> Seen;
   SmallVector<Function *> Open;
-  for (StringRef Name : {EnterName, ExitName})
+  for (StringRef Name : {EnterName, ExitName, BracketNames[0], BracketNames[3]})
     if (Function *Runtime = M.getFunction(Name))
       Open.push_back(Runtime);
   while (!Open.empty())
@@ -205,7 +227,7 @@ void pollyufc::widenAttributes(Module &M) {
       auto *Call = dyn_cast<CallBase>(U);
       if (!Call)
         continue;
-      if (!isRuntimeCall(*Call))
+      if (!isRuntimeOrBracketCall(*Call))
         widen(*Call);
       if (Seen.insert(Call->getFunction()).second) {
         widen(*Call->getFunction());

@@ -38,6 +38,10 @@ llvm::CallInst *emitSample(llvm::IRBuilderBase &Builder, llvm::ArrayRef<llvm::Va
 /// At least \p Count words in the frame of \p F, which all of its calls share.
 llvm::AllocaInst *getValueBuffer(llvm::Function &F, size_t Count);
 
+enum class Bracket { Enter, Exit, WaitBegin, WaitEnd };
+void emitBracketCall(llvm::IRBuilderBase &Builder, Bracket Which,
+                     llvm::ArrayRef<llvm::Value *> Arguments);
+
 /// Calls an OpenMP function such as omp_get_max_threads before \p At.
 llvm::Value *emitTeamQuery(const char *Name, llvm::Instruction *At);
 
@@ -48,10 +52,16 @@ llvm::Value *emitTeamSize(llvm::Instruction *At);
 /// Not if \p F promises its callers more registers than the runtime keeps.
 bool mayCallRuntime(const llvm::Function &F);
 
+/// A nest's enter, switch or exit.
 bool isRuntimeCall(const llvm::Instruction &I);
+bool isRuntimeOrBracketCall(const llvm::Instruction &I);
 
 /// The blocks that run between an enter and its exit.
 llvm::SmallPtrSet<const llvm::BasicBlock *, 32> findBlocksInRegions(const llvm::Function &F);
+
+/// \p Blocks are those of findBlocksInRegions.
+bool isInRegion(const llvm::Instruction &I,
+                const llvm::SmallPtrSetImpl<const llvm::BasicBlock *> &Blocks);
 
 /// The calls make inferred attributes such as nosync false. Takes them from each function that
 /// calls the runtime, from its callers and from their call sites.

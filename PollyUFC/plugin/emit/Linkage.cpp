@@ -22,7 +22,8 @@ static SmallVector<CallInst *> findCalls(Function &Callee) {
 static SmallVector<Function *> findRuntimeFunctions(Module &M) {
   SmallVector<Function *> Found;
   for (Function &F : M)
-    if (F.isDeclaration() && any_of(findCalls(F), [](CallInst *C) { return isRuntimeCall(*C); }))
+    if (F.isDeclaration() &&
+        any_of(findCalls(F), [](CallInst *C) { return isRuntimeOrBracketCall(*C); }))
       Found.push_back(&F);
   return Found;
 }

@@ -63,6 +63,35 @@ static void addStages(const RegionRecord &Region, const Settings &Options,
   }
 }
 
+/// Nearly all copies are small, so one is shown only if it is known to be large.
+static void addCall(const CallRecord &Call, const Settings &Options,
+                    std::vector<StageFigures> &Stages) {
+  const RegionRecord &Region = Call.Region;
+  StageFigures Figures{};
+  Figures.Region = &Region;
+  Figures.Call = &Call;
+  for (const auto &[Name, Value] : Region.Sources)
+    if (!Value)
+      Figures.Needs.push_back(Name);
+  if (Region.Sizes.empty() ||
+      (Call.Routine.family == POLLYUFC_FAMILY_STRING &&
+       (!Figures.Needs.empty() || Region.Sizes[POLLYUFC_CALL_N] < POLLYUFC_LARGE_COPY_BYTES)))
+    return;
+  pollyufc_execution Execution{};
+  Execution.sizes = Region.Sizes.data();
+  Execution.threads = Region.IsParallel && pollyufc_call_is_parallel(&Call.Routine, Execution.sizes)
+                          ? Options.Threads
+                          : 1;
+  Figures.Plan = Owned<pollyufc_plan>(
+      pollyufc_plan_make_for_call(&Call.Routine, &Execution, &Options.Machine, &Options.Policy));
+  if (!Figures.Plan)
+    return;
+  Figures.Stage = Figures.Plan->stages;
+  Figures.Total = *Figures.Stage->works;
+  Figures.Capped = predictCapped(Region, *Figures.Stage, Options.Machine);
+  Stages.push_back(std::move(Figures));
+}
+
 std::vector<StageFigures> pollyufc::computeFigures(const Session &State) {
   std::vector<const RegionRecord *> Shown;
   for (const RegionRecord &Region : State.Regions)
@@ -77,5 +106,7 @@ std::vector<StageFigures> pollyufc::computeFigures(const Session &State) {
   std::vector<StageFigures> Stages;
   for (const RegionRecord *Region : Shown)
     addStages(*Region, State.Options, Stages);
+  for (const CallRecord &Call : State.Calls)
+    addCall(Call, State.Options, Stages);
   return Stages;
 }

@@ -9,6 +9,8 @@ namespace pollyufc {
 /// One entry of the report: phases of a region under one cap.
 struct StageFigures {
   const RegionRecord *Region;
+  /// Null for a loop nest. A library call has no summary.
+  const CallRecord *Call;
   std::shared_ptr<const pollyufc_summary> Summary;
   std::shared_ptr<const pollyufc_plan> Plan;
   const pollyufc_stage *Stage;
@@ -24,10 +26,11 @@ struct StageFigures {
   double AnalysisSeconds;
 
   llvm::DebugLoc location() const { return Region->Phases[Stage->first_phase]; }
+  bool isCoarse() const { return Call || pollyufc_summary_is_coarse(Summary.get()); }
   const char *bound() const { return Stage->roofline.compute_bound ? "compute" : "bandwidth"; }
 };
 
-/// In the order of the source, without the regions that will not run.
+/// Nests in the order of the source, without those that will not run; then library calls.
 std::vector<StageFigures> computeFigures(const Session &State);
 
 void emitRemarks(llvm::Module &M, const Session &State, llvm::ArrayRef<StageFigures> Stages);

@@ -49,14 +49,20 @@ static StringRef labelEstimate(const StageFigures &Figures) {
 }
 
 std::string pollyufc::describeDecision(const StageFigures &Figures, const Settings &Options) {
+  std::string Start = Figures.Call
+                          ? "region: library call " + Figures.Call->Symbol + ", an estimate: "
+                          : "region: ";
   if (Options.Link == LinkKind::None)
-    return "region: no cap, as the runtime cannot be linked here";
+    return Start + "no cap, as the runtime cannot be linked here";
   if (!Figures.Needs.empty())
-    return formatv("region: its intensity, class and cap are decided at run time, from {0}; "
-                   "-pollyufc-params={1}=... shows them here{2}",
-                   join(Figures.Needs, ", "), join(Figures.Needs, "=...,"), labelEstimate(Figures));
+    return Start + "its intensity, class and cap are decided at run time, from " +
+           join(Figures.Needs, ", ") +
+           (Figures.Call && !Figures.Call->TakesParams
+                ? ""
+                : "; -pollyufc-params=" + join(Figures.Needs, "=...,") + "=... shows them here") +
+           labelEstimate(Figures).str();
   const pollyufc_class &Roofline = Figures.Stage->roofline;
-  return formatv("region: {0}-bound, intensity {1} flop/byte; {2}{3}", Figures.bound(),
+  return formatv("{0}{1}-bound, intensity {2} flop/byte; {3}{4}", Start, Figures.bound(),
                  format("%.3g", Roofline.intensity), describeCap(Figures, Options.Machine),
                  labelEstimate(Figures));
 }
@@ -69,7 +75,9 @@ static std::string describeAnalysis(const StageFigures &Figures) {
                  scale(Stage.uncapped.seconds), Stage.uncapped.limit,
                  Figures.Plan->core_from_code ? "the final loops" : "flops over peak",
                  Figures.Region->IsUpperBound ? "; an upper bound" : "",
-                 pollyufc_summary_is_coarse(Figures.Summary.get()) ? "; a coarse estimate" : "",
+                 Figures.Call         ? "; an estimate for a tuned library"
+                 : Figures.isCoarse() ? "; a coarse estimate"
+                                      : "",
                  labelEstimate(Figures));
 }
 

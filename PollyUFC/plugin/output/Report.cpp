@@ -83,6 +83,9 @@ private:
     const RegionRecord &Region = *Figures.Region;
     IsKnown = Figures.Needs.empty();
     writePlace(Region.Start, Figures.location());
+    Out.attribute("source", Figures.Call ? "library" : "model");
+    if (Figures.Call)
+      Out.attribute("routine", Figures.Call->Symbol);
     Out.attribute("phase", Figures.Stage->first_phase);
     Out.attribute("phase_count", Figures.Stage->phase_count);
     writeSizes(Figures);
@@ -91,7 +94,7 @@ private:
               [&](const pollyufc_level_traffic &Lines) { writeLevel(Lines, 1); });
     writeThreads(Figures);
     writePredictions(Figures);
-    Out.attribute("coarse", pollyufc_summary_is_coarse(Figures.Summary.get()));
+    Out.attribute("coarse", Figures.isCoarse());
     Out.attribute("upper_bound", Region.IsUpperBound);
     Out.attribute("estimate", Region.IsEstimate);
     Out.attribute("core_time", Figures.Plan->core_from_code ? "code" : "peak");

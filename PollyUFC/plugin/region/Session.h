@@ -78,6 +78,15 @@ struct RegionRecord {
   bool isAlive() const { return HasCalls ? Site != nullptr : Start.Holder != nullptr; }
 };
 
+/// A library call that is a region. It has no summary, and no sizes if it does no work.
+struct CallRecord {
+  std::string Symbol;
+  pollyufc_routine Routine;
+  RegionRecord Region{};
+  /// Whether -pollyufc-params can give its sizes.
+  bool TakesParams = true;
+};
+
 struct SkippedNest {
   Place Start;
   Refusal Cause;
@@ -97,6 +106,7 @@ struct Session {
   Settings Options;
   bool WantsDescriptions = false;
   std::deque<RegionRecord> Regions;
+  std::deque<CallRecord> Calls;
   std::vector<SkippedNest> Skipped;
   std::vector<ScheduleChoice> KeptSchedules;
   /// The nests that were given to Polly.
