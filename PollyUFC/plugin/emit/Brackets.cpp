@@ -56,6 +56,15 @@ AllocaInst &makeFrame(Function &F, size_t WordCount) {
       "pollyufc.call");
 }
 
+/// One serves all of a function's calls. Null if they are all copies.
+AllocaInst *makeFrame(Function &F, ArrayRef<LibraryCall> Calls) {
+  std::optional<size_t> MostWords;
+  for (const LibraryCall &Found : Calls)
+    if (!Found.isCopy())
+      MostWords = std::max(MostWords.value_or(0), Found.Words.size());
+  return MostWords ? &makeFrame(F, *MostWords) : nullptr;
+}
+
 Instruction *getPointAfter(CallBase &Call) {
   auto *Invoke = dyn_cast<InvokeInst>(&Call);
   if (!Invoke)
@@ -167,9 +176,15 @@ void bracketCalls(Function &F, LibraryCallFinder &Finder, FunctionAnalysisManage
                   Session &State, bool WantsSizes) {
   SmallVector<LibraryCall> Calls = findCalls(F, Finder);
   SmallVector<std::pair<const LibraryCall *, CallRecord *>> Regions;
+  // Unrolling copies a call, but the user wrote one.
+  DenseMap<std::pair<const void *, StringRef>, CallRecord *> ByPlace;
+  auto RecordOf = [&](const LibraryCall &Found) -> CallRecord *& {
+    const void *Location = Found.Call->getDebugLoc().get();
+    return ByPlace[{Location ? Location : Found.Call, Found.Symbol}];
+  };
   for (const LibraryCall &Found : Calls)
-    if (pollyufc_routine_is_region(&Found.Routine))
-      Regions.emplace_back(&Found, &addRecord(Found, State));
+    if (pollyufc_routine_is_region(&Found.Routine) && !RecordOf(Found))
+      Regions.emplace_back(&Found, RecordOf(Found) = &addRecord(Found, State));
   if (WantsSizes && !Regions.empty()) {
     FAM.invalidate(F, PreservedAnalyses::none());
     findCallSizes(Regions, FAM.getResult<ScalarEvolutionAnalysis>(F), State.Options);
@@ -177,21 +192,15 @@ void bracketCalls(Function &F, LibraryCallFinder &Finder, FunctionAnalysisManage
   if (Calls.empty() || State.Options.Link == LinkKind::None)
     return;
   FAM.invalidate(F, PreservedAnalyses::none());
-  DenseMap<const LibraryCall *, Value *> Sites;
   for (auto [Found, Record] : Regions) {
-    Sites[Found] = &getSite(Record->Region, *F.getParent());
+    getSite(Record->Region, *F.getParent());
     completeSite(Record->Region, State.Options);
   }
-  std::optional<size_t> MostWords;
-  for (const LibraryCall &Found : Calls)
-    if (!Found.isCopy())
-      MostWords = std::max(MostWords.value_or(0), Found.Words.size());
-  AllocaInst *Frame = MostWords ? &makeFrame(F, *MostWords) : nullptr;
-  for (const LibraryCall &Found : Calls)
-    if (Found.isCopy())
-      divertLargeCopy(Found, Sites.lookup(&Found));
-    else
-      bracket(Found, Sites.lookup(&Found), *Frame);
+  AllocaInst *Frame = makeFrame(F, Calls);
+  for (const LibraryCall &Found : Calls) {
+    Value *Site = RecordOf(Found) ? &*RecordOf(Found)->Region.Site : nullptr;
+    Found.isCopy() ? divertLargeCopy(Found, Site) : bracket(Found, Site, *Frame);
+  }
 }
 
 /// Each thread waits from the end of a parallel construct's body: the first until the fork returns,

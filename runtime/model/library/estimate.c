@@ -10,6 +10,8 @@
  * other, and streams each past a few columns at a time. These are OpenBLAS's sizes for AVX2. */
 enum { DEPTH = 256, KERNEL_COLUMNS = 12, BLOCK_BYTES = 1 << 20 };
 
+enum { FFT_RADIX = 8 };
+
 /* Assumed. A tuned product runs at the peak and loads one element for this many multiplications. */
 enum { MULTIPLIES_PER_LOAD = 3 };
 static const double UNBLOCKED_FLOPS_PER_CYCLE = 2, FFT_FLOPS_PER_CYCLE = 6;
@@ -31,6 +33,7 @@ struct level {
 struct transfers {
   double misses;
   double writebacks;
+  double strided_misses;
 };
 
 /* The share of a cyclic walk that misses. Sets fill unevenly, so it rises around the capacity. */
@@ -66,24 +69,29 @@ static double result_passes(const struct level *level, double depth) {
          scales * result * overflow(result + panels / 2, level->capacity);
 }
 
+/* With one block of A, the panel of B is used as it is packed, and not kept. */
 static struct transfers blocked_transfers(const struct level *level) {
   const struct pollyufc_product *product = &level->counts->product;
-  double m = product->m, n = product->n, k = product->k, share = product->multiplies / (m * n * k);
+  double m = product->m, n = product->n, k = product->k;
+  double share = fmin(product->multiplies / (m * n * k), 1), packed_share = sqrt(share);
   double depth = k / ceil(k / (product->panel > 0 ? product->panel : DEPTH));
-  double blocks = ceil(m * DEPTH / level->block), rows = m / blocks;
-  double block = rows * depth, panel = depth * n, result = operand_footprint(level, 2);
+  double blocks = ceil(m * DEPTH / level->block), rows = m / blocks, block = rows * depth;
+  bool keeps_panel = blocks > 1 || share < 1;
+  double panel = keeps_panel * depth * n, result = operand_footprint(level, 2);
+  double all_miss = overflow(level_footprint(level) + block + panel, level->capacity);
+  /* Where a factor is also the other one or the result, packing reads it again. */
+  double sources = fmax((m + n) * k * packed_share - level_footprint(level) + result, 0) * all_miss;
   /* The buffers are written, and miss unless they have stayed since their last use. */
-  double between_blocks = 2 * block + panel + rows * n * fmin(2 * share, 1);
-  double first_use =
-      (block + panel) * overflow(level_footprint(level) + block + panel, level->capacity);
-  double packed_b =
-      fmax(k * n * share - panel, 0) * overflow(result + depth * m + 2 * panel, level->capacity);
-  double packed_a = fmax(m * k * share - block, 0) * overflow(2 * block, level->thread_capacity);
-  double written = result_passes(level, depth) + first_use + packed_b + packed_a;
-  double reread_b = (blocks - 1) * k * n * share * overflow(between_blocks, level->capacity);
+  double packed_b = fmax(keeps_panel * k * n * packed_share - panel, 0) *
+                    overflow(result + depth * m + 2 * panel, level->capacity);
+  double packed_a =
+      fmax(m * k * packed_share - block, 0) * overflow(2 * block, level->thread_capacity);
+  double written = result_passes(level, depth) + (block + panel) * all_miss + packed_b + packed_a;
+  double reread_b = (blocks - 1) * k * n * share *
+                    overflow(2 * block + panel + rows * n * packed_share, level->capacity);
   double reread_a = product->multiplies / fmin(KERNEL_COLUMNS, n) *
                     overflow(block + KERNEL_COLUMNS * (rows + 2 * depth), level->thread_capacity);
-  return (struct transfers){written + reread_a + reread_b, written};
+  return (struct transfers){written + sources + reread_a + reread_b, written, 0};
 }
 
 /* For each column of C the loops walk the first factor, or a factorisation's panel. */
@@ -93,20 +101,24 @@ static struct transfers unblocked_transfers(const struct level *level) {
     double written = result_passes(level, product->panel);
     double panel = product->m * product->panel * 2 / 3;
     return (struct transfers){written + product->multiplies * overflow(panel, level->capacity),
-                              written};
+                              written, 0};
   }
   double walked = product->multiplies / product->n;
-  return (struct transfers){(product->multiplies - walked) * overflow(walked, level->capacity), 0};
+  return (struct transfers){(product->multiplies - walked) * overflow(walked, level->capacity), 0,
+                            0};
 }
 
-/* A transform that does not fit takes a pass for each dimension, or for each part that does. */
+/* A transform that does not fit takes a strided pass for each further dimension. One dimension that
+ * does not fit is split until its parts do, with twiddle factors, and in place also transposed. */
 static struct transfers fft_transfers(const struct level *level) {
-  double points = (double)level->sizes[POLLYUFC_CALL_N], all = operand_footprint(level, 2);
+  double all = operand_footprint(level, 2), rank = fmax((double)level->sizes[POLLYUFC_CALL_K], 1);
   double one = all / fmax((double)level->sizes[POLLYUFC_CALL_M], 1);
-  double passes = fmax((double)level->sizes[POLLYUFC_CALL_K],
-                       ceil(log2(fmax(points, 2)) / log2(fmax(level->thread_capacity / 4, 2))));
-  double again = (passes - 1) * all * overflow(one, level->capacity);
-  return (struct transfers){again, again};
+  double excess = 2 * pow(one, 1 / rank) / level->thread_capacity;
+  double splits = excess > 1 ? ceil(log(excess) / log(FFT_RADIX)) : 0;
+  bool transposes = splits > 0 && level->sizes[POLLYUFC_CALL_OPTIONS] & POLLYUFC_CALL_IN_PLACE;
+  double each = all * overflow(one, level->capacity);
+  double written = (rank - 1 + rank * splits + transposes) * each;
+  return (struct transfers){written + (splits > 0) * each, written, written};
 }
 
 static struct transfers further_transfers(const struct pollyufc_routine *routine,
@@ -130,7 +142,8 @@ static struct pollyufc_level_traffic level_traffic(const struct pollyufc_routine
                                                    bool fills_result) {
   struct transfers further = further_transfers(routine, level);
   struct pollyufc_level_traffic traffic = {.capacity = further.misses / level->line,
-                                           .writebacks = further.writebacks / level->line};
+                                           .writebacks = further.writebacks / level->line,
+                                           .strided_misses = further.strided_misses / level->line};
   double evicted = overflow(level_footprint(level), level->capacity);
   for (unsigned i = 0; i < POLLYUFC_CALL_ARRAYS; i++) {
     const struct pollyufc_operand *operand = &level->counts->operands[i];
