@@ -36,40 +36,46 @@ static uint64_t handle_read(const struct pollyufc_arguments *arguments, char let
   return place ? *place : 0;
 }
 
-static int64_t extent_multiply(int64_t product, int64_t extent) {
-  return extent < 0 || __builtin_mul_overflow(product, extent, &product) ? 0 : product;
+/* Extents of 1 add no dimension. */
+struct extents {
+  int64_t product, rank, longest;
+};
+
+static void extents_add(struct extents *extents, int64_t extent) {
+  if (extent < 0 || __builtin_mul_overflow(extents->product, extent, &extents->product))
+    extents->product = 0;
+  extents->rank += extent > 1;
+  extents->longest = extent > extents->longest ? extent : extents->longest;
 }
 
-/* The product of `rank` extents. The guru interface has two strides after each. */
-static int64_t extents_product(const struct pollyufc_arguments *arguments, char letter, char rank) {
-  const void *extents = pollyufc_arguments_pointer(arguments, letter);
-  int64_t count = pollyufc_arguments_integer(arguments, rank), product = 1;
-  int64_t step = letter == 'D' || pollyufc_routine_is_fortran(arguments->routine) ? 1 : 3;
-  for (int64_t i = 0; extents && i < count && i < LARGEST_RANK; i++)
-    product = extent_multiply(product, letter == 'E' || letter == 'F'
-                                           ? ((const int64_t *)extents)[i * step]
-                                           : ((const int32_t *)extents)[i * step]);
-  return product;
+/* From the arguments with these letters: numbers, or arrays whose length is the argument `rank`. In
+ * C the guru interface has two strides after each extent. */
+static struct extents extents_read(const struct pollyufc_arguments *arguments, const char *numbers,
+                                   const char *arrays, char rank) {
+  struct extents extents = {.product = 1};
+  for (; *numbers; numbers++)
+    if (pollyufc_arguments_have(arguments, *numbers))
+      extents_add(&extents, pollyufc_arguments_integer(arguments, *numbers));
+  int64_t count = pollyufc_arguments_integer(arguments, rank);
+  for (; *arrays; arrays++) {
+    const void *array = pollyufc_arguments_pointer(arguments, *arrays);
+    bool is_wide = *arrays == 'E' || *arrays == 'F';
+    int64_t step = *arrays == 'D' || pollyufc_routine_is_fortran(arguments->routine) ? 1 : 3;
+    for (int64_t i = 0; array && i < count && i < LARGEST_RANK; i++)
+      extents_add(&extents, is_wide ? ((const int64_t *)array)[i * step]
+                                    : ((const int32_t *)array)[i * step]);
+  }
+  return extents;
 }
 
 static void plan_fill(struct plan *plan, const struct pollyufc_arguments *arguments) {
-  int64_t rank = pollyufc_arguments_integer(arguments, 'R'), points = 1, transforms = 1;
-  for (const char *letter = "mnk"; *letter; letter++)
-    if (pollyufc_arguments_have(arguments, *letter)) {
-      points = extent_multiply(points, pollyufc_arguments_integer(arguments, *letter));
-      rank++;
-    }
-  for (const char *letter = "DGE"; *letter; letter++)
-    points = extent_multiply(points, extents_product(arguments, *letter, 'R'));
-  if (pollyufc_arguments_have(arguments, 'l'))
-    transforms = extent_multiply(1, pollyufc_arguments_integer(arguments, 'l'));
-  for (const char *letter = "HF"; *letter; letter++)
-    transforms = extent_multiply(transforms, extents_product(arguments, *letter, 'S'));
+  struct extents points = extents_read(arguments, "mnk", "DGE", 'R');
   uint64_t in = pollyufc_arguments_word(arguments, 'A');
   uint64_t out = pollyufc_arguments_word(arguments, 'C');
-  plan->values[POLLYUFC_CALL_M] = transforms;
-  plan->values[POLLYUFC_CALL_N] = points;
-  plan->values[POLLYUFC_CALL_K] = rank;
+  plan->values[POLLYUFC_CALL_M] = extents_read(arguments, "l", "HF", 'S').product;
+  plan->values[POLLYUFC_CALL_N] = points.product;
+  plan->values[POLLYUFC_CALL_K] = points.rank;
+  plan->values[POLLYUFC_CALL_L] = points.longest;
   plan->values[POLLYUFC_CALL_OPTIONS] =
       (arguments->routine->formula == POLLYUFC_FORMULA_PLAN_REAL) * POLLYUFC_CALL_REAL_DATA |
       (in == out) * POLLYUFC_CALL_IN_PLACE;

@@ -10,9 +10,6 @@
 #include "llvm/ADT/Sequence.h"
 #include "llvm/Analysis/ScalarEvolution.h"
 #include "llvm/IR/IRBuilder.h"
-#include "llvm/IR/InstIterator.h"
-#include "llvm/IR/IntrinsicInst.h"
-#include "llvm/IR/MDBuilder.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
@@ -49,20 +46,15 @@ GlobalVariable &getCallee(Module &M, const LibraryCall &Found) {
                              Data, Name);
 }
 
-AllocaInst &makeFrame(Function &F, size_t WordCount) {
+/// One serves all of a function's calls.
+AllocaInst &makeFrame(Function &F, ArrayRef<LibraryCall> Calls) {
+  size_t WordCount = 0;
+  for (const LibraryCall &Found : Calls)
+    WordCount = std::max(WordCount, Found.Words.size());
   IRBuilder<> Builder(&*F.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
   return *Builder.CreateAlloca(
       ArrayType::get(Builder.getInt64Ty(), WordsOffset / sizeof(uint64_t) + WordCount), nullptr,
       "pollyufc.call");
-}
-
-/// One serves all of a function's calls. Null if they are all copies.
-AllocaInst *makeFrame(Function &F, ArrayRef<LibraryCall> Calls) {
-  std::optional<size_t> MostWords;
-  for (const LibraryCall &Found : Calls)
-    if (!Found.isCopy())
-      MostWords = std::max(MostWords.value_or(0), Found.Words.size());
-  return MostWords ? &makeFrame(F, *MostWords) : nullptr;
 }
 
 Instruction *getPointAfter(CallBase &Call) {
@@ -102,64 +94,6 @@ void bracket(const LibraryCall &Found, Value *Site, AllocaInst &Frame) {
   emitBracketCall(Builder, Bracket::Exit, &Frame);
 }
 
-/// (site, destination, source or byte, size). Nearly all copies are small, and their functions
-/// should not pay for a frame.
-Function &getLargeCopy(Module &M, const LibraryCall &Found) {
-  std::string Name = ("pollyufc.large." + Found.Symbol).str();
-  if (Function *Known = M.getFunction(Name))
-    return *Known;
-  IRBuilder<> Builder(M.getContext());
-  Type *Pointer = Builder.getPtrTy();
-  bool Fills = Found.Routine.formula == POLLYUFC_FORMULA_MEMSET;
-  Function *Copy = Function::createWithDefaultAttr(
-      FunctionType::get(
-          Builder.getVoidTy(),
-          {Pointer, Pointer, Fills ? Builder.getInt8Ty() : Pointer, Builder.getInt64Ty()}, false),
-      GlobalValue::InternalLinkage, 0, Name, &M);
-  Copy->addFnAttr(Attribute::NoInline);
-  Copy->setDoesNotThrow();
-  Builder.SetInsertPoint(BasicBlock::Create(M.getContext(), "", Copy));
-  Value *To = Copy->getArg(1), *From = Copy->getArg(2), *Bytes = Copy->getArg(3);
-  CallInst *Call = Fills                      ? Builder.CreateMemSet(To, From, Bytes, {})
-                   : Found.Symbol == "memcpy" ? Builder.CreateMemCpy(To, {}, From, {}, Bytes)
-                                              : Builder.CreateMemMove(To, {}, From, {}, Bytes);
-  Builder.CreateRetVoid();
-  bracket({Call, Found.Symbol, Found.Routine, {To, From, Bytes}}, Copy->getArg(0),
-          makeFrame(*Copy, Found.Words.size()));
-  return *Copy;
-}
-
-void divertLargeCopy(const LibraryCall &Found, Value *Site) {
-  CallBase &Call = *Found.Call;
-  Function &Copy = getLargeCopy(*Call.getModule(), Found);
-  IRBuilder<> Builder(&Call);
-  Builder.setIsFPConstrained(Call.getFunction()->hasFnAttribute(Attribute::StrictFP));
-  Value *Bytes = Builder.CreateZExtOrTrunc(Found.Words[2], Builder.getInt64Ty());
-  Value *From = Builder.CreateTruncOrBitCast(Found.Words[1], Copy.getArg(2)->getType());
-  Value *IsLarge = Builder.CreateICmpUGE(Bytes, Builder.getInt64(POLLYUFC_LARGE_COPY_BYTES));
-  Instruction *Large, *Small;
-  SplitBlockAndInsertIfThenElse(IsLarge, Call.getIterator(), &Large, &Small,
-                                MDBuilder(Call.getContext()).createUnlikelyBranchWeights());
-  Call.moveBefore(Small->getIterator());
-  Builder.SetInsertPoint(Large);
-  Builder.CreateCall(&Copy, {Site, Found.Words[0], From, Bytes});
-}
-
-/// A copy in a region is in that region's figures. One that LLVM does not know, as with
-/// -fno-builtin, may be the program's own.
-SmallVector<LibraryCall> findCalls(Function &F, LibraryCallFinder &Finder) {
-  SmallVector<LibraryCall> Calls;
-  auto InRegions = findBlocksInRegions(F);
-  for (Instruction &I : instructions(F)) {
-    auto *Call = dyn_cast<CallBase>(&I);
-    std::optional<LibraryCall> Found = Call ? Finder.find(*Call) : std::nullopt;
-    if (Found &&
-        !(Found->isCopy() && (!isa<MemIntrinsic>(I) || F.hasMinSize() || isInRegion(I, InRegions))))
-      Calls.push_back(std::move(*Found));
-  }
-  return Calls;
-}
-
 CallRecord &addRecord(const LibraryCall &Found, Session &State) {
   Function &F = *Found.Call->getFunction();
   CallRecord &Record = State.Calls.emplace_back();
@@ -174,7 +108,7 @@ CallRecord &addRecord(const LibraryCall &Found, Session &State) {
 
 void bracketCalls(Function &F, LibraryCallFinder &Finder, FunctionAnalysisManager &FAM,
                   Session &State, bool WantsSizes) {
-  SmallVector<LibraryCall> Calls = findCalls(F, Finder);
+  SmallVector<LibraryCall> Calls = Finder.findAll(F);
   SmallVector<std::pair<const LibraryCall *, CallRecord *>> Regions;
   // Unrolling copies a call, but the user wrote one.
   DenseMap<std::pair<const void *, StringRef>, CallRecord *> ByPlace;
@@ -196,11 +130,9 @@ void bracketCalls(Function &F, LibraryCallFinder &Finder, FunctionAnalysisManage
     getSite(Record->Region, *F.getParent());
     completeSite(Record->Region, State.Options);
   }
-  AllocaInst *Frame = makeFrame(F, Calls);
-  for (const LibraryCall &Found : Calls) {
-    Value *Site = RecordOf(Found) ? &*RecordOf(Found)->Region.Site : nullptr;
-    Found.isCopy() ? divertLargeCopy(Found, Site) : bracket(Found, Site, *Frame);
-  }
+  AllocaInst &Frame = makeFrame(F, Calls);
+  for (const LibraryCall &Found : Calls)
+    bracket(Found, RecordOf(Found) ? &*RecordOf(Found)->Region.Site : nullptr, Frame);
 }
 
 /// Each thread waits from the end of a parallel construct's body: the first until the fork returns,

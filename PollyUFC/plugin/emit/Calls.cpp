@@ -196,16 +196,6 @@ SmallPtrSet<const BasicBlock *, 32> pollyufc::findBlocksInRegions(const Function
   return Inside;
 }
 
-bool pollyufc::isInRegion(const Instruction &I, const SmallPtrSetImpl<const BasicBlock *> &Blocks) {
-  if (!Blocks.contains(I.getParent()))
-    return false;
-  for (const Instruction *Before = &I; Before; Before = Before->getPrevNode())
-    if (isRuntimeCall(*Before))
-      return getCalleeName(*Before) != ExitName;
-  auto First = find_if(*I.getParent(), isRuntimeCall);
-  return First == I.getParent()->end() || getCalleeName(*First) != EnterName;
-}
-
 /// The runtime's state is inaccessible memory, and a site is a global.
 template <typename FunctionOrCall> static void widen(FunctionOrCall &Target) {
   if (Target.getAttributes().hasFnAttr(Attribute::Memory))

@@ -59,10 +59,6 @@ bool isRuntimeOrBracketCall(const llvm::Instruction &I);
 /// The blocks that run between an enter and its exit.
 llvm::SmallPtrSet<const llvm::BasicBlock *, 32> findBlocksInRegions(const llvm::Function &F);
 
-/// \p Blocks are those of findBlocksInRegions.
-bool isInRegion(const llvm::Instruction &I,
-                const llvm::SmallPtrSetImpl<const llvm::BasicBlock *> &Blocks);
-
 /// The calls make inferred attributes such as nosync false. Takes them from each function that
 /// calls the runtime, from its callers and from their call sites.
 void widenAttributes(llvm::Module &M);

@@ -63,7 +63,6 @@ static void addStages(const RegionRecord &Region, const Settings &Options,
   }
 }
 
-/// Nearly all copies are small, so one is shown only if it is known to be large.
 static void addCall(const CallRecord &Call, const Settings &Options,
                     std::vector<StageFigures> &Stages) {
   const RegionRecord &Region = Call.Region;
@@ -73,9 +72,7 @@ static void addCall(const CallRecord &Call, const Settings &Options,
   for (const auto &[Name, Value] : Region.Sources)
     if (!Value)
       Figures.Needs.push_back(Name);
-  if (Region.Sizes.empty() ||
-      (Call.Routine.family == POLLYUFC_FAMILY_STRING &&
-       (!Figures.Needs.empty() || Region.Sizes[POLLYUFC_CALL_N] < POLLYUFC_LARGE_COPY_BYTES)))
+  if (Region.Sizes.empty())
     return;
   pollyufc_execution Execution{};
   Execution.sizes = Region.Sizes.data();

@@ -1,24 +1,10 @@
 #include "plugin/support/LibraryCalls.h"
 
-#include "llvm/Analysis/ValueTracking.h"
-#include "llvm/IR/ConstantRange.h"
-#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Instructions.h"
 
 using namespace llvm;
 using namespace pollyufc;
-
-static StringRef getSymbol(const Function &Callee) {
-  switch (Callee.getIntrinsicID()) {
-  case Intrinsic::memcpy:
-    return "memcpy";
-  case Intrinsic::memmove:
-    return "memmove";
-  case Intrinsic::memset:
-    return "memset";
-  default:
-    return GlobalValue::dropLLVMManglingEscape(Callee.getName());
-  }
-}
 
 static bool fitsParameter(const Value &Word, char Letter, bool IsFortran) {
   Type *Kind = Word.getType();
@@ -41,36 +27,35 @@ static bool collectArguments(LibraryCall &Found) {
       if (!fitsParameter(*Argument, Letters[Found.Words.size()], IsFortran))
         return false;
       Found.Words.push_back(Argument);
-    } else if (!Argument->getType()->isIntegerTy() ||
-               !(IsFortran || isa<MemIntrinsic>(Found.Call))) {
+    } else if (!Argument->getType()->isIntegerTy() || !IsFortran) {
       return false;
     }
   }
   return Found.Words.size() == Letters.size();
 }
 
-static bool mayBeLarge(const LibraryCall &Copy) {
-  Value *Bytes = Copy.Words.back();
-  return isa<CallInst>(Copy.Call) && !Copy.Call->isVolatile() &&
-         computeConstantRangeIncludingKnownBits(Bytes, /*ForSigned=*/false,
-                                                SimplifyQuery(Copy.Call->getDataLayout()))
-             .getUnsignedMax()
-             .uge(POLLYUFC_LARGE_COPY_BYTES);
-}
-
 std::optional<LibraryCall> LibraryCallFinder::find(CallBase &Call) {
   const auto *Callee = dyn_cast<Function>(Call.getCalledOperand());
   if (!Callee || !Callee->isDeclarationForLinker() || Call.isMustTailCall())
     return std::nullopt;
-  StringRef Symbol = getSymbol(*Callee);
+  StringRef Symbol = GlobalValue::dropLLVMManglingEscape(Callee->getName());
   auto [Known, IsNew] = Routines.try_emplace(Callee);
   if (pollyufc_routine Routine; IsNew && pollyufc_routine_find(Symbol.str().c_str(), &Routine))
     Known->second = Routine;
   if (!Known->second)
     return std::nullopt;
   LibraryCall Found{&Call, Symbol, *Known->second, {}};
-  if (pollyufc_routine_is_fork(&Found.Routine) || !collectArguments(Found) ||
-      (Found.isCopy() && !mayBeLarge(Found)))
+  if (Found.Routine.family == POLLYUFC_FAMILY_STRING || pollyufc_routine_is_fork(&Found.Routine) ||
+      !collectArguments(Found))
     return std::nullopt;
   return Found;
+}
+
+SmallVector<LibraryCall> LibraryCallFinder::findAll(Function &F) {
+  SmallVector<LibraryCall> Calls;
+  for (Instruction &I : instructions(F))
+    if (isa<CallInst, InvokeInst>(I))
+      if (std::optional<LibraryCall> Found = find(cast<CallBase>(I)))
+        Calls.push_back(std::move(*Found));
+  return Calls;
 }

@@ -26,17 +26,17 @@ struct LibraryCall {
   llvm::SmallVector<llvm::Value *> Words;
   /// The second real argument, or null.
   llvm::Value *Beta = nullptr;
-
-  bool isCopy() const { return Routine.family == POLLYUFC_FAMILY_STRING; }
 };
 
 class LibraryCallFinder {
 public:
   /// A name counts only if the program does not define it here, and the arguments are of the
-  /// routine's kinds. A copy counts only if it may be large.
-  std::optional<LibraryCall> find(llvm::CallBase &Call);
+  /// routine's kinds. Copies are not found: the loop stage makes each a nest.
+  llvm::SmallVector<LibraryCall> findAll(llvm::Function &F);
 
 private:
+  std::optional<LibraryCall> find(llvm::CallBase &Call);
+
   llvm::DenseMap<const llvm::Function *, std::optional<pollyufc_routine>> Routines;
 };
 

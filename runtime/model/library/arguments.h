@@ -32,7 +32,7 @@ const void *pollyufc_arguments_pointer(const struct pollyufc_arguments *argument
 int64_t pollyufc_arguments_integer(const struct pollyufc_arguments *arguments, char letter);
 
 /* The values of a call's region: sizes, none negative, and then the addresses of A, B and C. An FFT
- * is M transforms of N points in K dimensions. */
+ * is M transforms of N points in K dimensions, of which the longest has L. */
 enum {
   POLLYUFC_CALL_M,
   POLLYUFC_CALL_N,

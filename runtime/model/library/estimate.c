@@ -113,11 +113,11 @@ static struct transfers unblocked_transfers(const struct level *level) {
 static struct transfers fft_transfers(const struct level *level) {
   double all = operand_footprint(level, 2), rank = fmax((double)level->sizes[POLLYUFC_CALL_K], 1);
   double one = all / fmax((double)level->sizes[POLLYUFC_CALL_M], 1);
-  double excess = 2 * pow(one, 1 / rank) / level->thread_capacity;
+  double excess = 4 * (double)level->sizes[POLLYUFC_CALL_L] / level->thread_capacity;
   double splits = excess > 1 ? ceil(log(excess) / log(FFT_RADIX)) : 0;
   bool transposes = splits > 0 && level->sizes[POLLYUFC_CALL_OPTIONS] & POLLYUFC_CALL_IN_PLACE;
   double each = all * overflow(one, level->capacity);
-  double written = (rank - 1 + rank * splits + transposes) * each;
+  double written = (rank - 1 + splits + transposes) * each;
   return (struct transfers){written + (splits > 0) * each, written, written};
 }
 

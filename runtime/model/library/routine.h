@@ -7,7 +7,7 @@
 
 enum { POLLYUFC_MAX_PARAMETERS = 20, POLLYUFC_MAX_QUERIES = 8 };
 
-/* A smaller memcpy or memset is no region. */
+/* The preloaded library passes a smaller memcpy or memset straight on. */
 #define POLLYUFC_LARGE_COPY_BYTES 0x400000
 
 enum pollyufc_family {

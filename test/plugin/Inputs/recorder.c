@@ -30,3 +30,12 @@ uint32_t pollyufc_sample(struct pollyufc_sampler *sampler, int64_t *words, uint3
   return 0;
 }
 #endif
+
+/* Library calls and waits have a recorder of their own. */
+void pollyufc_library_enter(struct pollyufc_library_call *call) { (void)call; }
+
+void pollyufc_library_exit(struct pollyufc_library_call *call) { (void)call; }
+
+void pollyufc_wait_begin(uint64_t bytes) { (void)bytes; }
+
+void pollyufc_wait_end(void) {}
