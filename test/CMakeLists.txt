@@ -10,7 +10,7 @@ function(pollyufc_unit_test name)
   set_tests_properties(${name} PROPERTIES TIMEOUT 300)
 endfunction()
 
-foreach(part support traffic roofline core governor client measure calibrate bench)
+foreach(part support traffic roofline core library governor client measure calibrate bench)
   add_subdirectory(unit/${part})
 endforeach()
 add_subdirectory(fuzz)

@@ -107,7 +107,7 @@ CallRecord &addRecord(const LibraryCall &Found, Session &State) {
 }
 
 void bracketCalls(Function &F, LibraryCallFinder &Finder, FunctionAnalysisManager &FAM,
-                  Session &State, bool WantsSizes) {
+                  Session &State, SiteConstants &Shared, bool WantsSizes) {
   SmallVector<LibraryCall> Calls = Finder.findAll(F);
   SmallVector<std::pair<const LibraryCall *, CallRecord *>> Regions;
   // Unrolling copies a call, but the user wrote one.
@@ -128,7 +128,7 @@ void bracketCalls(Function &F, LibraryCallFinder &Finder, FunctionAnalysisManage
   FAM.invalidate(F, PreservedAnalyses::none());
   for (auto [Found, Record] : Regions) {
     getSite(Record->Region, *F.getParent());
-    completeSite(Record->Region, State.Options);
+    completeSite(Record->Region, State.Options, Shared);
   }
   AllocaInst &Frame = makeFrame(F, Calls);
   for (const LibraryCall &Found : Calls)
@@ -163,10 +163,11 @@ void bracketJoins(Function &Body) {
 void pollyufc::emitBrackets(ArrayRef<Function *> Functions, FunctionAnalysisManager &FAM,
                             Session &State, bool WantsSizes) {
   LibraryCallFinder Finder;
+  SiteConstants Shared;
   for (Function *F : Functions) {
     if (isLeftAlone(*F) || F->hasOptNone() || !mayCallRuntime(*F))
       continue;
-    bracketCalls(*F, Finder, FAM, State, WantsSizes);
+    bracketCalls(*F, Finder, FAM, State, Shared, WantsSizes);
     if (State.Options.Link != LinkKind::None)
       bracketJoins(*F);
   }
