@@ -8,13 +8,10 @@
 
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/SmallPtrSet.h"
+#include "llvm/IR/Instructions.h"
 #include "llvm/IR/PassManager.h"
 
 #include <optional>
-
-namespace llvm {
-class CallInst;
-} // namespace llvm
 
 namespace pollyufc {
 
