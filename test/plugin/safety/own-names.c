@@ -11,7 +11,7 @@ int calls;
 
 __attribute__((noinline)) int omp_get_thread_num(void) { return calls++; }
 __attribute__((noinline)) int omp_get_num_threads(void) { return calls++; }
-__attribute__((noinline)) double tanh(double x) { return x + printf(""); }
+__attribute__((noinline)) double tanh(double x) { return x + printf("%.0d", calls); }
 
 // REPORT: squash skipped: call
 void squash(void) {
