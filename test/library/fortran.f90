@@ -1,12 +1,19 @@
 ! BLAS, FFTW's old interface, and matmul where the compiler leaves it to its runtime.
 ! REQUIRES: plugin, flang, gfortran, openblas, fftw
-! RUN: pollyufc-flang -O2 -g -mllvm -inline-matmul=false %s -o %t -lblas -lfftw3 -Rpass=pollyufc 2>&1 \
+! RUN: flang -g -S -emit-llvm %s -o %t.ll
+! RUN: pollyufc-flang -O2 %t.ll -o %t -lblas -lfftw3 -Rpass=pollyufc 2>&1 \
 ! RUN:   | FileCheck %s --check-prefix=REMARK
 ! RUN: %regions --preload %t | FileCheck %s
 ! RUN: gfortran -finline-matmul-limit=0 %s -o %t.gnu -lblas -lfftw3
 ! RUN: %regions --preload %t.gnu | FileCheck %s
-! REMARK: library call dgemv_, an estimate: bandwidth-bound
+! Otherwise Flang makes a nest of it.
+! RUN: pollyufc-flang -O2 -g %s -o %t.nest -lblas -lfftw3
+! RUN: %regions --preload %t.nest | FileCheck %s --check-prefix=NEST
+! NEST-NOT: atmul
+! NEST: total flops=477200
+!
 ! REMARK: library call _FortranAMatmul{{.*}} decided at run time, from the arrays' shapes [
+! REMARK: library call dgemv_, an estimate: bandwidth-bound
 ! CHECK:      library _{{.*}}atmul{{.*}} count=1 m=50 n=70 k=60 threads=1 flops=420000
 ! CHECK-NEXT: library dfftw_execute_dft_ count=1 transforms=1 points=1024 rank=1 {{.*}} flops=51200
 ! CHECK-NEXT: library dgemv_ count=1 m=50 n=60 incx=1 incy=1 threads=1 flops=6000

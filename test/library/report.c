@@ -2,7 +2,7 @@
 // REQUIRES: plugin
 // RUN: pollyufc-clang -O2 -g -c %s -o %t.o -Rpass=pollyufc -fno-caret-diagnostics \
 // RUN:   -mllvm -pollyufc-machine=broadwell -mllvm -pollyufc-params=n=1000 \
-// RUN:   -mllvm -pollyufc-report=%t.json 2>&1 | FileCheck %s --implicit-check-not=library
+// RUN:   -mllvm -pollyufc-report=%t.json 2>&1 | FileCheck %s --implicit-check-not="library call"
 // RUN: FileCheck %s --check-prefix=REPORT < %t.json
 // RUN: pollyufc report %t.json -o %t.html 2>&1 | not grep routine
 // REPORT:      "source": "library",

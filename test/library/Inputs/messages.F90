@@ -3,7 +3,8 @@ program messages
 #ifdef MODULE
   use MODULE
 #else
-  include 'mpif.h'
+  ! Flang cannot read all of Open MPI's mpif.h.
+  include 'mpif-handles.h'
 #endif
   interface
     subroutine waits_show(label) bind(c)
