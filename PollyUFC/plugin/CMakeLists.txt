@@ -1,6 +1,8 @@
 add_library(PollyUFC MODULE
   Driver.cpp
   Plugin.cpp
+  alias/BlockVersions.cpp
+  alias/HeapArrays.cpp
   core/AliasChecks.cpp
   core/CoreCost.cpp
   core/Extract.cpp

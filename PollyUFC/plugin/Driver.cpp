@@ -1,5 +1,7 @@
 #include "plugin/Driver.h"
 
+#include "plugin/alias/BlockVersions.h"
+#include "plugin/alias/HeapArrays.h"
 #include "plugin/core/CoreCost.h"
 #include "plugin/emit/Brackets.h"
 #include "plugin/emit/Calls.h"
@@ -10,6 +12,7 @@
 #include "plugin/loops/LoopRegions.h"
 #include "plugin/output/Figures.h"
 #include "plugin/polly/Reschedule.h"
+#include "plugin/polly/Rounding.h"
 #include "plugin/support/Annotations.h"
 #include "plugin/support/Callees.h"
 
@@ -77,6 +80,20 @@ static bool mayTransform(const Function &F, const Settings &Options) {
          !isLeftAlone(F) && mayCallRuntime(F);
 }
 
+/// Knowing that accesses lie apart changes how LLVM arranges the code, also where it is inlined. So
+/// none are told apart in a module whose rounding depends on that.
+std::vector<Function *> Driver::selectForAliasing(Module &M, FunctionAnalysisManager &FAM) const {
+  if (State->Options.Transform != TransformKind::Tuned || any_of(M, [&](Function &F) {
+        return !F.isDeclaration() &&
+               (contractsByDefault(F) ||
+                mayCallVectorLibrary(F, FAM.getResult<TargetLibraryAnalysis>(F)));
+      }))
+    return {};
+  std::vector<Function *> Selected = select(M);
+  erase_if(Selected, [&](const Function *F) { return !mayTransform(*F, State->Options); });
+  return Selected;
+}
+
 void Driver::runEarly(Module &M, FunctionAnalysisManager &FAM, bool Reschedules) {
   if (!start(M) || !Reschedules)
     return;
@@ -84,6 +101,7 @@ void Driver::runEarly(Module &M, FunctionAnalysisManager &FAM, bool Reschedules)
   for (Function *F : select(M))
     if (mayTransform(*F, State->Options) && !Deferred.contains(F))
       rescheduleNests(*F, &Canonicalize, FAM, *State);
+  separateHeapArrays(M, selectForAliasing(M, FAM), FAM);
   widenAttributes(M);
 }
 
@@ -119,6 +137,7 @@ void Driver::runMiddle(Module &M, FunctionAnalysisManager &FAM) {
       Plain.push_back(F);
   }
   instrumentLoops(Plain, FAM, *State);
+  versionOnOverlap(selectForAliasing(M, FAM), CleanUp, FAM);
   settleCalls(M);
 }
 

@@ -35,6 +35,8 @@ public:
 private:
   bool start(llvm::Module &M);
   std::vector<llvm::Function *> select(llvm::Module &M) const;
+  std::vector<llvm::Function *> selectForAliasing(llvm::Module &M,
+                                                  llvm::FunctionAnalysisManager &FAM) const;
   void instrumentVectorized(llvm::Module &M, llvm::FunctionAnalysisManager &FAM,
                             bool VectorizesLater);
   void settleCalls(llvm::Module &M);

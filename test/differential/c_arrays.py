@@ -177,6 +177,25 @@ class Global(Layout):
     def declare(self, f, array, cell):
         return [f"{cell} @name@_{array.name}[@{array.name}0@]{self.brackets(self.rows(array))};"]
 
+    def set_up(self, array, name, address):
+        """What the entry does before its call, and after it."""
+        return (f"copy_bytes({name}, {address}, sizeof {name});",
+                f"copy_bytes({address}, {name}, sizeof {name});")
+
+
+@enter(LAYOUTS, 4)
+class Heap(Global):
+    """A pointer of the file's own, which the entry allocates."""
+
+    def declare(self, f, array, cell):
+        return [f"static {cell} (*@name@_{array.name}){self.brackets(self.rows(array))};"]
+
+    def set_up(self, array, name, address):
+        size = f"@{array.name}0@ * sizeof *{name}"
+        return (f"{name} = (__typeof__({name}))aligned_alloc(64, ({size} + 63) / 64 * 64); "
+                f"copy_bytes({name}, {address}, {size});",
+                f"copy_bytes({address}, {name}, {size}); free({name});")
+
 
 @enter(LAYOUTS, 3)
 class Descriptor(Layout):

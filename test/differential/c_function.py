@@ -27,6 +27,7 @@ LIBM = {"sqrt": "{}", "exp": "{} * 800", "log": "{}", "acos": "{} * 2", "sin": "
         "tanh": "{}", "cbrt": "{}", "floor": "{} * 9", "fabs": "{}"}
 DRIVER = """\
 extern const long segment_base;
+void *aligned_alloc(unsigned long, unsigned long), free(void *);
 void copy_bytes(void *, const void *, long), *point_at_rows(char *, long, long);
 """
 
@@ -309,9 +310,9 @@ class CFunction(Function):
             parts.globals += [f"typedef {definition.format(cell)};",
                               *self.layout.declare(self, array, cell)]
             if self.layout.is_global:
-                name = f"{self.name}_{array.name}"
-                parts.before.append(f"copy_bytes({name}, {address}, sizeof {name});")
-                parts.after.append(f"copy_bytes({address}, {name}, sizeof {name});")
+                before, after = self.layout.set_up(array, f"{self.name}_{array.name}", address)
+                parts.before.append(before)
+                parts.after.append(after)
                 continue
             if array.cell.space:
                 address = f"((long){address}{' - segment_base' * ('gs' in array.cell.space)})"

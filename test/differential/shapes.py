@@ -171,6 +171,18 @@ def fill(f):
 
 
 @enter(SHAPES, 1.5)
+def small_blocks(f):
+    """No loop at all, as in a solver for one cell."""
+    f.sizes(1)
+
+    def element(names):
+        place = f.dice.choices(range(3), k=2)
+        return f.at(f.dice.choice(names), *(Index(str(i), lambda sizes, i=i: i) for i in place))
+    return [line for _ in range(90)
+            for line in f.update(element("aab"), element("abc"), element("bc"))]
+
+
+@enter(SHAPES, 1.5)
 def two_nests(f):
     first, second = f.dice.choices([column_sweep, column_sums, matrix_vector, transpose], k=2)
     return first(f) + second(f)

@@ -1,0 +1,122 @@
+#include "plugin/alias/HeapArrays.h"
+
+#include "llvm/ADT/MapVector.h"
+#include "llvm/Analysis/AliasAnalysis.h"
+#include "llvm/Analysis/MemoryBuiltins.h"
+#include "llvm/Analysis/TargetLibraryInfo.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Instructions.h"
+#include "llvm/IR/MDBuilder.h"
+#include "llvm/IR/Module.h"
+
+using namespace llvm;
+
+namespace {
+
+using PointerSet = SmallPtrSet<const Value *, 16>;
+
+/// Each alias query reads a list of all other scopes.
+constexpr unsigned MaxScopes = 32;
+
+/// The program's own allocator may hand out parts of one of its variables.
+bool isLibraryAllocation(Value &V, FunctionAnalysisManager &FAM) {
+  auto *Call = dyn_cast<CallBase>(&V);
+  const Function *Callee = Call ? Call->getCalledFunction() : nullptr;
+  if (!Callee || !Callee->isDeclaration() || !isNoAliasCall(Call))
+    return false;
+  const TargetLibraryInfo &TLI = FAM.getResult<TargetLibraryAnalysis>(*Call->getFunction());
+  LibFunc Known;
+  return TLI.getLibFunc(*Call, Known) && isAllocationFn(Call, &TLI);
+}
+
+/// The allocations that \p Pointer may hold. Empty if it may hold anything else but null.
+SmallVector<Value *> findAllocations(GlobalVariable &Pointer, FunctionAnalysisManager &FAM) {
+  if (!Pointer.hasLocalLinkage() || Pointer.hasSection() || Pointer.isExternallyInitialized() ||
+      !isa<ConstantPointerNull>(Pointer.getInitializer()))
+    return {};
+  SmallVector<Value *> Allocations;
+  for (User *U : Pointer.users()) {
+    if (isa<LoadInst>(U))
+      continue;
+    auto *Store = dyn_cast<StoreInst>(U);
+    if (!Store || Store->isVolatile() || Store->getPointerOperand() != &Pointer)
+      return {};
+    if (isa<ConstantPointerNull>(Store->getValueOperand()))
+      continue;
+    Value *Object = getUnderlyingObject(Store->getValueOperand());
+    if (!isLibraryAllocation(*Object, FAM))
+      return {};
+    Allocations.push_back(Object);
+  }
+  return Allocations;
+}
+
+/// The pointers that hold only allocations, and share none with another such pointer.
+PointerSet findOwners(Module &M, FunctionAnalysisManager &FAM) {
+  PointerSet Owners, Sharers;
+  DenseMap<const Value *, const Value *> OwnerOf;
+  for (GlobalVariable &Pointer : M.globals())
+    for (const Value *Allocation : findAllocations(Pointer, FAM)) {
+      Owners.insert(&Pointer);
+      if (const Value *First = OwnerOf.try_emplace(Allocation, &Pointer).first->second;
+          First != &Pointer)
+        Sharers.insert({First, &Pointer});
+    }
+  Owners.remove_if([&](const Value *Pointer) { return Sharers.contains(Pointer); });
+  return Owners;
+}
+
+/// By the pointer that owns the array. Variables, which LLVM tells apart itself, go under null.
+using AccessGroups = MapVector<const Value *, SmallVector<Instruction *>>;
+
+AccessGroups groupAccesses(Function &F, const PointerSet &Owners) {
+  AccessGroups Groups;
+  auto Add = [&](const Value *Owner, Instruction &Access) {
+    if (Groups.size() < MaxScopes || Groups.contains(Owner))
+      Groups[Owner].push_back(&Access);
+  };
+  for (Instruction &I : instructions(F)) {
+    const Value *Address = getLoadStorePointerOperand(&I);
+    if (!Address || I.isVolatile() || I.isAtomic())
+      continue;
+    const Value *Object = getUnderlyingObject(Address, /*MaxLookup=*/16);
+    if (isa<GlobalVariable>(Object))
+      Add(nullptr, I);
+    else if (const auto *Load = dyn_cast<LoadInst>(Object);
+             Load && Owners.contains(Load->getPointerOperand()))
+      Add(Load->getPointerOperand(), I);
+  }
+  return Groups;
+}
+
+void addScopes(const AccessGroups &Groups, LLVMContext &Context) {
+  MDBuilder Builder(Context);
+  MDNode *Domain = Builder.createAnonymousAliasScopeDomain("heap arrays");
+  SmallVector<Metadata *> Scopes;
+  while (Scopes.size() < Groups.size())
+    Scopes.push_back(Builder.createAnonymousAliasScope(Domain));
+  for (auto [Index, Group] : enumerate(Groups)) {
+    SmallVector<Metadata *> Others = Scopes;
+    Others.erase(Others.begin() + Index);
+    for (auto [Kind, List] :
+         {std::pair(LLVMContext::MD_alias_scope, MDNode::get(Context, Scopes[Index])),
+          std::pair(LLVMContext::MD_noalias, MDNode::get(Context, Others))})
+      for (Instruction *Access : Group.second)
+        Access->setMetadata(Kind, MDNode::concatenate(Access->getMetadata(Kind), List));
+  }
+}
+
+} // namespace
+
+void pollyufc::separateHeapArrays(Module &M, ArrayRef<Function *> Functions,
+                                  FunctionAnalysisManager &FAM) {
+  PointerSet Owners = findOwners(M, FAM);
+  if (Owners.empty())
+    return;
+  for (Function *F : Functions)
+    if (AccessGroups Groups = groupAccesses(*F, Owners); Groups.size() > 1) {
+      addScopes(Groups, M.getContext());
+      FAM.invalidate(*F, PreservedAnalyses::allInSet<CFGAnalyses>());
+    }
+}
