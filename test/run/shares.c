@@ -7,12 +7,16 @@
 //
 // RUN: %on_mock pollyufc run --json %t | %{holds} 'regions[0]["applied_khz"] == 1200000 and \
 // RUN:   0.95 * regions[0]["seconds"] < modelled * measured["seconds"] < 1.05 * regions[0]["seconds"] \
-// RUN:   and waiting * measured["seconds"] > 0.19 and cap_asked > 0.9 * modelled and cap_in_force > 0'
+// RUN:   and waiting * measured["seconds"] > 0.19 and cap_asked > 0.9 * modelled and cap_in_force > 0 \
+// RUN:   and change["energy_percent"] < -1 and change["energy_source"] == "predicted"'
 //
 // RUN: %on_broadwell pollyufc run --simulate --json %t > %t.capped
 // RUN: %on_broadwell %{observing} pollyufc run --simulate --json --compare -n 2 %t > %t.refused
-// RUN: %{holds} 'cap_in_force > 0 and simulation["seconds"] > measured["seconds"]' < %t.capped
+// RUN: %{holds} 'cap_in_force > 0 and simulation["seconds"] > measured["seconds"] and \
+// RUN:   abs(change["time_percent"] - 100 * (simulation["seconds"] / measured["seconds"] - 1)) < 1e-6 \
+// RUN:   and change["energy_percent"] < -1 and change["energy_source"] == "simulated"' < %t.capped
 // RUN: %{holds} 'cap_asked > 0 and cap_in_force == 0 and "observes" in regions[0]["reason"] and \
+// RUN:   "observes" in verdict and change["energy_percent"] == 0 and \
 // RUN:   regions[0]["applied_khz"] == 2800000 and regions[0]["cap_khz"] == 1200000 and \
 // RUN:   abs(simulation["seconds"] - measured["seconds"]) < 1e-6 and \
 // RUN:   abs(comparison["joules"]["change_percent"] - comparison["seconds"]["change_percent"]) < 2' \

@@ -12,6 +12,7 @@ static const char *const frequency_names[] = {"uncore_khz", "uncore_mhz", "uncor
 
 struct columns {
   int format, program, frequency, seconds, joules, source, threads, dram_bytes, chosen;
+  int objective, max_slowdown;
   double khz_per_unit;
 };
 
@@ -42,6 +43,8 @@ static struct columns columns_find(struct pollyufc_table *table) {
       .threads = pollyufc_table_find_column(table, "threads"),
       .dram_bytes = pollyufc_table_find_column(table, "dram_bytes"),
       .chosen = pollyufc_table_find_column(table, "chosen_khz"),
+      .objective = pollyufc_table_find_column(table, "objective"),
+      .max_slowdown = pollyufc_table_find_column(table, "max_slowdown_percent"),
       .khz_per_unit = 1,
   };
   for (unsigned i = 0; pollyufc_table_find_column(table, frequency_names[i]) < 0; i++)
@@ -116,6 +119,22 @@ static bool sweep_describe(const struct pollyufc_table *table, const struct colu
                              "unknown source '%.60s'; choose from measured, simulated", source);
 }
 
+static bool policy_read(const struct pollyufc_table *table, const struct columns *columns,
+                        unsigned row, struct pollyufc_sweep *sweep, struct pollyufc_error *error) {
+  double percent;
+  if (!pollyufc_table_number(table, row, columns->max_slowdown, &percent, error))
+    return false;
+  char text[G_ASCII_DTOSTR_BUF_SIZE];
+  const char *objective = pollyufc_table_text(table, row, columns->objective);
+  struct pollyufc_error cause;
+  sweep->has_policy |= *objective || !isnan(percent);
+  return ((!*objective || pollyufc_policy_parse_objective(objective, &sweep->policy, &cause)) &&
+          (isnan(percent) ||
+           pollyufc_policy_parse_max_slowdown(g_ascii_dtostr(text, sizeof text, percent),
+                                              &sweep->policy, &cause))) ||
+         pollyufc_table_fail(table, row, error, "%s", cause.message);
+}
+
 static void sweep_free(void *sweep) {
   g_free(((struct pollyufc_sweep *)sweep)->program);
   g_free(sweep);
@@ -130,6 +149,7 @@ static unsigned sweep_find_or_add(GPtrArray *sweeps, const char *program) {
       return i;
   struct pollyufc_sweep *sweep = g_new0(struct pollyufc_sweep, 1);
   sweep->program = g_strdup(program);
+  sweep->policy = pollyufc_policy_default();
   g_ptr_array_add(sweeps, sweep);
   return sweeps->len - 1;
 }
@@ -158,8 +178,8 @@ static bool runs_read(struct pollyufc_table *table, const char *path, GPtrArray 
   g_autofree char *unknown = pollyufc_table_unknown_columns(table);
   if (unknown)
     pollyufc_complain("%s: passing over these columns: %s. A sweep has one each of uncore_khz, "
-                      "seconds, joules, edp, program, source, threads, dram_bytes, chosen_khz and "
-                      "format",
+                      "seconds, joules, edp, program, source, threads, dram_bytes, chosen_khz, "
+                      "objective, max_slowdown_percent and format",
                       path, unknown);
   if (columns.seconds == POLLYUFC_TABLE_NO_COLUMN)
     return pollyufc_fail(error, "%s: no column 'seconds'", path);
@@ -174,7 +194,8 @@ static bool runs_read(struct pollyufc_table *table, const char *path, GPtrArray 
       return pollyufc_table_fail(table, row, error, "more than the limit of %d programs",
                                  POLLYUFC_MAX_SWEEPS);
     if (!point_read(table, &columns, row, &runs[row].point, error) ||
-        !sweep_describe(table, &columns, row, sweeps->pdata[runs[row].sweep], error))
+        !sweep_describe(table, &columns, row, sweeps->pdata[runs[row].sweep], error) ||
+        !policy_read(table, &columns, row, sweeps->pdata[runs[row].sweep], error))
       return false;
   }
   return sweeps->len > 0 || pollyufc_fail(error, "%s: no points below the header", path);
@@ -232,7 +253,8 @@ GPtrArray *pollyufc_sweeps_read(const char *path, struct pollyufc_error *error) 
 
 char *pollyufc_sweep_format(const struct pollyufc_sweep *sweep) {
   GString *csv = g_string_new(
-      "format,program,uncore_khz,seconds,joules,edp,source,threads,dram_bytes,chosen_khz\n");
+      "format,program,uncore_khz,seconds,joules,edp,source,threads,dram_bytes,chosen_khz,"
+      "objective,max_slowdown_percent\n");
   for (unsigned i = 0; i < sweep->count; i++) {
     const struct pollyufc_sweep_point *point = &sweep->points[i];
     pollyufc_table_add_number(csv, POLLYUFC_SWEEP_FORMAT);
@@ -245,6 +267,9 @@ char *pollyufc_sweep_format(const struct pollyufc_sweep *sweep) {
     pollyufc_table_add_number(csv, sweep->threads ? sweep->threads : NAN);
     pollyufc_table_add_number(csv, sweep->dram_bytes ? sweep->dram_bytes : NAN);
     pollyufc_table_add_number(csv, sweep->chosen_khz ? (double)sweep->chosen_khz : NAN);
+    pollyufc_table_add_text(
+        csv, sweep->has_policy ? pollyufc_objective_name(sweep->policy.objective) : "");
+    pollyufc_table_add_number(csv, sweep->has_policy ? sweep->policy.max_slowdown_percent : NAN);
     pollyufc_table_end_row(csv);
   }
   return g_string_free(csv, false);

@@ -24,6 +24,8 @@ struct pollyufc_sweep {
   double threads;      /* 0 where it is not known. */
   double dram_bytes;   /* As the model counts them in its regions; 0 where not known. */
   uint32_t chosen_khz; /* The cap that the model chose for most of the program's time, or 0. */
+  bool has_policy;     /* Older files do not tell what that choice was for. */
+  struct pollyufc_policy policy;
   unsigned count;
   struct pollyufc_sweep_point points[POLLYUFC_MAX_SWEEP_POINTS]; /* By rising frequency. */
 };

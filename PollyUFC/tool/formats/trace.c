@@ -4,13 +4,13 @@
 
 #include <math.h>
 
-static json_t *event_member(const json_t *event, const char *key) {
+json_t *pollyufc_event_member(const json_t *event, const char *key) {
   json_t *member = json_object_get(json_object_get(event, "args"), key);
   return member ? member : json_object_get(event, key);
 }
 
 double pollyufc_event_figure(const json_t *event, const char *key) {
-  return pollyufc_json_figure_value(event_member(event, key));
+  return pollyufc_json_figure_value(pollyufc_event_member(event, key));
 }
 
 bool pollyufc_event_is(const json_t *event, const char *kind, const char *name) {
@@ -30,6 +30,13 @@ const json_t *pollyufc_traces_header(const json_t *events) {
   return header;
 }
 
+const json_t *pollyufc_traces_run(const json_t *events) {
+  for (size_t i = json_array_size(events); i-- > 0;)
+    if (pollyufc_event_is(json_array_get(events, i), "M", POLLYUFC_RUN_EVENT))
+      return json_object_get(json_array_get(events, i), "args");
+  return NULL;
+}
+
 bool pollyufc_traces_show_cap(const json_t *events) {
   double max_khz = pollyufc_event_figure(pollyufc_traces_header(events), "uncore_max_khz");
   size_t i;
@@ -42,17 +49,17 @@ bool pollyufc_traces_show_cap(const json_t *events) {
   return false;
 }
 
-/* The members that tell regions apart. */
-static json_t *event_place(const json_t *event) {
-  json_t *function = event_member(event, "function");
+json_t *pollyufc_event_place(const json_t *event) {
+  json_t *function = pollyufc_event_member(event, "function");
   return json_pack("{s:O?, s:O?, s:O?, s:O?}", "function",
-                   function ? function : event_member(event, "name"), "file",
-                   event_member(event, "file"), "line", event_member(event, "line"), "phase",
-                   event_member(event, "phase"));
+                   function ? function : pollyufc_event_member(event, "name"), "file",
+                   pollyufc_event_member(event, "file"), "line",
+                   pollyufc_event_member(event, "line"), "phase",
+                   pollyufc_event_member(event, "phase"));
 }
 
 char *pollyufc_event_key(const json_t *event) {
-  json_auto_t *place = event_place(event);
+  json_auto_t *place = pollyufc_event_place(event);
   return json_dumps(place, JSON_COMPACT);
 }
 
@@ -71,105 +78,6 @@ char *pollyufc_region_label(const json_t *region) {
   return g_string_free(label, FALSE);
 }
 
-/* A figure that some event lacks is unknown in the total. */
-static void region_add_figure(json_t *region, const char *key, double figure) {
-  json_t *total = json_object_get(region, key);
-  json_object_set_new(
-      region, key, pollyufc_json_figure(figure + (total ? pollyufc_json_figure_value(total) : 0)));
-}
-
-/* Returns whether this frequency now has the most time. */
-static bool seconds_add(json_t *by_khz, double khz, double seconds) {
-  g_autofree char *key = g_strdup_printf("%.0f", khz);
-  region_add_figure(by_khz, key, seconds);
-  const char *other;
-  const json_t *other_seconds;
-  json_object_foreach(by_khz, other, other_seconds) {
-    if (json_number_value(other_seconds) > json_number_value(json_object_get(by_khz, key)))
-      return false;
-  }
-  return true;
-}
-
-/* A region may run with several sizes and caps; those under which it spent most time are shown. */
-static void region_add_choice(json_t *region, const json_t *event, double seconds) {
-  static const char *const keys[] = {"source", "sizes",   "threads",
-                                     "bound",  "cap_khz", "model_cap_khz"};
-  if (!seconds_add(json_object_get(region, "seconds_by_cap_khz"),
-                   pollyufc_event_figure(event, "cap_khz"), seconds))
-    return;
-  for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
-    json_object_set(region, keys[i], event_member(event, keys[i]));
-}
-
-/* The same for the limit that was in force. Older traces do not tell it. */
-static void region_add_limit(json_t *region, const json_t *event, double seconds) {
-  json_t *khz = event_member(event, "applied_khz"), *reason = event_member(event, "reason");
-  if (!khz || !seconds_add(json_object_get(region, "seconds_by_applied_khz"),
-                           json_number_value(khz), seconds))
-    return;
-  json_object_set(region, "applied_khz", khz);
-  if (reason)
-    json_object_set(region, "reason", reason);
-}
-
-static void region_add(json_t *region, const json_t *event) {
-  static const char *const sums[] = {"predicted_seconds", "predicted_joules", "flops",
-                                     "dram_bytes"};
-  double seconds = pollyufc_event_figure(event, "dur") * 1e-6;
-  json_t *count = json_object_get(region, "count");
-  json_integer_set(count,
-                   json_integer_value(count) + json_integer_value(event_member(event, "count")));
-  region_add_figure(region, "seconds", seconds);
-  for (size_t i = 0; i < G_N_ELEMENTS(sums); i++)
-    region_add_figure(region, sums[i], pollyufc_event_figure(event, sums[i]));
-  region_add_choice(region, event, seconds);
-  region_add_limit(region, event, seconds);
-  if (json_equal(json_object_get(region, "applied_khz"), json_object_get(region, "cap_khz")))
-    json_object_del(region, "reason");
-}
-
-/* `regions` keeps the result. */
-static json_t *region_get(json_t *regions, const json_t *event) {
-  g_autofree char *key = pollyufc_event_key(event);
-  if (!json_object_get(regions, key)) {
-    json_t *region = event_place(event);
-    json_object_update_new(region,
-                           json_pack("{s:i, s:f, s:{}, s:{}, s:[]}", "count", 0, "seconds", 0.0,
-                                     "seconds_by_cap_khz", "seconds_by_applied_khz", "raises"));
-    json_object_set_new(regions, key, region);
-  }
-  return json_object_get(regions, key);
-}
-
-static int region_compare(const void *left, const void *right) {
-  double a = pollyufc_event_figure(*(json_t *const *)left, "seconds");
-  double b = pollyufc_event_figure(*(json_t *const *)right, "seconds");
-  return (a < b) - (a > b);
-}
-
-json_t *pollyufc_traces_regions(const json_t *events) {
-  json_auto_t *regions = json_object();
-  size_t i;
-  json_t *event;
-  json_array_foreach(events, i, event) {
-    if (pollyufc_event_is(event, "X", NULL))
-      region_add(region_get(regions, event), event);
-    else if (pollyufc_event_is(event, "i", "guard"))
-      json_array_append(json_object_get(region_get(regions, event), "raises"),
-                        json_object_get(event, "args"));
-  }
-  g_autoptr(GPtrArray) sorted = g_ptr_array_new();
-  const char *key;
-  json_t *region;
-  json_object_foreach(regions, key, region) g_ptr_array_add(sorted, region);
-  g_ptr_array_sort(sorted, region_compare);
-  json_t *list = json_array();
-  for (i = 0; i < sorted->len; i++)
-    json_array_append(list, sorted->pdata[i]);
-  return list;
-}
-
 double pollyufc_traces_process(const json_t *events, const json_t *regions) {
   const json_t *longest = json_array_get(regions, 0);
   g_autofree char *wanted = longest ? pollyufc_event_key(longest) : NULL;
@@ -183,8 +91,28 @@ double pollyufc_traces_process(const json_t *events, const json_t *regions) {
   return NAN;
 }
 
+/* The time of metadata that tells no length is not on the clock. */
+struct pollyufc_extent pollyufc_traces_extent(const json_t *events) {
+  struct pollyufc_extent extent = {INFINITY, -INFINITY};
+  size_t i;
+  const json_t *event;
+  json_array_foreach(events, i, event) {
+    double start_us = pollyufc_event_figure(event, "ts"), length_us = NAN;
+    if (pollyufc_event_is(event, "X", NULL))
+      length_us = pollyufc_event_figure(event, "dur");
+    else if (pollyufc_event_is(event, "C", "cap_khz"))
+      length_us = 0;
+    else if (pollyufc_event_is(event, "M", NULL) && start_us > 0)
+      length_us = 1e6 * pollyufc_event_figure(event, "seconds");
+    if (!isnan(length_us))
+      extent = (struct pollyufc_extent){fmin(extent.start_us, start_us),
+                                        fmax(extent.end_us, start_us + length_us)};
+  }
+  return extent;
+}
+
 static double header_share_seconds(const json_t *header, const char *name) {
-  return fmax(0, pollyufc_figure_at(event_member(header, "shares"), name) *
+  return fmax(0, pollyufc_figure_at(pollyufc_event_member(header, "shares"), name) *
                      pollyufc_event_figure(header, "seconds"));
 }
 
@@ -211,20 +139,33 @@ json_t *pollyufc_traces_shares(const json_t *events, double process, double wall
   return shares;
 }
 
+static double header_region_seconds(const json_t *header) {
+  return header_share_seconds(header, "modelled") + header_share_seconds(header, "learned");
+}
+
+/* A header has either kind. */
+static double header_estimate(const json_t *header, const char *simulated, const char *predicted) {
+  return pollyufc_event_figure(header,
+                               pollyufc_event_member(header, simulated) ? simulated : predicted);
+}
+
 /* Power is the socket's, so one process speaks for all: the one that was longest in regions. The
  * run's time beyond that process's is taken to be uncapped. */
-void pollyufc_traces_simulate(const json_t *events, double wall_seconds, double *seconds,
-                              double *joules) {
+struct pollyufc_run_effect pollyufc_traces_effect(const json_t *events, double wall_seconds) {
   const json_t *busiest = NULL, *event;
   size_t i;
   json_array_foreach(events, i, event) {
-    if (pollyufc_event_is(event, "M", "pollyufc") && event_member(event, "simulated_joules") &&
-        (!busiest ||
-         header_share_seconds(event, "modelled") > header_share_seconds(busiest, "modelled")))
+    if (pollyufc_event_is(event, "M", "pollyufc") &&
+        !isnan(header_estimate(event, "simulated_joules", "predicted_joules")) &&
+        (!busiest || header_region_seconds(event) > header_region_seconds(busiest)))
       busiest = event;
   }
   double rest_seconds = fmax(0, wall_seconds - pollyufc_event_figure(busiest, "seconds"));
-  *seconds = rest_seconds + pollyufc_event_figure(busiest, "simulated_seconds");
-  *joules = rest_seconds * pollyufc_event_figure(busiest, "simulated_outside_watts") +
-            pollyufc_event_figure(busiest, "simulated_joules");
+  double rest_joules =
+      rest_seconds * header_estimate(busiest, "simulated_outside_watts", "predicted_outside_watts");
+  return (struct pollyufc_run_effect){
+      rest_seconds + header_estimate(busiest, "simulated_seconds", "predicted_seconds"),
+      rest_joules + header_estimate(busiest, "simulated_joules", "predicted_joules"),
+      rest_seconds + pollyufc_event_figure(busiest, "uncapped_seconds"),
+      rest_joules + pollyufc_event_figure(busiest, "uncapped_joules")};
 }

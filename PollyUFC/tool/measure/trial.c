@@ -132,9 +132,12 @@ bool pollyufc_trial_run(const struct pollyufc_trial_request *request, struct pol
   if (watch.untraced.has_launcher)
     trial_disown(trial, header);
   trial->is_simulated = json_object_get(header, "simulated_outside_watts") != NULL;
-  if (trial->is_simulated)
-    pollyufc_traces_simulate(trial->events, trial->outcome.wall_seconds, &trial->seconds,
-                             &trial->joules);
+  if (trial->is_simulated) {
+    struct pollyufc_run_effect effect =
+        pollyufc_traces_effect(trial->events, trial->outcome.wall_seconds);
+    trial->seconds = effect.seconds;
+    trial->joules = effect.joules;
+  }
   return started;
 }
 

@@ -17,5 +17,5 @@ pollyufc_embed(pollyufc_page pollyufc_page_markup web/page.html)
 pollyufc_embed(pollyufc_page pollyufc_page_style web/page.css)
 pollyufc_embed(pollyufc_page pollyufc_page_library ${library})
 pollyufc_embed(pollyufc_page pollyufc_page_script web/format.js web/table.js web/charts.js
-  web/roofline.js web/detail.js web/regions.js web/traces.js web/sweeps.js web/benchmarks.js
-  web/proofs.js web/main.js)
+  web/view.js web/roofline.js web/detail.js web/regions.js web/timeline.js web/runs.js web/sweeps.js
+  web/benchmarks.js web/proofs.js web/main.js)

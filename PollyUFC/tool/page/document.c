@@ -42,7 +42,8 @@ static const struct kind {
      " predicted_joules warm estimated sizes_vary simulated_seconds simulated_joules function file"
      " line phase source from_khz to_khz slowdown_percent displayTimeUnit seconds shares modelled"
      " learned waiting outside cap_asked cap_in_force predicted_outside_watts predicted_seconds"
-     " uncapped_seconds uncapped_joules peak_flops_per_second roof_bytes_per_second "},
+     " kernel comparison job_cap uncapped_seconds uncapped_joules peak_flops_per_second "
+     "roof_bytes_per_second "},
     {"report", pollyufc_document_add_report,
      " format kind source routine figures cores phase_count per_thread core_seconds core_time note"
      " statements analysis_seconds "},
@@ -59,6 +60,7 @@ static bool json_add(struct pollyufc_document *document, const char *path, json_
                      bool *is_foreign, struct pollyufc_error *error) {
   json_t *events = json_is_array(root) ? root : json_object_get(root, "traceEvents");
   const json_t *header = pollyufc_traces_header(events);
+  header = header ? header : pollyufc_traces_run(events);
   const char *name = header ? "trace" : pollyufc_text_at(root, "kind");
   if (!*name && json_object_get(root, "format") && json_object_get(root, "regions"))
     name = "report";

@@ -45,9 +45,6 @@ bool pollyufc_document_add_benchmark(struct pollyufc_document *document, const c
 bool pollyufc_document_add_sweep(struct pollyufc_document *document, const char *path,
                                  struct pollyufc_error *error);
 
-/* Keeps `longest` the POLLYUFC_SUMMARY_ROWS regions with the most "seconds", in that order. */
-void pollyufc_longest_offer(json_t *longest, json_t *region);
-
 /* The two outputs. */
 bool pollyufc_document_write_page(const struct pollyufc_document *document, const char *path,
                                   struct pollyufc_error *error);

@@ -18,9 +18,15 @@ static const struct pollyufc_field setting_fields[] = {
     {0},
 };
 
+static const struct pollyufc_field choice_fields[] = {{.key = "uncore_khz"}, {0}};
+
 static const struct pollyufc_field program_fields[] = {
     {.key = "program", .type = POLLYUFC_TEXT, .required = true},
     {.key = "source", .type = POLLYUFC_TEXT, .required = true},
+    {.key = "objective", .type = POLLYUFC_TEXT},
+    {.key = "max_slowdown_percent"},
+    {.key = "best", .type = POLLYUFC_OBJECT, .members = choice_fields},
+    {.key = "chosen", .type = POLLYUFC_OBJECT, .members = choice_fields},
     {.key = "points", .type = POLLYUFC_OBJECTS, .required = true, .members = point_fields},
     {.key = "settings", .type = POLLYUFC_OBJECTS, .required = true, .members = setting_fields},
     {0},
@@ -53,6 +59,13 @@ static void rows_add(json_t *rows, const json_t *program) {
   }
 }
 
+/* A program is shown as any other sweep. */
+static void choice_flatten(json_t *program, const char *key, const char *khz_key) {
+  pollyufc_figure_set(program, khz_key,
+                      pollyufc_figure_at(json_object_get(program, key), "uncore_khz"));
+  json_object_del(program, key);
+}
+
 /* A page of a proof is to be shared, so the folders of its path are left out. */
 bool pollyufc_document_add_proof(struct pollyufc_document *document, const char *path,
                                  json_t *results, struct pollyufc_error *error) {
@@ -65,6 +78,8 @@ bool pollyufc_document_add_proof(struct pollyufc_document *document, const char 
   json_array_foreach(json_object_get(proof, "programs"), i, program) {
     rows_add(rows, program);
     json_object_del(program, "settings");
+    choice_flatten(program, "best", "best_khz");
+    choice_flatten(program, "chosen", "chosen_khz");
     json_object_set_new(program, "path", pollyufc_json_text(name));
     if (json_array_size(json_object_get(program, "points")))
       json_array_append(document->sweeps, program);

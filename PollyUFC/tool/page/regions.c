@@ -166,6 +166,17 @@ static void details_add(const struct unit *unit, const json_t *row, json_t *deta
   line_append(unit->document->details, details, 5);
 }
 
+/* Keeps `longest` the POLLYUFC_SUMMARY_ROWS regions with the most "seconds", in that order. */
+static void longest_offer(json_t *longest, json_t *region) {
+  double seconds = json_number_value(json_object_get(region, "seconds"));
+  size_t place = json_array_size(longest);
+  while (place > 0 && json_number_value(
+                          json_object_get(json_array_get(longest, place - 1), "seconds")) < seconds)
+    place--;
+  json_array_insert(longest, place, region);
+  json_array_remove(longest, POLLYUFC_SUMMARY_ROWS);
+}
+
 static bool region_add(const struct unit *unit, json_t *region, struct pollyufc_error *error) {
   json_auto_t *row = pollyufc_schema_pick(region, row_fields, error);
   json_auto_t *details = row ? pollyufc_schema_pick(region, detail_fields, error) : NULL;
@@ -176,7 +187,7 @@ static bool region_add(const struct unit *unit, json_t *region, struct pollyufc_
   json_object_set_new(row, "capped", json_boolean(row_is_capped(row, setting)));
   totals_add(json_object_get(setting, "totals"), row);
   details_add(unit, row, details);
-  pollyufc_longest_offer(json_object_get(setting, "longest"), row);
+  longest_offer(json_object_get(setting, "longest"), row);
   line_append(unit->document->rows, row, 7);
   return true;
 }

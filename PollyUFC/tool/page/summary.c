@@ -1,6 +1,7 @@
 /* The summary on the terminal, and the same figures as JSON. */
 #include "tool/page/document.h"
 
+#include "tool/formats/answer.h"
 #include "tool/formats/trace.h"
 #include "tool/page/schema.h"
 #include "tool/support/cli.h"
@@ -14,15 +15,6 @@ static double figure_or_zero(const json_t *object, const char *key) {
   return json_number_value(json_object_get(object, key));
 }
 
-void pollyufc_longest_offer(json_t *longest, json_t *region) {
-  double seconds = figure_or_zero(region, "seconds");
-  size_t place = json_array_size(longest);
-  while (place > 0 && figure_or_zero(json_array_get(longest, place - 1), "seconds") < seconds)
-    place--;
-  json_array_insert(longest, place, region);
-  json_array_remove(longest, POLLYUFC_SUMMARY_ROWS);
-}
-
 static json_t *skipped_summary(const json_t *nests) {
   json_t *counts = json_object(), *nest;
   size_t index;
@@ -32,11 +24,30 @@ static json_t *skipped_summary(const json_t *nests) {
   return counts;
 }
 
+/* Older traces tell only what was asked for. */
+static double region_lowest_khz(const json_t *region) {
+  json_t *by_khz = json_object_get(region, "seconds_by_applied_khz"), *seconds;
+  if (!json_object_size(by_khz))
+    by_khz = json_object_get(region, "seconds_by_cap_khz");
+  double lowest_khz = NAN;
+  const char *key;
+  json_object_foreach(by_khz, key, seconds) {
+    double khz = g_ascii_strtod(key, NULL);
+    lowest_khz = khz > 0 ? fmin(lowest_khz, khz) : lowest_khz;
+  }
+  return lowest_khz;
+}
+
 static json_t *trace_summary(json_t *trace) {
-  json_t *summary = json_copy(trace), *longest = json_array(), *region;
-  size_t index;
-  json_array_foreach(json_object_get(trace, "regions"), index, region) {
-    pollyufc_longest_offer(longest, region);
+  json_t *summary = json_copy(trace), *longest = json_array();
+  const json_t *regions = json_object_get(trace, "regions");
+  for (size_t i = 0; i < MIN(json_array_size(regions), POLLYUFC_SUMMARY_ROWS); i++) {
+    json_t *region = json_copy(json_array_get(regions, i));
+    json_object_set(region, "calls", json_object_get(region, "count"));
+    json_object_del(region, "count");
+    json_object_del(region, "excerpt");
+    pollyufc_figure_set(region, "cap_khz", region_lowest_khz(region));
+    json_array_append_new(longest, region);
   }
   json_object_set_new(summary, "longest", longest);
   json_object_del(summary, "regions");
@@ -102,7 +113,9 @@ static void region_print(const json_t *region) {
                       change_of(ratio_of(region, "capped_joules", "joules")).text, name);
 }
 
-static void setting_print(const json_t *setting) {
+/* The compiler does not know how often a region runs, so its totals must not stand beside a run's.
+ */
+static void setting_print(const json_t *setting, bool has_run) {
   const json_t *machine = json_object_get(setting, "machine");
   const json_t *totals = json_object_get(setting, "totals"), *region;
   pollyufc_line_print(
@@ -112,12 +125,12 @@ static void setting_print(const json_t *setting) {
       "  %.0f in all: %.0f compute-bound, %.0f bandwidth-bound, %.0f sized at run time",
       figure_or_zero(totals, "regions"), figure_or_zero(totals, "compute_bound"),
       figure_or_zero(totals, "bandwidth_bound"), figure_or_zero(totals, "unsized"));
-  if (figure_or_zero(totals, "capped") > 0)
+  if (!has_run && figure_or_zero(totals, "capped") > 0)
     pollyufc_line_print("  %.0f capped; over one execution of each region, time %s and energy %s",
                         figure_or_zero(totals, "capped"),
                         change_of(pollyufc_figure_at(totals, "time_ratio")).text,
                         change_of(pollyufc_figure_at(totals, "energy_ratio")).text);
-  if (figure_or_zero(totals, "unsized") > 0)
+  if (!has_run && figure_or_zero(totals, "unsized") > 0)
     puts("  For figures of those sized at run time, use -mllvm -pollyufc-params or a trace");
   if (figure_or_zero(totals, "regions") == figure_or_zero(totals, "unsized"))
     return;
@@ -142,17 +155,26 @@ static void trace_print(const json_t *trace) {
                       json_is_true(json_object_get(trace, "simulated"))
                           ? "measured times, simulated caps"
                           : "measured");
+  pollyufc_answer_print(trace);
+  pollyufc_answer_print_rest(trace);
+  putchar('\n');
+  if (!json_array_size(json_object_get(trace, "longest")))
+    return;
   pollyufc_line_print("  %9s %9s %9s %10s  %s", "measured", "predicted", "calls", "lowest cap",
                       "longest regions");
+  double max_khz = pollyufc_figure_at(trace, "uncore_max_khz");
   size_t index;
   json_array_foreach(json_object_get(trace, "longest"), index, region) {
     g_autofree char *name = pollyufc_region_label(region);
     double cap_khz = figure_or_zero(region, "cap_khz");
-    pollyufc_line_print("  %9s %9s %9.0f %10s  %s", label_of(region, "seconds", "s").text,
-                        label_of(region, "predicted_seconds", "s").text,
-                        figure_or_zero(region, "calls"),
-                        label_if(cap_khz > 0, "%s", pollyufc_frequency(cap_khz).text).text, name);
+    pollyufc_line_print(
+        "  %9s %9s %9.0f %10s  %s", label_of(region, "seconds", "s").text,
+        label_of(region, "predicted_seconds", "s").text, figure_or_zero(region, "calls"),
+        label_if(cap_khz > 0, "%s", cap_khz == max_khz ? "none" : pollyufc_frequency(cap_khz).text)
+            .text,
+        name);
   }
+  putchar('\n');
 }
 
 static void sweep_print(const json_t *sweep) {
@@ -162,9 +184,11 @@ static void sweep_print(const json_t *sweep) {
   pollyufc_line_print("  %9s %9s %9s", "uncore", "time", "energy");
   size_t index;
   json_array_foreach(json_object_get(sweep, "points"), index, point) {
-    pollyufc_line_print("  %9s %9s %9s",
-                        pollyufc_frequency(figure_or_zero(point, "uncore_khz")).text,
-                        label_of(point, "seconds", "s").text, label_of(point, "joules", "J").text);
+    double khz = figure_or_zero(point, "uncore_khz");
+    pollyufc_line_print("  %9s %9s %9s%s%s", pollyufc_frequency(khz).text,
+                        label_of(point, "seconds", "s").text, label_of(point, "joules", "J").text,
+                        khz == pollyufc_figure_at(sweep, "best_khz") ? "  best" : "",
+                        khz == pollyufc_figure_at(sweep, "chosen_khz") ? "  chosen" : "");
   }
 }
 
@@ -211,9 +235,12 @@ void pollyufc_document_print_summary(const struct pollyufc_document *document) {
   json_auto_t *summary = pollyufc_document_summary(document);
   const json_t *item;
   size_t index;
-  json_array_foreach(json_object_get(summary, "settings"), index, item) { setting_print(item); }
-  skipped_print(json_object_get(summary, "skipped"));
   json_array_foreach(json_object_get(summary, "traces"), index, item) { trace_print(item); }
+  bool has_run = json_array_size(document->traces);
+  json_array_foreach(json_object_get(summary, "settings"), index, item) {
+    setting_print(item, has_run);
+  }
+  skipped_print(json_object_get(summary, "skipped"));
   json_array_foreach(json_object_get(summary, "sweeps"), index, item) { sweep_print(item); }
   json_array_foreach(json_object_get(summary, "benchmarks"), index, item) { benchmark_print(item); }
   json_array_foreach(json_object_get(summary, "proofs"), index, item) { proof_print(item); }

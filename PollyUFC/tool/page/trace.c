@@ -1,7 +1,9 @@
-/* Reads a trace: totals for each region, and as much of the timeline as a page can draw. */
+/* Reads a trace: its answer, and as much of the timeline as a page can draw. */
 #include "tool/page/document.h"
 
+#include "tool/formats/answer.h"
 #include "tool/formats/trace.h"
+#include "tool/page/excerpt.h"
 #include "tool/page/schema.h"
 #include "tool/support/cli.h"
 
@@ -15,6 +17,104 @@ static const struct pollyufc_field header_fields[] = {
     {.key = "backend", .type = POLLYUFC_TEXT},
     {.key = "reason", .type = POLLYUFC_TEXT},
     {.key = "simulated", .type = POLLYUFC_FLAG},
+    {.key = "uncore_min_khz"},
+    {.key = "uncore_max_khz"},
+    {.key = "threads"},
+    {.key = "peak_flops_per_second"},
+    {.key = "roof_bytes_per_second"},
+    {0},
+};
+
+static const struct pollyufc_field missing_fields[] = {{.key = "name", .type = POLLYUFC_TEXT},
+                                                       {.key = "reason", .type = POLLYUFC_TEXT},
+                                                       {.key = "pid"},
+                                                       {0}};
+
+static const struct pollyufc_field run_fields[] = {
+    {.key = "command", .type = POLLYUFC_TEXTS},
+    {.key = "status"},
+    {.key = "reason", .type = POLLYUFC_TEXT},
+    {.key = "next_step", .type = POLLYUFC_TEXT},
+    {.key = "simulated", .type = POLLYUFC_FLAG},
+    {.key = "missing", .type = POLLYUFC_OBJECTS, .members = missing_fields},
+    {0},
+};
+
+static const struct pollyufc_field change_fields[] = {
+    {.key = "time_percent"},
+    {.key = "time_source", .type = POLLYUFC_TEXT},
+    {.key = "energy_percent"},
+    {.key = "energy_source", .type = POLLYUFC_TEXT},
+    {0},
+};
+
+static const struct pollyufc_field kernel_fields[] = {
+    {.key = "seconds"},
+    {.key = "share"},
+    {.key = "page_faults"},
+    {.key = "page_fault_seconds"},
+    {.key = "advice", .type = POLLYUFC_TEXT},
+    {0},
+};
+
+static const struct pollyufc_field mark_fields[] = {
+    {.key = "function", .type = POLLYUFC_TEXT, .required = true},
+    {.key = "file", .type = POLLYUFC_TEXT},
+    {.key = "line"},
+    {.key = "reason", .type = POLLYUFC_TEXT},
+    {.key = "advice", .type = POLLYUFC_TEXT},
+    {.key = "turned_off", .type = POLLYUFC_FLAG},
+    {.key = "count"},
+    {.key = "seconds"},
+    {.key = "share"},
+    {0},
+};
+
+static const struct pollyufc_field point_fields[] = {{.key = "khz"},
+                                                     {.key = "seconds"},
+                                                     {.key = "rounds"},
+                                                     {.key = "slowdown_percent"},
+                                                     {.key = "margin_percent"},
+                                                     {0}};
+
+static const struct pollyufc_field curve_fields[] = {
+    {.key = "confidence", .type = POLLYUFC_TEXT},
+    {.key = "points", .type = POLLYUFC_OBJECTS, .members = point_fields},
+    {0},
+};
+
+static const struct pollyufc_field region_fields[] = {
+    {.key = "function", .type = POLLYUFC_TEXT, .required = true},
+    {.key = "file", .type = POLLYUFC_TEXT},
+    {.key = "line"},
+    {.key = "phase"},
+    {.key = "source", .type = POLLYUFC_TEXT},
+    {.key = "bound", .type = POLLYUFC_TEXT},
+    {.key = "sizes", .type = POLLYUFC_FIGURES},
+    {.key = "count"},
+    {.key = "seconds"},
+    {.key = "share"},
+    {.key = "predicted_seconds"},
+    {.key = "flops"},
+    {.key = "dram_bytes"},
+    {.key = "cap_khz"},
+    {.key = "applied_khz"},
+    {.key = "reason", .type = POLLYUFC_TEXT},
+    {.key = "seconds_by_cap_khz", .type = POLLYUFC_FIGURES},
+    {.key = "seconds_by_applied_khz", .type = POLLYUFC_FIGURES},
+    {.key = "curve", .type = POLLYUFC_OBJECT, .members = curve_fields},
+    {0},
+};
+
+static const struct pollyufc_field answer_fields[] = {
+    {.key = "wall_seconds"},
+    {.key = "shares", .type = POLLYUFC_FIGURES},
+    {.key = "cap_source", .type = POLLYUFC_TEXT},
+    {.key = "change", .type = POLLYUFC_OBJECT, .members = change_fields},
+    {.key = "verdict", .type = POLLYUFC_TEXT},
+    {.key = "kernel", .type = POLLYUFC_OBJECT, .members = kernel_fields},
+    {.key = "left_out", .type = POLLYUFC_OBJECTS, .members = mark_fields},
+    {.key = "regions", .type = POLLYUFC_OBJECTS, .members = region_fields},
     {0},
 };
 
@@ -58,85 +158,57 @@ struct span {
 };
 
 struct timeline {
-  json_t *regions;
-  json_t *region_index; /* From a region's name and place to its index in `regions`. */
+  json_t *region_index; /* From a region's key to its index in the answer. */
   GArray *executions;
   GArray *caps;
-  double first_seconds;
-  double last_seconds;
   bool is_incomplete;
 };
 
-static void timeline_add(struct timeline *timeline, GArray *spans, struct span span) {
-  timeline->first_seconds = fmin(timeline->first_seconds, span.start_seconds);
-  timeline->last_seconds = fmax(timeline->last_seconds, span.start_seconds + span.seconds);
-  g_array_append_val(spans, span);
-}
-
-/* The index of the region that `execution` is of, which is added if it is new. */
-static json_int_t region_index(struct timeline *timeline, const json_t *execution) {
-  const json_t *arguments = json_object_get(execution, "args");
-  json_auto_t *region =
-      json_pack("{sO sO* sO* sO*}", "function", json_object_get(execution, "name"), "file",
-                json_object_get(arguments, "file"), "line", json_object_get(arguments, "line"),
-                "phase", json_object_get(arguments, "phase"));
-  g_autofree char *key = json_dumps(region, JSON_COMPACT);
-  if (!json_object_get(timeline->region_index, key)) {
-    json_int_t index = (json_int_t)json_array_size(timeline->regions);
-    json_object_set_new(timeline->region_index, key, json_integer(index));
-    json_array_append(timeline->regions, region);
+static json_t *regions_index(const json_t *regions) {
+  json_t *index = json_object();
+  for (size_t i = 0; i < json_array_size(regions); i++) {
+    g_autofree char *key = pollyufc_event_key(json_array_get(regions, i));
+    json_object_set_new(index, key, json_integer((json_int_t)i));
   }
-  return json_integer_value(json_object_get(timeline->region_index, key));
-}
-
-/* An event may stand for `count` calls: its duration and its figures are then of them all. */
-static void region_count(json_t *region, const json_t *arguments, double seconds) {
-  static const char *const summed[] = {"predicted_seconds", "flops", "dram_bytes"};
-  pollyufc_figure_add(region, "calls", fmax(1, pollyufc_figure_at(arguments, "count")));
-  pollyufc_figure_add(region, "seconds", seconds);
-  for (size_t i = 0; i < G_N_ELEMENTS(summed); i++)
-    pollyufc_figure_add(region, summed[i], pollyufc_figure_at(arguments, summed[i]));
-  /* Older traces tell only the request. */
-  double cap_khz = pollyufc_figure_at(
-      arguments, json_object_get(arguments, "applied_khz") ? "applied_khz" : "cap_khz");
-  if (cap_khz > 0)
-    pollyufc_figure_set(region, "cap_khz", fmin(cap_khz, pollyufc_figure_at(region, "cap_khz")));
+  return index;
 }
 
 static bool execution_add(struct timeline *timeline, json_t *event, struct pollyufc_error *error) {
+  static const char *const drawn_keys[] = {"bound",  "cap_khz", "applied_khz",
+                                           "reason", "count",   "predicted_seconds"};
+  g_autofree char *key = pollyufc_event_key(event);
   json_auto_t *execution = pollyufc_schema_pick(event, execution_fields, error);
   if (!execution)
     return false;
-  const json_t *arguments = json_object_get(execution, "args");
-  json_int_t region = region_index(timeline, execution);
   struct span span = {
       .start_seconds = pollyufc_figure_at(execution, "ts") * SECONDS_PER_TICK,
       .seconds = pollyufc_figure_at(execution, "dur") * SECONDS_PER_TICK,
-      .drawn = json_pack("{sI sO* sO* sO* sO*}", "region", region, "bound",
-                         json_object_get(arguments, "bound"), "cap_khz",
-                         json_object_get(arguments, "cap_khz"), "applied_khz",
-                         json_object_get(arguments, "applied_khz"), "reason",
-                         json_object_get(arguments, "reason")),
+      .drawn = json_pack("{sO}", "region", json_object_get(timeline->region_index, key)),
   };
-  region_count(json_array_get(timeline->regions, (size_t)region), arguments, span.seconds);
-  timeline_add(timeline, timeline->executions, span);
+  for (size_t i = 0; i < G_N_ELEMENTS(drawn_keys); i++)
+    json_object_set(span.drawn, drawn_keys[i], pollyufc_event_member(execution, drawn_keys[i]));
+  g_array_append_val(timeline->executions, span);
   return true;
 }
 
 static bool cap_add(struct timeline *timeline, json_t *event, struct pollyufc_error *error) {
   json_auto_t *cap = pollyufc_schema_pick(event, cap_fields, error);
-  if (cap)
-    timeline_add(timeline, timeline->caps,
-                 (struct span){pollyufc_figure_at(cap, "ts") * SECONDS_PER_TICK, 0,
-                               json_incref(json_object_get(cap, "args"))});
-  return cap;
+  if (!cap)
+    return false;
+  struct span span = {pollyufc_figure_at(cap, "ts") * SECONDS_PER_TICK, 0,
+                      json_incref(json_object_get(cap, "args"))};
+  g_array_append_val(timeline->caps, span);
+  return true;
 }
 
+/* The answer has what the instants say. */
 static bool event_add(struct timeline *timeline, json_t *event, struct pollyufc_error *error) {
   if (pollyufc_event_is(event, "X", NULL) && g_str_equal(pollyufc_text_at(event, "cat"), "region"))
     return execution_add(timeline, event, error);
   if (pollyufc_event_is(event, "C", "cap_khz"))
     return cap_add(timeline, event, error);
+  if (pollyufc_event_is(event, "i", "mark") || pollyufc_event_is(event, "i", "curve"))
+    json_object_del(event, "args");
   timeline->is_incomplete |=
       pollyufc_event_is(event, "M", "pollyufc") &&
       json_is_false(json_object_get(json_object_get(event, "args"), "complete"));
@@ -187,32 +259,54 @@ static GArray *spans_new(void) {
   return spans;
 }
 
-static void timeline_store(const struct timeline *timeline, json_t *trace) {
+static void timeline_store(const struct timeline *timeline, struct pollyufc_extent extent,
+                           json_t *trace) {
+  double origin_seconds = extent.start_us * SECONDS_PER_TICK;
   caps_measure(timeline->caps);
-  pollyufc_figure_set(trace, "seconds", timeline->last_seconds - timeline->first_seconds);
+  pollyufc_figure_set(trace, "seconds", extent.end_us * SECONDS_PER_TICK - origin_seconds);
   pollyufc_figure_set(trace, "span_count", timeline->executions->len);
   pollyufc_figure_set(trace, "cap_count", timeline->caps->len);
-  json_object_set(trace, "regions", timeline->regions);
-  json_object_set_new(trace, "spans", spans_draw(timeline->executions, timeline->first_seconds));
-  json_object_set_new(trace, "caps", spans_draw(timeline->caps, timeline->first_seconds));
+  json_object_set_new(trace, "spans", spans_draw(timeline->executions, origin_seconds));
+  json_object_set_new(trace, "caps", spans_draw(timeline->caps, origin_seconds));
 }
 
+/* Passes over an object that is not there. */
+static bool trace_take(json_t *trace, const json_t *object, const struct pollyufc_field *fields,
+                       struct pollyufc_error *error) {
+  json_t *picked = object ? pollyufc_schema_pick((json_t *)object, fields, error) : json_object();
+  return picked && json_object_update_new(trace, picked) == 0;
+}
+
+static void regions_quote(json_t *regions, const char *source_dir) {
+  g_autoptr(GHashTable) sources = pollyufc_excerpt_cache_new();
+  for (size_t i = 0; source_dir && i < json_array_size(regions); i++) {
+    json_t *region = json_array_get(regions, i);
+    g_autofree char *excerpt = pollyufc_excerpt(
+        sources, source_dir, pollyufc_text_at(region, "file"), pollyufc_figure_at(region, "line"));
+    if (excerpt)
+      json_object_set_new(region, "excerpt", pollyufc_json_text(excerpt));
+  }
+}
+
+/* The picks take the events apart, so all that reads them whole comes first. */
 bool pollyufc_document_add_trace(struct pollyufc_document *document, const char *path,
                                  json_t *events, struct pollyufc_error *error) {
-  json_auto_t *trace =
-      pollyufc_schema_pick((json_t *)pollyufc_traces_header(events), header_fields, error);
-  if (!trace)
-    return false;
-  json_auto_t *regions = json_array();
-  json_auto_t *index = json_object();
+  json_auto_t *answer = pollyufc_answer_make(events);
+  struct pollyufc_extent extent = pollyufc_traces_extent(events);
+  json_auto_t *index = regions_index(json_object_get(answer, "regions"));
   g_autoptr(GArray) executions = spans_new();
   g_autoptr(GArray) caps = spans_new();
-  struct timeline timeline = {regions, index, executions, caps, INFINITY, -INFINITY, false};
+  struct timeline timeline = {index, executions, caps, false};
   for (size_t i = 0; i < json_array_size(events); i++)
     if (!event_add(&timeline, json_array_get(events, i), error))
       return pollyufc_fail_in(error, "event %zu", i + 1);
-  timeline_store(&timeline, trace);
-  json_object_set_new(trace, "path", pollyufc_json_text(path));
+  json_auto_t *trace = json_pack("{so}", "path", pollyufc_json_text(path));
+  if (!trace_take(trace, pollyufc_traces_header(events), header_fields, error) ||
+      !trace_take(trace, pollyufc_traces_run(events), run_fields, error) ||
+      !trace_take(trace, answer, answer_fields, error))
+    return false;
+  timeline_store(&timeline, extent, trace);
+  regions_quote(json_object_get(trace, "regions"), document->source_dir);
   json_array_append(document->traces, trace);
   if (timeline.is_incomplete)
     pollyufc_complain("%s: a process did not finish its trace; its last executions may be missing",

@@ -1,8 +1,11 @@
 #include "tool/run/result.h"
 
+#include "client/trace_path.h"
 #include "governor/diagnosis.h"
 #include "protocol/control.h"
+#include "tool/formats/answer.h"
 #include "tool/formats/trace.h"
+#include "tool/run/kernel.h"
 #include "tool/support/cli.h"
 
 #include <math.h>
@@ -44,12 +47,19 @@ static json_t *unavailable_json(const struct pollyufc_trial *trial) {
   return lacks;
 }
 
+/* Of the regions that have a model. */
 static json_t *regions_total(const json_t *regions, const char *key) {
-  double total = json_array_size(regions) ? 0 : NAN;
+  double total = 0;
+  bool has_model = false;
   size_t i;
   const json_t *region;
-  json_array_foreach(regions, i, region) total += pollyufc_event_figure(region, key);
-  return pollyufc_json_figure(total);
+  json_array_foreach(regions, i, region) {
+    if (g_str_equal(pollyufc_text_at(region, "source"), "learned"))
+      continue;
+    has_model = true;
+    total += pollyufc_figure_at(region, key);
+  }
+  return pollyufc_json_figure(has_model ? total : NAN);
 }
 
 static json_t *predicted_json(const json_t *regions) {
@@ -122,7 +132,8 @@ static void result_add_job_cap(json_t *result, const struct pollyufc_trial *tria
   const struct pollyufc_job_cap *cap = &trial->cap;
   if (!cap->asked_khz)
     return;
-  json_t *shares = json_object_get(result, "shares");
+  json_t *shares = json_object();
+  json_object_set_new(result, "shares", shares);
   json_object_set_new(shares, "cap_asked", json_real(cap->is_below_top));
   json_object_set_new(shares, "cap_in_force",
                       json_real(fmin(1, cap->in_force_seconds / trial->outcome.wall_seconds)));
@@ -147,20 +158,43 @@ json_t *pollyufc_run_result_make(const char *const *argv, const struct pollyufc_
   json_object_set_new(result, "was_capped", json_boolean(pollyufc_traces_show_cap(trial->events)));
   result_add_backend(result);
   result_add_obstacle(result);
-  json_t *regions = pollyufc_traces_regions(trial->events);
-  json_object_set_new(result, "shares",
-                      pollyufc_traces_shares(trial->events,
-                                             pollyufc_traces_process(trial->events, regions),
-                                             trial->outcome.wall_seconds));
   result_add_job_cap(result, trial);
   json_object_set_new(result, "measured", measured_json(trial));
   json_object_set_new(result, "unavailable", unavailable_json(trial));
-  json_object_set_new(result, "predicted", predicted_json(regions));
+  json_object_set_new(result, "kernel", pollyufc_kernel_describe(&trial->outcome));
   if (trial->is_simulated)
     json_object_set_new(result, "simulation",
                         json_pack("{s:o, s:o}", "seconds", pollyufc_json_figure(trial->seconds),
                                   "joules", pollyufc_json_figure(trial->joules)));
-  json_object_set_new(result, "regions", regions);
-  json_object_set(result, "missing", trial->missing);
   return result;
+}
+
+/* A program without a trace does not tell which device its job's cap was on. */
+static bool device_is_simulated(const json_t *result) {
+  enum pollyufc_backend_kind kind;
+  struct pollyufc_error ignored;
+  return json_is_true(json_object_get(result, "simulated")) ||
+         (pollyufc_backend_kind_parse(g_getenv("POLLYUFC_BACKEND"), &kind, &ignored) &&
+          kind == POLLYUFC_BACKEND_SIMULATE);
+}
+
+static json_t *run_event_make(const json_t *result, const struct pollyufc_trial *trial) {
+  const struct pollyufc_outcome *outcome = &trial->outcome;
+  static const char *const keys[] = {"command", "status", "reason",     "next_step",
+                                     "shares",  "kernel", "comparison", "job_cap"};
+  json_t *arguments = json_pack("{s:i, s:b, s:f, s:O}", "format", POLLYUFC_TRACE_FORMAT,
+                                "simulated", device_is_simulated(result), "seconds",
+                                outcome->wall_seconds, "missing", trial->missing);
+  for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
+    json_object_set(arguments, keys[i], json_object_get(result, keys[i]));
+  return json_pack("{s:s, s:s, s:i, s:i, s:f, s:o}", "ph", "M", "name", POLLYUFC_RUN_EVENT, "pid",
+                   0, "tid", 0, "ts", (double)outcome->start_ns * 1e-3, "args", arguments);
+}
+
+void pollyufc_run_result_conclude(json_t *result, const struct pollyufc_trial *trial) {
+  json_array_append_new(trial->events, run_event_make(result, trial));
+  json_t *answer = pollyufc_answer_make(trial->events);
+  json_object_set_new(result, "predicted", predicted_json(json_object_get(answer, "regions")));
+  json_object_update_new(result, answer);
+  json_object_set(result, "missing", trial->missing);
 }

@@ -173,9 +173,10 @@ static int program_run(const char *const *argv, const struct options *options) {
     return EXIT_NOT_STARTED;
   }
   int status = outcome_check(argv[0], &trial.outcome);
-  int save_status = options->trace ? trace_save(options, trial.events) : 0;
   json_auto_t *result = pollyufc_run_result_make(argv, &trial);
   int compare_status = options->compare ? result_compare(result, argv, options, &trial) : 0;
+  pollyufc_run_result_conclude(result, &trial);
+  int save_status = options->trace ? trace_save(options, trial.events) : 0;
   int print_status = options->output ? result_save(result, trial.events, options)
                                      : result_print(result, trial.events, options->json);
   if (trial.outcome.signal)
@@ -260,8 +261,8 @@ int pollyufc_run_main(int argc, char **argv) {
   const struct pollyufc_usage usage = {
       .operands = "[--] PROGRAM [ARGUMENT...]",
       .summary =
-          "Runs a program, and shows its regions, its caps over time, and its time, energy,\n"
-          "flops and DRAM traffic beside the predictions.",
+          "Runs a program, and says what capping changed and where the time went. Then it shows\n"
+          "the regions, the caps over time, and the measurements beside the predictions.",
       .options = entries,
       .runs_program = true};
   g_auto(GStrv) program = pollyufc_options_parse(&usage, argc, argv);

@@ -1,6 +1,7 @@
 #include "tool/run/view.h"
 
 #include "tool/formats/trace.h"
+#include "tool/support/cli.h"
 #include "tool/support/units.h"
 
 #include <math.h>
@@ -11,6 +12,7 @@ struct timeline {
   double process;
   double start_us;
   double end_us;
+  double max_khz;
   double requested_khz[COLUMNS];
   double applied_khz[COLUMNS];
   double shares[COLUMNS][POLLYUFC_LISTED_REGIONS + 1]; /* Of each column; the last for the rest. */
@@ -32,18 +34,15 @@ static unsigned event_region(GPtrArray *keys, const json_t *event) {
                                                                           : POLLYUFC_LISTED_REGIONS;
 }
 
+/* There is no cap until an event says so. */
 static void timeline_frame(struct timeline *timeline, const json_t *events, const json_t *regions) {
-  *timeline =
-      (struct timeline){.process = pollyufc_traces_process(events, regions), .start_us = INFINITY};
-  size_t i;
-  const json_t *event;
-  json_array_foreach(events, i, event) {
-    if (!event_is_drawn(timeline, event, "X"))
-      continue;
-    double start_us = pollyufc_event_figure(event, "ts");
-    timeline->start_us = fmin(timeline->start_us, start_us);
-    timeline->end_us = fmax(timeline->end_us, start_us + pollyufc_event_figure(event, "dur"));
-  }
+  struct pollyufc_extent extent = pollyufc_traces_extent(events);
+  *timeline = (struct timeline){.process = pollyufc_traces_process(events, regions),
+                                .start_us = extent.start_us,
+                                .end_us = extent.end_us};
+  double max_khz = pollyufc_figure_at(pollyufc_traces_header(events), "uncore_max_khz");
+  for (unsigned column = 0; column < COLUMNS; column++)
+    timeline->requested_khz[column] = timeline->applied_khz[column] = timeline->max_khz = max_khz;
 }
 
 static void timeline_add_region(struct timeline *timeline, const json_t *event, unsigned region) {
@@ -79,7 +78,7 @@ static double timeline_next_khz(const struct timeline *timeline, double ceiling_
 }
 
 static void row_print(const struct timeline *timeline, double khz) {
-  printf("  %7s |", pollyufc_frequency(khz).text);
+  printf("  %7s |", khz == timeline->max_khz ? "none" : pollyufc_frequency(khz).text);
   for (unsigned column = 0; column < COLUMNS; column++)
     putchar(timeline->applied_khz[column] == khz     ? '#'
             : timeline->requested_khz[column] == khz ? '.'
@@ -131,7 +130,7 @@ void pollyufc_timeline_print(const json_t *events, const json_t *regions) {
     g_ptr_array_add(keys, pollyufc_event_key(json_array_get(regions, i)));
   struct timeline timeline;
   timeline_frame(&timeline, events, regions);
-  if (!(timeline.end_us > timeline.start_us))
+  if (!keys->len || !(timeline.end_us > timeline.start_us))
     return;
   size_t i;
   const json_t *event;

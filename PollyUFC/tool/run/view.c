@@ -1,5 +1,6 @@
 #include "tool/run/view.h"
 
+#include "tool/formats/answer.h"
 #include "tool/formats/trace.h"
 #include "tool/support/cli.h"
 #include "tool/support/terminal.h"
@@ -36,29 +37,47 @@ static void job_cap_print(const json_t *cap) {
                         pollyufc_text_at(cap, "reason"));
 }
 
-static void shares_print(const json_t *shares) {
-  printf("\nOf the wall time, %.0f%% was modelled, %.0f%% learned, %.0f%% waiting and %.0f%% "
-         "outside.\n"
-         "A cap was asked for during %.0f%%, and in force during %.0f%%.\n",
-         100 * pollyufc_figure_at(shares, "modelled"), 100 * pollyufc_figure_at(shares, "learned"),
-         100 * pollyufc_figure_at(shares, "waiting"), 100 * pollyufc_figure_at(shares, "outside"),
-         100 * pollyufc_figure_at(shares, "cap_asked"),
-         100 * pollyufc_figure_at(shares, "cap_in_force"));
-}
-
 static struct pollyufc_label cap_label(double khz, double max_khz) {
   return khz == max_khz ? (struct pollyufc_label){"none"} : pollyufc_frequency(khz);
+}
+
+static struct pollyufc_label cell_of(const json_t *region, const char *key, const char *unit) {
+  return isnan(pollyufc_figure_at(region, key)) ? (struct pollyufc_label){"-"}
+                                                : quantity_of(region, key, unit);
+}
+
+static void curve_print(const json_t *curve, double max_khz) {
+  const json_t *points = json_object_get(curve, "points"), *point;
+  size_t i;
+  json_array_foreach(points, i, point) {
+    double khz = pollyufc_figure_at(point, "khz");
+    if (json_array_size(points) == 1 && khz == max_khz)
+      return;
+    printf("      %-11s %7s %9s", i ? "" : "timed under", cap_label(khz, max_khz).text,
+           cell_of(point, "seconds", "s").text);
+    if (khz != max_khz && !isnan(pollyufc_figure_at(point, "slowdown_percent")))
+      printf(", time %+.1f%% +-%.1f in %.0f comparisons",
+             pollyufc_figure_at(point, "slowdown_percent"),
+             pollyufc_figure_at(point, "margin_percent"), pollyufc_figure_at(point, "rounds"));
+    putchar('\n');
+  }
 }
 
 static void region_print(const json_t *region, char letter, double max_khz) {
   g_autofree char *name = pollyufc_region_label(region);
   double cap_khz = pollyufc_figure_at(region, "cap_khz");
-  pollyufc_line_print(
-      "  %c %9.0f %9s %9s %11s %9s  %-9s  %-7s  %s", letter, pollyufc_figure_at(region, "count"),
-      quantity_of(region, "seconds", "s").text, quantity_of(region, "predicted_seconds", "s").text,
-      quantity_of(region, "flops", "flop").text, quantity_of(region, "dram_bytes", "B").text,
-      pollyufc_text_at(region, "bound"),
-      cap_label(pollyufc_figure_at(region, "applied_khz"), max_khz).text, name);
+  const json_t *curve = json_object_get(region, "curve");
+  const char *bound = pollyufc_text_at(region, "bound");
+  const char *source = pollyufc_text_at(region, "source");
+  const char *confidence = pollyufc_text_at(curve, "confidence");
+  pollyufc_line_print("  %c %8.0f %8s %9s %10s %8s  %-9s  %-7s  %s (%s%s%s)", letter,
+                      pollyufc_figure_at(region, "count"), cell_of(region, "seconds", "s").text,
+                      cell_of(region, "predicted_seconds", "s").text,
+                      cell_of(region, "flops", "flop").text,
+                      cell_of(region, "dram_bytes", "B").text, *bound ? bound : "-",
+                      cap_label(pollyufc_figure_at(region, "applied_khz"), max_khz).text, name,
+                      *source ? source : "model", *confidence ? "; curve: " : "", confidence);
+  curve_print(curve, max_khz);
   if (*pollyufc_text_at(region, "reason"))
     pollyufc_line_print("      asked for %s, but %s", cap_label(cap_khz, max_khz).text,
                         pollyufc_text_at(region, "reason"));
@@ -77,8 +96,8 @@ static void regions_print(const json_t *regions, double max_khz) {
   if (!count)
     return;
   puts("\nRegions (flops, DRAM traffic and class are the model's; the cap is the one in force)");
-  printf("    %9s %9s %9s %11s %9s  %-9s  %-7s  %s\n", "count", "time", "predicted", "flops",
-         "DRAM", "bound", "cap", "where");
+  printf("    %8s %8s %9s %10s %8s  %-9s  %-7s  %s\n", "count", "time", "predicted", "flops",
+         "DRAM", "bound", "cap", "where (source)");
   for (size_t i = 0; i < MIN(count, POLLYUFC_LISTED_REGIONS); i++)
     region_print(json_array_get(regions, i), 'A' + i, max_khz);
   if (count > POLLYUFC_LISTED_REGIONS)
@@ -138,7 +157,7 @@ static void totals_print(const json_t *result) {
   total_print(result, "flops", "flops", "flop");
   total_print(result, "DRAM traffic", "dram_bytes", "B");
   if (json_array_size(json_object_get(result, "regions")))
-    puts("  The predictions are for the regions; the measurements, for the whole run.");
+    puts("  The predictions are for the modelled regions; the measurements, for the whole run.");
   notes_print(result);
 }
 
@@ -173,13 +192,15 @@ static void comparison_print(const json_t *result) {
 
 void pollyufc_view_print(const json_t *result, const json_t *events) {
   const json_t *regions = json_object_get(result, "regions");
+  printf("\nThe run took %s (measured).\n", quantity_of(result, "wall_seconds", "s").text);
+  pollyufc_answer_print(result);
   putchar('\n');
   device_print(result);
   job_cap_print(json_object_get(result, "job_cap"));
+  pollyufc_answer_print_rest(result);
   regions_print(regions, pollyufc_figure_at(result, "uncore_max_khz"));
   missing_print(json_object_get(result, "missing"));
   pollyufc_timeline_print(events, regions);
-  shares_print(json_object_get(result, "shares"));
   totals_print(result);
   if (json_object_get(result, "comparison"))
     comparison_print(result);

@@ -9,7 +9,7 @@ enum { POLLYUFC_LISTED_REGIONS = 20 };
 
 void pollyufc_view_print(const json_t *result, const json_t *events);
 
-/* Draws the caps over time of the process that ran the longest region. */
+/* Draws the whole run, with the caps of the process that ran the longest region. */
 void pollyufc_timeline_print(const json_t *events, const json_t *regions);
 
 #endif

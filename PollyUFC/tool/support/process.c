@@ -129,6 +129,7 @@ static void child_watch(struct child *child, struct pollyufc_outcome *outcome) {
     signal_serve(child, CLAMP(ran_ns / 20, 2 * POLLYUFC_MS, 250 * POLLYUFC_MS));
     ran_ns = pollyufc_clock_now_ns() - child->start_ns;
   } while (!child_has_ended(child));
+  outcome->start_ns = child->start_ns;
   outcome->wall_seconds = ran_ns * 1e-9;
   while (signal_serve(child, 0))
     continue;
@@ -144,6 +145,9 @@ static void child_reap(const struct child *child, struct pollyufc_outcome *outco
   outcome->status = outcome->signal ? 128 + outcome->signal : WEXITSTATUS(status);
   outcome->received_signal = child->relay.end_signal;
   outcome->cpu_seconds = timeval_seconds(usage.ru_utime) + timeval_seconds(usage.ru_stime);
+  outcome->kernel_seconds = timeval_seconds(usage.ru_stime);
+  outcome->page_faults = (double)(usage.ru_minflt + usage.ru_majflt);
+  outcome->peak_resident_bytes = 1024.0 * (double)usage.ru_maxrss;
 }
 
 static char *capture_read(int file, size_t *byte_count) {

@@ -5,6 +5,7 @@
 #include "support/error.h"
 
 #include <glib.h>
+#include <stdint.h>
 
 /* Under the first two the child runs as if we were not there: it gets our descriptors, our signal
  * mask and ignored signals, and every signal that is sent to us (relay.h). Under the others it has
@@ -34,9 +35,13 @@ struct pollyufc_outcome {
   int signal;          /* The one that ended it, or 0. */
   int received_signal; /* One that was meant for it and by default ends a process, or 0. */
   bool timed_out;
+  int64_t start_ns;
   double wall_seconds;
-  double cpu_seconds; /* User and system, with the descendants that it waited for. */
-  char *out;          /* Captured text, or NULL. */
+  double cpu_seconds;    /* User and system, with the descendants that it waited for. */
+  double kernel_seconds; /* This and the next are of the same processes. */
+  double page_faults;
+  double peak_resident_bytes; /* Of the largest. */
+  char *out;                  /* Captured text, or NULL. */
   char *err;
   size_t out_bytes;
 };

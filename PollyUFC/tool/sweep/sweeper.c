@@ -1,5 +1,6 @@
 #include "tool/sweep/sweeper.h"
 
+#include "tool/formats/totals.h"
 #include "tool/formats/trace.h"
 #include "tool/measure/trial.h"
 #include "tool/measure/uncore.h"
@@ -63,7 +64,7 @@ static double regions_dram_bytes(const json_t *regions, double wall_seconds) {
 
 /* The cap and the threads of the longest region speak for the program. */
 static void choice_read(const struct pollyufc_trial *trial, struct pollyufc_sweep *sweep) {
-  json_auto_t *regions = pollyufc_traces_regions(trial->events);
+  json_auto_t *regions = pollyufc_totals_of_regions(trial->events);
   double cap_khz = pollyufc_event_figure(json_array_get(regions, 0), "cap_khz");
   double threads = pollyufc_event_figure(json_array_get(regions, 0), "threads");
   sweep->chosen_khz = cap_khz > 0 ? (uint32_t)cap_khz : 0;
@@ -192,7 +193,9 @@ static bool simulated_sweep(struct sweeper *sweeper, struct pollyufc_error *erro
 
 bool pollyufc_sweep_measure(const struct pollyufc_sweep_request *request,
                             struct pollyufc_sweep_result *result, struct pollyufc_error *error) {
-  *result = (struct pollyufc_sweep_result){.sweep.program = (char *)request->argv[0]};
+  *result = (struct pollyufc_sweep_result){.sweep = {.program = (char *)request->argv[0],
+                                                     .has_policy = true,
+                                                     .policy = request->settings->policy}};
   struct sweeper sweeper = {.request = request, .result = result, .repeats = request->repeats};
   if (request->settings->has_machine)
     sweeper.machine = request->settings->machine;

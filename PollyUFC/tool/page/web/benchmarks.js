@@ -15,7 +15,7 @@ function whiskers(direction) {
       ctx.beginPath();
       ctx.rect(chartArea.left, chartArea.top, chartArea.width, chartArea.height);
       ctx.clip();
-      ctx.strokeStyle = colour("ink");
+      ctx.strokeStyle = colour("ink")();
       ctx.beginPath();
       for (const meta of chart.getSortedVisibleDatasetMetas()) {
         chart.data.datasets[meta.index].data.forEach(({ speedup }, index) => {
@@ -33,8 +33,12 @@ function whiskers(direction) {
   };
 }
 
-// Bars hold the logarithm, so that twice as fast and twice as slow are equally long.
-function speedupAxis(baseline) {
+// Bars hold the logarithm, so that twice as fast and twice as slow are equally long. The axis
+// holds the whole interval of each of `items`.
+function speedupAxis(baseline, items) {
+  const ends = items.flatMap(({ speedup }) => [speedup.low, speedup.value, speedup.high]).filter((end) => end > 0);
+  const [least, most] = extent([0, ...ends.map(Math.log2)]);
+  const margin = 0.05 * (most - least) || 0.1;
   const afterBuildTicks = (scale) => {
     const range = scale.max - scale.min;
     const round = range > 7 ? [0.004, 0.016, 0.0625, 0.25, 1, 4, 16, 64, 256]
@@ -44,7 +48,7 @@ function speedupAxis(baseline) {
       .filter(({ value }) => value >= scale.min && value <= scale.max);
   };
   const made = axis(`Speed-up over ${baseline}`, (power) => `${digits(2 ** power)}\u00d7`,
-                    { grace: "10%", afterBuildTicks });
+                    { min: least - margin, max: most + margin, afterBuildTicks });
   made.ticks.maxTicksLimit = 11;
   return made;
 }
@@ -55,15 +59,15 @@ const hasSpeedup = (item) => item.speedup?.value > 0;
 function plotMeans(host, bench) {
   const variants = bench.variants.filter(hasSpeedup);
   const bars = variants.map(({ name, speedup }) => ({ x: Math.log2(speedup.value), y: name, speedup }));
-  const backgroundColor = variants.map(({ name }) => variantColour(bench, name));
+  const backgroundColor = ({ raw }) => variantColour(bench, raw?.y);
   plot(host, "Geometric mean of the speed-ups", {
     type: "bar",
     data: { labels: variants.map(({ name }) => name), datasets: [{ data: bars, backgroundColor, maxBarThickness: 22 }] },
     plugins: [whiskers("x")],
     options: {
       indexAxis: "y",
-      scales: { x: speedupAxis(bench.baseline), y: { grid: { display: false } } },
-      plugins: { tooltip: tooltip(({ raw }) => `${raw.y}: ${speedupText(raw.speedup)}`) },
+      scales: { x: speedupAxis(bench.baseline, variants), y: { grid: { display: false } } },
+      plugins: { legend: { display: false }, tooltip: tooltip(({ raw }) => `${raw.y}: ${speedupText(raw.speedup)}`) },
     },
   });
 }
@@ -71,7 +75,7 @@ function plotMeans(host, bench) {
 function plotKernels(host, bench) {
   const results = bench.results.filter((result) => hasSpeedup(result) && result.variant !== bench.baseline);
   const datasets = [...groupBy(results, (result) => result.variant)].map(([name, ofVariant]) => ({
-    label: name, backgroundColor: variantColour(bench, name), maxBarThickness: 28,
+    label: name, backgroundColor: () => variantColour(bench, name), maxBarThickness: 28,
     data: ofVariant.map(({ kernel, speedup }) => ({ x: kernel, y: Math.log2(speedup.value), speedup })),
   }));
   const labels = [...new Set(bench.results.map((result) => result.kernel))];
@@ -82,7 +86,7 @@ function plotKernels(host, bench) {
     data: { labels, datasets },
     plugins: [whiskers("y")],
     options: {
-      scales: { x: { grid: { display: false }, ticks: { autoSkip: false } }, y: speedupAxis(bench.baseline) },
+      scales: { x: { grid: { display: false }, ticks: { autoSkip: false } }, y: speedupAxis(bench.baseline, results) },
       plugins: { tooltip: tooltip(label) },
     },
   });
@@ -90,8 +94,8 @@ function plotKernels(host, bench) {
 
 const VARIANT_COLUMNS = [
   textColumn("Variant", (variant) => variant.name, "name"),
-  numberColumn("Kernels", (variant) => variant.kernels, digits),
   numberColumn("Speed-up", (variant) => variant.speedup?.value, (_, variant) => speedupText(variant.speedup)),
+  numberColumn("Kernels", (variant) => variant.kernels, digits),
   numberColumn("Compile time", (variant) => variant.compile_ratio, times),
   textColumn("Skipped", (variant) => variant.skipped, "prose"),
 ];
@@ -103,14 +107,19 @@ const RESULT_KEYS = [
 const SPEEDUP_COLUMN =
   numberColumn("Speed-up", (result) => result.speedup?.value, (_, result) => speedupText(result.speedup));
 
-const RESULT_COLUMNS = [
+const bySpeed = (items) => items.filter(hasSpeedup).sort((a, b) => b.speedup.value - a.speedup.value);
+
+// `fastest` holds the best result of each kernel.
+const resultColumns = (fastest) => [
   ...RESULT_KEYS,
-  textColumn("Status", (result) => result.status, null, (status) => (status === "ok" ? status : badge(status))),
+  textColumn("Status", (result) => (fastest.has(result) ? "fastest" : result.status), null,
+    (status) => (status === "ok" ? status : status === "fastest" ? element("b", status) : badge(status))),
   SPEEDUP_COLUMN,
-  ...Object.entries({ Median: "median", Mean: "mean", "Std. error": "standard_error", Min: "min", Max: "max" })
-    .map(([name, key]) => quantityColumn(name, (result) => result.seconds?.[key], "s")),
-  quantityColumn("Energy", (result) => result.joules, "J"),
-  quantityColumn("Compile", (result) => result.compile_seconds, "s"),
+  quantityColumn("Median", (result) => result.seconds?.median, "s"),
+  ...Object.entries({ Mean: "mean", "Std. error": "standard_error", Min: "min", Max: "max" })
+    .map(([name, key]) => minor(quantityColumn(name, (result) => result.seconds?.[key], "s"))),
+  minor(quantityColumn("Energy", (result) => result.joules, "J")),
+  minor(quantityColumn("Compile", (result) => result.compile_seconds, "s")),
   textColumn("Message", (result) => result.message, "prose"),
 ];
 
@@ -125,9 +134,9 @@ const SPLIT_COLUMNS = [
   ...Object.entries({ "Fewer instructions": "instructions", "Better CPI": "cpi", Both: "interaction", Clock: "clock" })
     .map(([name, key]) => numberColumn(name, (result) => result.split[key], (part) => change(1 + part))),
   textColumn("Cause", ({ split }) => (split.cause ?? "") + (split.hidden_from_topdown ? ", which top-down misses" : "")),
-  quantityColumn("Instructions", (result) => result.counts?.instructions),
-  quantityColumn("Cache misses", (result) => result.counts?.cache_misses),
-  textColumn("Retiring / speculation / front / back, %", topdownText),
+  minor(quantityColumn("Instructions", (result) => result.counts?.instructions)),
+  minor(quantityColumn("Cache misses", (result) => result.counts?.cache_misses)),
+  minor(textColumn("Retiring / speculation / front / back, %", topdownText)),
 ];
 
 function benchmarkNote(bench) {
@@ -141,22 +150,33 @@ function benchmarkNote(bench) {
   ].filter(Boolean).join(" \u00b7 ");
 }
 
+function benchmarkVerdict(bench) {
+  const [first, second] = bySpeed(bench.variants);
+  if (!first) return element("p.verdict", "No variant has a result.");
+  const gain = first.name === bench.baseline ? ", the baseline" : `, at ${speedupText(first.speedup)} the speed of ${bench.baseline}`;
+  const doubt = second?.speedup.high >= first.speedup.low ? ` Its interval overlaps that of ${second.name}.` : "";
+  const kernels = second?.kernels !== undefined && second.kernels !== first.kernels
+    ? ` Its mean is over ${plural(first.kernels, "kernel")}, and that of ${second.name} over ${count(second.kernels)}.` : "";
+  return element("p.verdict", "The fastest is ", element("b", first.name), `${gain}.${doubt}${kernels} `, badge("measured"));
+}
+
 function showBenchmark(host, bench) {
   const [means, kernels] = [element("div.plot"), element("div.plot.tall")];
   means.style.height = `${60 + 30 * bench.variants.filter(hasSpeedup).length}px`;
   const absent = new Set(bench.variants.filter((variant) => variant.skipped).map(({ name }) => name));
   const tried = bench.results.filter((result) => !absent.has(result.variant));
-  const explained = bench.results.filter((result) => result.split);
-  const splitColumns = SPLIT_COLUMNS.slice(0, explained.some((result) => result.topdown) ? undefined : -1);
+  const fastest = new Set([...groupBy(tried, (result) => result.kernel).values()].map((results) => bySpeed(results)[0]));
+  const counted = bench.results.filter((result) => result.split);
+  const splitColumns = SPLIT_COLUMNS.slice(0, counted.some((result) => result.topdown) ? undefined : -1);
   host.replaceChildren(
+    benchmarkVerdict(bench),
     element("p.note", benchmarkNote(bench)),
-    element("div.split",
-      element("div.card", title("h3", "Geometric mean", "measured"), means),
-      tableCard(title("h3", `Against ${bench.baseline}`, "measured"), VARIANT_COLUMNS, bench.variants)),
+    element("div.card", title("h3", "Geometric mean", "measured"), means),
+    tableCard(title("h3", `Against ${bench.baseline}`, "measured"), VARIANT_COLUMNS, bench.variants),
     element("div.card", title("h3", "Each kernel", "measured"), element("div.scroll", kernels)),
-    tableCard(title("h3", "Results", "measured"), RESULT_COLUMNS, tried),
-    explained.length ? tableCard(title("h3", "Why a variant won: the parts of each gain, from counts",
-      bench.counts_source ?? "measured"), splitColumns, explained) : "");
+    tableCard(title("h3", "Results", "measured"), resultColumns(fastest), tried),
+    counted.length ? tableCard(title("h3", "Why a variant won: the parts of each gain, from counts",
+      bench.counts_source ?? "measured"), splitColumns, counted) : "");
   plotMeans(means, bench);
   plotKernels(kernels, bench);
 }

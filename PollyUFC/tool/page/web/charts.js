@@ -1,11 +1,26 @@
 // What the charts share: colours, axes, and their life on the page.
 
-const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
-const boundColour = (bound) => colour(["compute", "bandwidth"].includes(bound) ? bound : "faint");
+// A colour is a function, which Chart.js calls when it draws, so that it follows the theme.
+const palette = new Map();
+function themed(key, make) {
+  if (!palette.has(key)) palette.set(key, make());
+  return palette.get(key);
+}
+const colour = (name) => () =>
+  themed(name, () => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim());
+
+const hatching = (name) => themed(`${name} hatched`, () => {
+  const pen = Object.assign(element("canvas"), { width: 3, height: 1 }).getContext("2d");
+  pen.fillStyle = colour(name)();
+  pen.fillRect(0, 0, 1, 1);
+  pen.globalAlpha = 0.45;
+  pen.fillRect(1, 0, 2, 1);
+  return pen.createPattern(pen.canvas, "repeat");
+});
 
 function seriesColour(index) {
   const names = ["compute", "bandwidth", "measured", "predicted", "bad", "simulated", "faint"];
-  return index < names.length ? colour(names[index]) : `hsl(${(index * 137) % 360}, 55%, 55%)`;
+  return index < names.length ? colour(names[index])() : `hsl(${(index * 137) % 360}, 55%, 55%)`;
 }
 
 function chartsSetUp() {
@@ -17,6 +32,10 @@ function chartsSetUp() {
   Object.assign(defaults.plugins.legend, { position: "bottom" });
   Object.assign(defaults.plugins.legend.labels, {
     boxWidth: 14, boxHeight: 4, padding: 8, filter: (item) => Boolean(item.text),
+  });
+  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => {
+    palette.clear();
+    Object.values(Chart.instances).forEach((chart) => chart.update());
   });
 }
 
@@ -65,23 +84,25 @@ const pointSeries = (label, data, tint, more = {}) => ({
   pointHoverRadius: 7, ...more,
 });
 
-// A plugin that draws a named upright line at `x`.
-function marker(x, text) {
+// A plugin that draws a named upright line for each [x, text].
+function markers(marks) {
   return {
-    id: "marker",
+    id: "markers",
     afterDatasetsDraw({ ctx, chartArea, scales }) {
-      const at = scales.x.getPixelForValue(x);
-      const onLeft = at > (chartArea.left + chartArea.right) / 2;
       ctx.save();
-      ctx.strokeStyle = ctx.fillStyle = colour("ink");
+      ctx.strokeStyle = ctx.fillStyle = colour("ink")();
       ctx.setLineDash([3, 3]);
-      ctx.beginPath();
-      ctx.moveTo(at, chartArea.top);
-      ctx.lineTo(at, chartArea.bottom);
-      ctx.stroke();
       ctx.font = `11px ${Chart.defaults.font.family}`;
-      ctx.textAlign = onLeft ? "right" : "left";
-      ctx.fillText(text, at + (onLeft ? -5 : 5), chartArea.top + 11);
+      marks.forEach(([x, text], index) => {
+        const at = scales.x.getPixelForValue(x);
+        const onLeft = at > (chartArea.left + chartArea.right) / 2;
+        ctx.beginPath();
+        ctx.moveTo(at, chartArea.top);
+        ctx.lineTo(at, chartArea.bottom);
+        ctx.stroke();
+        ctx.textAlign = onLeft ? "right" : "left";
+        ctx.fillText(text, at + (onLeft ? -5 : 5), chartArea.top + 11 + 14 * index);
+      });
       ctx.restore();
     },
   };
@@ -105,7 +126,7 @@ function curveSeries(curve, style = {}) {
   });
 }
 
-function plotCurves(host, datasets, markedKhz, markText) {
+function plotCurves(host, datasets, marks) {
   const label = ({ dataset, raw }) =>
     `${dataset.label} at ${gigahertz(raw.x)}: ${raw.text} (${change(raw.y)})`;
   const frequency = axis("Uncore frequency (GHz)", (khz) => digits(khz / 1e6), { bounds: "data" });
@@ -113,7 +134,7 @@ function plotCurves(host, datasets, markedKhz, markText) {
   plot(host, "Time, energy and EDP against uncore frequency", {
     type: "scatter",
     data: { datasets },
-    plugins: markedKhz ? [marker(markedKhz, markText)] : [],
+    plugins: [markers(marks)],
     options: {
       interaction: { mode: "nearest", axis: "x", intersect: false },
       scales: {

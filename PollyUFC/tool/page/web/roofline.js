@@ -1,7 +1,7 @@
 // The roofline: every region as a point, under the roofs of the selected one.
 
 const rate = (region) => region.flops / region.seconds;
-const isPlaced = (region) => region.intensity > 0 && known(rate(region)) && rate(region) > 0;
+const isPlaced = (region) => region.intensity > 0 && known(region.intensity) && known(rate(region)) && rate(region) > 0;
 
 // Of points that would hide each other, the longest-running. This bounds the drawing's cost.
 function thinned(points) {
@@ -16,8 +16,8 @@ class Roofline {
   constructor(host, regions, onSelect) {
     const placed = regions.filter(isPlaced);
     const points = thinned(placed.map(Roofline.pointOf));
-    const runs = thinned(regions.filter((region) => region.run?.intensity > 0 && rate(region.run) > 0)
-      .map((region) => ({ ...Roofline.pointOf(region.run), region })));
+    const runs = thinned(placed.filter(({ run }) => run?.seconds > 0)
+      .map((region) => ({ x: region.intensity, y: rate(region.run), region })));
     const roofs = regions.filter((region) => region.peak_flops_per_second > 0 && region.balance > 0);
     const all = [...points, ...runs];
     const xs = extent([...all.map((point) => point.x), ...roofs.map((roof) => roof.balance), 0.5]);
@@ -25,6 +25,7 @@ class Roofline {
                        ...roofs.map((roof) => roof.peak_flops_per_second)]);
     this.x = logAxis("Flops per DRAM byte", digits, xs[0] / 2, xs[1] * 2);
     this.y = logAxis("", (value) => quantity(value, "flop/s"), ys[0] / 2, ys[1] * 2);
+    this.fallback = roofs[0];
     this.unplaced = regions.length - placed.length;
     this.chart = plot(host, "Roofline", this.configure(points, runs, onSelect));
   }
@@ -43,7 +44,7 @@ class Roofline {
       lineSeries("", [], colour("predicted"), { borderDash: [6, 4], pointStyle: "line" }),
       ofBound("compute"),
       ofBound("bandwidth"),
-      pointSeries(runs.length ? "measured in a run" : "", runs, colour("measured"),
+      pointSeries(runs.length ? "at the measured time" : "", runs, colour("measured"),
                   { pointStyle: "rectRot", pointRadius }),
     ];
     const label = ({ raw }) => `${raw.region.function} ${baseName(place(raw.region))}: ` +
@@ -73,12 +74,14 @@ class Roofline {
   select(region) {
     if (!this.chart) return;
     const [ring, roof, capped] = this.chart.data.datasets;
-    const peak = region.peak_flops_per_second;
+    const owner = region.peak_flops_per_second > 0 ? region : this.fallback ?? region;
+    const peak = owner.peak_flops_per_second;
+    const compiled = region.compiled ?? {};
     ring.data = isPlaced(region) ? [Roofline.pointOf(region)] : [];
-    roof.data = this.roof(peak, region.roof_bytes_per_second);
-    roof.label = `roof, ${plural(Math.round(region.threads ?? 1), "thread")}`;
-    capped.data = region.capped ? this.roof(peak, region.capped_roof_bytes_per_second) : [];
-    capped.label = region.capped ? `roof at ${gigahertz(region.cap_khz)}` : "";
+    roof.data = this.roof(peak, owner.roof_bytes_per_second);
+    roof.label = roof.data.length ? `roof, ${plural(Math.round(owner.threads ?? 1), "thread")}` : "";
+    capped.data = compiled.capped ? this.roof(peak, compiled.capped_roof_bytes_per_second) : [];
+    capped.label = compiled.capped ? `roof at ${gigahertz(compiled.cap_khz)}` : "";
     this.chart.update();
   }
 }
