@@ -17,7 +17,7 @@ from typing import Iterator, NamedTuple, Optional
 LAYERS = {
     ".": ["PollyUFC", "runtime"],
     "PollyUFC": ["tool", "plugin", "tuning", "analysis"],
-    "PollyUFC/plugin": [".", "alias polly", "loops", "core emit output", "region", "support"],
+    "PollyUFC/plugin": [".", "alias polly", "loops marks", "core emit output", "region", "support"],
     "PollyUFC/tool": ["*", "measure page formats table", "support", "."],
     "runtime": ["preload", "client", "governor", "protocol", "measure", "model", "support",
                 "include"],

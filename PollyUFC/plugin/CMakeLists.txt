@@ -39,6 +39,10 @@ add_library(PollyUFC MODULE
   loops/TripCount.cpp
   loops/VisibleCallees.cpp
   loops/WorkBound.cpp
+  marks/LongWork.cpp
+  marks/Marks.cpp
+  marks/Progress.cpp
+  marks/Selection.cpp
   output/Figures.cpp
   output/Printer.cpp
   output/Remarks.cpp
@@ -71,6 +75,7 @@ add_library(PollyUFC MODULE
   support/Callees.cpp
   support/LibraryCalls.cpp
   support/Refusal.cpp
+  support/RefusedLoops.cpp
   support/Settings.cpp)
 # Polly's isl classes change their layout with NDEBUG, so it must match LLVM's.
 target_compile_options(PollyUFC PRIVATE $<IF:$<BOOL:${LLVM_ENABLE_ASSERTIONS}>,-UNDEBUG,-DNDEBUG>)

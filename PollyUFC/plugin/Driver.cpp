@@ -10,6 +10,7 @@
 #include "plugin/emit/Site.h"
 #include "plugin/emit/Unwinding.h"
 #include "plugin/loops/LoopRegions.h"
+#include "plugin/marks/Marks.h"
 #include "plugin/output/Figures.h"
 #include "plugin/polly/Reschedule.h"
 #include "plugin/polly/Rounding.h"
@@ -158,9 +159,21 @@ void Driver::instrumentVectorized(Module &M, FunctionAnalysisManager &FAM, bool 
   settleCalls(M);
 }
 
-void Driver::runLate(Module &M, FunctionAnalysisManager &FAM, bool VectorizesLater) {
+void Driver::markUnmodelled(Module &M, FunctionAnalysisManager &FAM, bool LinksLater) {
+  if (!State->Options.Learns || State->Options.Link == LinkKind::None || Only || Printed)
+    return;
+  std::vector<Function *> Functions = select(M);
+  erase_if(Functions, [](const Function *F) { return findObstacle(*F) || getFixedCapKHz(*F); });
+  // Brackets have split blocks.
+  for (Function &F : M)
+    FAM.invalidate(F, PreservedAnalyses::none());
+  emitMarks(Functions, FAM, State->Options, LinksLater);
+}
+
+void Driver::runLate(Module &M, FunctionAnalysisManager &FAM, ThinOrFullLTOPhase Phase) {
   if (!start(M))
     return;
+  bool VectorizesLater = Phase == ThinOrFullLTOPhase::ThinLTOPreLink;
   instrumentVectorized(M, FAM, VectorizesLater);
   CoreTables Tables = measureCoreTables(M, VectorizesLater);
   SiteConstants Shared;
@@ -171,6 +184,7 @@ void Driver::runLate(Module &M, FunctionAnalysisManager &FAM, bool VectorizesLat
   }
   CompletedCount = State->Regions.size();
   emitBrackets(select(M), FAM, *State, wantsReport(M));
+  markUnmodelled(M, FAM, Phase != ThinOrFullLTOPhase::None);
   widenAttributes(M);
   bool WasDone = any_of(M, [](const Function &F) { return F.hasFnAttribute(DoneAttribute); });
   for (Function &F : M)
@@ -218,7 +232,7 @@ void Driver::runAlone(Module &M, Function *OnlyFunction, FunctionAnalysisManager
     if (!F->hasOptNone() && !isLeftAlone(*F) && !FAM.getResult<LoopAnalysis>(*F).empty())
       Canonicalize.run(*F, FAM);
   runMiddle(M, FAM);
-  runLate(M, FAM, /*VectorizesLater=*/true);
+  runLate(M, FAM, ThinOrFullLTOPhase::ThinLTOPreLink);
 }
 
 /// This is no warning, which -Werror would turn into the end of every debug build.

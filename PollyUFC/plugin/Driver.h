@@ -5,6 +5,7 @@
 #include "plugin/region/Session.h"
 
 #include "llvm/IR/PassManager.h"
+#include "llvm/Pass.h"
 
 namespace pollyufc {
 
@@ -22,8 +23,8 @@ public:
   /// other loop nest.
   void runMiddle(llvm::Module &M, llvm::FunctionAnalysisManager &FAM);
 
-  /// After the vectoriser: in-core time, the sites' data, remarks and the report.
-  void runLate(llvm::Module &M, llvm::FunctionAnalysisManager &FAM, bool VectorizesLater);
+  /// After the vectoriser: in-core time, the sites' data, marks, remarks and the report.
+  void runLate(llvm::Module &M, llvm::FunctionAnalysisManager &FAM, llvm::ThinOrFullLTOPhase Phase);
 
   /// All stages at once, on \p OnlyFunction or else on the whole module. Figures go to \p Stream.
   void runAlone(llvm::Module &M, llvm::Function *OnlyFunction, llvm::FunctionAnalysisManager &FAM,
@@ -39,6 +40,7 @@ private:
                                                   llvm::FunctionAnalysisManager &FAM) const;
   void instrumentVectorized(llvm::Module &M, llvm::FunctionAnalysisManager &FAM,
                             bool VectorizesLater);
+  void markUnmodelled(llvm::Module &M, llvm::FunctionAnalysisManager &FAM, bool LinksLater);
   void settleCalls(llvm::Module &M);
   void skipLoops(llvm::Function &F, llvm::FunctionAnalysisManager &FAM, Reason Why);
   bool wantsReport(const llvm::Module &M) const;

@@ -142,7 +142,7 @@ void registerPlaces(PassBuilder &Builder, const std::shared_ptr<Pipeline> &Share
           Passes.addPass(PolyUFCPass([Stages, Level, Phase](Module &M, auto &FAM) {
             if (Level == OptimizationLevel::O0)
               return Stages->explainInaction(M, FAM);
-            Stages->runLate(M, FAM, Phase == ThinOrFullLTOPhase::ThinLTOPreLink);
+            Stages->runLate(M, FAM, Phase);
           }));
         Shared->Stages.reset();
       });

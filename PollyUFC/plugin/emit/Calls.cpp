@@ -1,5 +1,6 @@
 #include "plugin/emit/Calls.h"
 
+#include "client/abi.h"
 #include "plugin/emit/Site.h"
 #include "plugin/region/Nest.h"
 #include "plugin/region/Session.h"
@@ -19,6 +20,9 @@ static constexpr StringLiteral ExitName = "pollyufc_site_exit";
 static constexpr StringLiteral SampleName = "pollyufc_sample";
 static constexpr StringLiteral BracketNames[] = {"pollyufc_library_enter", "pollyufc_library_exit",
                                                  "pollyufc_wait_begin", "pollyufc_wait_end"};
+static constexpr StringLiteral MarkEnterName = "pollyufc_mark_enter";
+static constexpr StringLiteral MarkExitName = "pollyufc_mark_exit";
+static constexpr StringLiteral ProgressName = "pollyufc_progress";
 
 /// Later arrays count as cold on every entry.
 static constexpr size_t MaxAddresses = 12;
@@ -52,8 +56,8 @@ static CallInst *emitRuntimeCall(IRBuilder<> &Builder, StringRef Name, RegionRec
                                  ArrayRef<Value *> Rest) {
   SmallVector<Value *> Arguments{&getSite(Region, *Builder.GetInsertBlock()->getModule())};
   append_range(Arguments, Rest);
-  return emitCall(Builder, Name, Builder.getVoidTy(), Arguments,
-                  MemoryEffects::inaccessibleOrArgMemOnly());
+  return emitCall(Builder, Name, Name == EnterName ? Builder.getInt64Ty() : Builder.getVoidTy(),
+                  Arguments, MemoryEffects::inaccessibleOrArgMemOnly());
 }
 
 /// An address keeps no provenance, so that the array still counts as not escaped.
@@ -130,6 +134,34 @@ void pollyufc::emitBracketCall(IRBuilderBase &Builder, Bracket Which, ArrayRef<V
                                        : MemoryEffects::unknown());
 }
 
+Value *pollyufc::emitGateTest(IRBuilderBase &Builder, Value *Mark) {
+  auto Load = [&](Type *Kind, Value *Address) {
+    LoadInst *Loaded = Builder.CreateLoad(Kind, Address);
+    Loaded->setAtomic(AtomicOrdering::Monotonic);
+    Loaded->setNoSanitizeMetadata();
+    return Loaded;
+  };
+  Value *Gate =
+      Load(Builder.getPtrTy(), Builder.CreateConstInBoundsGEP1_64(Builder.getInt8Ty(), Mark,
+                                                                  offsetof(pollyufc_mark, gate)));
+  return Builder.CreateIsNotNull(Load(Builder.getInt32Ty(), Gate));
+}
+
+Value *pollyufc::emitMarkEnter(IRBuilderBase &Builder, Value *Mark, Value *Threads) {
+  return emitCall(Builder, MarkEnterName, Builder.getInt64Ty(), {Mark, Threads},
+                  MemoryEffects::inaccessibleOrArgMemOnly());
+}
+
+void pollyufc::emitMarkExit(IRBuilderBase &Builder, Value *Mark) {
+  emitCall(Builder, MarkExitName, Builder.getVoidTy(), Mark,
+           MemoryEffects::inaccessibleOrArgMemOnly());
+}
+
+Value *pollyufc::emitProgress(IRBuilderBase &Builder, Value *Site) {
+  return emitCall(Builder, ProgressName, Builder.getInt64Ty(), Site,
+                  MemoryEffects::inaccessibleOrArgMemOnly());
+}
+
 Value *pollyufc::emitTeamQuery(const char *Name, Instruction *At) {
   IRBuilder<> Builder(At);
   return emitCall(Builder, Name, Builder.getInt32Ty(), {},
@@ -169,7 +201,16 @@ bool pollyufc::isRuntimeCall(const Instruction &I) {
 }
 
 bool pollyufc::isRuntimeOrBracketCall(const Instruction &I) {
-  return isRuntimeCall(I) || is_contained(BracketNames, getCalleeName(I));
+  return isRuntimeCall(I) || is_contained(BracketNames, getCalleeName(I)) ||
+         is_contained({MarkEnterName, MarkExitName, ProgressName}, getCalleeName(I));
+}
+
+bool pollyufc::isEnterCall(const Instruction &I) { return getCalleeName(I) == EnterName; }
+
+bool pollyufc::isExitCall(const Instruction &I) { return getCalleeName(I) == ExitName; }
+
+bool pollyufc::isLibraryEnterCall(const Instruction &I) {
+  return getCalleeName(I) == BracketNames[static_cast<unsigned>(Bracket::Enter)];
 }
 
 /// Whether \p Block ends inside a region, given whether it starts in one.
@@ -209,7 +250,7 @@ template <typename FunctionOrCall> static void widen(FunctionOrCall &Target) {
 void pollyufc::widenAttributes(Module &M) {
   SmallPtrSet<Function *, 16> Seen;
   SmallVector<Function *> Open;
-  for (StringRef Name : {EnterName, ExitName, BracketNames[0], BracketNames[3]})
+  for (StringRef Name : {EnterName, ExitName, BracketNames[0], BracketNames[3], MarkEnterName})
     if (Function *Runtime = M.getFunction(Name))
       Open.push_back(Runtime);
   while (!Open.empty())

@@ -42,6 +42,12 @@ enum class Bracket { Enter, Exit, WaitBegin, WaitEnd };
 void emitBracketCall(llvm::IRBuilderBase &Builder, Bracket Which,
                      llvm::ArrayRef<llvm::Value *> Arguments);
 
+/// The steps around a struct pollyufc_mark. An enter and a progress call give the next stride.
+llvm::Value *emitGateTest(llvm::IRBuilderBase &Builder, llvm::Value *Mark);
+llvm::Value *emitMarkEnter(llvm::IRBuilderBase &Builder, llvm::Value *Mark, llvm::Value *Threads);
+void emitMarkExit(llvm::IRBuilderBase &Builder, llvm::Value *Mark);
+llvm::Value *emitProgress(llvm::IRBuilderBase &Builder, llvm::Value *Site);
+
 /// Calls an OpenMP function such as omp_get_max_threads before \p At.
 llvm::Value *emitTeamQuery(const char *Name, llvm::Instruction *At);
 
@@ -55,6 +61,9 @@ bool mayCallRuntime(const llvm::Function &F);
 /// A nest's enter, switch or exit.
 bool isRuntimeCall(const llvm::Instruction &I);
 bool isRuntimeOrBracketCall(const llvm::Instruction &I);
+bool isEnterCall(const llvm::Instruction &I);
+bool isExitCall(const llvm::Instruction &I);
+bool isLibraryEnterCall(const llvm::Instruction &I);
 
 /// The blocks that run between an enter and its exit.
 llvm::SmallPtrSet<const llvm::BasicBlock *, 32> findBlocksInRegions(const llvm::Function &F);

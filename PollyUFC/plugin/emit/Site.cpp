@@ -2,6 +2,7 @@
 
 #include "client/abi.h"
 #include "plugin/region/Session.h"
+#include "plugin/support/RefusedLoops.h"
 
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/DebugInfoMetadata.h"
@@ -39,23 +40,24 @@ static StringRef getFileToEmit(const Place &Start) {
   return HasDebugInfo ? StringRef(Start.File) : sys::path::filename(Start.File);
 }
 
-void pollyufc::completeSite(const RegionRecord &Region, const Settings &Options,
-                            SiteConstants &Shared) {
-  auto &Site = *cast<GlobalVariable>(Region.Site);
-  Module &M = *Site.getParent();
+static Constant *pointTo(Constant *Data, Module &M, SiteConstants &Shared) {
+  GlobalVariable *&Global = Shared[Data];
+  if (!Global) {
+    Global = new GlobalVariable(M, Data->getType(), /*isConstant=*/true,
+                                GlobalValue::PrivateLinkage, Data, "pollyufc.data");
+    Global->setUnnamedAddr(GlobalValue::UnnamedAddr::Global);
+    Global->setAlignment(M.getDataLayout().getABITypeAlign(Data->getType()));
+  }
+  return Global;
+}
+
+static Constant *buildSite(const RegionRecord &Region, const Settings &Options, Module &M,
+                           SiteConstants &Shared) {
   LLVMContext &Ctx = M.getContext();
   PointerType *Pointer = PointerType::getUnqual(Ctx);
   Constant *Null = ConstantPointerNull::get(Pointer);
   auto Int = [&](uint64_t Value) { return ConstantInt::get(Type::getInt32Ty(Ctx), Value); };
-  auto PointTo = [&](Constant *Data) -> Constant * {
-    GlobalVariable *&Global = Shared[Data];
-    if (!Global) {
-      Global = new GlobalVariable(M, Data->getType(), /*isConstant=*/true,
-                                  GlobalValue::PrivateLinkage, Data, "pollyufc.data");
-      Global->setUnnamedAddr(GlobalValue::UnnamedAddr::Global);
-    }
-    return Global;
-  };
+  auto PointTo = [&](Constant *Data) { return pointTo(Data, M, Shared); };
   auto Text = [&](StringRef Value) { return PointTo(ConstantDataArray::getString(Ctx, Value)); };
   auto Numbers = [&](const auto &Values) {
     return Values.empty() ? Null : PointTo(ConstantDataArray::get(Ctx, Values));
@@ -71,7 +73,7 @@ void pollyufc::completeSite(const RegionRecord &Region, const Settings &Options,
       Names.empty() ? Null
                     : PointTo(ConstantArray::get(ArrayType::get(Pointer, Names.size()), Names));
 
-  Site.setInitializer(ConstantStruct::get(
+  return ConstantStruct::get(
       getSiteType(Ctx),
       {Int(POLLYUFC_SITE_VERSION), Int(Options.Policy.objective), Null,
        ConstantFP::get(Type::getDoubleTy(Ctx), Options.Policy.max_slowdown_percent),
@@ -79,6 +81,31 @@ void pollyufc::completeSite(const RegionRecord &Region, const Settings &Options,
        Numbers(Region.CoreTable), Int(Region.Summary.size()), Int(Region.CoreTable.size()),
        Text(Region.Start.Function), Text(getFileToEmit(Region.Start)), Numbers(Lines), NameTable,
        Int(Names.size()), Int(Region.AddressCount), Int(Region.FixedCapKHz), Int(Region.IsParallel),
-       Int(Region.EntryPhases)}));
+       Int(Region.EntryPhases)});
+}
+
+void pollyufc::completeSite(const RegionRecord &Region, const Settings &Options,
+                            SiteConstants &Shared) {
+  auto &Site = *cast<GlobalVariable>(Region.Site);
+  Site.setInitializer(buildSite(Region, Options, *Site.getParent(), Shared));
   Site.setExternallyInitialized(false);
+}
+
+GlobalVariable &pollyufc::createMark(const Place &Start, const Explanation &Why,
+                                     const Settings &Options, SiteConstants &Shared) {
+  Module &M = *cast<Function>(Start.Holder)->getParent();
+  PointerType *Pointer = PointerType::getUnqual(M.getContext());
+  auto Text = [&](StringRef Value) {
+    return Value.empty() ? ConstantPointerNull::get(Pointer)
+                         : pointTo(ConstantDataArray::getString(M.getContext(), Value), M, Shared);
+  };
+  RegionRecord Region{};
+  Region.Start = Start;
+  Region.Phases = {Start.Location};
+  StructType *Type = StructType::get(getSiteType(M.getContext()), Pointer, Pointer, Pointer);
+  auto *Mark = new GlobalVariable(M, Type, /*isConstant=*/false, GlobalValue::PrivateLinkage,
+                                  nullptr, "pollyufc.mark");
+  Mark->setInitializer(ConstantStruct::get(
+      Type, {buildSite(Region, Options, M, Shared), Mark, Text(Why.Cause), Text(Why.Advice)}));
+  return *Mark;
 }

@@ -12,6 +12,8 @@ class Module;
 
 namespace pollyufc {
 
+struct Explanation;
+struct Place;
 struct RegionRecord;
 struct Settings;
 
@@ -22,6 +24,10 @@ llvm::GlobalVariable &getSite(RegionRecord &Region, llvm::Module &M);
 using SiteConstants = llvm::DenseMap<llvm::Constant *, llvm::GlobalVariable *>;
 
 void completeSite(const RegionRecord &Region, const Settings &Options, SiteConstants &Shared);
+
+/// A struct pollyufc_mark.
+llvm::GlobalVariable &createMark(const Place &Start, const Explanation &Why,
+                                 const Settings &Options, SiteConstants &Shared);
 
 } // namespace pollyufc
 

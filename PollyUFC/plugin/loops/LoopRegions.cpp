@@ -5,6 +5,7 @@
 #include "plugin/loops/Instrumentation.h"
 #include "plugin/loops/LoopSearch.h"
 #include "plugin/region/Session.h"
+#include "plugin/support/RefusedLoops.h"
 
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/InstIterator.h"
@@ -38,6 +39,8 @@ public:
       addChain(Nests.drop_front(Nests.size() / 2), IsUnused, 0);
     } else if (Cause && !IsUnused) {
       State.addSkipped(F, Nests.front()->location(), *Cause);
+      if (State.Options.Learns && Nests.front()->Outer)
+        noteRefusal(*Nests.front()->Outer, *Cause);
     }
   }
 

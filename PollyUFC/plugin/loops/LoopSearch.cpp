@@ -6,6 +6,7 @@
 #include "plugin/loops/Examine.h"
 #include "plugin/region/Session.h"
 #include "plugin/support/Callees.h"
+#include "plugin/support/RefusedLoops.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/CFG.h"
@@ -118,6 +119,8 @@ private:
       Inner.HasRegion = false;
     }
     Cause.IsFrame = Inner.HasRegion;
+    if (State.Options.Learns)
+      noteRefusal(L, Cause);
     auto IsSameCause = [&](const Refused &Other) { return Other.Cause.Why == Cause.Why; };
     if (Cause.Why != Reason::HoldsRegion &&
         (!Inner.HasRegion || all_of(Inner.Skipped, IsSameCause)))

@@ -32,6 +32,7 @@ Option ObjectiveOption("pollyufc-objective", "edp|energy|performance", "What the
 Option SlowdownOption("pollyufc-max-slowdown", "percent", "The most time that a cap may cost");
 Option TransformOption("pollyufc-transform", "none|polly|tuned", "How loops are rescheduled");
 Option LinkOption("pollyufc-link", "strong|weak|none", "How objects refer to the runtime");
+Option LearnOption("pollyufc-learn", "true|false", "Whether code without a model is marked");
 Option ThreadsOption("pollyufc-threads", "count", "Threads of parallel loops, for the report");
 Option ParamsOption("pollyufc-params", "n=1000,m=50", "Run-time sizes, for the report");
 Option CachesOption("pollyufc-caches", "32K:8,1M:16", "Plain LRU caches in place of the profile's");
@@ -99,6 +100,17 @@ Error readLink(Settings &Out) {
   return Error::success();
 }
 
+Error readLearn(Settings &Out) {
+  auto Learns = StringSwitch<std::optional<bool>>(StringRef(LearnOption).trim())
+                    .CasesLower({"true", "on", "1", ""}, true)
+                    .CasesLower({"false", "off", "0"}, false)
+                    .Default(std::nullopt);
+  if (!Learns)
+    return LearnOption.refuse("unknown value '" + LearnOption + "'; choose true or false");
+  Out.Learns = *Learns;
+  return Error::success();
+}
+
 /// Leaves \p Count alone if the option was not given.
 template <typename T> Error readCount(const Option &Given, T Most, T &Count) {
   if (Given.empty() ||
@@ -142,8 +154,8 @@ Error readParams(Settings &Out) {
 
 Expected<Settings> Settings::read() {
   Settings Out{};
-  for (auto *Step :
-       {readMachine, readPolicy, readTransform, readLink, readCounts, readTimeLimit, readParams})
+  for (auto *Step : {readMachine, readPolicy, readTransform, readLink, readLearn, readCounts,
+                     readTimeLimit, readParams})
     if (Error Failure = Step(Out))
       return Failure;
   Out.ReportPath = ReportOption;

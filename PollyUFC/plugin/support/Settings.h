@@ -25,6 +25,8 @@ struct Settings {
   pollyufc_policy Policy;
   TransformKind Transform;
   LinkKind Link;
+  /// Whether code that is not modelled is marked, and loops count their progress.
+  bool Learns;
   /// For parallel loops, in the report.
   unsigned Threads;
   /// Run-time sizes by source name, for the report only.

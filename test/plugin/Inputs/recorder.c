@@ -39,3 +39,15 @@ void pollyufc_library_exit(struct pollyufc_library_call *call) { (void)call; }
 void pollyufc_wait_begin(uint64_t bytes) { (void)bytes; }
 
 void pollyufc_wait_end(void) {}
+
+int64_t pollyufc_mark_enter(struct pollyufc_mark *mark, uint32_t threads) {
+  (void)mark, (void)threads;
+  return 0;
+}
+
+void pollyufc_mark_exit(struct pollyufc_mark *mark) { (void)mark; }
+
+int64_t pollyufc_progress(struct pollyufc_site *site) {
+  (void)site;
+  return INT64_MAX;
+}

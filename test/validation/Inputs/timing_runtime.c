@@ -79,3 +79,15 @@ uint32_t pollyufc_sample(struct pollyufc_sampler *sampler, int64_t *words, uint3
   (void)sampler, (void)words, (void)step, (void)key, (void)operations, (void)parts;
   return 0;
 }
+
+int64_t pollyufc_mark_enter(struct pollyufc_mark *mark, uint32_t threads) {
+  (void)mark, (void)threads;
+  return 0;
+}
+
+void pollyufc_mark_exit(struct pollyufc_mark *mark) { (void)mark; }
+
+int64_t pollyufc_progress(struct pollyufc_site *site) {
+  (void)site;
+  return INT64_MAX;
+}
