@@ -1,7 +1,8 @@
-// Each nest that stays out gets one remark, and the code that it would have without the plugin.
+// Each nest that stays out gets one remark and, but for its mark, the code that clang gives it.
 // RUN: %ufc_clang -O3 -c %s -o %t.o -Rpass-missed=pollyufc -fno-caret-diagnostics 2>&1 \
 // RUN:   | FileCheck %s --implicit-check-not=remark
-// RUN: clang -O3 -c %s -o %t.plain.o && %ufc_clang -O3 -c %s -o %t.o && cmp %t.o %t.plain.o
+// RUN: clang -O3 -c %s -o %t.plain.o
+// RUN: %ufc_clang -mllvm -pollyufc-learn=false -O3 -c %s -o %t.o && cmp %t.o %t.plain.o
 
 void note(int value);
 

@@ -10,7 +10,7 @@ __attribute__((noinline)) void kernel(long n, double *x) {
 // CHECK: define {{.*}} @caller({{.*}}) {{.*}}#[[CALLER:[0-9]+]]
 void caller(double *x) { kernel(100000, x); }
 
-// CHECK: declare void @pollyufc_site_enter({{.*}}) {{.*}}#[[RUNTIME:[0-9]+]]
+// CHECK: declare i64 @pollyufc_site_enter({{.*}}) {{.*}}#[[RUNTIME:[0-9]+]]
 // CHECK-DAG: attributes #[[KERNEL]] = { noinline norecurse nounwind memory(readwrite{{.*}}) uwtable
 // CHECK-DAG: attributes #[[CALLER]] = { norecurse nounwind memory(readwrite{{.*}}) uwtable
 // CHECK-DAG: attributes #[[RUNTIME]] = { nocallback nounwind nonlazybind willreturn memory(argmem: readwrite, inaccessiblemem: readwrite) }

@@ -6,10 +6,10 @@
 // RUN:   -pollyufc-transform=none -pollyufc-params=arg0=64 -S %t.ll \
 // RUN:   | FileCheck %s --implicit-check-not=pollyufc_site
 
-// CALLS: call void @pollyufc_site_enter
-// CALLS-NOT: call void @pollyufc_site_enter
+// CALLS: call i64 @pollyufc_site_enter
+// CALLS-NOT: call i64 @pollyufc_site_enter
 // CALLS: call void @pollyufc_site_exit
-// CALLS-NOT: call void @pollyufc_site_enter
+// CALLS-NOT: call i64 @pollyufc_site_enter
 
 // CHECK: region in repeat
 // CHECK: size {{.*}}: arg0

@@ -19,7 +19,7 @@ __attribute__((noinline)) void clear(const struct rows *shape, char *cells) {
 
 // IR-LABEL: define {{.*}} @bump(
 // IR: load i32, {{.*}} !nosanitize
-// IR: call void @pollyufc_site_enter
+// IR: call i64 @pollyufc_site_enter
 void bump(int n, int m, char *out, const int *stride) {
   for (int i = 0; i < n; i++)
     for (int j = 0; j < m; j++)
