@@ -6,9 +6,10 @@ add_library(pollyufc_settings STATIC settings.c trace_path.c)
 target_link_libraries(pollyufc_settings PUBLIC pollyufc_link pollyufc_model)
 
 add_library(pollyufc_client OBJECT
-  aggregate.c arena.c choice.c correction.c curve.c entry.c estimates.c execution.c guard.c guest.c
-  mix.c process.c region.c sampler.c shares.c size_range.c state.c thread.c trace.c trace_event.c
-  trace_file.c wait.c window.c)
+  aggregate.c arena.c belief.c choice.c curve.c entry.c estimates.c evidence.c execution.c
+  exposure.c guest.c
+  learning.c marks.c mix.c process.c progress.c region.c sampler.c search.c shares.c size_range.c
+  state.c thread.c trace.c trace_event.c trace_file.c wait.c window.c)
 target_sources(pollyufc_client PRIVATE fft_plans.c library.c messages.c open_calls.c)
 target_link_libraries(pollyufc_client PUBLIC pollyufc_settings)
 

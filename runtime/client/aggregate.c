@@ -18,6 +18,7 @@ static void aggregate_vote(struct pollyufc_aggregate *aggregate, double seconds)
 
 static void aggregate_count_last(struct pollyufc_aggregates *aggregates,
                                  struct pollyufc_aggregate *aggregate, uint32_t count) {
+  aggregate->is_merged = aggregate->is_waiting || count > 1 || aggregate->last.is_scattered;
   if (!aggregate->is_waiting) {
     aggregate->is_waiting = true;
     aggregate->count = 0;
@@ -30,7 +31,7 @@ static void aggregate_count_last(struct pollyufc_aggregates *aggregates,
     aggregates->newest = aggregate;
   }
   const struct pollyufc_amounts *amounts = &aggregate->last.amounts;
-  aggregate->count += count;
+  aggregate->count += aggregate->last.goes_on ? 0 : count;
   aggregate_vote(aggregate, count * amounts->seconds);
   aggregate->is_estimated |= count > 1 || aggregate->last.is_scaled;
   aggregate->total.seconds += count * amounts->seconds;

@@ -4,23 +4,7 @@
 #define POLLYUFC_CLIENT_AGGREGATE_H
 
 #include "client/estimates.h"
-
-/* What some time takes under the limits that were in force, and would have taken without them: by
- * the simulated device's true curves, or else by those that chose the caps. */
-struct pollyufc_effect {
-  double seconds;
-  double joules;
-  double uncapped_seconds;
-  double uncapped_joules;
-};
-
-static inline void pollyufc_effect_add(struct pollyufc_effect *total,
-                                       const struct pollyufc_effect *effect, double factor) {
-  total->seconds += factor * effect->seconds;
-  total->joules += factor * effect->joules;
-  total->uncapped_seconds += factor * effect->uncapped_seconds;
-  total->uncapped_joules += factor * effect->uncapped_joules;
-}
+#include "client/exposure.h"
 
 /* What adds up over executions. NAN where it is not known. */
 struct pollyufc_amounts {
@@ -42,6 +26,8 @@ struct pollyufc_observation {
   const char *reason;     /* Why that is not what it asked for, or NULL. */
   const char *bound;      /* NULL without an estimate. */
   int64_t request_end_ns; /* Until when the request outlasts it. */
+  bool goes_on;           /* It is a block of a loop, and no execution of its own. */
+  bool is_scattered;      /* Other regions lie within it, and are not part of it. */
   bool is_warm;
   bool is_scaled; /* Its figures come from an estimate for other sizes. */
 };
@@ -60,6 +46,7 @@ struct pollyufc_aggregate {
   struct pollyufc_amounts total;
   bool is_estimated; /* Not every execution was timed and evaluated. */
   bool sizes_vary;
+  bool is_merged;
   /* The caps that held for most of its time, by a running majority vote. */
   uint32_t request_khz;
   uint32_t applied_khz;
@@ -75,7 +62,8 @@ struct pollyufc_aggregates {
   int64_t written_ns;
   int merged_track; /* 0 until it has one. */
   int64_t merged_end_ns;
-  bool is_inside; /* As the shares have counted the thread. */
+  bool is_inside; /* These two are as the shares have counted the thread. */
+  bool is_marked;
 };
 
 /* Adds an interval that stands for `count` executions. */

@@ -1,6 +1,6 @@
 #include "client/choice.h"
 
-#include "client/correction.h"
+#include "client/learning.h"
 #include "client/link.h"
 #include "client/state.h"
 #include "client/trace.h"
@@ -79,30 +79,56 @@ static uint32_t request_khz(const struct pollyufc_machine *machine, uint32_t cap
   return cap_khz < machine->uncore_max_khz || machine->uncalibrated ? cap_khz : POLLYUFC_NO_CAP;
 }
 
-/* The cap for an interval as a mix of one. Without a fitting estimate it wants the full frequency.
- */
+/* The cap for a curve as a mix of one. */
+static uint32_t curve_own_khz(struct pollyufc_thread *thread,
+                              const struct pollyufc_region_info *region,
+                              const struct pollyufc_region_curve *curve, enum pollyufc_turn turn) {
+  struct pollyufc_mix *mix = &thread->mix;
+  uint32_t trial_khz = turn == POLLYUFC_TURN_TRIAL ? curve->trial_khz : 0;
+  if (trial_khz)
+    return trial_khz;
+  if (turn == POLLYUFC_TURN_REFERENCE || !curve->is_known)
+    return POLLYUFC_NO_CAP;
+  if (!pollyufc_mix_is_in_debt(mix) || !pollyufc_window_takes(thread, curve))
+    return request_khz(region->machine, curve->cap_khz);
+  pollyufc_cost_curve_scale(&mix->scratch, 0);
+  pollyufc_curve_add(&mix->scratch, curve, POLLYUFC_SAFE, 1);
+  return request_khz(region->machine, pollyufc_mix_choose(mix, &region->policy, 0));
+}
+
+/* Without a fitting estimate an interval wants the full frequency. */
 static uint32_t interval_own_khz(struct pollyufc_thread *thread,
-                                 const struct pollyufc_timed_execution *execution) {
+                                 const struct pollyufc_timed_execution *execution,
+                                 enum pollyufc_turn turn) {
   const struct pollyufc_region_info *region = execution->region;
   if (region->fixed_cap_khz)
     return request_khz(region->machine, region->fixed_cap_khz);
   if (execution->match.fit == POLLYUFC_FIT_FAR)
     return POLLYUFC_NO_CAP;
-  const struct pollyufc_region_curve *curve =
-      execution->match.estimate->phases[execution->interval.phase].curve;
-  struct pollyufc_mix *mix = &thread->mix;
-  if (!pollyufc_mix_is_in_debt(mix) || !pollyufc_window_curve(thread, execution))
-    return request_khz(region->machine, curve->cap_khz);
-  pollyufc_cost_curve_scale(&mix->scratch, 0);
-  pollyufc_curve_add(&mix->scratch, curve, 1);
-  return request_khz(region->machine, pollyufc_mix_choose(mix, &region->policy, 0));
+  return curve_own_khz(thread, region,
+                       execution->match.estimate->phases[execution->interval.phase].curve, turn);
 }
 
-static uint32_t mix_request_khz(const struct pollyufc_thread *thread, int64_t now_ns) {
-  if (!thread->mix.cap_khz)
+static uint32_t mix_request_khz(struct pollyufc_thread *thread, int64_t now_ns) {
+  struct pollyufc_mix *mix = &thread->mix;
+  if (!mix->outside)
     return 0;
-  return now_ns < thread->probe_end_ns ? POLLYUFC_NO_CAP
-                                       : request_khz(thread->mix_machine, thread->mix.cap_khz);
+  pollyufc_mix_turn(mix, now_ns);
+  if (mix->search.turn == POLLYUFC_TURN_TRIAL)
+    return mix->search.trial_khz;
+  if (!mix->cap_khz)
+    return 0;
+  return mix->search.turn == POLLYUFC_TURN_REFERENCE
+             ? POLLYUFC_NO_CAP
+             : request_khz(thread->mix_machine, mix->cap_khz);
+}
+
+static void long_interval_ask(struct pollyufc_thread *thread,
+                              struct pollyufc_timed_execution *execution, int64_t now_ns) {
+  struct pollyufc_interval *interval = &execution->interval;
+  interval->turn = pollyufc_learning_interval_turn(thread, execution, now_ns);
+  interval->request_khz = interval_own_khz(thread, execution, interval->turn);
+  request_post(thread, interval->request_khz, interval->lease_end_ns, now_ns);
 }
 
 /* A short interval takes the mix's cap. If that hurts it, it does so for no longer than a change of
@@ -111,15 +137,16 @@ static void short_interval_start(struct pollyufc_thread *thread,
                                  struct pollyufc_timed_execution *execution, int64_t now_ns) {
   struct pollyufc_interval *interval = &execution->interval;
   const struct pollyufc_mix *mix = &thread->mix;
-  int64_t probe_end_ns = pollyufc_correction_probe_end_ns(execution, now_ns);
-  thread->probe_end_ns = probe_end_ns ? probe_end_ns : thread->probe_end_ns;
   interval->request_khz = mix_request_khz(thread, now_ns);
+  interval->turn = mix->search.turn;
+  if (!interval->request_khz)
+    return;
   const struct pollyufc_region_curve *curve = pollyufc_window_curve(thread, execution);
-  double ratio = curve ? pollyufc_curve_ratio(curve, interval->request_khz) : 1;
+  double ratio = curve ? pollyufc_curve_ratio(curve, POLLYUFC_LIKELY, interval->request_khz) : 1;
   bool is_hurt = pollyufc_mix_is_hurt(mix, ratio);
   if (execution->region->fixed_cap_khz > interval->request_khz ||
       (is_hurt && execution->expected_ns >= PHASE_NS))
-    interval->request_khz = interval_own_khz(thread, execution);
+    interval->request_khz = interval_own_khz(thread, execution, POLLYUFC_TURN_STANDING);
   bool lapses = is_hurt || (!curve && !execution->region->fixed_cap_khz);
   request_post(thread, interval->request_khz, lapses ? now_ns + PHASE_NS : interval->lease_end_ns,
                now_ns);
@@ -142,6 +169,38 @@ static bool execution_chooses(const struct pollyufc_thread *thread,
   return execution->region->may_cap && thread->mix.outside && !pollyufc_state.settings.holds_cap;
 }
 
+/* The mark whose time is running, if it may be capped; else NULL. */
+static const struct pollyufc_open_mark *mark_find(const struct pollyufc_thread *thread) {
+  const struct pollyufc_open_mark *mark = pollyufc_thread_mark(thread);
+  return mark && mark->owner->history->region->may_cap ? mark->owner : NULL;
+}
+
+/* A mark has no prediction. Its request lasts while its loop reports, or as its executions do. */
+static int64_t mark_lease_ns(const struct pollyufc_open_mark *mark) {
+  int64_t usual_ns = pollyufc_history_usual_ns(mark->history);
+  int64_t unit_ns = mark->loop.iteration_ns ? mark->loop.iteration_ns : usual_ns;
+  if (mark->history->region->fixed_cap_khz && unit_ns < 0)
+    return POLLYUFC_SECOND;
+  return PHASE_NS + (unit_ns > 0 ? 2 * unit_ns : 0);
+}
+
+void pollyufc_choice_start_mark(struct pollyufc_thread *thread, struct pollyufc_open_mark *mark,
+                                int64_t now_ns) {
+  const struct pollyufc_region_info *region = mark->history->region;
+  const struct pollyufc_region_curve *curve = mark->history->mark.curve;
+  mark->turn = POLLYUFC_TURN_STANDING;
+  mark->request_khz = 0;
+  if (!region->may_cap || !thread->mix.outside)
+    return;
+  pollyufc_window_admit(thread, region, curve, mark->is_alone, now_ns);
+  pollyufc_link_note_team(mark->threads * region->thread_count);
+  if (curve && mark->is_alone)
+    mark->turn = pollyufc_learning_turn(thread, mark->history, curve, now_ns);
+  mark->request_khz = region->fixed_cap_khz ? request_khz(region->machine, region->fixed_cap_khz)
+                      : curve               ? curve_own_khz(thread, region, curve, mark->turn)
+                                            : POLLYUFC_NO_CAP;
+}
+
 /* A short execution leaves the request of a long one around it alone. */
 void pollyufc_choice_start(struct pollyufc_thread *thread,
                            struct pollyufc_timed_execution *execution, int64_t now_ns) {
@@ -149,17 +208,15 @@ void pollyufc_choice_start(struct pollyufc_thread *thread,
   const struct pollyufc_timed_execution *outer =
       requester_find(thread, execution - thread->executions, now_ns);
   if (execution_chooses(thread, execution)) {
-    pollyufc_window_admit(thread, execution, now_ns);
-    if (execution->is_long) {
-      interval->request_khz = pollyufc_correction_probe_end_ns(execution, now_ns)
-                                  ? POLLYUFC_NO_CAP
-                                  : interval_own_khz(thread, execution);
-      request_post(thread, interval->request_khz, interval->lease_end_ns, now_ns);
-    } else if (!outer && thread->mix.cap_khz) {
+    const struct pollyufc_open_mark *mark = mark_find(thread);
+    pollyufc_window_admit(thread, execution->region, pollyufc_window_curve(thread, execution),
+                          execution->is_long, now_ns);
+    if (execution->is_long)
+      long_interval_ask(thread, execution, now_ns);
+    else if (!outer && !(mark && mark->is_alone && mark->request_khz != POLLYUFC_NO_CAP))
       short_interval_start(thread, execution, now_ns);
-    }
   } else if (pollyufc_state.settings.holds_cap) {
-    interval->request_khz = interval_own_khz(thread, execution);
+    interval->request_khz = interval_own_khz(thread, execution, POLLYUFC_TURN_STANDING);
     if (pollyufc_link_is_due())
       pollyufc_choice_tend();
   }
@@ -169,12 +226,27 @@ void pollyufc_choice_start(struct pollyufc_thread *thread,
   pollyufc_link_note_team(execution->key.threads * execution->region->thread_count);
 }
 
+/* Wanting no cap is no reason to start a governor. In the mix, a mark of which nothing is known
+ * keeps the cap no longer than code outside regions does, unless that is what is being tried. */
+static void mark_ask(struct pollyufc_thread *thread, const struct pollyufc_open_mark *mark,
+                     int64_t now_ns) {
+  const struct pollyufc_region_curve *curve = mark->history->mark.curve;
+  uint32_t khz = mark->is_alone ? mark->request_khz : mix_request_khz(thread, now_ns);
+  bool lasts = mark->is_alone || (curve && curve->is_known) ||
+               thread->mix.search.turn == POLLYUFC_TURN_TRIAL;
+  request_post(thread, khz != POLLYUFC_NO_CAP || link_was_tried ? khz : 0,
+               now_ns + (lasts ? mark_lease_ns(mark) : PHASE_NS), now_ns);
+}
+
 void pollyufc_choice_resume(struct pollyufc_thread *thread, int64_t now_ns) {
   if (pollyufc_state.settings.holds_cap)
     return;
   const struct pollyufc_timed_execution *outer = requester_find(thread, thread->depth, now_ns);
+  const struct pollyufc_open_mark *mark = mark_find(thread);
   if (outer)
     request_post(thread, outer->interval.request_khz, outer->interval.lease_end_ns, now_ns);
+  else if (mark)
+    mark_ask(thread, mark, now_ns);
   else
     request_post(thread, mix_request_khz(thread, now_ns), now_ns + PHASE_NS, now_ns);
 }
@@ -186,8 +258,28 @@ void pollyufc_choice_learn(struct pollyufc_thread *thread,
   bool is_inner = requester_find(thread, execution - thread->executions, now_ns);
   if (!execution_chooses(thread, execution) || (is_inner && !execution->is_long))
     return;
-  pollyufc_correction_learn(thread, execution);
+  pollyufc_learning_add_interval(thread, execution);
   pollyufc_window_add(thread, execution);
   if (!is_inner)
     pollyufc_window_close(thread, now_ns);
+}
+
+void pollyufc_choice_turn(struct pollyufc_thread *thread,
+                          struct pollyufc_timed_execution *execution, int64_t now_ns) {
+  struct pollyufc_interval *interval = &execution->interval;
+  int64_t start_ns = interval->loop.block_ns;
+  double iterations = pollyufc_loop_next_block(&interval->loop, now_ns);
+  if (!execution_chooses(thread, execution) || !execution->is_long)
+    return;
+  const struct pollyufc_region_curve *curve = pollyufc_window_curve(thread, execution);
+  if (curve) {
+    struct pollyufc_exposure span = {0};
+    pollyufc_exposure_add(&span, NULL, start_ns, now_ns, (now_ns - start_ns) * 1e-9);
+    pollyufc_learning_add_block(thread, execution, start_ns, now_ns, iterations);
+    pollyufc_window_charge(thread, curve, &span, span.seconds, interval->turn);
+    interval->charged_seconds += span.seconds;
+  }
+  long_interval_ask(thread, execution, now_ns);
+  if (interval->turn == POLLYUFC_TURN_STANDING)
+    interval->standing_khz = interval->request_khz;
 }

@@ -1,5 +1,6 @@
 #include "client/curve.h"
 
+#include "client/link.h"
 #include "client/state.h"
 #include "support/assert.h"
 #include "support/hash.h"
@@ -84,26 +85,43 @@ const struct pollyufc_outside *pollyufc_outside_get(const struct pollyufc_machin
   return list = outside;
 }
 
-static double point_ratio(const struct pollyufc_region_curve *curve, unsigned point, double slope) {
-  double line = 1 + slope * (curve->model.count - 1 - point);
-  return slope > 0 && line > curve->model.seconds[point] ? line : curve->model.seconds[point];
+static unsigned power_of_two_above(unsigned count) {
+  unsigned power = 1;
+  while (power < count && power < 1U << 30)
+    power *= 2;
+  return power;
 }
 
-double pollyufc_curve_ratio(const struct pollyufc_region_curve *curve, uint32_t cap_khz) {
-  return point_ratio(curve, pollyufc_cost_curve_point(&curve->model, cap_khz),
-                     curve->slowdown_per_point);
+/* Threads count in powers of two, so that a pool that starts up makes few keys. */
+unsigned pollyufc_region_copies(const struct pollyufc_region_info *region, unsigned threads) {
+  uint64_t callers =
+      power_of_two_above(atomic_load_explicit(&region->thread_count, memory_order_relaxed));
+  uint64_t copies = callers * pollyufc_state.settings.node_ranks;
+  uint64_t crowd = callers + pollyufc_link_neighbour_threads() / threads;
+  uint64_t most = region->machine->cores > threads ? region->machine->cores / threads : 1;
+  copies = crowd > copies ? power_of_two_above(crowd) : copies;
+  return copies < most ? copies : most;
+}
+
+static double point_ratio(const struct pollyufc_region_curve *curve, enum pollyufc_outlook outlook,
+                          unsigned point) {
+  return 1.0 + atomic_load_explicit(&curve->slowdowns[outlook][point], memory_order_relaxed);
+}
+
+double pollyufc_curve_ratio(const struct pollyufc_region_curve *curve,
+                            enum pollyufc_outlook outlook, uint32_t cap_khz) {
+  return point_ratio(curve, outlook, pollyufc_cost_curve_point(&curve->model, cap_khz));
 }
 
 /* The clock says nothing of power, which stays the profile's. */
 void pollyufc_curve_add(struct pollyufc_cost_curve *sum, const struct pollyufc_region_curve *curve,
-                        double seconds) {
-  double slope = curve->slowdown_per_point;
-  if (slope == 0)
-    pollyufc_cost_curve_add(sum, &curve->model, seconds);
-  for (unsigned i = 0; slope != 0 && i < sum->count; i++) {
-    double stretched_seconds = seconds * point_ratio(curve, i, slope);
+                        enum pollyufc_outlook outlook, double seconds) {
+  for (unsigned i = 0; i < sum->count; i++) {
+    double ratio = point_ratio(curve, outlook == POLLYUFC_SAFE ? POLLYUFC_LIKELY : outlook, i);
+    double stretched_seconds = seconds * ratio;
+    sum->doubt_seconds[i] += (float)(seconds * (point_ratio(curve, outlook, i) - ratio));
     sum->seconds[i] += stretched_seconds;
-    sum->joules[i] += stretched_seconds * curve->model.joules[i] / curve->model.seconds[i];
+    sum->joules[i] += stretched_seconds * curve->watts[i];
   }
 }
 
@@ -113,27 +131,73 @@ static uint32_t cap_choose(const struct pollyufc_cost_curve *curve,
                                        : pollyufc_cost_curve_choose(curve, &region->policy, 0);
 }
 
-struct correction {
-  struct pollyufc_region_curve *curve;
-  const struct pollyufc_region_info *region;
-};
-
-static void cap_correct(void *data) {
-  const struct correction *correction = data;
-  struct pollyufc_cost_curve corrected;
-  pollyufc_cost_curve_init(&corrected, correction->region->machine);
-  pollyufc_curve_add(&corrected, correction->curve, 1);
-  correction->curve->cap_khz = cap_choose(&corrected, correction->region);
+static uint32_t outlook_choose(const struct pollyufc_region_curve *curve,
+                               const struct pollyufc_region_info *region,
+                               enum pollyufc_outlook outlook) {
+  struct pollyufc_cost_curve costs;
+  pollyufc_cost_curve_init(&costs, region->machine);
+  pollyufc_curve_add(&costs, curve, outlook, 1);
+  return cap_choose(&costs, region);
 }
 
-/* Real curves are convex, so the straight line to the top errs on the safe side. */
-void pollyufc_curve_correct(struct pollyufc_region_curve *curve,
-                            const struct pollyufc_region_info *region, uint32_t cap_khz,
-                            double slowdown) {
-  double points = curve->model.count - 1 - pollyufc_cost_curve_point(&curve->model, cap_khz);
-  curve->slowdown_per_point =
-      fmax(curve->slowdown_per_point, fmax(slowdown, ALIKE) / fmax(points, 0.5));
-  pollyufc_slow_path(cap_correct, &(struct correction){curve, region});
+void pollyufc_curve_revise(struct pollyufc_region_curve *curve,
+                           const struct pollyufc_region_info *region, enum pollyufc_news news) {
+  struct pollyufc_learner *learner = &curve->learner;
+  const struct pollyufc_cost_curve *model = &curve->model;
+  pollyufc_belief_revise(&learner->belief, model, curve->basis, &learner->evidence);
+  for (unsigned outlook = 0; outlook < POLLYUFC_OUTLOOKS; outlook++)
+    for (unsigned i = 0; i < model->count; i++)
+      atomic_store_explicit(&curve->slowdowns[outlook][i], learner->belief.slowdowns[outlook][i],
+                            memory_order_relaxed);
+  bool is_known = learner->belief.confidence != POLLYUFC_CONFIDENCE_NONE;
+  uint32_t cap_khz = is_known ? outlook_choose(curve, region, POLLYUFC_SAFE) : model->max_khz;
+  uint32_t trial_khz = outlook_choose(curve, region, POLLYUFC_HOPEFUL);
+  curve->is_known = is_known;
+  curve->cap_khz = cap_khz;
+  curve->trial_khz = trial_khz < cap_khz ? trial_khz : 0;
+  pollyufc_search_follow(&learner->search, &learner->belief, news,
+                         pollyufc_cost_curve_point(model, cap_khz),
+                         pollyufc_cost_curve_point(model, trial_khz));
+}
+
+/* What a cap costs follows from how fast the last cache and the memory are under it. */
+static enum pollyufc_confidence model_basis(const struct pollyufc_machine *machine) {
+  const struct pollyufc_level_speed *speeds[] = {
+      &machine->speeds[machine->hierarchy.level_count - 1], &machine->speeds[POLLYUFC_DRAM]};
+  for (unsigned i = 0; pollyufc_state.settings.guard && i < 2; i++)
+    if (pollyufc_machine_basis(machine, &speeds[i]->core_bytes_per_second) ==
+        POLLYUFC_BASIS_ASSUMED)
+      return POLLYUFC_CONFIDENCE_ASSUMED;
+  return POLLYUFC_CONFIDENCE_MODEL;
+}
+
+/* Adds a copy of `wanted` that draws the power of `power`. NULL without memory. */
+static struct pollyufc_region_curve *curve_make(struct pollyufc_region_info *region,
+                                                const struct pollyufc_region_curve *wanted,
+                                                const struct pollyufc_cost_curve *power) {
+  struct pollyufc_region_curve *curve = pollyufc_allocate(sizeof *curve);
+  if (!curve)
+    return NULL;
+  memcpy(curve, wanted, sizeof *curve);
+  curve->basis = region->source == POLLYUFC_SOURCE_LEARNED ? POLLYUFC_CONFIDENCE_NONE
+                                                           : model_basis(region->machine);
+  for (unsigned i = 0; i < power->count; i++)
+    curve->watts[i] = (float)(power->joules[i] / power->seconds[i]);
+  pollyufc_curve_revise(curve, region, POLLYUFC_NEWS_DOUBT);
+  curve->next = region->curves;
+  return region->curves = curve;
+}
+
+/* Work that computes saves the least power under a cap. */
+struct pollyufc_region_curve *pollyufc_mark_curve_get(struct pollyufc_region_info *region,
+                                                      const struct pollyufc_outside *outside) {
+  for (struct pollyufc_region_curve *curve = region->curves; curve; curve = curve->next)
+    if (curve->outside == outside)
+      return curve;
+  struct pollyufc_cost_curve power = outside->model;
+  counts_predict(&power, region->machine, 1e9, 0, outside->threads);
+  return curve_make(
+      region, &(struct pollyufc_region_curve){.outside = outside, .model = outside->model}, &power);
 }
 
 static double curves_distance(const struct pollyufc_cost_curve *a,
@@ -162,12 +226,7 @@ static struct pollyufc_region_curve *curve_get(struct pollyufc_region_info *regi
   }
   if (nearest && (least <= ALIKE || count >= MOST_CURVES))
     return nearest;
-  struct pollyufc_region_curve *curve = pollyufc_allocate(sizeof *curve);
-  if (!curve)
-    return NULL;
-  memcpy(curve, wanted, sizeof *curve);
-  curve->next = region->curves;
-  return region->curves = curve;
+  return curve_make(region, wanted, &wanted->model);
 }
 
 static struct pollyufc_figures visit_figures(const struct pollyufc_region_info *region,

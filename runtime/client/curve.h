@@ -3,8 +3,8 @@
 #ifndef POLLYUFC_CLIENT_CURVE_H
 #define POLLYUFC_CLIENT_CURVE_H
 
-#include "client/guard.h"
 #include "client/region.h"
+#include "client/search.h"
 #include "model/roofline/cap.h"
 
 /* All that an estimate depends on. */
@@ -41,23 +41,47 @@ struct pollyufc_outside {
   struct pollyufc_cost_curve waiting_truth;
 };
 
-/* The curve of a second of one phase. Estimates that the model gives the same curve share it. It is
- * never freed, so what the clock has taught it outlives them. */
+/* What the clock has made of a curve. It belongs to the thread that has taken it. */
+struct pollyufc_learner {
+  atomic_bool is_taken;
+  /* Only like work compares, so it follows one unit: an execution or an iteration, of one size. */
+  _Atomic uint64_t unit_hash;
+  bool unit_is_iteration;
+  double unit_size;
+  int64_t unit_end_ns;
+
+  struct pollyufc_timing timing; /* In the making. Its depth is still times its seconds. */
+  int64_t timing_start_ns;
+  int64_t last_timing_ns;
+  double last_timing_seconds;
+  double seconds[POLLYUFC_COST_POINTS]; /* Timed at each point. */
+  bool is_unreported;                   /* The trace lacks some of them. */
+
+  struct pollyufc_evidence evidence;
+  struct pollyufc_belief belief;
+  struct pollyufc_search search;
+};
+
+/* The curve of a second of one phase, or of a mark. Estimates that the model gives the same curve
+ * share it. It is never freed, so what the clock has taught it outlives them. */
 struct pollyufc_region_curve {
   struct pollyufc_region_curve *next;
   unsigned phase;
   const struct pollyufc_outside *outside; /* For its threads and their copies. */
-  struct pollyufc_cost_curve model;
+  enum pollyufc_confidence basis;
+  struct pollyufc_cost_curve model; /* For a mark, that of code outside regions. */
+  float watts[POLLYUFC_COST_POINTS];
 
-  /* The clock's correction: each point below the top costs at least this share of the time. */
-  _Atomic double slowdown_per_point;
-  _Atomic uint32_t cap_khz; /* The best for the phase alone. */
+  /* The learner's results, for any thread. */
+  _Atomic float slowdowns[POLLYUFC_OUTLOOKS][POLLYUFC_COST_POINTS];
+  atomic_bool is_known;        /* It has a model or evidence. */
+  atomic_bool is_erratic;      /* Its times vary too much for any. */
+  _Atomic uint32_t cap_khz;    /* The best for the phase alone. */
+  _Atomic uint32_t trial_khz;  /* A lower one that may be better, or 0. */
+  _Atomic float urge;          /* See pollyufc_search_urge. */
+  _Atomic float timed_seconds; /* From the start to the end of what it last timed. */
 
-  atomic_bool guard_is_taken; /* The rest is its taker's. */
-  uint64_t guarded_hash;
-  double guarded_seconds;
-  int64_t guarded_until_ns;
-  struct pollyufc_guard guard;
+  struct pollyufc_learner learner;
 };
 
 struct pollyufc_phase_estimate {
@@ -91,16 +115,26 @@ bool pollyufc_curve_evaluate(struct pollyufc_region_estimate *estimate,
 const struct pollyufc_outside *pollyufc_outside_get(const struct pollyufc_machine *machine,
                                                     unsigned threads);
 
-/* The corrected time under `cap_khz`, or none for 0, over the time without a cap. */
-double pollyufc_curve_ratio(const struct pollyufc_region_curve *curve, uint32_t cap_khz);
+/* The job's ranks on this node times the threads that run the region, or else as many as the
+ * governor's other clients make up, as far as the cores allow. */
+unsigned pollyufc_region_copies(const struct pollyufc_region_info *region, unsigned threads);
 
-/* Adds `seconds` of the corrected curve to one of the same range. */
+/* The curve of a mark's region on the threads of `outside`; NULL without memory. For the slow path.
+ */
+struct pollyufc_region_curve *pollyufc_mark_curve_get(struct pollyufc_region_info *region,
+                                                      const struct pollyufc_outside *outside);
+
+/* The time under `cap_khz`, or none for 0, over the time without a cap. */
+double pollyufc_curve_ratio(const struct pollyufc_region_curve *curve,
+                            enum pollyufc_outlook outlook, uint32_t cap_khz);
+
+/* Adds `seconds` of the curve to one of the same range. The safe one is the likely one with doubt.
+ */
 void pollyufc_curve_add(struct pollyufc_cost_curve *sum, const struct pollyufc_region_curve *curve,
-                        double seconds);
+                        enum pollyufc_outlook outlook, double seconds);
 
-/* The clock has found that `cap_khz` costs `slowdown`. For the guard's taker. */
-void pollyufc_curve_correct(struct pollyufc_region_curve *curve,
-                            const struct pollyufc_region_info *region, uint32_t cap_khz,
-                            double slowdown);
+/* Brings the results up to the evidence. For the learner's taker, on the slow path. */
+void pollyufc_curve_revise(struct pollyufc_region_curve *curve,
+                           const struct pollyufc_region_info *region, enum pollyufc_news news);
 
 #endif

@@ -5,12 +5,14 @@
  *   execution  times it, and makes its key
  *   estimates  finds the estimate for the key, or has curve.c evaluate one
  *   choice     asks the governor for its cap, or for that of the thread's mix
- *   correction lets the guard correct its curve
+ *   learning   lets the clock correct its curve
  *
- * The trace only listens. */
+ * Code that no model fits goes through marks to the last two. The trace only listens. */
 #include "client/execution.h"
+#include "client/marks.h"
 #include "client/open_calls.h"
 #include "client/process.h"
+#include "client/state.h"
 #include "client/thread.h"
 #include "client/wait.h"
 #include "pollyufc.h"
@@ -72,15 +74,18 @@ static uint64_t enter_timed(struct timed_entry *timed) {
 }
 
 /* This and site_exit_timed are tail calls, which leaves the fast paths without a frame. */
-__attribute__((noinline)) static void site_enter_timed(struct pollyufc_site *site,
-                                                       const int64_t *values, uint32_t phase,
-                                                       uint32_t threads) {
+__attribute__((noinline)) static int64_t site_enter_timed(struct pollyufc_site *site,
+                                                          const int64_t *values, uint32_t phase,
+                                                          uint32_t threads) {
   uintptr_t stack = POLLYUFC_STACK_POSITION();
   static const int64_t no_values[1];
   struct timed_entry timed = {.entry = {values ? values : no_values, phase, threads, stack},
                               .region = pollyufc_site_region(site),
                               .site = site};
-  enter_timed(&timed);
+  if (!enter_timed(&timed))
+    return 0;
+  const struct pollyufc_thread *thread = pollyufc_this_thread;
+  return thread->depth && thread->executions[thread->depth - 1].is_long;
 }
 
 static void switch_task(void *phase) { pollyufc_execution_switch(*(uint32_t *)phase); }
@@ -118,23 +123,85 @@ EXPORTED int64_t pollyufc_site_enter(struct pollyufc_site *site, const int64_t *
   if (!pollyufc_is_on())
     return 0;
   const struct pollyufc_region_info *region = pollyufc_site_region(site);
-  if (!region || !entry_skip(region, values, phase, threads))
-    site_enter_timed(site, values, phase, threads);
-  return 0;
+  if (region && entry_skip(region, values, phase, threads))
+    return 0;
+  return site_enter_timed(site, values, phase, threads);
+}
+
+/* A call about a mark, or about the progress of any site. */
+struct mark_call {
+  struct pollyufc_site *site;
+  uint32_t threads;
+  uintptr_t stack;
+  int64_t stride;
+};
+
+static void mark_close(struct pollyufc_mark *mark) {
+  static const uint32_t closed;
+  __atomic_store_n(&mark->gate, &closed, __ATOMIC_RELAXED);
+}
+
+static void mark_enter_task(void *data) {
+  struct mark_call *call = data;
+  struct pollyufc_mark *mark = (struct pollyufc_mark *)call->site;
+  struct pollyufc_region_info *region = pollyufc_site_region(call->site);
+  if (!region && pollyufc_process_admits_mark())
+    region = pollyufc_mark_register(mark);
+  if (!region)
+    mark_close(mark);
+  else if (region->phase_count)
+    call->stride = pollyufc_marks_begin(region, call->threads ? call->threads : 1, call->stack);
+}
+
+static void mark_exit_task(void *site) { pollyufc_marks_end(pollyufc_site_region(site)); }
+
+static void progress_task(void *data) {
+  struct mark_call *call = data;
+  const struct pollyufc_region_info *region = pollyufc_site_region(call->site);
+  struct pollyufc_thread *thread = pollyufc_this_thread;
+  if (region && region->source == POLLYUFC_SOURCE_LEARNED)
+    call->stride = pollyufc_marks_report(region);
+  else if (thread->depth && thread->executions[thread->depth - 1].region == region)
+    call->stride = pollyufc_execution_report(&thread->executions[thread->depth - 1]);
+}
+
+/* A mark in a library's waiting call is part of the wait. Any other ends a wait that is open. */
+__attribute__((noinline)) static int64_t mark_enter_timed(struct pollyufc_mark *mark,
+                                                          uint32_t threads) {
+  struct mark_call call = {&mark->site, threads, POLLYUFC_STACK_POSITION(), 0};
+  if (pollyufc_this_thread->wait_ns && !pollyufc_call_is_current() &&
+      !pollyufc_open_calls_hold(pollyufc_open_calls()->wait, call.stack))
+    pollyufc_wait_stop(call.stack);
+  pollyufc_call(mark_enter_task, &call, call.stack);
+  return call.stride;
 }
 
 EXPORTED int64_t pollyufc_mark_enter(struct pollyufc_mark *mark, uint32_t threads) {
-  static const uint32_t closed;
-  (void)threads;
-  __atomic_store_n(&mark->gate, &closed, __ATOMIC_RELAXED);
+  if (!pollyufc_is_on()) {
+    if (pollyufc_state.is_loaded)
+      mark_close(mark);
+    return 0;
+  }
+  const struct pollyufc_region_info *region = pollyufc_site_region(&mark->site);
+  struct pollyufc_history *history = region && region->phase_count
+                                         ? pollyufc_thread_history(pollyufc_this_thread, region, 0)
+                                         : NULL;
+  if (!history || !history->mark.rest_count)
+    return mark_enter_timed(mark, threads);
+  history->mark.rest_count--;
   return 0;
 }
 
-EXPORTED void pollyufc_mark_exit(struct pollyufc_mark *mark) { (void)mark; }
+EXPORTED void pollyufc_mark_exit(struct pollyufc_mark *mark) {
+  if (pollyufc_is_on())
+    pollyufc_call(mark_exit_task, &mark->site, POLLYUFC_STACK_POSITION());
+}
 
 EXPORTED int64_t pollyufc_progress(struct pollyufc_site *site) {
-  (void)site;
-  return INT64_MAX;
+  struct mark_call call = {.site = site, .stride = INT64_MAX};
+  if (pollyufc_is_on())
+    pollyufc_call(progress_task, &call, POLLYUFC_STACK_POSITION());
+  return call.stride;
 }
 
 EXPORTED void pollyufc_site_switch(struct pollyufc_site *site, uint32_t phase) {
@@ -177,7 +244,8 @@ EXPORTED void pollyufc_unwound(void) {
   uintptr_t stack = POLLYUFC_STACK_POSITION();
   pollyufc_open_calls_unwind(stack);
   pollyufc_wait_end();
-  if (pollyufc_call_abandon(stack) || pollyufc_this_thread->depth)
+  if (pollyufc_call_abandon(stack) || pollyufc_this_thread->depth ||
+      pollyufc_thread_mark(pollyufc_this_thread))
     pollyufc_call(unwind_task, &stack, stack);
 }
 

@@ -1,7 +1,7 @@
 #include "client/execution.h"
 
 #include "client/choice.h"
-#include "client/link.h"
+#include "client/marks.h"
 #include "client/open_calls.h"
 #include "client/shares.h"
 #include "client/state.h"
@@ -62,31 +62,12 @@ static uint64_t history_warm_arrays(const struct pollyufc_thread *thread,
   return warm;
 }
 
-static int64_t power_of_two_above(int64_t count) {
-  int64_t power = 1;
-  while (power < count)
-    power *= 2;
-  return power;
-}
-
-/* The job's ranks on this node times the threads that run the region, or else as many as the
- * governor's other clients make up, as far as the cores allow. Threads count in powers of two, so
- * that a pool that starts up makes few keys. */
-static unsigned region_copies(const struct pollyufc_region_info *region, unsigned threads) {
-  int64_t callers =
-      power_of_two_above(atomic_load_explicit(&region->thread_count, memory_order_relaxed));
-  int64_t copies = callers * pollyufc_state.settings.node_ranks;
-  int64_t crowd = callers + pollyufc_link_neighbour_threads() / threads;
-  return larger(1, smaller(crowd > copies ? power_of_two_above(crowd) : copies,
-                           region->machine->cores / threads));
-}
-
 static void key_fill(struct pollyufc_region_key *key, const struct pollyufc_thread *thread,
                      const struct pollyufc_history *history, const struct pollyufc_entry *entry,
                      int64_t now_ns) {
   key->operations = pollyufc_region_bound_operations(history->region, entry->values);
   key->threads = entry->threads ? entry->threads : 1;
-  key->copies = region_copies(history->region, key->threads);
+  key->copies = pollyufc_region_copies(history->region, key->threads);
   key->warm_arrays = history_warm_arrays(thread, history, entry->values, now_ns);
   memcpy(key->sizes, entry->values, history->region->size_count * sizeof *key->sizes);
 }
@@ -186,6 +167,8 @@ static void interval_start(struct pollyufc_thread *thread,
       .quiet_phases =
           execution->is_long && estimate ? estimate->phases[phase].stage_phases : UINT32_MAX,
       .start_ns = now_ns,
+      .loop = pollyufc_loop_start(execution->interval.loop.stride,
+                                  pollyufc_history_usual_ns(execution->history), now_ns),
       .lease_end_ns = now_ns + execution_lease_ns(execution)};
   pollyufc_choice_start(thread, execution, now_ns);
   execution->interval.start_ns = pollyufc_clock_now_ns();
@@ -233,6 +216,8 @@ void pollyufc_executions_end(unsigned depth, bool is_whole) {
     interval_stop(thread, execution, now_ns, true);
     if (is_whole && top == depth)
       execution_learn(thread, execution);
+    if (!top)
+      pollyufc_marks_resume(thread, (execution->weight - 1) * execution->interval.seconds, now_ns);
     pollyufc_choice_resume(thread, now_ns);
     pollyufc_shares_note_inside(thread, top > 0, now_ns);
     pollyufc_trace_note_interval(thread, execution);
@@ -271,6 +256,7 @@ void pollyufc_executions_unwind(uintptr_t stack) {
        depth--)
     thread->executions[depth - 1].interval.lease_end_ns = now_ns;
   executions_end_dead(thread, NULL, stack, now_ns);
+  pollyufc_marks_unwind(stack);
   pollyufc_choice_resume(thread, now_ns);
 }
 
@@ -295,7 +281,10 @@ static uint64_t execution_push(struct pollyufc_thread *thread, struct pollyufc_h
                                int64_t now_ns) {
   unsigned depth = thread->depth;
   struct pollyufc_timed_execution *execution = &thread->executions[depth];
+  if (!depth)
+    pollyufc_marks_pause(thread, now_ns);
   execution->history = history;
+  execution->interval.loop.stride = 1;
   execution->region = history->region;
   execution->stack = entry->stack;
   execution->serial = ++thread->serial;
@@ -306,9 +295,9 @@ static uint64_t execution_push(struct pollyufc_thread *thread, struct pollyufc_h
   execution->is_sample = is_known_short || history_admit(history, &execution->key);
   execution->weight = 1 + (execution->is_sample ? atomic_exchange(&history->skipped, 0) : 0);
   execution_estimate(thread, execution, now_ns);
-  pollyufc_shares_note_inside(thread, true, now_ns);
   interval_start(thread, execution, entry->phase, now_ns);
   execution->start_ns = execution->interval.start_ns;
+  pollyufc_shares_note_inside(thread, true, execution->start_ns);
   atomic_signal_fence(memory_order_seq_cst);
   thread->depth = depth + 1;
   return execution->serial;
@@ -367,4 +356,15 @@ void pollyufc_execution_switch(uint32_t phase) {
     execution->visits[i].now = i == phase;
   }
   interval_start(thread, execution, phase, now_ns);
+}
+
+/* A loop that reports has not been left, so its lease starts anew. */
+int64_t pollyufc_execution_report(struct pollyufc_timed_execution *execution) {
+  struct pollyufc_interval *interval = &execution->interval;
+  int64_t now_ns = pollyufc_clock_now_ns();
+  if (pollyufc_loop_report(&interval->loop, true, now_ns)) {
+    interval->lease_end_ns = now_ns + execution_lease_ns(execution);
+    pollyufc_choice_turn(pollyufc_this_thread, execution, now_ns);
+  }
+  return interval->loop.stride;
 }

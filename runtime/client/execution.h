@@ -3,7 +3,7 @@
 #ifndef POLLYUFC_CLIENT_EXECUTION_H
 #define POLLYUFC_CLIENT_EXECUTION_H
 
-#include "client/region.h"
+#include "client/thread.h"
 
 struct pollyufc_entry {
   const int64_t *values;
@@ -18,6 +18,9 @@ uint64_t pollyufc_execution_begin(struct pollyufc_region_info *region,
 
 /* Moves the innermost execution to a phase of another stage. */
 void pollyufc_execution_switch(uint32_t phase);
+
+/* The loop of the innermost execution has done its stride. Returns the next. */
+int64_t pollyufc_execution_report(struct pollyufc_timed_execution *execution);
 
 /* Ends executions until `depth` are left. `is_whole` says that the outermost of them reached its
  * exit. The others did not, so their times teach nothing. */

@@ -10,6 +10,9 @@ static const double RISE_SECONDS = POLLYUFC_PHASE_MS * 1e-3;
 static const double FALL_SECONDS = 0.1;
 static const double CAPPED_GAP_SECONDS = (POLLYUFC_PHASE_MS + POLLYUFC_HOLD_MS) * 1e-3;
 
+/* A turn is far longer than a change of the limit, and holds several of what its curves time. */
+static const double LEAST_TURN_SECONDS = 0.07, TIMINGS_IN_TURN = 5;
+
 /* A steady mix runs up and pays off the limit's share of about this much time in each step. */
 static const double CREDIT_SECONDS = 0.25;
 /* At this much more debt, a choice allows for as much unknown code as there is known. */
@@ -40,6 +43,7 @@ void pollyufc_mix_init(struct pollyufc_mix *mix, const struct pollyufc_machine *
   pollyufc_cost_curve_init(&mix->window.curve, machine);
   pollyufc_cost_curve_init(&mix->past.curve, machine);
   pollyufc_cost_curve_init(&mix->recent.curve, machine);
+  pollyufc_cost_curve_init(&mix->search.hopeful, machine);
   pollyufc_cost_curve_init(&mix->scratch, machine);
   mix->outside = outside;
 }
@@ -60,7 +64,12 @@ static double overdue_seconds(const struct pollyufc_mix *mix) {
 
 bool pollyufc_mix_is_in_debt(const struct pollyufc_mix *mix) { return overdue_seconds(mix) > 0; }
 
-void pollyufc_mix_charge(struct pollyufc_mix *mix, double seconds, double time_ratio) {
+/* A trial is paid for in advance, and so leaves no debt. */
+void pollyufc_mix_charge(struct pollyufc_mix *mix, double seconds, double time_ratio,
+                         enum pollyufc_turn turn) {
+  mix->credit_seconds += seconds * ((1 + mix_limit(mix)) / time_ratio - 1);
+  if (turn == POLLYUFC_TURN_TRIAL)
+    return;
   double most_seconds = mix_limit(mix) * CREDIT_SECONDS + FULL_DEBT_SECONDS;
   mix->debt_seconds =
       fmin(fmax(0, mix->debt_seconds + seconds * (time_ratio - 1 - mix_limit(mix))), most_seconds);
@@ -127,6 +136,38 @@ static uint32_t past_cap_khz(struct pollyufc_mix *mix) {
   return khz > mix->fixed_khz ? khz : mix->fixed_khz;
 }
 
+static void search_fade(struct pollyufc_mix_search *search, double factor) {
+  pollyufc_cost_curve_scale(&search->hopeful, factor);
+  search->curve_seconds *= factor;
+  search->urge_seconds *= factor;
+  search->timed_seconds_squared *= factor;
+}
+
+/* 0 for none. Like a cap, a trial needs regions for half of the time. */
+static uint32_t search_trial_khz(const struct pollyufc_mix *mix, double turn_seconds) {
+  const struct pollyufc_cost_curve *hopeful = &mix->search.hopeful;
+  if ((!mix->cap_khz && mix->search.curve_seconds < hopeful->seconds[hopeful->count - 1] / 2) ||
+      !pollyufc_trial_is_affordable(&mix->policy, mix->credit_seconds, turn_seconds))
+    return 0;
+  uint32_t khz = pollyufc_cost_curve_choose(hopeful, &mix->policy, 0);
+  khz = khz > mix->fixed_khz ? khz : mix->fixed_khz;
+  return khz < (mix->cap_khz ? mix->cap_khz : hopeful->max_khz) ? khz : 0;
+}
+
+void pollyufc_mix_turn(struct pollyufc_mix *mix, int64_t now_ns) {
+  struct pollyufc_mix_search *search = &mix->search;
+  if (now_ns < search->turn_end_ns)
+    return;
+  double seconds = fmax(search->hopeful.seconds[search->hopeful.count - 1], LEAST_SECONDS);
+  unsigned bits = pollyufc_slot_bits(
+      fmax(LEAST_TURN_SECONDS, TIMINGS_IN_TURN * search->timed_seconds_squared / seconds));
+  search->trial_khz =
+      search->turn == POLLYUFC_TURN_REFERENCE ? search_trial_khz(mix, ldexp(1e-9, (int)bits)) : 0;
+  search->turn = pollyufc_turn_next(search->turn, search->urge_seconds / seconds, now_ns >> bits,
+                                    search->trial_khz);
+  search->turn_end_ns = ((now_ns >> bits) + 1) << bits;
+}
+
 /* A gap that outlasts the request is a phase of its own: only its start runs under the cap. A cap
  * falls ever less often as the mix ages, so that the parts of one time step do not move it. */
 void pollyufc_mix_advance(struct pollyufc_mix *mix, double outside_seconds) {
@@ -134,7 +175,9 @@ void pollyufc_mix_advance(struct pollyufc_mix *mix, double outside_seconds) {
   window->seconds = window->region_seconds + fmin(outside_seconds, CAPPED_GAP_SECONDS);
   pollyufc_cost_curve_add(&window->curve, mix->outside, window->seconds - window->asking_seconds);
   mix->is_dense = window->region_seconds > outside_seconds;
-  sum_scale(&mix->past, MEMORY_SECONDS / (MEMORY_SECONDS + window->seconds));
+  double fading = MEMORY_SECONDS / (MEMORY_SECONDS + window->seconds);
+  search_fade(&mix->search, fading);
+  sum_scale(&mix->past, fading);
   sum_add(&mix->past, window);
   mix->steady_seconds += window->seconds;
   bool is_new = outside_seconds < CAPPED_GAP_SECONDS && trend_follow(mix);

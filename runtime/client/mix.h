@@ -3,7 +3,7 @@
 #ifndef POLLYUFC_CLIENT_MIX_H
 #define POLLYUFC_CLIENT_MIX_H
 
-#include "model/roofline/cap.h"
+#include "client/search.h"
 
 /* A phase that the cap does not suit has ended the mix by then. It is also how long the mix's
  * request outlasts a region. */
@@ -21,6 +21,18 @@ struct pollyufc_mix_sum {
 
 enum pollyufc_trend { POLLYUFC_TREND_NONE, POLLYUFC_TREND_UP, POLLYUFC_TREND_DOWN };
 
+/* The search of a mix is that of its curves, weighed by their time. The sums fade. */
+struct pollyufc_mix_search {
+  struct pollyufc_cost_curve hopeful;
+  double curve_seconds;
+  double urge_seconds;
+  double timed_seconds_squared;
+
+  enum pollyufc_turn turn;
+  int64_t turn_end_ns;
+  uint32_t trial_khz;
+};
+
 struct pollyufc_mix {
   const struct pollyufc_cost_curve *outside; /* What a second without a curve is taken to cost. */
   struct pollyufc_policy policy;
@@ -34,6 +46,8 @@ struct pollyufc_mix {
   double excess_seconds; /* What an upward trend has lost beyond what a steady mix may. */
   double debt_seconds;   /* What the thread has lost beyond the limit, and not made up since. */
   double steady_seconds; /* Since the cap last changed. */
+  double credit_seconds; /* What it has left of the limit since it began, trials included. */
+  struct pollyufc_mix_search search;
   struct pollyufc_cost_curve scratch;
 
   bool is_dense;    /* Regions filled half of the last window. */
@@ -47,10 +61,14 @@ void pollyufc_mix_init(struct pollyufc_mix *mix, const struct pollyufc_machine *
 bool pollyufc_mix_is_hurt(const struct pollyufc_mix *mix, double time_ratio);
 
 /* Notes what `seconds` have lost under the limit that was really in force. */
-void pollyufc_mix_charge(struct pollyufc_mix *mix, double seconds, double time_ratio);
+void pollyufc_mix_charge(struct pollyufc_mix *mix, double seconds, double time_ratio,
+                         enum pollyufc_turn turn);
 
 /* Ends the window, which had `outside_seconds` between its regions, and chooses anew. */
 void pollyufc_mix_advance(struct pollyufc_mix *mix, double outside_seconds);
+
+/* Starts the next turn, if the last is over. */
+void pollyufc_mix_turn(struct pollyufc_mix *mix, int64_t now_ns);
 
 /* One of its curves has proved wrong. */
 void pollyufc_mix_forget(struct pollyufc_mix *mix);

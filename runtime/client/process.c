@@ -3,8 +3,10 @@
 #include "client/choice.h"
 #include "client/execution.h"
 #include "client/link.h"
+#include "client/marks.h"
 #include "client/state.h"
 #include "client/trace.h"
+#include "support/clock.h"
 
 #include <unistd.h>
 
@@ -27,6 +29,18 @@ static bool settings_apply(struct pollyufc_error *error) {
   return true;
 }
 
+/* The clock usually takes some 30 ns. */
+static int64_t thrift_measure(void) {
+  enum { READS = 8, PLAIN_NS = 60, MOST = 64 };
+  int64_t least_ns = (MOST - 1) * PLAIN_NS, last_ns = pollyufc_clock_now_ns();
+  for (int i = 0; i < READS; i++) {
+    int64_t now_ns = pollyufc_clock_now_ns();
+    least_ns = pollyufc_clock_earlier(least_ns, now_ns - last_ns);
+    last_ns = now_ns;
+  }
+  return 1 + least_ns / PLAIN_NS;
+}
+
 /* All that needs the system where there is no device. It is done at load, before the program can
  * change its folder or its user, or forbid system calls. */
 static void process_configure(void *unused) {
@@ -38,6 +52,7 @@ static void process_configure(void *unused) {
   if (!settings_apply(&error))
     pollyufc_warn("%s; running uncapped", error.message);
   is_active = pollyufc_state.has_device || pollyufc_state.is_tracing;
+  pollyufc_state.thrift = is_active ? thrift_measure() : 1;
   if (is_active)
     pollyufc_system_calls_begin();
   settings_hash = pollyufc_settings_hash();
@@ -69,17 +84,27 @@ bool pollyufc_process_start(void) {
   return pollyufc_is_on();
 }
 
+bool pollyufc_process_admits_mark(void) {
+  return (is_active || (!has_started && settings_have_changed())) && pollyufc_process_start();
+}
+
+static void regions_end(void) {
+  if (pollyufc_this_thread->depth)
+    pollyufc_executions_end(0, false);
+  pollyufc_marks_unwind(UINTPTR_MAX);
+}
+
 static void child_adopt(void) {
   if (pollyufc_this_thread->id)
     pollyufc_this_thread->id = getpid();
   pollyufc_link_after_fork();
   pollyufc_trace_after_fork();
+  pollyufc_marks_after_fork();
 }
 
 static void thread_end_task(void *unused) {
   (void)unused;
-  if (pollyufc_this_thread->depth)
-    pollyufc_executions_end(0, false);
+  regions_end();
   pollyufc_link_end_thread();
   pollyufc_trace_note_thread_end(pollyufc_this_thread);
   pollyufc_thread_end();
@@ -94,7 +119,7 @@ static void thread_end(void *unused) {
 static void load_task(void *unused) {
   pollyufc_threads_watch(thread_end);
   pollyufc_forks_watch(child_adopt);
-  pollyufc_on = true;
+  pollyufc_state.is_loaded = pollyufc_on = true;
   pollyufc_slow_path(process_configure, unused);
 }
 
@@ -118,15 +143,13 @@ void pollyufc_process_stop(void *unused) {
   (void)unused;
   if (!pollyufc_process_start() || !pollyufc_process_is_own())
     return;
-  if (pollyufc_this_thread->depth)
-    pollyufc_executions_end(0, false);
+  regions_end();
   pollyufc_slow_path(process_finish, &(bool){false});
 }
 
 static void unload_task(void *unused) {
   (void)unused;
-  if (pollyufc_this_thread->depth)
-    pollyufc_executions_end(0, false);
+  regions_end();
   if (pollyufc_process_start())
     pollyufc_slow_path(process_finish, &(bool){true});
   pollyufc_threads_unwatch();

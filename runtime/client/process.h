@@ -12,4 +12,8 @@ bool pollyufc_process_start(void);
 void pollyufc_process_flush(void *unused);
 void pollyufc_process_stop(void *unused);
 
+/* The same for a mark, which may lie around the code that sets the variables. Where there is
+ * nothing to cap or to trace as yet, it leaves that decision to the first region. */
+bool pollyufc_process_admits_mark(void);
+
 #endif

@@ -13,6 +13,7 @@ static const double LARGEST_FIGURE = 1e30;
 
 /* Regions are added on the slow path, and read without a lock. */
 static struct pollyufc_region_info *_Atomic buckets[BUCKET_COUNT];
+static struct pollyufc_region_info *_Atomic newest;
 static struct pollyufc_region_info left_alone;
 static atomic_uint name_count;
 static uint32_t history_count;
@@ -69,15 +70,21 @@ static struct pollyufc_region_info *region_publish(struct pollyufc_region_info *
     region->fixed_cap_khz = settings->cap_khz;
   region->machine = pollyufc_state_machine(machine_text);
   region->may_cap = region->machine && (!region->machine->uncalibrated || settings->cap_khz);
+  if (region->source == POLLYUFC_SOURCE_LEARNED)
+    region->may_cap &= settings->learn && pollyufc_state.has_device && !settings->cap_khz;
   if (!region->machine || (!region->may_cap && !pollyufc_state.is_tracing))
     region->phase_count = 0;
+  region->mark.gate = region->phase_count;
 
   region->first_history = history_count;
   history_count += region->phase_count;
   region->next = buckets[region->hash % BUCKET_COUNT];
-  buckets[region->hash % BUCKET_COUNT] = region;
+  region->older = newest;
+  newest = buckets[region->hash % BUCKET_COUNT] = region;
   return region;
 }
+
+struct pollyufc_region_info *pollyufc_newest_region(void) { return newest; }
 
 static bool site_is_consistent(const struct pollyufc_site *site,
                                const struct pollyufc_summary *summary) {
@@ -199,6 +206,41 @@ static void call_site_register(void *data) {
 
 void pollyufc_call_site_register(struct pollyufc_site *site, const char *symbol) {
   pollyufc_slow_path(call_site_register, &(struct call_site){site, symbol});
+}
+
+/* Marks may share a line, or have none. Their places within a page outlast a reload. */
+static struct pollyufc_region_info *region_make_for_mark(const struct pollyufc_mark *mark) {
+  struct pollyufc_site site = mark->site;
+  if (site.version > POLLYUFC_SITE_VERSION || site.objective > POLLYUFC_OBJECTIVE_PERFORMANCE ||
+      !(site.max_slowdown_percent >= 0))
+    return &left_alone;
+  site.size_count = site.address_count = 0;
+  uint64_t hash = hash_add_text(site_hash(&site, 1), mark->reason) + (uintptr_t)mark % 4096;
+  struct pollyufc_region_info *known = region_find(hash);
+  struct pollyufc_region_info *region = known ? NULL : pollyufc_allocate(sizeof *region);
+  if (!region)
+    return known ? known : &left_alone;
+  region->hash = hash;
+  region->source = POLLYUFC_SOURCE_LEARNED;
+  region->phase_count = 1;
+  region->mark.reason = text_copy(mark->reason);
+  region->mark.advice = text_copy(mark->advice);
+  region_copy_site(region, &site);
+  return region_publish(region, site.machine);
+}
+
+static void mark_register(void *data) {
+  struct pollyufc_mark *mark = data;
+  if (pollyufc_site_region(&mark->site))
+    return;
+  struct pollyufc_region_info *region = region_make_for_mark(mark);
+  __atomic_store_n(&mark->site.state, region, __ATOMIC_RELEASE);
+  __atomic_store_n(&mark->gate, &region->mark.gate, __ATOMIC_RELEASE);
+}
+
+struct pollyufc_region_info *pollyufc_mark_register(struct pollyufc_mark *mark) {
+  pollyufc_slow_path(mark_register, mark);
+  return pollyufc_site_region(&mark->site);
 }
 
 /* In one pass, without a call to libc. */

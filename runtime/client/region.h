@@ -17,7 +17,22 @@ enum { POLLYUFC_MARK_FLOPS, POLLYUFC_MARK_BYTES, POLLYUFC_MARK_SIZES };
 enum pollyufc_purpose { POLLYUFC_FOR_CHOICE, POLLYUFC_FOR_TRACE, POLLYUFC_PURPOSES };
 
 /* Where a region's figures come from. */
-enum pollyufc_source { POLLYUFC_SOURCE_MODEL, POLLYUFC_SOURCE_LIBRARY, POLLYUFC_SOURCE_MARKED };
+enum pollyufc_source {
+  POLLYUFC_SOURCE_MODEL,
+  POLLYUFC_SOURCE_LIBRARY,
+  POLLYUFC_SOURCE_MARKED,
+  POLLYUFC_SOURCE_LEARNED
+};
+
+/* What only the region of a pollyufc_mark has. */
+struct pollyufc_mark_info {
+  uint32_t gate;         /* Objects read it, so it is accessed by the builtins. */
+  atomic_uint off_count; /* Times that it has been turned off since it last ran long. */
+  char *reason;
+  char *advice;
+  _Atomic uint64_t count; /* These two are of its timed entries, and for the trace. */
+  _Atomic int64_t own_ns;
+};
 
 struct pollyufc_region_info {
   uint32_t phase_count;   /* 0 for a region that is left alone. */
@@ -26,7 +41,8 @@ struct pollyufc_region_info {
   uint32_t address_count;
   uint32_t entry_phases;
 
-  struct pollyufc_region_info *next;
+  struct pollyufc_region_info *next;  /* In its bucket. */
+  struct pollyufc_region_info *older; /* Of all. */
   uint64_t hash;
   char *function;
   char *file;
@@ -36,6 +52,7 @@ struct pollyufc_region_info {
   struct pollyufc_summary *summary; /* NULL unless the source is the model. */
   struct pollyufc_core_table core;
   struct pollyufc_routine routine; /* Of a library call. */
+  struct pollyufc_mark_info mark;
 
   const struct pollyufc_machine *machine;
   struct pollyufc_policy policy;
@@ -61,6 +78,12 @@ struct pollyufc_region_info *pollyufc_name_register(const char *name);
 
 /* The same for the site of a library call. The region is named for `symbol`. */
 void pollyufc_call_site_register(struct pollyufc_site *site, const char *symbol);
+
+/* The same for a mark, whose gate becomes the region's. */
+struct pollyufc_region_info *pollyufc_mark_register(struct pollyufc_mark *mark);
+
+/* Any thread may walk from it to the older ones. */
+struct pollyufc_region_info *pollyufc_newest_region(void);
 
 /* A marked region's figure; 0 for one that is negative or not a number. */
 double pollyufc_mark_figure(const int64_t *sizes, unsigned which);

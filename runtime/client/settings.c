@@ -65,11 +65,20 @@ static bool job_cap_parse(const char *text, struct pollyufc_settings *settings,
   return cap_parse(text, settings, error);
 }
 
+static bool switch_parse(const char *text, bool *is_on, struct pollyufc_error *error) {
+  *is_on = pollyufc_name_is(text, "on");
+  return *is_on || pollyufc_name_is(text, "off") ||
+         pollyufc_fail(error, "unknown value '%s'; the choices are on, off", text);
+}
+
 static bool guard_parse(const char *text, struct pollyufc_settings *settings,
                         struct pollyufc_error *error) {
-  settings->guard = pollyufc_name_is(text, "on");
-  return settings->guard || pollyufc_name_is(text, "off") ||
-         pollyufc_fail(error, "unknown value '%s'; the choices are on, off", text);
+  return switch_parse(text, &settings->guard, error);
+}
+
+static bool learn_parse(const char *text, struct pollyufc_settings *settings,
+                        struct pollyufc_error *error) {
+  return switch_parse(text, &settings->learn, error);
 }
 
 static bool simulated_machine_parse(const char *text, struct pollyufc_settings *settings,
@@ -92,6 +101,7 @@ static const struct variable {
     {"POLLYUFC_CAP_KHZ", cap_parse},
     {"POLLYUFC_JOB_CAP_KHZ", job_cap_parse},
     {"POLLYUFC_GUARD", guard_parse},
+    {"POLLYUFC_LEARN", learn_parse},
     {"POLLYUFC_SIMULATED_MACHINE", simulated_machine_parse},
 };
 
@@ -128,7 +138,7 @@ bool pollyufc_settings_read(struct pollyufc_settings *settings, struct pollyufc_
   static const char *const node_ranks[] = {"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS",
                                            "MV2_COMM_WORLD_LOCAL_SIZE", "PALS_LOCAL_SIZE", NULL};
   memset(settings, 0, offsetof(struct pollyufc_settings, machine));
-  settings->guard = true;
+  settings->guard = settings->learn = true;
   settings->policy = pollyufc_policy_default();
   settings->rank = launcher_number(ranks, 0, 0);
   settings->node_ranks = launcher_number(node_ranks, 1, slurm_node_ranks());

@@ -15,6 +15,7 @@ struct pollyufc_settings {
   bool has_max_slowdown;
   bool has_simulated_machine;
   bool guard;
+  bool learn;
   uint32_t cap_khz; /* One cap for all regions, or 0. */
   bool holds_cap;   /* It holds outside regions too. */
   struct pollyufc_policy policy;

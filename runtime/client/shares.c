@@ -1,6 +1,5 @@
 #include "client/shares.h"
 
-#include "client/link.h"
 #include "client/state.h"
 #include "support/clock.h"
 
@@ -24,11 +23,15 @@ static struct books {
   _Atomic int64_t counted_ns; /* Up to then. */
   atomic_int inside_count;    /* Threads in timed executions. */
   _Atomic int64_t wait_ns;    /* From when the main thread waits, or 0. */
+  atomic_int marked_count;    /* Threads in marks. */
   atomic_bool waits_inside;
+  atomic_bool waits_marked;
 
   _Atomic double inside_seconds;
   _Atomic double skipped_seconds; /* In regions that were not timed, and so among `between`. */
   struct account regions;         /* Of all threads, so only its ratios count. */
+  _Atomic double marked_seconds;
+  struct account marks; /* Like `regions`. */
   struct account waits;
   struct account between;
   _Atomic double capped_seconds;
@@ -51,39 +54,6 @@ static void account_add(struct account *account, double seconds,
   figure_add(&account->uncapped_joules, weight * effect->uncapped_joules);
 }
 
-/* A real cap has stretched the time that was measured, and a simulated one has not. */
-static void effect_add_span(struct pollyufc_effect *effect, const struct pollyufc_cost_curve *truth,
-                            uint32_t applied_khz, double seconds) {
-  unsigned point = pollyufc_cost_curve_point(truth, applied_khz);
-  struct pollyufc_effect rates = {truth->seconds[point], truth->joules[point], 1,
-                                  truth->joules[truth->count - 1]};
-  pollyufc_effect_add(effect, &rates,
-                      pollyufc_state_is_simulated() ? seconds : seconds / rates.seconds);
-}
-
-struct pollyufc_span_cost pollyufc_span_cost(const struct pollyufc_cost_curve *truth,
-                                             int64_t start_ns, int64_t end_ns) {
-  struct pollyufc_span_cost cost = {0};
-  double longest_seconds = -1;
-  struct pollyufc_link_change change;
-  for (uint32_t age = 0; age == 0 || end_ns > start_ns; age++) {
-    if (!pollyufc_link_past_change(age, &change))
-      change = (struct pollyufc_link_change){0};
-    if (change.time_ns > end_ns)
-      continue;
-    int64_t from_ns = change.time_ns > start_ns ? change.time_ns : start_ns;
-    double seconds = (end_ns - from_ns) * 1e-9;
-    cost.change_count += change.time_ns > start_ns && change.time_ns < end_ns;
-    cost.capped_seconds += change.applied_khz ? seconds : 0;
-    cost.applied_khz = seconds > longest_seconds ? change.applied_khz : cost.applied_khz;
-    longest_seconds = fmax(longest_seconds, seconds);
-    if (truth)
-      effect_add_span(&cost.effect, truth, change.applied_khz, seconds);
-    end_ns = from_ns;
-  }
-  return cost;
-}
-
 const struct pollyufc_cost_curve *pollyufc_shares_outside_truth(void) {
   const struct pollyufc_outside *outside = books.outside;
   return outside ? &outside->truth : NULL;
@@ -93,28 +63,30 @@ static void span_account(struct account *account, const struct pollyufc_cost_cur
                          int64_t start_ns, int64_t end_ns) {
   if (end_ns <= start_ns)
     return;
-  struct pollyufc_span_cost cost = pollyufc_span_cost(truth, start_ns, end_ns);
   double seconds = (end_ns - start_ns) * 1e-9;
+  struct pollyufc_exposure cost = {0};
+  pollyufc_exposure_add(&cost, truth, start_ns, end_ns, seconds);
   if (!account)
-    figure_add(&books.inside_seconds, seconds);
+    figure_add(books.inside_count ? &books.inside_seconds : &books.marked_seconds, seconds);
   else if (truth || account == &books.waits)
     account_add(account, seconds, &cost.effect, 1);
   figure_add(&books.capped_seconds, cost.capped_seconds);
   books.change_count += cost.change_count;
 }
 
-/* The process waits when its main thread does, and no other is in a region. */
+/* The process waits when its main thread does, and no other is in a region or a mark. */
 void pollyufc_shares_advance(int64_t now_ns) {
   int64_t from_ns = books.counted_ns;
   while (from_ns < now_ns && !atomic_compare_exchange_weak(&books.counted_ns, &from_ns, now_ns))
     ;
-  int inside_count = books.inside_count;
+  int inside_count = books.inside_count, marked_count = books.marked_count;
   int64_t wait_ns = books.wait_ns;
-  if (!wait_ns || wait_ns > now_ns || inside_count > books.waits_inside)
+  if (!wait_ns || wait_ns > now_ns || inside_count > books.waits_inside ||
+      marked_count > books.waits_marked)
     wait_ns = now_ns;
   const struct pollyufc_outside *outside = books.outside;
-  span_account(inside_count ? NULL : &books.between, outside ? &outside->truth : NULL, from_ns,
-               wait_ns);
+  span_account(inside_count || marked_count ? NULL : &books.between,
+               outside ? &outside->truth : NULL, from_ns, wait_ns);
   span_account(&books.waits, outside ? &outside->waiting_truth : NULL,
                wait_ns > from_ns ? wait_ns : from_ns, now_ns);
 }
@@ -127,10 +99,31 @@ void pollyufc_shares_note_inside(struct pollyufc_thread *thread, bool is_inside,
   books.inside_count += is_inside ? 1 : -1;
 }
 
+void pollyufc_shares_note_marked(struct pollyufc_thread *thread, bool is_marked, int64_t now_ns) {
+  if (!pollyufc_state.is_tracing || !pollyufc_state.settings.learn ||
+      thread->aggregates.is_marked == is_marked)
+    return;
+  pollyufc_shares_advance(now_ns);
+  thread->aggregates.is_marked = is_marked;
+  books.marked_count += is_marked ? 1 : -1;
+}
+
+static void outside_widen(const struct pollyufc_outside *outside) {
+  const struct pollyufc_outside *widest = books.outside;
+  if (widest && outside->threads > widest->threads)
+    books.outside = outside;
+}
+
+void pollyufc_shares_note_mark(const struct pollyufc_open_mark *mark) {
+  account_add(&books.marks, mark->span.seconds, &mark->span.effect, 1);
+  outside_widen(mark->history->mark.outside);
+}
+
 void pollyufc_shares_note_wait(const struct pollyufc_thread *thread) {
   if (thread->id != books.process_id)
     return;
   books.waits_inside = thread->aggregates.is_inside;
+  books.waits_marked = thread->aggregates.is_marked;
   books.wait_ns = thread->wait_ns;
 }
 
@@ -140,13 +133,14 @@ void pollyufc_shares_note_interval(const struct pollyufc_thread *thread,
                                    const struct pollyufc_amounts *amounts) {
   double weight = execution->weight;
   account_add(&books.regions, amounts->seconds, &amounts->effect, weight);
-  if (weight > 1 && execution == thread->executions)
-    figure_add(&books.skipped_seconds,
-               (weight - 1) * amounts->seconds / fmax(1, execution->region->thread_count));
-  const struct pollyufc_region_estimate *estimate = execution->match.estimate;
-  const struct pollyufc_outside *outside = books.outside;
-  if (outside && estimate && estimate->phases->curve->outside->threads > outside->threads)
-    books.outside = estimate->phases->curve->outside;
+  if (weight > 1 && execution == thread->executions) {
+    double seconds = (weight - 1) * amounts->seconds / fmax(1, execution->region->thread_count);
+    figure_add(&books.skipped_seconds, seconds);
+    if (books.marked_count)
+      figure_add(&books.marked_seconds, -seconds);
+  }
+  if (execution->match.estimate)
+    outside_widen(execution->match.estimate->phases->curve->outside);
 }
 
 void pollyufc_shares_note_machine(const struct pollyufc_machine *machine) {
@@ -163,6 +157,8 @@ void pollyufc_shares_reset(void) {
   for (struct pollyufc_thread *thread = pollyufc_threads; thread; thread = thread->next) {
     thread->aggregates.is_inside = thread == pollyufc_this_thread && thread->depth;
     books.inside_count += thread->aggregates.is_inside;
+    thread->aggregates.is_marked &= thread == pollyufc_this_thread;
+    books.marked_count += thread->aggregates.is_marked;
     thread->request.since_ns = now_ns;
     thread->request.capped_ns = 0;
   }
@@ -189,9 +185,11 @@ static void shares_find_effect(struct pollyufc_shares *shares) {
   shares->threads = books.outside->threads;
   shares->outside_watts = truth->joules[truth->count - 1];
   shares_charge(shares, &books.regions, shares->modelled_seconds);
+  shares_charge(shares, &books.marks, shares->learned_seconds);
   shares_charge(shares, &books.waits, shares->waiting_seconds);
   shares_charge(shares, &books.between,
-                shares->seconds - shares->modelled_seconds - shares->waiting_seconds);
+                shares->seconds - shares->modelled_seconds - shares->learned_seconds -
+                    shares->waiting_seconds);
   double stall_seconds = fmax(0, books.change_count - 2.0 * pollyufc_state.settings.holds_cap) *
                          pollyufc_state_truth(books.machine)->change_seconds;
   struct pollyufc_effect *effect = &shares->effect;
@@ -215,6 +213,9 @@ struct pollyufc_shares pollyufc_shares_read(void) {
                                    .in_force_seconds = books.capped_seconds};
   shares.modelled_seconds =
       fmin(books.inside_seconds + books.skipped_seconds, shares.seconds - shares.waiting_seconds);
+  shares.learned_seconds =
+      fmax(0, fmin(books.marked_seconds,
+                   shares.seconds - shares.waiting_seconds - shares.modelled_seconds));
   for (const struct pollyufc_thread *thread = pollyufc_threads; thread; thread = thread->next)
     shares.asked_seconds =
         fmax(shares.asked_seconds, pollyufc_request_capped_ns(&thread->request, now_ns) * 1e-9);

@@ -5,22 +5,11 @@
 
 #include "client/thread.h"
 
-/* A span of time under the limits that were in force. */
-struct pollyufc_span_cost {
-  uint32_t applied_khz; /* For the longest part of it; 0 for no cap. */
-  double capped_seconds;
-  unsigned change_count;
-  struct pollyufc_effect effect;
-};
-
-/* `truth` is the curve of a second of what ran, or NULL. */
-struct pollyufc_span_cost pollyufc_span_cost(const struct pollyufc_cost_curve *truth,
-                                             int64_t start_ns, int64_t end_ns);
-
 struct pollyufc_shares {
   int64_t start_ns; /* Of the trace. */
   double seconds;   /* Since then. */
   double modelled_seconds;
+  double learned_seconds;
   double waiting_seconds;
   double asked_seconds;
   double in_force_seconds;
@@ -41,6 +30,12 @@ void pollyufc_shares_advance(int64_t now_ns);
 
 /* A thread has entered its outermost execution, or left it. */
 void pollyufc_shares_note_inside(struct pollyufc_thread *thread, bool is_inside, int64_t now_ns);
+
+/* The same for its outermost mark. */
+void pollyufc_shares_note_marked(struct pollyufc_thread *thread, bool is_marked, int64_t now_ns);
+
+/* A block or an execution of a mark has ended. */
+void pollyufc_shares_note_mark(const struct pollyufc_open_mark *mark);
 
 /* An interval has ended, which stands for these amounts. */
 void pollyufc_shares_note_interval(const struct pollyufc_thread *thread,

@@ -6,8 +6,12 @@
 #include "client/settings.h"
 
 struct pollyufc_state {
+  bool is_loaded;  /* The constructor has run. */
   bool has_device; /* A governor is there, or this process may start one. */
   bool is_tracing;
+  /* Where the clock is slow to read, as under an emulator, it is read this many times less often.
+   */
+  int64_t thrift;
   struct pollyufc_settings settings;
 };
 

@@ -6,9 +6,23 @@
 #include "client/aggregate.h"
 #include "client/guest.h"
 #include "client/mix.h"
+#include "client/progress.h"
 #include "client/size_range.h"
 
-enum { POLLYUFC_MAX_NESTING = 16 };
+enum { POLLYUFC_MAX_NESTING = 16, POLLYUFC_PENDING_CURVES = 16 };
+
+/* One thread's entries to a mark. A stretch is its own time from one inner region to the next. */
+struct pollyufc_mark_history {
+  uint32_t rest_count; /* So many entries are not timed. */
+  int64_t balance_ns;  /* By how much its last runs were longer than is worth timing. */
+  int64_t debt_ns;     /* When that turned negative. */
+  int64_t stride;
+  double seconds; /* Its own, until it has a curve. */
+  double stretch_seconds;
+  unsigned stretch_count;
+  const struct pollyufc_outside *outside;
+  struct pollyufc_region_curve *curve; /* NULL until it has run for a while. */
+};
 
 /* One thread's entries to one phase of a region. Of those with short sizes only one in `period` is
  * timed and looked at; the others are just counted. */
@@ -31,7 +45,11 @@ struct pollyufc_history {
   int64_t typical_ns;    /* Of the entries with short sizes. */
   int64_t sampled_ns;    /* When the last of those that was timed ended. */
   uint64_t timed_count;
+  enum pollyufc_turn turn; /* The last that it had under a cap of its own. */
+  int64_t turn_ns;
+  double turn_seconds; /* Between two of them. */
   struct pollyufc_match match;
+  struct pollyufc_mark_history mark;
   struct pollyufc_aggregate aggregate;
 };
 
@@ -45,6 +63,9 @@ struct pollyufc_interval {
   double counted_seconds; /* The thread's, at its start. */
   int64_t start_ns;
   int64_t lease_end_ns; /* From then on the execution is taken to have been left. */
+  enum pollyufc_turn turn;
+  struct pollyufc_counted_loop loop;
+  double charged_seconds; /* Its blocks that the mix has been charged for. */
 
   /* Set at its end. */
   int64_t end_ns;
@@ -72,13 +93,53 @@ struct pollyufc_timed_execution {
   } visits[POLLYUFC_MAX_PHASES];
 };
 
+/* A mark that a thread is in. Its own time is what no region, wait or inner mark takes. A short
+ * mark within a loop is absorbed: the loop's iterations are the steadier unit, so the loop is timed
+ * and capped with it. The rest of the members are not for those. */
+struct pollyufc_open_mark {
+  struct pollyufc_history *history;
+  uintptr_t stack;
+  unsigned threads;
+  int64_t start_ns;
+  int64_t own_ns;
+  struct pollyufc_counted_loop loop;
+  struct pollyufc_open_mark *owner; /* The one that has absorbed it, or itself. */
+
+  bool is_alone; /* Its stretches pay for a cap of its own. Otherwise it is part of the mix. */
+  double stretch_seconds;
+  /* Of its present block, or the whole execution. */
+  enum pollyufc_turn turn;
+  uint32_t request_khz;
+  struct pollyufc_exposure span;
+  double late_seconds;    /* Not yet in the span. */
+  double charged_seconds; /* Of the span, to the mix. */
+  bool is_scattered;
+};
+
+/* Marks lie around all timed executions: one that is entered within a region is part of that. */
+struct pollyufc_marks {
+  unsigned depth;
+  int64_t counted_ns; /* The time up to then has been given to them. */
+  int64_t waited_ns;  /* The thread's, at that moment. */
+  int64_t skipped_ns; /* In regions that were not timed, and still to be taken off. */
+  int64_t tended_ns;
+  struct pollyufc_open_mark open[POLLYUFC_MAX_NESTING]; /* The innermost last. */
+};
+
 /* The time since the thread's mix last chose, and what the mix has to forget in time. */
 struct pollyufc_window {
   int64_t start_ns;
   int64_t start_cpu_ns;
   double start_counted_seconds;
-  uint32_t applied_khz;  /* At its start. */
-  double region_seconds; /* Of all windows. */
+  uint32_t applied_khz;   /* At its start. */
+  double region_seconds;  /* Of all windows. */
+  double unknown_seconds; /* In marks without a known curve, which count as outside. */
+  /* What the mix gets at the end, so that a curve is added once for many executions. */
+  struct pollyufc_pending {
+    const struct pollyufc_region_curve *curve;
+    double known_seconds;
+    double seconds;
+  } pending[POLLYUFC_PENDING_CURVES];
   unsigned outside_threads;
   int64_t policy_end_ns;
   int64_t fixed_end_ns;
@@ -106,12 +167,12 @@ struct pollyufc_thread {
   int64_t modelled_ns;  /* The time of those regions. */
   int64_t wait_ns;      /* From when it waits; 0 outside a wait. */
   int64_t waited_ns;    /* In all its waits, and for the library's own work. */
-  int64_t probe_end_ns; /* Until then its mix goes uncapped. */
   struct pollyufc_request request;
   struct pollyufc_window window;
   const struct pollyufc_machine *mix_machine; /* Of its first region that may be capped. */
   struct pollyufc_mix mix;
   struct pollyufc_aggregates aggregates;
+  struct pollyufc_marks *marks;                 /* NULL until it has entered one. */
   struct pollyufc_timed_execution executions[]; /* The innermost last. */
 };
 
@@ -130,6 +191,19 @@ pollyufc_thread_history(const struct pollyufc_thread *thread,
     return NULL;
   atomic_signal_fence(memory_order_acquire);
   return thread->histories[index];
+}
+
+/* The innermost mark, or NULL. */
+static inline struct pollyufc_open_mark *
+pollyufc_thread_mark(const struct pollyufc_thread *thread) {
+  struct pollyufc_marks *marks = thread->marks;
+  return marks && marks->depth ? &marks->open[marks->depth - 1] : NULL;
+}
+
+/* The shorter of the last two times, since one may hold a page fault or a preemption; or -1. */
+static inline int64_t pollyufc_history_usual_ns(const struct pollyufc_history *history) {
+  const int64_t *recent_ns = history->recent_ns;
+  return recent_ns[1] >= 0 && recent_ns[1] < recent_ns[0] ? recent_ns[1] : recent_ns[0];
 }
 
 /* The time that it has spent in regions and waits, with each moment counted once. */

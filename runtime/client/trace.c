@@ -11,6 +11,8 @@
 
 enum { UNMERGED_EVENTS = 256, EVENTS_PER_DOUBLING = 2048 };
 
+static const double LEAST_MARK_SECONDS = 0.001;
+
 /* A thread's aggregates are IN_USE while it adds to them, and CLOSED once the process exits. */
 enum { IN_USE = 1, CLOSED = 2 };
 
@@ -149,13 +151,13 @@ static void observation_add_limits(struct pollyufc_observation *seen,
   struct pollyufc_cost_curve corrected;
   if (!pollyufc_state_is_simulated() && execution->match.estimate) {
     pollyufc_cost_curve_init(&corrected, execution->region->machine);
-    pollyufc_curve_add(&corrected, execution->match.estimate->phases[interval->phase].curve, 1);
+    pollyufc_curve_add(&corrected, execution->match.estimate->phases[interval->phase].curve,
+                       POLLYUFC_LIKELY, 1);
     truth = corrected.joules[0] > 0 ? &corrected : truth;
   }
-  int64_t end_ns = interval->end_ns + (interval->end_ns == interval->start_ns);
-  struct pollyufc_span_cost cost = pollyufc_span_cost(truth, interval->start_ns, end_ns);
-  double share = interval->seconds * 1e9 / (double)(end_ns - interval->start_ns);
-  pollyufc_effect_add(&seen->amounts.effect, &cost.effect, share);
+  struct pollyufc_exposure cost = {0};
+  pollyufc_exposure_add(&cost, truth, interval->start_ns, interval->end_ns, interval->seconds);
+  seen->amounts.effect = cost.effect;
   seen->applied_khz = cost.applied_khz;
   seen->reason = difference_reason(
       interval->standing_khz == POLLYUFC_NO_CAP ? 0 : interval->standing_khz, cost.applied_khz);
@@ -188,7 +190,22 @@ observation_make(const struct pollyufc_thread *thread,
   return seen;
 }
 
-/* An interval of a grain or more gets an event of its own. */
+/* An interval of a grain or more gets an event of its own. Closes the aggregates. */
+static void observation_note(struct pollyufc_aggregates *aggregates,
+                             struct pollyufc_aggregate *aggregate,
+                             const struct pollyufc_observation *seen, const int64_t *sizes,
+                             uint32_t count) {
+  int64_t grain_ns = trace_grain_ns();
+  if (aggregate->is_waiting && seen->end_ns - seen->start_ns >= grain_ns)
+    pollyufc_slow_path(aggregates_write, aggregates);
+  pollyufc_aggregate_add(aggregates, aggregate, seen, sizes, count);
+  if (seen->end_ns - aggregates->written_ns >= grain_ns) {
+    aggregates->written_ns = seen->end_ns;
+    pollyufc_slow_path(aggregates_write, aggregates);
+  }
+  aggregates->access &= ~IN_USE;
+}
+
 void pollyufc_trace_note_interval(struct pollyufc_thread *thread,
                                   const struct pollyufc_timed_execution *execution) {
   if (!pollyufc_state.is_tracing)
@@ -200,16 +217,34 @@ void pollyufc_trace_note_interval(struct pollyufc_thread *thread,
     return;
   struct pollyufc_observation seen = observation_make(thread, execution);
   pollyufc_shares_note_interval(thread, execution, &seen.amounts);
-  int64_t grain_ns = trace_grain_ns();
-  if (history->aggregate.is_waiting && seen.end_ns - seen.start_ns >= grain_ns)
-    pollyufc_slow_path(aggregates_write, aggregates);
-  pollyufc_aggregate_add(aggregates, &history->aggregate, &seen, execution->key.sizes,
-                         execution->weight);
-  if (seen.end_ns - aggregates->written_ns >= grain_ns) {
-    aggregates->written_ns = seen.end_ns;
-    pollyufc_slow_path(aggregates_write, aggregates);
-  }
-  aggregates->access &= ~IN_USE;
+  observation_note(aggregates, &history->aggregate, &seen, execution->key.sizes, execution->weight);
+}
+
+/* A mark that only wraps others gets no event. */
+void pollyufc_trace_note_mark(struct pollyufc_thread *thread, const struct pollyufc_open_mark *mark,
+                              int64_t start_ns, int64_t end_ns, bool goes_on) {
+  if (!pollyufc_state.is_tracing || !pollyufc_state.settings.learn)
+    return;
+  pollyufc_shares_note_mark(mark);
+  struct pollyufc_history *history = mark->history;
+  if (history->mark.seconds < LEAST_MARK_SECONDS || !aggregates_open(&thread->aggregates))
+    return;
+  uint32_t request_khz = mark->is_alone ? mark->request_khz : thread->request.khz;
+  struct pollyufc_observation seen = {
+      .start_ns = start_ns,
+      .end_ns = end_ns,
+      .amounts = {mark->span.seconds, {NAN, NAN, NAN, NAN}, mark->span.effect},
+      .thread_id = thread->id,
+      .threads = mark->threads,
+      .request_khz = request_khz,
+      .applied_khz = mark->span.applied_khz,
+      .reason = difference_reason(request_khz == POLLYUFC_NO_CAP ? 0 : request_khz,
+                                  mark->span.applied_khz),
+      .request_end_ns = end_ns,
+      .goes_on = goes_on,
+      .is_scattered = mark->is_scattered,
+  };
+  observation_note(&thread->aggregates, &history->aggregate, &seen, history->timed_sizes, 1);
 }
 
 static void raise_write(void *raise) {
@@ -217,10 +252,12 @@ static void raise_write(void *raise) {
   trace_write(false);
 }
 
-void pollyufc_trace_note_raise(const struct pollyufc_timed_execution *execution, uint32_t from_khz,
-                               struct pollyufc_guard_verdict verdict) {
-  struct pollyufc_raise raise = {execution->region, execution->interval.phase,
-                                 execution->interval.end_ns, from_khz, verdict};
+void pollyufc_trace_note_raise(const struct pollyufc_region_info *region,
+                               const struct pollyufc_region_curve *curve, uint32_t from_khz,
+                               int64_t now_ns) {
+  struct pollyufc_raise raise = {
+      region,   curve->phase,   now_ns,
+      from_khz, curve->cap_khz, 100 * (pollyufc_curve_ratio(curve, POLLYUFC_LIKELY, from_khz) - 1)};
   if (pollyufc_state.is_tracing)
     pollyufc_slow_path(raise_write, &raise);
 }
@@ -280,6 +317,7 @@ void pollyufc_trace_flush(void *unused) {
     thread_add_rest(thread);
     thread->aggregates.written_ns = 0;
   }
+  pollyufc_events_add_totals();
   trace_write(is_complete);
 }
 
@@ -296,6 +334,7 @@ void pollyufc_trace_finish(bool is_exit) {
       thread_add_rest(thread);
   }
   pollyufc_events_add_end();
+  pollyufc_events_add_totals();
   const char *obstacle = is_exit || trace.machine
                              ? obstacle_find()
                              : "the program stopped the library, as for a seccomp filter";

@@ -8,8 +8,11 @@
 /* These run within a call. */
 void pollyufc_trace_note_interval(struct pollyufc_thread *thread,
                                   const struct pollyufc_timed_execution *execution);
-void pollyufc_trace_note_raise(const struct pollyufc_timed_execution *execution, uint32_t from_khz,
-                               struct pollyufc_guard_verdict verdict);
+void pollyufc_trace_note_mark(struct pollyufc_thread *thread, const struct pollyufc_open_mark *mark,
+                              int64_t start_ns, int64_t end_ns, bool goes_on);
+void pollyufc_trace_note_raise(const struct pollyufc_region_info *region,
+                               const struct pollyufc_region_curve *curve, uint32_t from_khz,
+                               int64_t now_ns);
 void pollyufc_trace_note_thread_end(struct pollyufc_thread *thread);
 
 /* The rest are for the slow path. An obstacle is why nothing can be capped; NULL for none. */

@@ -138,14 +138,14 @@ static double share_of(const struct pollyufc_shares *shares, double seconds) {
 }
 
 static void shares_print(const struct pollyufc_shares *shares) {
-  double outside_seconds =
-      fmax(0, shares->seconds - shares->modelled_seconds - shares->waiting_seconds);
+  double outside_seconds = fmax(0, shares->seconds - shares->modelled_seconds -
+                                       shares->learned_seconds - shares->waiting_seconds);
   figure_member_print("seconds", shares->seconds);
-  text_print(",\"shares\":{\"modelled\":%.6f,\"learned\":0,\"waiting\":%.6f,\"outside\":%.6f,"
+  text_print(",\"shares\":{\"modelled\":%.6f,\"learned\":%.6f,\"waiting\":%.6f,\"outside\":%.6f,"
              "\"cap_asked\":%.6f,\"cap_in_force\":%.6f}",
-             share_of(shares, shares->modelled_seconds), share_of(shares, shares->waiting_seconds),
-             share_of(shares, outside_seconds), share_of(shares, shares->asked_seconds),
-             share_of(shares, shares->in_force_seconds));
+             share_of(shares, shares->modelled_seconds), share_of(shares, shares->learned_seconds),
+             share_of(shares, shares->waiting_seconds), share_of(shares, outside_seconds),
+             share_of(shares, shares->asked_seconds), share_of(shares, shares->in_force_seconds));
 }
 
 static void effect_print(const struct pollyufc_shares *shares) {
@@ -247,6 +247,14 @@ static void place_print(const struct pollyufc_region_info *region, unsigned phas
   figure_member_print("line", region->phase_lines[phase] ? region->phase_lines[phase] : NAN);
 }
 
+static void source_print(const struct pollyufc_region_info *region) {
+  static const char *const sources[] = {[POLLYUFC_SOURCE_MODEL] = "model",
+                                        [POLLYUFC_SOURCE_LIBRARY] = "library",
+                                        [POLLYUFC_SOURCE_MARKED] = "marked",
+                                        [POLLYUFC_SOURCE_LEARNED] = "learned"};
+  text_member_print("source", sources[region->source]);
+}
+
 static void sizes_print(const struct pollyufc_aggregate *aggregate) {
   const struct pollyufc_region_info *region = aggregate->region;
   text_print(",\"sizes\":{");
@@ -268,10 +276,7 @@ static void sizes_print(const struct pollyufc_aggregate *aggregate) {
 static void aggregate_print_arguments(const struct pollyufc_aggregate *aggregate) {
   const struct pollyufc_observation *last = &aggregate->last;
   place_print(aggregate->region, aggregate->phase);
-  static const char *const sources[] = {[POLLYUFC_SOURCE_MODEL] = "model",
-                                        [POLLYUFC_SOURCE_LIBRARY] = "library",
-                                        [POLLYUFC_SOURCE_MARKED] = "marked"};
-  text_member_print("source", sources[aggregate->region->source]);
+  source_print(aggregate->region);
   sizes_print(aggregate);
   figure_member_print("threads", last->threads);
   figure_member_print("flops", round(aggregate->total.predicted.flops));
@@ -303,7 +308,7 @@ static void aggregate_print(struct pollyufc_aggregates *aggregates,
   int track = aggregate->last.thread_id;
   int64_t start_ns = aggregate->start_ns;
   int64_t duration_ns = llround(aggregate->total.seconds * 1e9);
-  if (aggregate->count > 1 || aggregate->last.start_ns == aggregate->last.end_ns) {
+  if (aggregate->is_merged || aggregate->last.start_ns == aggregate->last.end_ns) {
     if (!aggregates->merged_track) {
       aggregates->merged_track = track + POLLYUFC_MERGED_TRACK;
       name_print("thread_name", aggregates->merged_track, "merged executions");
@@ -320,20 +325,88 @@ static void aggregate_print(struct pollyufc_aggregates *aggregates,
 void pollyufc_events_add_aggregates(struct pollyufc_aggregates *aggregates) {
   for (const struct pollyufc_aggregate *aggregate = pollyufc_aggregates_take(aggregates); aggregate;
        aggregate = aggregate->next) {
-    aggregate_print_caps(aggregate);
+    if (!aggregate->last.is_scattered)
+      aggregate_print_caps(aggregate);
     aggregate_print(aggregates, aggregate);
   }
 }
 
+/* Leaves the event's arguments open. */
+static void instant_start(const char *name, const struct pollyufc_region_info *region,
+                          unsigned phase, int64_t time_ns) {
+  event_start('i', name, (int)syscall(SYS_gettid), time_ns);
+  text_print(",\"cat\":\"%s\",\"s\":\"p\"", name);
+  place_print(region, phase);
+  text_member_print("function", region->function);
+}
+
 void pollyufc_events_add_raise(const struct pollyufc_raise *raise) {
-  event_start('i', "guard", (int)syscall(SYS_gettid), raise->time_ns);
-  text_print(",\"cat\":\"guard\",\"s\":\"p\"");
-  place_print(raise->region, raise->phase);
-  text_member_print("function", raise->region->function);
+  instant_start("guard", raise->region, raise->phase, raise->time_ns);
   figure_member_print("from_khz", raise->from_khz);
-  figure_member_print("to_khz", raise->verdict.raised_khz);
-  figure_member_print("slowdown_percent", raise->verdict.slowdown_percent);
+  figure_member_print("to_khz", raise->to_khz);
+  figure_member_print("slowdown_percent", raise->slowdown_percent);
   text_print("}}");
+}
+
+/* Takes its totals, so that the events of one place add up. */
+static void mark_print(struct pollyufc_region_info *region, int64_t now_ns) {
+  struct pollyufc_mark_info *mark = &region->mark;
+  instant_start("mark", region, 0, now_ns);
+  text_member_print("reason", mark->reason);
+  text_member_print("advice", mark->advice);
+  figure_member_print("count", (double)atomic_exchange(&mark->count, 0));
+  figure_member_print("seconds", (double)atomic_exchange(&mark->own_ns, 0) * 1e-9);
+  flag_member_print("turned_off", mark->off_count);
+  text_print("}}");
+}
+
+static void point_print(const struct pollyufc_region_curve *curve, unsigned point) {
+  struct pollyufc_clock_finding finding = pollyufc_evidence_find(&curve->learner.evidence, point);
+  text_print("{\"khz\":%u", pollyufc_cost_curve_khz(&curve->model, point));
+  figure_member_print("seconds", curve->learner.seconds[point]);
+  figure_member_print("rounds", finding.round_count);
+  figure_member_print("slowdown_percent", finding.is_firm ? 100 * finding.slowdown : NAN);
+  figure_member_print("margin_percent", finding.is_firm ? 50 * (finding.high - finding.low) : NAN);
+  text_print("}");
+}
+
+/* For its learner's taker. */
+static void curve_print(const struct pollyufc_region_info *region,
+                        const struct pollyufc_region_curve *curve, int64_t now_ns) {
+  static const char *const confidences[] = {"none", "assumed", "model", "measured"};
+  const struct pollyufc_learner *learner = &curve->learner;
+  instant_start("curve", region, curve->phase, now_ns);
+  source_print(region);
+  text_member_print("confidence", confidences[learner->belief.confidence]);
+  figure_member_print("cap_khz", curve->cap_khz);
+  figure_member_print("restarts", learner->evidence.restart_count);
+  text_print(",\"points\":[");
+  double seconds = 0;
+  for (unsigned i = 0; i < curve->model.count; i++)
+    if (learner->seconds[i] > 0) {
+      text_print("%s", seconds > 0 ? "," : "");
+      point_print(curve, i);
+      seconds += learner->seconds[i];
+    }
+  text_print("]");
+  figure_member_print("seconds", seconds);
+  text_print("}}");
+}
+
+void pollyufc_events_add_totals(void) {
+  int64_t now_ns = pollyufc_clock_now_ns();
+  for (struct pollyufc_region_info *region = pollyufc_newest_region(); region;
+       region = region->older) {
+    if (region->mark.count || region->mark.own_ns)
+      mark_print(region, now_ns);
+    for (struct pollyufc_region_curve *curve = region->curves; curve; curve = curve->next) {
+      if (atomic_exchange(&curve->learner.is_taken, true))
+        continue;
+      if (curve->learner.is_unreported)
+        curve_print(region, curve, now_ns);
+      curve->learner.is_unreported = curve->learner.is_taken = false;
+    }
+  }
 }
 
 void pollyufc_events_add_end(void) {

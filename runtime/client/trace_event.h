@@ -17,13 +17,17 @@ struct pollyufc_raise {
   unsigned phase;
   int64_t time_ns;
   uint32_t from_khz;
-  struct pollyufc_guard_verdict verdict;
+  uint32_t to_khz;
+  double slowdown_percent;
 };
 
 /* Takes a thread's aggregates. */
 void pollyufc_events_add_aggregates(struct pollyufc_aggregates *aggregates);
 void pollyufc_events_add_raise(const struct pollyufc_raise *raise);
 void pollyufc_events_add_end(void);
+
+/* What each mark has taken so far, and what the clock has found of each curve. */
+void pollyufc_events_add_totals(void);
 void pollyufc_events_write(struct pollyufc_trace_header header);
 
 /* Of the events so far. Any thread may ask at any time. */

@@ -51,7 +51,9 @@ void pollyufc_wait_start(uint64_t bytes, uintptr_t stack) {
   struct pollyufc_thread *thread = pollyufc_this_thread;
   if (thread->wait_ns)
     pollyufc_wait_stop(stack);
-  if (thread->depth && thread->executions[thread->depth - 1].key.threads > 1)
+  const struct pollyufc_open_mark *mark = pollyufc_thread_mark(thread);
+  if ((thread->depth && thread->executions[thread->depth - 1].key.threads > 1) ||
+      (mark && mark->threads > 1))
     return;
   uint64_t moving_ns = NS_PER_BYTE * (bytes < UINT64_C(1) << 48 ? bytes : UINT64_C(1) << 48);
   thread->wait_ns = pollyufc_clock_now_ns() + (int64_t)moving_ns;

@@ -3,7 +3,8 @@
 //
 // REQUIRES: plugin
 // RUN: %ufc_clang -O3 -g %s %link_runtime -o %t
-// RUN: %make_mock && %on_mock POLLYUFC_TRACE=%t.json %t | FileCheck %s && grep -qx 2700000 %limit
+// RUN: %make_mock && %on_mock POLLYUFC_GUARD=off POLLYUFC_TRACE=%t.json %t | FileCheck %s
+// RUN: grep -qx 2700000 %limit
 // RUN: %events %t.json | FileCheck %s --check-prefix TRACE
 // CHECK: triad {{2[4-7]}}00000
 // CHECK: gemm {{1[2-9]|20}}00000

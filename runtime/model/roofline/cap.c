@@ -135,6 +135,7 @@ void pollyufc_cost_curve_scale(struct pollyufc_cost_curve *curve, double factor)
   for (unsigned i = 0; i < curve->count; i++) {
     curve->seconds[i] *= factor;
     curve->joules[i] *= factor;
+    curve->doubt_seconds[i] *= (float)factor;
   }
 }
 
@@ -143,6 +144,7 @@ void pollyufc_cost_curve_add(struct pollyufc_cost_curve *sum,
   for (unsigned i = 0; i < sum->count; i++) {
     sum->seconds[i] += factor * curve->seconds[i];
     sum->joules[i] += factor * curve->joules[i];
+    sum->doubt_seconds[i] += (float)factor * curve->doubt_seconds[i];
   }
 }
 
@@ -154,7 +156,8 @@ uint32_t pollyufc_cost_curve_choose(const struct pollyufc_cost_curve *curve,
   for (unsigned i = 0; i < top; i++) {
     double share = !standing_khz || i >= standing ? 1 : newcomer_share;
     struct point point = {curve->seconds[i], curve->joules[i] * (1 - least_gain * (i == standing))};
-    if (limit_holds(share * policy->max_slowdown_percent, curve->seconds[top], point.seconds) &&
+    if (limit_holds(share * policy->max_slowdown_percent, curve->seconds[top],
+                    point.seconds + curve->doubt_seconds[i]) &&
         point_is_better(policy->objective, point, least)) {
       least = point;
       best = i;

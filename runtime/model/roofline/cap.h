@@ -15,6 +15,7 @@ struct pollyufc_cost_curve {
   unsigned count;
   double seconds[POLLYUFC_COST_POINTS];
   double joules[POLLYUFC_COST_POINTS];
+  float doubt_seconds[POLLYUFC_COST_POINTS]; /* The slowdown limit holds with these added. */
 };
 
 /* The curve of no work. */

@@ -33,7 +33,7 @@ def show(path):
     for name in sorted({event["name"] for event in regions}):
         own = [event["args"] for event in regions if event["name"] == name]
         count = sum(arguments["count"] for arguments in own)
-        flops = sum(arguments["flops"] for arguments in own)
+        flops = sum(arguments["flops"] or 0 for arguments in own)
         print(f"total {json.dumps(name)} count={count} flops={flops:.0f}")
     print("events", len(events))
 

@@ -11,9 +11,37 @@
 
 struct fake fake = {.now_ns = INT64_C(1) << 40};
 
+enum { KEPT_CHANGES = 256, RISE_NS = 3000000, FALL_NS = 11000000 };
+
+static struct {
+  uint32_t wanted_khz;
+  int64_t wanted_ns;
+  uint32_t change_count;
+  struct pollyufc_link_change changes[KEPT_CHANGES];
+} governor;
+
+int64_t fake_governor_step(void) {
+  uint32_t khz = fake.now_ns < fake.until_ns ? fake.request_khz : 0;
+  khz = khz && khz < fake.floor_khz ? fake.floor_khz : khz;
+  if (khz != governor.wanted_khz)
+    governor.wanted_ns = fake.now_ns;
+  governor.wanted_khz = khz;
+  bool rises = fake.applied_khz && khz > fake.applied_khz;
+  khz = khz == POLLYUFC_NO_CAP ? 0 : khz;
+  int64_t due_ns = governor.wanted_ns + (rises ? RISE_NS : FALL_NS);
+  if (khz != fake.applied_khz && fake.now_ns >= due_ns) {
+    fake.applied_khz = khz;
+    governor.changes[governor.change_count++ % KEPT_CHANGES] =
+        (struct pollyufc_link_change){fake.now_ns, khz};
+  }
+  int64_t next_ns = governor.wanted_khz ? fake.until_ns : INT64_MAX;
+  return (khz != fake.applied_khz && due_ns < next_ns ? due_ns : next_ns) - fake.now_ns;
+}
+
 void fake_thread_reset(void) {
   struct pollyufc_thread *thread = pollyufc_this_thread;
   fake.request_khz = fake.applied_khz = fake.neighbour_threads = 0;
+  fake.floor_khz = governor.change_count = 0;
   if (!thread->mix.outside)
     return;
   const struct pollyufc_cost_curve *outside = thread->mix.outside;
@@ -124,7 +152,8 @@ bool pollyufc_link_request(uint32_t cap_khz, int64_t until_ns) {
   fake.request_hash = 31 * fake.request_hash + cap_khz;
   fake.requests++;
   fake.request_khz = cap_khz;
-  fake.applied_khz = cap_khz == POLLYUFC_NO_CAP ? 0 : cap_khz;
+  if (!fake.is_slow)
+    fake.applied_khz = cap_khz == POLLYUFC_NO_CAP ? 0 : cap_khz;
   return false;
 }
 
@@ -152,8 +181,9 @@ void pollyufc_link_describe(uint32_t job_khz, bool is_rank) {
 }
 
 bool pollyufc_link_past_change(uint32_t age, struct pollyufc_link_change *change) {
-  *change = (struct pollyufc_link_change){0, fake.applied_khz};
-  return age == 0;
+  *change = fake.is_slow ? governor.changes[(governor.change_count - 1 - age) % KEPT_CHANGES]
+                         : (struct pollyufc_link_change){0, fake.applied_khz};
+  return fake.is_slow ? age < governor.change_count && age < KEPT_CHANGES : age == 0;
 }
 
 uint32_t pollyufc_link_neighbour_threads(void) { return fake.neighbour_threads; }

@@ -3,6 +3,7 @@
 #define POLLYUFC_TEST_UNIT_CLIENT_FAKES_H
 
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 /* A summary is a string with a letter for each phase: 'c' computes, and 'b' streams. There are two
@@ -25,11 +26,17 @@ struct fake {
   _Atomic uint32_t request_hash; /* Of all requests so far. */
   _Atomic uint32_t request_khz;  /* 0 after a release. */
   _Atomic uint32_t applied_khz;  /* The last request; 0 if that was for no cap. */
+  /* The limit follows a request only in fake_governor_step, and as late as a real one does. */
+  bool is_slow;
+  uint32_t floor_khz; /* Another job asks for this. */
 };
 
 extern struct fake fake;
 
 /* Has the calling thread forget what it has run. */
 void fake_thread_reset(void);
+
+/* Returns for how long the limit now stays, unless the request changes. */
+int64_t fake_governor_step(void);
 
 #endif
