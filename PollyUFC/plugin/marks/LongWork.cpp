@@ -29,6 +29,18 @@ bool isLanguageLibrary(const Function &Callee, const TargetLibraryInfo &TLI) {
   return any_of(Prefixes, [&](StringRef Prefix) { return Name.starts_with(Prefix); });
 }
 
+/// What a file calls from this many places is taken for a timer or a logger. The calls that
+/// unrolling has copied share a block.
+bool isUtility(const Function &Callee) {
+  constexpr unsigned LeastPlaces = 6;
+  SmallPtrSet<const BasicBlock *, LeastPlaces> Places;
+  return any_of(Callee.users(), [&](const User *U) {
+    if (const auto *Call = dyn_cast<CallBase>(U))
+      Places.insert(Call->getParent());
+    return Places.size() == LeastPlaces;
+  });
+}
+
 class Finder {
 public:
   Finder(Function &F, FunctionAnalysisManager &FAM, const ModuleWork &Known)
@@ -128,7 +140,7 @@ private:
          (Item.Callee->isIntrinsic() || isLanguageLibrary(*Item.Callee, TLI))))
       return {.Instructions = 1};
     if (Item.Callee && Item.Callee->isDeclarationForLinker())
-      Item.Callee = nullptr;
+      Item.IsUtility = isUtility(*std::exchange(Item.Callee, nullptr));
     if (auto Found = Known.find(Item.Callee); Found != Known.end()) {
       Item.Instructions = Found->second.Instructions;
       Item.Forks |= Found->second.Forks;

@@ -28,6 +28,8 @@ struct WorkItem {
   /// A bound on the instructions that it runs; UINT64_MAX where there is none.
   uint64_t Instructions = UINT64_MAX;
   bool Forks = false;
+  /// A call that is far more likely short than long.
+  bool IsUtility = false;
   /// These are for a loop that is not modelled.
   llvm::DebugLoc Location = {};
   Explanation Refused = {};

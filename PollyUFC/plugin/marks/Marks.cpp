@@ -17,6 +17,8 @@
 #include "llvm/Transforms/Utils/LoopUtils.h"
 #include "llvm/Transforms/Utils/PromoteMemToReg.h"
 
+#include <map>
+
 using namespace llvm;
 using namespace pollyufc;
 
@@ -70,7 +72,7 @@ public:
       if (Item->Call)
         Marks.push_back(planCall(*Item));
       else if (Item->L->getLoopPreheader())
-        Marks.push_back(planLoop(*Item, getMark(Item->Location, Item->Refused)));
+        Marks.push_back(planLoop(*Item, getMark(*Item, Item->Refused)));
     for (const Plan &Made : Marks)
       emitMark(Made, Chosen.IsInTeam);
     if (!Modelled.empty())
@@ -88,9 +90,18 @@ private:
       formDedicatedExitBlocks(Item.L, &DT, &LI, nullptr, /*PreserveLCSSA=*/false);
   }
 
-  /// Unswitching and unrolling copy code, but the user wrote it once.
-  Value *getMark(const DebugLoc &Location, Explanation Why) {
-    GlobalVariable *Unshared = nullptr, *&Mark = Location ? ByPlace[Location.get()] : Unshared;
+  /// Unswitching and unrolling copy code, but the user wrote it once. Without a location, calls are
+  /// told apart by their callees and their constant arguments.
+  Value *getMark(const WorkItem &Item, Explanation Why) {
+    const DebugLoc &Location = Item.Call ? Item.Call->getDebugLoc() : Item.Location;
+    SmallVector<const void *> Key{Location.get()};
+    if (Item.Call)
+      for (const Value *Operand : Item.Call->operands())
+        Key.push_back(isa<Constant>(Operand) || Operand == Item.Call->getCalledOperand() ? Operand
+                                                                                         : nullptr);
+    else if (!Location)
+      Key.push_back(Item.L);
+    GlobalVariable *&Mark = ByPlace[Key];
     if (!Mark)
       Mark = &createMark(Place(F, Location), Why, Options, Shared);
     return Mark;
@@ -109,7 +120,7 @@ private:
 
   Plan planCall(const WorkItem &Item) {
     auto [Cause, Advice] = explainCall(Item, Work);
-    Plan Made{&Item, getMark(Item.Call->getDebugLoc(), {Cause, Advice}), Item.Call};
+    Plan Made{&Item, getMark(Item, {Cause, Advice}), Item.Call};
     if (auto *Invoke = dyn_cast<InvokeInst>(Item.Call))
       Made.Exits = {Invoke->getNormalDest()};
     return Made;
@@ -187,7 +198,7 @@ private:
   SiteConstants &Shared;
   bool LinksLater;
   MDNode *Unlikely;
-  DenseMap<const DILocation *, GlobalVariable *> ByPlace;
+  std::map<SmallVector<const void *>, GlobalVariable *> ByPlace;
 };
 
 } // namespace

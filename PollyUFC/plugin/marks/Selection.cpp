@@ -22,6 +22,7 @@ constexpr unsigned MaxListedSteps = 1024;
 
 /// About 20 ms. A shorter execution is too short to try two frequencies in.
 constexpr uint64_t ProgressInstructions = 1 << 26;
+constexpr unsigned MaxLongNests = 4;
 
 /// Well above what LLVM inlines into more than one caller.
 constexpr unsigned NeverInlinedInstructions = 500;
@@ -32,6 +33,8 @@ struct Context {
   unsigned Depth = 0;
   bool IsFromMain = false;
   bool IsInTeam = false;
+  /// Some call is in a loop.
+  bool Repeats = false;
 };
 
 bool isMain(const Function &F) { return F.getName() == "main" || F.getName() == "_QQmain"; }
@@ -100,7 +103,7 @@ public:
                                      add(Item, Here, Chosen));
     if (IsWhole && !Own.IsRecursive)
       Covered.insert(&F);
-    if (MayMark)
+    if (MayMark && !Here.Repeats)
       addModelled(Own.Items, Chosen);
     return Chosen;
   }
@@ -146,6 +149,7 @@ private:
     if (IsNew && Here.Depth < MaxDriverDepth && !Item.Inner.empty())
       Found->second = goesThroughData(*Item.L);
     Here.Depth = Found->second ? PerElement : Here.Depth + 1;
+    Here.Repeats = true;
     return Here;
   }
 
@@ -158,12 +162,15 @@ private:
       Context &Known = Contexts.try_emplace(Item.Callee, Here).first->second;
       Known.Depth = std::min(Known.Depth, Here.Depth);
       Known.IsFromMain |= Here.IsFromMain && Here.Depth < PerElement;
+      Known.Repeats |= Here.Repeats;
       Known.IsInTeam |= Here.IsInTeam || classifyOpenMPCall(*Item.Call) == OpenMPCall::Fork;
     }
   }
 
   /// Whether all its long work is in regions or marks already.
-  bool isCovered(const WorkItem &Item) const { return Item.Enter || Covered.contains(Item.Callee); }
+  bool isCovered(const WorkItem &Item) const {
+    return Item.Enter || Item.IsUtility || Covered.contains(Item.Callee);
+  }
 
   /// A function that other files call may be a small helper, whose time its callers' marks hold.
   /// Its single calls, its searches and the simple loops of templates are taken for such.
@@ -198,16 +205,24 @@ private:
     return true;
   }
 
-  /// Of the loops that one enter starts, the deepest do most of the work.
+  /// A function's deepest nests do most of its work. Where those are many, they are the kernels of
+  /// a time step, whose whole executions are compared.
   static void addModelled(ArrayRef<WorkItem> Items, Selected &Chosen) {
-    DenseMap<const CallBase *, unsigned> Heights;
-    for (const WorkItem &Item : Items)
-      if (Item.L && Item.Enter)
-        Heights[Item.Enter] = std::max(Heights.lookup(Item.Enter), getHeight(*Item.L));
-    for (const WorkItem &Item : Items)
-      if (Item.L && Item.Enter && Item.Instructions > ProgressInstructions &&
-          !isVectorized(*Item.L) && getHeight(*Item.L) == Heights.at(Item.Enter))
+    auto Nests = make_filter_range(Items, [](const WorkItem &Item) {
+      return Item.L && Item.Enter && Item.Instructions > ProgressInstructions &&
+             !isVectorized(*Item.L);
+    });
+    unsigned Height = 0;
+    for (const WorkItem &Item : Nests)
+      Height = std::max(Height, getHeight(*Item.L));
+    SmallPtrSet<const CallBase *, MaxLongNests> Enters;
+    for (const WorkItem &Item : Nests)
+      if (getHeight(*Item.L) == Height) {
         Chosen.Modelled.push_back(&Item);
+        Enters.insert(Item.Enter);
+      }
+    if (Enters.size() > MaxLongNests)
+      Chosen.Modelled.clear();
   }
 
   FunctionAnalysisManager &FAM;
