@@ -11,6 +11,7 @@
 
 enum { LISTED_MARKS = 10 };
 static const double LEAST_LISTED_SHARE = 0.005;
+static const double LEAST_OFF_CPU_SHARE = 0.1;
 
 /* Without `run`, the process that is shown is all that is known of the run. */
 static double wall_seconds_find(const json_t *events, double process) {
@@ -147,7 +148,7 @@ static void mark_print(const json_t *mark) {
     pollyufc_line_print("%18sTo change that, %s.", "", pollyufc_text_at(mark, "advice"));
 }
 
-static void kernel_print(const json_t *kernel) {
+static void kernel_print(const json_t *kernel, double wall_seconds) {
   printf("  The kernel took %s, %.0f%% of the CPU time, in regions or not (measured).\n",
          pollyufc_quantity(pollyufc_figure_at(kernel, "seconds"), "s").text,
          100 * pollyufc_figure_at(kernel, "share"));
@@ -158,6 +159,10 @@ static void kernel_print(const json_t *kernel) {
   puts(".");
   if (*pollyufc_text_at(kernel, "advice"))
     pollyufc_line_print("  To change that, %s.", pollyufc_text_at(kernel, "advice"));
+  double off_cpu_seconds = pollyufc_figure_at(kernel, "off_cpu_seconds");
+  if (off_cpu_seconds > LEAST_OFF_CPU_SHARE * wall_seconds)
+    printf("  For at least %s it was on no CPU: asleep, blocked or behind other work (measured).\n",
+           pollyufc_quantity(off_cpu_seconds, "s").text);
 }
 
 void pollyufc_answer_print_rest(const json_t *answer) {
@@ -178,5 +183,5 @@ void pollyufc_answer_print_rest(const json_t *answer) {
   if (listed < json_array_size(marks))
     printf("  %zu shorter ones; --json lists them\n", json_array_size(marks) - listed);
   if (json_is_object(kernel))
-    kernel_print(kernel);
+    kernel_print(kernel, pollyufc_figure_at(answer, "wall_seconds"));
 }

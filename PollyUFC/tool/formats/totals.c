@@ -149,20 +149,13 @@ static void marks_add(json_t *marks, const json_t *event) {
   total_add(mark, "seconds", pollyufc_event_figure(event, "seconds"));
 }
 
-/* A process may tell of a mark again, with its totals so far. */
 json_t *pollyufc_totals_of_marks(const json_t *events) {
-  json_auto_t *latest = json_object();
-  size_t i;
-  json_t *event;
-  json_array_foreach(events, i, event) {
-    if (!pollyufc_event_is(event, "i", "mark"))
-      continue;
-    g_autofree char *place = pollyufc_event_key(event);
-    g_autofree char *key = g_strdup_printf("%.0f %s", pollyufc_event_figure(event, "pid"), place);
-    json_object_set(latest, key, event);
-  }
   json_auto_t *marks = json_object();
-  const char *key;
-  json_object_foreach(latest, key, event) marks_add(marks, event);
+  size_t i;
+  const json_t *event;
+  json_array_foreach(events, i, event) {
+    if (pollyufc_event_is(event, "i", "mark"))
+      marks_add(marks, event);
+  }
   return places_sort(marks);
 }

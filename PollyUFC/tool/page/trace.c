@@ -53,6 +53,7 @@ static const struct pollyufc_field kernel_fields[] = {
     {.key = "share"},
     {.key = "page_faults"},
     {.key = "page_fault_seconds"},
+    {.key = "off_cpu_seconds"},
     {.key = "advice", .type = POLLYUFC_TEXT},
     {0},
 };

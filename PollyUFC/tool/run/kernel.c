@@ -48,9 +48,10 @@ static const char *faults_advise(const struct pollyufc_outcome *outcome, double 
 
 json_t *pollyufc_kernel_describe(const struct pollyufc_outcome *outcome) {
   double fault_seconds = faults_estimate_seconds(outcome);
-  return json_pack("{s:f, s:f, s:I, s:o, s:s?}", "seconds", outcome->kernel_seconds, "share",
+  return json_pack("{s:f, s:f, s:I, s:o, s:s?, s:f}", "seconds", outcome->kernel_seconds, "share",
                    outcome->cpu_seconds > 0 ? outcome->kernel_seconds / outcome->cpu_seconds : 0,
                    "page_faults", (json_int_t)outcome->page_faults, "page_fault_seconds",
                    pollyufc_json_figure(fault_seconds), "advice",
-                   faults_advise(outcome, fault_seconds));
+                   faults_advise(outcome, fault_seconds), "off_cpu_seconds",
+                   fmax(0, outcome->wall_seconds - outcome->cpu_seconds));
 }

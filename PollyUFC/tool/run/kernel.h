@@ -1,4 +1,4 @@
-/* A run's time in the kernel, and the part of it that page faults took. */
+/* A run's time in the kernel, the part of it that page faults took, and its time on no CPU. */
 #ifndef POLLYUFC_TOOL_RUN_KERNEL_H
 #define POLLYUFC_TOOL_RUN_KERNEL_H
 

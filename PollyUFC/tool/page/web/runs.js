@@ -62,15 +62,17 @@ const MARK_COLUMNS = [
   textColumn("What would change it", (mark) => mark.advice, "prose"),
 ];
 
-function kernelNote({ kernel }) {
+function kernelNote({ kernel, wall_seconds: wallSeconds }) {
   if (!kernel) return element("p.note", "Only a trace from ", element("code", "pollyufc run"),
     " has the time in the kernel and in page faults.");
   const faultTime = known(kernel.page_fault_seconds)
     ? [" took about ", element("b", quantity(kernel.page_fault_seconds, "s")), " ", badge("predicted")] : [];
+  const offCpu = kernel.off_cpu_seconds > 0.1 * wallSeconds ? [" For at least ", element("b", quantity(kernel.off_cpu_seconds, "s")),
+    " the program was on no CPU: asleep, blocked or behind other work ", badge("measured"), "."] : [];
   return element("p.reason", "The kernel took ", element("b", quantity(kernel.seconds, "s")),
     `, ${percent(kernel.share)} of the CPU time, in regions or not `, badge("measured"),
     `. Of that, ${plural(kernel.page_faults, "page fault")}`, ...faultTime, ".",
-    kernel.advice && ` To change that, ${kernel.advice}.`);
+    kernel.advice && ` To change that, ${kernel.advice}.`, ...offCpu);
 }
 
 function restCard(trace) {
