@@ -279,6 +279,7 @@ static void aggregate_print_arguments(const struct pollyufc_aggregate *aggregate
   source_print(aggregate->region);
   sizes_print(aggregate);
   figure_member_print("threads", last->threads);
+  figure_member_print("max_slowdown_percent", aggregate->region->policy.max_slowdown_percent);
   figure_member_print("flops", round(aggregate->total.predicted.flops));
   figure_member_print("dram_bytes", round(aggregate->total.predicted.dram_bytes));
   text_member_print("bound", last->bound);

@@ -27,8 +27,8 @@ static bool seconds_add(json_t *by_khz, double khz, double seconds) {
 
 /* A region may run with several sizes and caps; those under which it spent most time are shown. */
 static void region_add_choice(json_t *region, const json_t *event, double seconds) {
-  static const char *const keys[] = {"source", "sizes",   "threads",
-                                     "bound",  "cap_khz", "model_cap_khz"};
+  static const char *const keys[] = {
+      "source", "sizes", "threads", "bound", "cap_khz", "model_cap_khz", "max_slowdown_percent"};
   if (!seconds_add(json_object_get(region, "seconds_by_cap_khz"),
                    pollyufc_event_figure(event, "cap_khz"), seconds))
     return;

@@ -25,7 +25,18 @@ static const char *refusal_find(const json_t *answer) {
   return "no request stood for long enough";
 }
 
-static char *saving_word(const json_t *change) {
+/* The laxest of the regions' limits; NAN if none is known, or if one cap held for the whole job. */
+static double limit_find_percent(const json_t *answer, const json_t *run) {
+  double percent = NAN;
+  size_t i;
+  const json_t *region;
+  json_array_foreach(json_object_get(answer, "regions"), i, region) {
+    percent = fmax(percent, pollyufc_figure_at(region, "max_slowdown_percent"));
+  }
+  return json_object_get(run, "job_cap") ? NAN : percent;
+}
+
+static char *saving_word(const json_t *change, double limit_percent) {
   double time = pollyufc_figure_at(change, "time_percent");
   double energy = pollyufc_figure_at(change, "energy_percent");
   const char *source = pollyufc_text_at(change, "energy_source");
@@ -39,6 +50,11 @@ static char *saving_word(const json_t *change) {
     return g_strdup_printf(
         "There is little or nothing to save here: the caps changed the %s energy by %+.1f%%.",
         source, energy);
+  if (time > limit_percent + 100 * NOTABLE)
+    return g_strdup_printf(
+        "Leave it on only if the time can be spared: the caps saved %.1f%% of the "
+        "%s energy, but cost %.1f%% more time, past the limit of %g%%.",
+        -energy, source, time, limit_percent);
   if ((100 + time) * (100 + energy) >= 100 * 100)
     return g_strdup_printf("Leave it on only if energy matters more than time: the caps saved "
                            "%.1f%% of the %s energy, but cost %.1f%% more time.",
@@ -84,7 +100,7 @@ char *pollyufc_verdict_word(const json_t *answer, const json_t *events) {
     return g_strdup("This trace is of an earlier release, and cannot show the shares of the whole "
                     "run or what the caps changed; 'pollyufc run --trace' records them.");
   if (share_of(answer, "cap_in_force") >= NOTABLE)
-    return saving_word(json_object_get(answer, "change"));
+    return saving_word(json_object_get(answer, "change"), limit_find_percent(answer, run));
   const char *obstacle = pollyufc_text_at(run ? run : header, "reason");
   if (share_of(answer, "cap_asked") >= NOTABLE)
     return g_strdup_printf(

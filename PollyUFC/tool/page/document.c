@@ -42,7 +42,8 @@ static const struct kind {
      " predicted_joules warm estimated sizes_vary simulated_seconds simulated_joules function file"
      " line phase source from_khz to_khz slowdown_percent displayTimeUnit seconds shares modelled"
      " learned waiting outside cap_asked cap_in_force predicted_outside_watts predicted_seconds"
-     " kernel comparison job_cap uncapped_seconds uncapped_joules peak_flops_per_second "
+     " kernel comparison job_cap max_slowdown_percent uncapped_seconds uncapped_joules "
+     "peak_flops_per_second "
      "roof_bytes_per_second "},
     {"report", pollyufc_document_add_report,
      " format kind source routine figures cores phase_count per_thread core_seconds core_time note"

@@ -90,7 +90,8 @@ class Page(unittest.TestCase):
             result = json.load(file)
         load("real")
         shares, change = result["shares"], result["change"]
-        self.assertEqual(text("#answer .verdict").replace("'", ""), result["verdict"].replace("'", ""))
+        self.assertEqual(text("#answer .verdict").replace("'", ""),
+                         result["verdict"].replace("'", ""))
         figures = [float(figure.split()[0].rstrip("%")) for figure in texts("#answer b")]
         unit = 1e-3 if text("#answer b").split()[1] == "ms" else 1
         self.assertAlmostEqual(figures[0] * unit / result["measured"]["seconds"], 1, delta=0.006)
@@ -160,7 +161,8 @@ class Page(unittest.TestCase):
             pointer_at(ActionChains(driver, 0), ".phases", seconds, height).perform()
             wait_for(lambda: wanted in of_chart(".phases", "chart.tooltip.body?.[0]?.lines ?? []"))
         self.assertEqual(of_chart(".phases", """chart.getSortedVisibleDatasetMetas().map((meta) =>
-            meta.data[0].options.backgroundColor instanceof CanvasPattern)"""), [False, False, True])
+            meta.data[0].options.backgroundColor instanceof CanvasPattern)"""),
+                         [False, False, True])
 
     def test_an_address_opens_its_run_and_region(self):
         load("two")
@@ -186,8 +188,8 @@ class Page(unittest.TestCase):
         find(ROWS)[2].click()
         self.assertShows("#detail", "Work 10 Mflop", "DRAM traffic 40 MB", "count=4096", "Ridge 2")
         self.need_charts()
-        self.assertEqual(of_chart("#roofline", "chart.data.datasets[0].data.map((p) => [p.x, p.y])"),
-                         [[0.25, 2.5e9]])
+        self.assertEqual(of_chart("#roofline", "[chart.data.datasets[0].data[0].x, "
+                                  "chart.data.datasets[0].data[0].y]"), [0.25, 2.5e9])
 
     def test_a_sweep_names_the_best_cap_and_the_chosen(self):
         load("run")
@@ -222,8 +224,9 @@ class Page(unittest.TestCase):
     def test_a_filter_finds_what_is_on_the_screen(self):
         load("run")
         field = find("#region-table input")[0]
-        for wanted, rows in [("1 GHz", ["product", "walk"]), ("NONE", ["scale"]), ("2.4 s", ["walk"]),
-                             ("walk solver.c:20", ["walk"]), ("12 GB", ["scale"]), ("zebra", [])]:
+        for wanted, rows in [("1 GHz", ["product", "walk"]), ("NONE", ["scale"]),
+                             ("2.4 s", ["walk"]), ("walk solver.c:20", ["walk"]),
+                             ("12 GB", ["scale"]), ("zebra", [])]:
             field.send_keys(Keys.CONTROL, "a", Keys.NULL, wanted)
             self.assertEqual(names(), rows, wanted)
         find("#sweeps input")[0].send_keys("-40.0%")
@@ -238,11 +241,13 @@ class Page(unittest.TestCase):
                   Math.abs(canvas.clientWidth - canvas.parentNode.clientWidth) < 2)"""))
             self.assertEqual(driver.execute_script("""
                 return [document.body, ...document.querySelectorAll(".scroll")]
-                  .filter((box) => box.scrollWidth > box.clientWidth).map((box) => box.innerText)"""), [])
+                  .filter((box) => box.scrollWidth > box.clientWidth)
+                  .map((box) => box.innerText)"""), [])
             self.assertLessEqual({"Time", "Cap", wanted},
                                  {" ".join(cell.text.split()) for cell in find("#region-table th")})
             browser.resize(driver, 380, 800)
-            wait_for(lambda: driver.execute_script("return document.body.scrollWidth <= innerWidth"))
+            wait_for(lambda: driver.execute_script(
+                "return document.body.scrollWidth <= innerWidth"))
             browser.resize(driver, 1360, 900)
 
     def test_charts_follow_the_theme(self):
@@ -273,20 +278,23 @@ class Page(unittest.TestCase):
         self.assertShows("#no-run", "add a trace")
         self.assertEqual(text("#totals .tile b"), "3 | 1 | 1 | 1")
         self.assertEqual(names()[:2], ["triad", "product"])
-        self.assertShows("#detail", "It runs without a cap. At 2 GHz the time would be +20.0%, past")
+        self.assertShows("#detail", "It runs without a cap. At 2 GHz the time would be +20.0%",
+                         "past the limit of 5%")
         for first in ["product", "triad"]:
             driver.find_element(By.XPATH, "//*[@id='region-table']//button[.='Flop/B']").click()
             self.assertEqual(names()[0], first)
         find(ROWS)[1].click()
         self.assertShows("#detail", "A cap of 1 GHz is best for EDP: time +2.0%, energy -20.0%",
-                         "The uncore goes no lower.", "n=1048576", "4 c[i][j] += a[i][j] * a[j][i];")
-        self.assertShows("#skipped tbody", "walk solver.c:20 row-pointers rows are reached through <b")
+                         "The uncore goes no lower.", "n=1048576",
+                         "4 c[i][j] += a[i][j] * a[j][i];")
+        self.assertShows("#skipped tbody",
+                         "walk solver.c:20 row-pointers rows are reached through <b")
         self.need_charts()
         # The cap halves the bandwidth, and so moves the ridge from 2 to 4 flops a byte.
-        self.assertEqual(of_chart("#roofline", "chart.data.datasets.slice(1, 3).map((s) => s.data[1])"),
-                         [{"x": 2, "y": 2e10}, {"x": 4, "y": 2e10}])
-        self.assertEqual(of_chart("#detail", "chart.data.datasets.map((s) => s.data[0].y.toFixed(3))"),
-                         ["1.020", "0.800", "0.816"])
+        ridges = of_chart("#roofline", "chart.data.datasets.slice(1, 3).map((s) => s.data[1])")
+        self.assertEqual(ridges, [{"x": 2, "y": 2e10}, {"x": 4, "y": 2e10}])
+        lowest = of_chart("#detail", "chart.data.datasets.map((s) => s.data[0].y.toFixed(3))")
+        self.assertEqual(lowest, ["1.020", "0.800", "0.816"])
 
     def test_version_1_opens_whole_and_says_what_it_lacks(self):
         load("stored")

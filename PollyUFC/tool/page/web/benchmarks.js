@@ -59,7 +59,7 @@ const hasSpeedup = (item) => item.speedup?.value > 0;
 function plotMeans(host, bench) {
   const variants = bench.variants.filter(hasSpeedup);
   const bars = variants.map(({ name, speedup }) => ({ x: Math.log2(speedup.value), y: name, speedup }));
-  const backgroundColor = ({ raw }) => variantColour(bench, raw?.y);
+  const backgroundColor = () => variants.map(({ name }) => variantColour(bench, name));
   plot(host, "Geometric mean of the speed-ups", {
     type: "bar",
     data: { labels: variants.map(({ name }) => name), datasets: [{ data: bars, backgroundColor, maxBarThickness: 22 }] },

@@ -1,6 +1,6 @@
 // What the charts share: colours, axes, and their life on the page.
 
-// A colour is a function, which Chart.js calls when it draws, so that it follows the theme.
+// A colour is a function, called whenever a chart is drawn, so that it follows the theme.
 const palette = new Map();
 function themed(key, make) {
   if (!palette.has(key)) palette.set(key, make());
@@ -9,7 +9,7 @@ function themed(key, make) {
 const colour = (name) => () =>
   themed(name, () => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim());
 
-const hatching = (name) => themed(`${name} hatched`, () => {
+const hatching = (name) => () => themed(`${name} hatched`, () => {
   const pen = Object.assign(element("canvas"), { width: 3, height: 1 }).getContext("2d");
   pen.fillStyle = colour(name)();
   pen.fillRect(0, 0, 1, 1);
@@ -50,6 +50,11 @@ function plot(host, description, config) {
   canvas.setAttribute("aria-label", description);
   host.replaceChildren(canvas);
   Object.values(Chart.instances).filter((old) => !old.canvas.isConnected).forEach((old) => old.destroy());
+  // Chart.js would call a function for each point, and reads a getter once.
+  for (const series of config.data.datasets) {
+    for (const key of ["backgroundColor", "borderColor"])
+      if (typeof series[key] === "function") Object.defineProperty(series, key, { get: series[key] });
+  }
   return new Chart(canvas, config);
 }
 

@@ -88,7 +88,8 @@ function frequenciesTable(run, trace) {
   if (points.length < 2) return null;
   const slowdown = (point) => (known(point.slowdown_percent) && point.khz !== trace.uncore_max_khz
     ? `${changeOf(point.slowdown_percent)} \u00b1${digits(point.margin_percent)} in ${plural(point.rounds, "comparison")}` : UNKNOWN);
-  const line = (tag, ...cells) => element("tr", ...cells.map((cell) => element(`${tag}.number`, cell)));
+  const width = points.some((point) => slowdown(point) !== UNKNOWN) ? 3 : 2;
+  const line = (tag, ...cells) => element("tr", ...cells.slice(0, width).map((cell) => element(`${tag}.number`, cell)));
   return element("div.frequencies", title("h4", "Time at each frequency", trace.cap_source),
     element("table", line("th", "Cap", "Time", "Against no cap"), ...[...points].sort((a, b) => b.khz - a.khz)
       .map((point) => line("td", capText(point.khz, trace.uncore_max_khz), quantity(point.seconds, "s"), slowdown(point)))));

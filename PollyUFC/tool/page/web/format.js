@@ -4,7 +4,8 @@
 const UNKNOWN = "\u2013";
 const known = Number.isFinite;
 const byId = (id) => document.getElementById(id);
-const count = (value) => (known(value) ? value.toLocaleString("en-US") : UNKNOWN);
+const GROUPED = new Intl.NumberFormat("en-US");
+const count = (value) => (known(value) ? GROUPED.format(value) : UNKNOWN);
 const plural = (value, one, many = `${one}s`) => `${count(value)} ${value === 1 ? one : many}`;
 const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 const percent = (share) => (known(share) ? `${(100 * share).toFixed(share > 0 && share < 0.0095 ? 1 : 0)}%` : UNKNOWN);

@@ -12,7 +12,7 @@ function settingName({ machine = {}, objective, max_slowdown_percent: slowdown }
   ].filter(Boolean).join(" \u00b7 ");
 }
 
-const BOUND_COLUMN = textColumn("Bound", (region) => region.bound, null, badge);
+const BOUND_COLUMN = { ...textColumn("Bound", (region) => region.bound, null, badge), text: (bound) => bound ?? UNKNOWN };
 const INTENSITY_COLUMN = numberColumn("Flop/B", (region) => region.intensity, digits);
 
 const COMPILED_COLUMNS = [
@@ -56,7 +56,10 @@ function compiledTiles({ totals }) {
 let compiledRegions = null;
 function regionsCompiledFor(setting) {
   compiledRegions ??= byId("rows").textContent.split("\n").slice(0, -1)
-    .map((line, index) => Object.assign(JSON.parse(line), { index }));
+    .map((line, index) => {
+      const region = JSON.parse(line);
+      return Object.assign(region, { index, compiled: region });
+    });
   const index = data.settings.indexOf(setting);
   return compiledRegions.filter((region) => region.setting === index);
 }
@@ -85,10 +88,8 @@ function joinRun(compiled, trace) {
     found.forEach((region) => joined.add(region));
     return rowOfRun(run, found[0], trace);
   });
-  return [...rows, ...compiled.filter((region) => !joined.has(region)).map(rowOfCompiled)];
+  return [...rows, ...compiled.filter((region) => !joined.has(region))];
 }
-
-const rowOfCompiled = (region) => Object.assign(region, { compiled: region });
 
 function rooflineNote(unplaced) {
   const absent = ` Not drawn: ${plural(unplaced, "region")} with no flops or no known size.`;
@@ -113,7 +114,7 @@ function showRegion(region) {
 
 function showRegions(setting, trace) {
   const compiled = regionsCompiledFor(setting);
-  const rows = trace ? joinRun(compiled, trace) : compiled.map(rowOfCompiled);
+  const rows = trace ? joinRun(compiled, trace) : compiled;
   byId("settings").value = view.setting;
   byId("setting").textContent = data.settings.length === 1 ? settingName(setting) : "";
   byId("uncalibrated").hidden = !setting?.machine?.uncalibrated;

@@ -1,7 +1,8 @@
 // A table that sorts and filters any number of rows, and holds only one page of them as elements.
 //
 // A column is {name, value(row), show(value, row), kind, isMinor}. `kind` is "number", "name" or
-// "prose". A narrow window drops the minor columns.
+// "prose". A narrow window drops the minor columns. Where `show` makes elements, `text(value, row)`
+// spares the filter that.
 
 // What a reader types for the signs that the page prints.
 const plain = (text) => text.toLowerCase().replaceAll("\u2212", "-").replace(/[\u00b5\u03bc]/g, "u")
@@ -63,7 +64,7 @@ class Table {
   // A row as it reads on the screen, and then its texts in full.
   textOf(row) {
     if (!this.texts.has(row)) {
-      const shown = this.columns.map((column) => Table.contentOf(column, row)).map((cell) => cell.textContent ?? cell);
+      const shown = this.columns.map((column) => Table.contentOf(column, row, column.text)).map((cell) => cell.textContent ?? cell);
       const whole = this.columns.filter((column) => column.kind === "name").map((column) => column.value(row));
       this.texts.set(row, plain([...shown, ...whole].join(" ")));
     }
@@ -127,9 +128,9 @@ class Table {
     return line;
   }
 
-  static contentOf(column, row) {
+  static contentOf(column, row, show = column.show) {
     const value = column.value(row);
-    return column.show ? column.show(value, row) : value || UNKNOWN;
+    return show ? show(value, row) : value || UNKNOWN;
   }
 
   static makeCell(column, row) {
@@ -148,12 +149,14 @@ const minor = (column) => ({ ...column, isMinor: true });
 // A long function is cut short, and its file and line stay.
 const REGION_COLUMN = textColumn("Where", (row) => `${row.function ?? ""} ${place(row)}`, "name", (_, row) =>
   element("span.where", element("span", row.function ?? UNKNOWN), " ", element("span", baseName(place(row)))));
+REGION_COLUMN.text = (_, row) => `${row.function ?? UNKNOWN} ${baseName(place(row))}`;
 
 const SHARE_COLUMN = numberColumn("Share", (row) => row.share, (share) => {
   const cell = element("span.meter", percent(share));
   cell.style.setProperty("--share", known(share) ? share : 0);
   return cell;
 });
+SHARE_COLUMN.text = percent;
 
 // A card that holds a table.
 function tableCard(heading, columns, rows, options) {

@@ -46,13 +46,12 @@ function plotPhases(host, trace) {
     : trace.regions[span.region].source === "learned" ? "learned" : "faint");
   const words = { compute: "compute-bound", bandwidth: "bandwidth-bound", learned: "learned", faint: "no estimate" };
   const style = { grouped: false, minBarLength: 1, maxBarThickness: 14 };
-  const datasets = [...groupBy(bars, kindOf)].map(([kind, ofKind]) => ({
-    label: words[kind], data: ofKind, ...style,
-    backgroundColor: ({ raw }) => (raw && isMerged(raw.span) ? hatching(kind) : colour(kind)()),
-  }));
+  const datasets = [...groupBy(bars, (bar) => `${kindOf(bar)} ${isMerged(bar.span)}`).values()].map((like) =>
+    ({ data: like, ...style, backgroundColor: (isMerged(like[0].span) ? hatching : colour)(kindOf(like[0])) }));
+  const kinds = [...new Set(bars.map(kindOf))];
   const generateLabels = () => [
-    ...datasets.map(({ label, data: [bar] }) => ({ text: label, fillStyle: colour(kindOf(bar))() })),
-    ...(trace.spans.some(isMerged) ? [{ text: "many calls, merged", fillStyle: hatching("faint") }] : []),
+    ...kinds.map((kind) => ({ text: words[kind], fillStyle: colour(kind)() })),
+    ...(trace.spans.some(isMerged) ? [{ text: "many calls, merged", fillStyle: hatching("faint")() }] : []),
   ].map((item) => ({ ...item, lineWidth: 0, fontColor: colour("faint")() }));
   const lanes = { grid: { display: false }, ticks: { autoSkip: false, callback: (lane) => names[lane] } };
   host.style.height = `${64 + 20 * names.length}px`;
