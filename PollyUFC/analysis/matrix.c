@@ -143,6 +143,20 @@ static void add_quotient(struct pollyufc_matrix *matrix, struct pollyufc_row *ro
   }
 }
 
+/* isl makes j - floor((11j + 11) / 12) of floor(j / 12) when it turns a relation into a function.
+ * This undoes that, so that a subscript has the same quotient as its loop. */
+static struct pollyufc_row divide(struct pollyufc_matrix *matrix, struct pollyufc_row numerator,
+                                  int64_t denominator) {
+  bool is_mirrored = denominator > 2 && numerator.at[CONSTANT_COLUMN] == denominator - 1;
+  for (unsigned i = 0; i < COLUMN_COUNT; i++)
+    is_mirrored &= numerator.at[i] == 0 || numerator.at[i] == denominator - 1;
+  struct pollyufc_row result = {{0}};
+  for (unsigned i = 0; is_mirrored && i < COLUMN_COUNT; i++)
+    result.at[i] = numerator.at[i] = i != CONSTANT_COLUMN && numerator.at[i] != 0;
+  result.at[find_quotient(matrix, &numerator, denominator)] += is_mirrored ? -1 : 1;
+  return result;
+}
+
 /* The floor of a function with rational coefficients. */
 static struct pollyufc_row read_floor(struct pollyufc_matrix *matrix, __isl_keep isl_aff *aff,
                                       struct placement placement) {
@@ -177,9 +191,7 @@ static struct pollyufc_row read_floor(struct pollyufc_matrix *matrix, __isl_keep
   }
   if (scale == 1)
     return row;
-  struct pollyufc_row quotient = {{0}};
-  quotient.at[find_quotient(matrix, &row, scale)] = 1;
-  return quotient;
+  return divide(matrix, row, scale);
 }
 
 struct pollyufc_row pollyufc_matrix_read(struct pollyufc_matrix *matrix, __isl_keep isl_aff *aff) {

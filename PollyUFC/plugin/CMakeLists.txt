@@ -54,6 +54,7 @@ add_library(PollyUFC MODULE
   polly/ExactSizes.cpp
   polly/Limit.cpp
   polly/LoopMarks.cpp
+  polly/MicroKernel.cpp
   polly/NewCode.cpp
   polly/Notes.cpp
   polly/PhaseMarkers.cpp
@@ -62,6 +63,7 @@ add_library(PollyUFC MODULE
   polly/Reschedule.cpp
   polly/Rounding.cpp
   polly/SampleRun.cpp
+  polly/Scaling.cpp
   polly/Schedule.cpp
   polly/ScopNest.cpp
   polly/StatementMarkers.cpp

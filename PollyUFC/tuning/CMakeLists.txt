@@ -10,6 +10,7 @@ add_library(pollyufc_tuning STATIC
   isolate.c
   kernel.c
   legality.c
+  micro_kernel.c
   overlap.c
   pack.c
   parallel.c

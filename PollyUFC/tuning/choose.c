@@ -24,6 +24,8 @@ static const double GAINS_OVER_SIMPLER[POLLYUFC_STRATEGY_COUNT] = {
     [POLLYUFC_STRATEGY_STRIP_MINED] = 0.97, [POLLYUFC_STRATEGY_TILED] = 0.97,
     [POLLYUFC_STRATEGY_PACKED] = 0.97,      [POLLYUFC_STRATEGY_TIME_TILED] = 0.97,
     [POLLYUFC_STRATEGY_POLLY] = 0.6};
+/* Prices take every kernel to keep its ports busy. Only a micro-kernel does. */
+static const double MICRO_KERNEL_GAIN = 1.25;
 
 static const char QUOTA_NOTE[] =
     "the search ran out of its quota, and kept the best schedule so far";
@@ -88,6 +90,19 @@ static bool enter(struct tuner *tuner, struct candidates *candidates,
   return finished;
 }
 
+static const struct pollyufc_kernel *dominant_kernel(const struct tuner *tuner,
+                                                     const struct pollyufc_candidate *candidate) {
+  const struct pollyufc_stmt *dominant = pollyufc_stmts_dominant(tuner->scop, candidate->nest);
+  return pollyufc_parts_kernel(candidate->distribution, dominant - tuner->scop->stmts);
+}
+
+static double gain_over_simpler(const struct tuner *tuner,
+                                const struct pollyufc_candidate *candidate) {
+  const struct pollyufc_kernel *kernel = dominant_kernel(tuner, candidate);
+  return kernel && pollyufc_kernel_is_micro(kernel) ? MICRO_KERNEL_GAIN
+                                                    : GAINS_OVER_SIMPLER[candidate->strategy];
+}
+
 static enum pollyufc_strategy find_winner(const struct tuner *tuner,
                                           const struct candidates *candidates) {
   const double *seconds = candidates->seconds;
@@ -95,18 +110,12 @@ static enum pollyufc_strategy find_winner(const struct tuner *tuner,
   if (tuner->options->forces_strategy)
     return isfinite(seconds[tuner->options->strategy]) ? tuner->options->strategy : winner;
   for (enum pollyufc_strategy s = winner + 1; s < POLLYUFC_STRATEGY_COUNT; s++) {
-    double gain =
-        fmin(GAINS_OVER_SIMPLER[s], winner == POLLYUFC_STRATEGY_ORIGINAL ? GAIN_OVER_ORIGINAL : 1);
-    if (seconds[s] < seconds[winner] * gain)
+    if (isfinite(seconds[s]) &&
+        seconds[s] < fmin(seconds[POLLYUFC_STRATEGY_ORIGINAL] * GAIN_OVER_ORIGINAL,
+                          seconds[winner] * gain_over_simpler(tuner, &candidates->list[s])))
       winner = s;
   }
   return winner;
-}
-
-static const struct pollyufc_kernel *dominant_kernel(const struct tuner *tuner,
-                                                     const struct pollyufc_candidate *candidate) {
-  const struct pollyufc_stmt *dominant = pollyufc_stmts_dominant(tuner->scop, candidate->nest);
-  return pollyufc_parts_kernel(candidate->distribution, dominant - tuner->scop->stmts);
 }
 
 /* Polly's scheduler takes most of a compile. It is worth asking where the busiest statement is left

@@ -1,5 +1,7 @@
 #include "tuning/distribution.h"
 
+#include "tuning/micro_kernel.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -103,6 +105,10 @@ static void try_band(struct pollyufc_distributor *distributor, struct pollyufc_p
   if (!band)
     return;
   struct pollyufc_kernel kernel = pollyufc_kernel_search(band, distributor->freedom);
+  if (distributor->freedom >= POLLYUFC_MAY_PACK) {
+    struct pollyufc_kernel micro = pollyufc_micro_kernel_search(band);
+    kernel = micro.cycles < kernel.cycles ? micro : kernel;
+  }
   if (!(kernel.cycles < gain * part->cycles))
     return;
   part->kind = POLLYUFC_PART_KERNEL;

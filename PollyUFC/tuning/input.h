@@ -14,10 +14,11 @@ enum { POLLYUFC_TUNING_MAX_STATEMENTS = 64, POLLYUFC_TUNING_MAX_DEPTH = 8 };
 
 /* What the code is compiled for, which may be less than the machine has. */
 struct pollyufc_target {
-  unsigned vector_bytes; /* 0 where loops will not be vectorised. */
+  unsigned vector_bytes;        /* 0 where loops will not be vectorised. */
+  unsigned widest_vector_bytes; /* For a micro-kernel. LLVM may prefer less. */
   unsigned registers;
   bool has_fma;
-  unsigned buffer_bytes; /* Of the largest array that may be put on the stack. */
+  unsigned buffer_bytes; /* Of the largest array that a schedule may add. */
   unsigned threads;      /* 1 unless loops may be divided among threads. */
 };
 

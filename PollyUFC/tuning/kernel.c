@@ -374,6 +374,7 @@ struct pollyufc_kernel pollyufc_kernel_shorten(const struct pollyufc_kernel *ker
                                                double max_trips) {
   struct kernel_search search = {kernel->band, .max_trips = max_trips};
   struct pollyufc_kernel shortened = *kernel;
-  estimate(&search, &shortened);
+  if (!pollyufc_kernel_is_micro(kernel))
+    estimate(&search, &shortened);
   return shortened;
 }

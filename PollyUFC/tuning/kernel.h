@@ -16,7 +16,8 @@ struct pollyufc_kernel {
   unsigned factors[MAX_DEPTH]; /* Of each member; 1 unless it is unrolled. */
   uint32_t packed_accesses;
   unsigned lanes;
-  double cycles; /* In all, as the search ranks it; infinite if there is no valid order. */
+  unsigned vectors; /* In a row of a micro-kernel's block; 0 for any other kernel. */
+  double cycles;    /* In all, as the search ranks it; infinite if there is no valid order. */
   double core_cycles[MAX_STATEMENTS]; /* For one instance of each statement. */
 };
 
@@ -32,6 +33,10 @@ unsigned pollyufc_kernel_copies(const struct pollyufc_kernel *kernel);
 
 static inline bool pollyufc_kernel_is_jammed(const struct pollyufc_kernel *kernel) {
   return kernel->inner + 1 < kernel->loops.count;
+}
+
+static inline bool pollyufc_kernel_is_micro(const struct pollyufc_kernel *kernel) {
+  return kernel->vectors > 0;
 }
 
 /* Whether the innermost loop is split at its split point, and so carries nothing. */

@@ -31,7 +31,7 @@ static bool add_pack(struct packed_nest *packed, const struct pollyufc_pack *pac
   if (reader->access_count > MAX_READER_ACCESSES)
     return false;
   reader->accesses =
-      memcpy(packed->reads[p], reader->accesses, reader->access_count * sizeof *reader->accesses);
+      memmove(packed->reads[p], reader->accesses, reader->access_count * sizeof *reader->accesses);
   struct pollyufc_access *read = &packed->reads[p][pack->access], *copy = packed->copies[p];
   POLLYUFC_ASSERT(!read->is_write && !pollyufc_access_is_scalar(read));
   unsigned buffer = packed->nest.array_count++;

@@ -1,5 +1,7 @@
 #include "tuning/tiles.h"
 
+#include "tuning/micro_kernel.h"
+
 #include <math.h>
 
 enum {
@@ -146,7 +148,43 @@ static void add_second_level(const struct tiler *tiler, double *limits,
   add_level(tiler, &box, limits, &tiling->loops);
 }
 
+/* Goto's blocking. A tile of B stays in L2 while strips of A pass it; a tile of A fills a buffer,
+ * so that B is seldom copied anew. Where the buffers are small, so are the tiles. */
+static struct pollyufc_tiling tile_product(const struct pollyufc_kernel *kernel) {
+  const struct pollyufc_scop *scop = kernel->band->scop;
+  const struct pollyufc_stmt *stmt = kernel->band->dominant;
+  struct pollyufc_product product = pollyufc_micro_kernel_product(kernel);
+  unsigned first = kernel->inner - 2, column_factors = 0;
+  for (uint32_t rest = kernel->packed_accesses; rest; rest &= rest - 1)
+    column_factors += stmt->references[__builtin_ctz(rest)].steps[product.column] != 0;
+  double buffer = PACK_SHARE * scop->input->target.buffer_bytes / widest_bytes(stmt);
+  double cached = fmin(budget_bytes(scop, 1) / column_factors / widest_bytes(stmt), buffer);
+  double terms =
+      fmin(fmin(POLLYUFC_MICRO_KERNEL_TERMS, sqrt(2 * cached)), stmt->extents[product.sum]);
+  const struct {
+    unsigned member, multiple;
+    double size;
+  } tiles[] = {{product.row, kernel->loops.loops[first].size, buffer / fmax(terms, 4 * MIN_TILE)},
+               {product.sum, 1, terms},
+               {product.column, kernel->loops.loops[first + 1].size, cached / terms}};
+  struct pollyufc_tiling tiling = {.loops = kernel->loops, .first = first, .is_tiled = true};
+  tiling.loops.count = first;
+  for (unsigned t = 0; t < 3; t++) {
+    unsigned member = tiles[t].member;
+    pollyufc_loops_add(
+        &tiling.loops, member,
+        balance(tiles[t].size, stmt->extents[member], stmt->is_fixed[member], tiles[t].multiple));
+  }
+  tiling.second = tiling.points = tiling.loops.count;
+  tiling.inner = tiling.points + 2;
+  for (unsigned p = first; p < kernel->loops.count; p++)
+    tiling.loops.loops[tiling.loops.count++] = kernel->loops.loops[p];
+  return tiling;
+}
+
 struct pollyufc_tiling pollyufc_kernel_tile(const struct pollyufc_kernel *kernel, unsigned levels) {
+  if (pollyufc_kernel_is_micro(kernel))
+    return tile_product(kernel);
   const struct pollyufc_scop *scop = kernel->band->scop;
   struct tiler tiler = {scop, kernel, kernel->band->dominant,
                         pollyufc_kernel_reuse_position(kernel)};

@@ -57,10 +57,12 @@ static __isl_give isl_union_pw_aff *make_partial(const struct tree_builder *buil
                                                  pollyufc_stmt_set set, struct pollyufc_loop loop) {
   const struct pollyufc_scop *scop = builder->scop;
   isl_union_pw_aff *partial = isl_union_pw_aff_empty_ctx(scop->ctx);
-  for (unsigned p = 0; p < builder->packs->count; p++)
-    if (packs_for(builder, &builder->packs->packs[p], set))
-      partial =
-          add_blocks(partial, member_of_copies(&builder->packs->packs[p], loop.member), loop.size);
+  for (unsigned p = 0; p < builder->packs->count; p++) {
+    const struct pollyufc_pack *pack = &builder->packs->packs[p];
+    if (packs_for(builder, pack, set))
+      partial = add_blocks(partial, member_of_copies(pack, loop.member),
+                           loop.member == pack->reusing_member ? 1 : loop.size);
+  }
   for (; set; set = pollyufc_stmts_rest(set)) {
     unsigned s = pollyufc_stmts_first(set);
     isl_aff *member = band ? pollyufc_band_member(band, s, loop.member)
@@ -154,6 +156,26 @@ static __isl_give isl_union_pw_aff *make_place_partial(const struct tree_builder
       member, isl_val_int_from_ui(builder->scop->ctx, kernel->factors[loop.member]));
 }
 
+/* Adds the loop over the columns of a micro-kernel's block, which has this many rows. It stands
+ * around the sum's loop, and the compiler makes vectors of its iterations. */
+static __isl_give isl_schedule_node *grow_columns(const struct tree_builder *builder,
+                                                  __isl_take isl_schedule_node *leaf,
+                                                  const struct pollyufc_kernel *kernel,
+                                                  unsigned rows) {
+  const struct pollyufc_stmt *stmt = kernel->band->dominant;
+  struct pollyufc_loop_facts facts = {
+      .stored_addresses = rows, .lanes = kernel->lanes, .vectors = kernel->vectors};
+  for (unsigned o = 0; o < stmt->source->access_count; o++)
+    if (!stmt->source->accesses[o].is_write &&
+        pollyufc_stmts_writes(builder->scop, kernel->band->set, stmt->source->accesses[o].array))
+      facts.reloads += rows;
+  struct pollyufc_loop block = kernel->loops.loops[kernel->inner - 1];
+  isl_union_pw_aff *column = make_partial(builder, kernel->band, kernel->band->set,
+                                          (struct pollyufc_loop){block.member, 1});
+  column = isl_union_pw_aff_mod_val(column, isl_val_int_from_ui(builder->scop->ctx, block.size));
+  return grow_inner(builder, leaf, column, isl_ast_loop_atomic, &facts);
+}
+
 /* Finishes a range with no unrolling, and the innermost loop innermost. */
 static __isl_give isl_schedule_node *finish_rolled(const struct tree_builder *builder,
                                                    __isl_take isl_schedule_node *leaf,
@@ -171,6 +193,8 @@ static __isl_give isl_schedule_node *finish_rolled(const struct tree_builder *bu
         insert_band(leaf, isl_union_pw_aff_list_from_union_pw_aff(place), isl_ast_loop_atomic),
         false);
   }
+  if (pollyufc_kernel_is_micro(kernel))
+    leaf = grow_columns(builder, leaf, kernel, 1);
   leaf = grow_inner(builder, leaf, make_partial(builder, band, band->set, loops.loops[last]),
                     isl_ast_loop_separate, &facts);
   return climb_to(finish_body(builder, leaf, band->set), top);
@@ -204,12 +228,14 @@ static __isl_give isl_schedule_node *finish_jammed(const struct tree_builder *bu
   const struct pollyufc_band *band = kernel->band;
   const struct pollyufc_loop *inner = &kernel->loops.loops[kernel->inner];
   struct pollyufc_loop_facts facts = {0};
-  if (complete) {
+  int top = isl_schedule_node_get_tree_depth(leaf);
+  if (pollyufc_kernel_is_micro(kernel)) {
+    leaf = grow_columns(builder, leaf, kernel, complete ? pollyufc_kernel_copies(kernel) : 1);
+  } else if (complete) {
     facts.independent = !pollyufc_band_carries(band, &kernel->loops, kernel->inner, body);
     facts.lanes = facts.independent && kernel->lanes > 1 ? kernel->lanes : 0;
     pollyufc_prove_no_overlap(kernel, body, complete, &facts);
   }
-  int top = isl_schedule_node_get_tree_depth(leaf);
   isl_union_pw_aff *partial = make_partial(builder, band, body, *inner);
   if (complete)
     leaf = grow_inner(builder, leaf, partial, isl_ast_loop_default, &facts);
@@ -307,38 +333,69 @@ static __isl_give isl_schedule_node *grow_outer(const struct tree_builder *build
   return node;
 }
 
-/* Fills the buffers of the current tile, and returns the leaf for the statement that reads them.
- * A copy reads along the source's rows, a few of them at a time. */
+/* Returns the new band. */
+static __isl_give isl_schedule_node *insert_copy_loops(__isl_take isl_schedule_node *leaf,
+                                                       const struct pollyufc_pack *pack,
+                                                       const struct pollyufc_loop *loops,
+                                                       unsigned count) {
+  isl_ctx *ctx = isl_set_get_ctx(pack->copies);
+  isl_union_pw_aff_list *partials = isl_union_pw_aff_list_alloc(ctx, count);
+  for (unsigned p = 0; p < count; p++)
+    partials = isl_union_pw_aff_list_add(
+        partials, add_blocks(isl_union_pw_aff_empty_ctx(ctx),
+                             member_of_copies(pack, loops[p].member), loops[p].size));
+  return insert_band(leaf, partials, isl_ast_loop_atomic);
+}
+
+/* The complete blocks of the innermost loop get their own code, which is a few moves. */
+static __isl_give isl_schedule_node *finish_copies(const struct tree_builder *builder,
+                                                   __isl_take isl_schedule_node *node,
+                                                   const struct pollyufc_pack *pack,
+                                                   const struct pollyufc_loops *loops) {
+  int top = isl_schedule_node_get_tree_depth(node);
+  unsigned block = 0, member = loops->loops[loops->count - 1].member;
+  while (block < loops->count && loops->loops[block].size == 1)
+    block++;
+  if (!builder->options || block == loops->count)
+    return insert_copy_loops(node, pack, loops->loops, loops->count);
+  if (block > 0)
+    node = isl_schedule_node_child(insert_copy_loops(node, pack, loops->loops, block), 0);
+  isl_set *span = isl_set_eliminate(isl_set_copy(pack->copies), isl_dim_set, 0, member);
+  span =
+      isl_set_eliminate(span, isl_dim_set, member + 1, isl_set_dim(span, isl_dim_set) - member - 1);
+  node = pollyufc_isolate_tiles(insert_copy_loops(node, pack, &loops->loops[block], 1), span);
+  node = insert_copy_loops(isl_schedule_node_child(node, 0), pack, &loops->loops[block + 1],
+                           loops->count - block - 1);
+  return climb_to(node, top);
+}
+
+/* Fills the buffers whose copies run at this position, and returns the leaf for all the rest. */
 static __isl_give isl_schedule_node *grow_copies(const struct tree_builder *builder,
                                                  __isl_take isl_schedule_node *node,
                                                  const struct pollyufc_kernel *kernel,
-                                                 const struct pollyufc_tiling *tiling) {
+                                                 const struct pollyufc_tiling *tiling,
+                                                 unsigned position) {
   const struct pollyufc_scop *scop = builder->scop;
   isl_union_set_list *filters = isl_union_set_list_alloc(scop->ctx, 0);
+  isl_union_set *rest = isl_union_set_universe(pollyufc_stmts_domain(scop, kernel->band->set));
   const struct pollyufc_pack *packs[POLLYUFC_TUNING_MAX_PACKS];
   unsigned count = 0;
-  for (unsigned p = 0; p < builder->packs->count; p++)
-    if (packs_for(builder, &builder->packs->packs[p], kernel->band->set)) {
-      packs[count] = &builder->packs->packs[p];
-      isl_set *copies = isl_set_universe(isl_set_get_space(packs[count++]->copies));
-      filters = isl_union_set_list_add(filters, isl_union_set_from_set(copies));
+  for (unsigned p = 0; p < builder->packs->count; p++) {
+    const struct pollyufc_pack *pack = &builder->packs->packs[p];
+    if (!packs_for(builder, pack, kernel->band->set) || pack->position < position)
+      continue;
+    isl_set *copies = isl_set_universe(isl_set_get_space(pack->copies));
+    if (pack->position > position) {
+      rest = isl_union_set_add_set(rest, copies);
+      continue;
     }
-  isl_union_set *readers = isl_union_set_universe(pollyufc_stmts_domain(scop, kernel->band->set));
-  node = isl_schedule_node_insert_sequence(node, isl_union_set_list_add(filters, readers));
+    packs[count++] = pack;
+    filters = isl_union_set_list_add(filters, isl_union_set_from_set(copies));
+  }
+  node = isl_schedule_node_insert_sequence(node, isl_union_set_list_add(filters, rest));
   for (unsigned p = 0; p < count; p++) {
-    isl_union_pw_aff_list *partials = isl_union_pw_aff_list_alloc(scop->ctx, 0);
-    unsigned inner_member = tiling->loops.loops[tiling->inner].member;
-    isl_union_pw_aff *empty = isl_union_pw_aff_empty_ctx(scop->ctx);
-    partials = isl_union_pw_aff_list_add(
-        partials,
-        add_blocks(isl_union_pw_aff_copy(empty), member_of_copies(packs[p], inner_member), 8));
-    for (unsigned position = tiling->points + 1; position <= tiling->inner; position++) {
-      isl_aff *member = member_of_copies(packs[p], tiling->loops.loops[position].member);
-      partials =
-          isl_union_pw_aff_list_add(partials, add_blocks(isl_union_pw_aff_copy(empty), member, 1));
-    }
-    isl_union_pw_aff_free(empty);
-    node = insert_band(isl_schedule_node_grandchild(node, p, 0), partials, isl_ast_loop_atomic);
+    struct pollyufc_loops loops = pollyufc_pack_loops(kernel, tiling, packs[p]);
+    node = finish_copies(builder, isl_schedule_node_grandchild(node, p, 0), packs[p], &loops);
     node = isl_schedule_node_grandparent(node);
   }
   return isl_schedule_node_grandchild(node, count, 0);
@@ -351,9 +408,13 @@ static __isl_give isl_schedule_node *finish_kernel(const struct tree_builder *bu
   struct pollyufc_tiling tiling = pollyufc_kernel_tile(kernel, builder->candidate->tile_levels);
   unsigned fork = pollyufc_find_fork(kernel, &tiling, around);
   int top = isl_schedule_node_get_tree_depth(node);
-  node = grow_outer(builder, node, kernel, &tiling, 0, tiling.points, fork);
+  unsigned outer = tiling.points - pollyufc_kernel_is_micro(kernel);
+  node = grow_outer(builder, node, kernel, &tiling, 0, outer, fork);
+  if (outer < tiling.points)
+    node = grow_copies(builder, node, kernel, &tiling, outer);
+  node = grow_outer(builder, node, kernel, &tiling, outer, tiling.points, fork);
   if (kernel->packed_accesses)
-    node = grow_copies(builder, node, kernel, &tiling);
+    node = grow_copies(builder, node, kernel, &tiling, tiling.points);
   node = grow_outer(builder, node, kernel, &tiling, tiling.points, tiling.inner, fork);
   return climb_to(finish_blocks(builder, node, kernel), top);
 }

@@ -39,6 +39,9 @@ struct pollyufc_loop_facts {
   unsigned reloads;
   unsigned lanes;   /* The vector width that the tuner counted on; 0 if LLVM knows best. */
   bool is_leftover; /* It runs too little to be worth much code. */
+  /* If not 0, the loop is not innermost: it runs over the columns of a micro-kernel's block, which
+   * fit in this many vectors. The addresses are those of the loop within. */
+  unsigned vectors;
 };
 
 /* The steps that only the compiler can take. */
@@ -66,6 +69,8 @@ struct pollyufc_tuning_options {
 struct pollyufc_pack {
   unsigned statement; /* In the nest. */
   unsigned access;
+  unsigned reusing_member; /* Along which the access stays where it is. */
+  unsigned position;       /* The copies run within this many of the kernel's loops. */
   unsigned rank;
   unsigned lengths[POLLYUFC_TUNING_MAX_DEPTH];
   isl_map *elements; /* The access's new relation. The buffer's tuple has no name. */
@@ -74,7 +79,7 @@ struct pollyufc_pack {
   isl_map *target;
 };
 
-enum { POLLYUFC_TUNING_MAX_PACKS = 8 };
+enum { POLLYUFC_TUNING_MAX_PACKS = 16 };
 
 struct pollyufc_packs {
   unsigned count;

@@ -32,7 +32,8 @@ SCHEDULES = {"auto": 60, "interchanged": 14, "jammed": 6, "strip-mined": 2, "til
 # Forms that give a forced schedule something to do. Each is favoured in half of the functions.
 FITTING_FORMS = {
     "time-tiled": ["time-steps"],
-    "packed": ["transposed-product", "dot-products", "aligned-struct", "constant-sizes", "float"],
+    "packed": ["product", "transposed-product", "dot-products",
+               "aligned-struct", "constant-sizes", "float"],
     "strip-mined": ["normalise", "two-matrix-vectors"],
     "tiled-twice": ["product", "transpose"],
 }

@@ -3,7 +3,7 @@
 // RUN: %tune -mllvm -pollyufc-params=arg0=1000,arg1=1000 -mllvm -pollyufc-caches=32K:8,1M:16 \
 // RUN:   -mllvm -pollyufc-report=%t.json 2>&1 | FileCheck %s && %same
 // RUN: %regions dram_bytes | FileCheck %s --check-prefix=TRAFFIC
-// CHECK: schedule: jammed;{{.*}}; compared at run-time sizes of up to 1400
+// CHECK: schedule: packed;{{.*}}; compared at run-time sizes of up to 1400
 
 // With the blocks, c is fetched 16 times and the total is under 1 GB. Without them it is 2 GB or
 // more.

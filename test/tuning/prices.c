@@ -16,7 +16,7 @@
 // CHECK: interchanged: {{.*}} s in the core, limited by
 // CHECK-NEXT: S0: i0 i1 [i2]; 1 copies, 4 lanes
 // CHECK: time-tiled: none
-// CHECK: chose tiled
+// CHECK: chose packed
 
 void product(double a[restrict 600][600], double b[600][600], double c[600][600]) {
   for (int i = 0; i < 600; i++)

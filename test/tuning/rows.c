@@ -2,7 +2,7 @@
 // they do, the source's version runs.
 // RUN: %expect
 // RUN: %tune 2>&1 | FileCheck %s && %same
-// CHECK: schedule: {{jammed|tiled}}
+// CHECK: schedule: packed
 
 void nest(int n, int m, double *a, double *b, double *c) {
   for (int i = 0; i < n; i++)

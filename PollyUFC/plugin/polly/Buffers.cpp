@@ -4,6 +4,7 @@
 #include "plugin/polly/Buffers.h"
 
 #include "plugin/polly/NewCode.h"
+#include "plugin/polly/Scaling.h"
 #include "plugin/region/Session.h"
 
 #include "polly/ScopInfo.h"
@@ -17,7 +18,7 @@ using namespace pollyufc;
 
 namespace {
 
-constexpr uint64_t LineBytes = 64, MinSlotBytes = 32 << 10, PoolBytes = 32 << 20;
+constexpr uint64_t LineBytes = 64, MinSlotBytes = 32 << 10, PoolBytes = 128 << 20;
 constexpr uint64_t MinSlots = 2, MaxSlots = 512;
 
 void share(GlobalObject &Object) {
@@ -109,6 +110,8 @@ Value *hashStack(IRBuilder<> &B) {
 } // namespace
 
 void pollyufc::moveToPool(polly::Scop &S, ArrayRef<polly::ScopArrayInfo *> Buffers) {
+  for (polly::ScopArrayInfo *Buffer : Buffers)
+    scaleWhileCopying(S, *Buffer);
   Module &M = *S.getFunction().getParent();
   BranchInst &Branch = findVersionBranch(S);
   DomTreeUpdater Updater(S.getDT(), DomTreeUpdater::UpdateStrategy::Eager);

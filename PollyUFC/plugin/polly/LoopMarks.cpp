@@ -1,5 +1,7 @@
 #include "plugin/polly/LoopMarks.h"
 
+#include "plugin/polly/MicroKernel.h"
+
 #include "polly/Support/ScopHelper.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/Analysis/AssumptionCache.h"
@@ -30,7 +32,7 @@ pollyufc_loop_facts readFacts(const MDNode &Property) {
   auto Read = [&](unsigned Place) {
     return unsigned(mdconst::extract<ConstantInt>(Property.getOperand(Place))->getZExtValue());
   };
-  return {Read(1) != 0, Read(2), Read(3), Read(4), Read(5) != 0};
+  return {Read(1) != 0, Read(2), Read(3), Read(4), Read(5) != 0, Read(6)};
 }
 
 SmallVector<Instruction *> findAccesses(const Loop &L) {
@@ -107,9 +109,9 @@ void apply(Loop &L, ScalarEvolution &SE, const pollyufc_loop_facts &Facts) {
 } // namespace
 
 isl::id pollyufc::makeLoopMark(isl::ctx Ctx, Function &F, const pollyufc_loop_facts &Facts) {
-  MDNode *Property = makeProperty(
-      F.getContext(), FactsProperty,
-      {Facts.independent, Facts.stored_addresses, Facts.reloads, Facts.lanes, Facts.is_leftover});
+  MDNode *Property = makeProperty(F.getContext(), FactsProperty,
+                                  {Facts.independent, Facts.stored_addresses, Facts.reloads,
+                                   Facts.lanes, Facts.is_leftover, Facts.vectors});
   auto *Attribute = new polly::BandAttr();
   Attribute->Metadata = makePostTransformationMetadata(F.getContext(), nullptr, {}, Property);
   return polly::getIslLoopAttr(Ctx, Attribute);
@@ -122,7 +124,15 @@ void pollyufc::applyLoopMarks(Function &F) {
   TargetLibraryInfo TLI(Library);
   AssumptionCache Assumptions(F);
   ScalarEvolution SE(F, TLI, Assumptions, DT, LI);
+  SmallVector<std::function<void()>> Rewrites;
   for (Loop *L : LI.getLoopsInPreorder())
-    if (MDNode *Property = findOptionMDForLoop(L, FactsProperty))
-      apply(*L, SE, L->isInnermost() ? readFacts(*Property) : pollyufc_loop_facts{});
+    if (MDNode *Property = findOptionMDForLoop(L, FactsProperty)) {
+      pollyufc_loop_facts Facts = readFacts(*Property);
+      if (Facts.vectors > 0)
+        Rewrites.push_back(planMicroKernel(*L, SE, Facts));
+      apply(*L, SE, L->isInnermost() && Facts.vectors == 0 ? Facts : pollyufc_loop_facts{});
+    }
+  for (const auto &Rewrite : Rewrites)
+    if (Rewrite)
+      Rewrite();
 }

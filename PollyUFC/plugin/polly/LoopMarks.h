@@ -13,8 +13,8 @@ namespace pollyufc {
 /// A mark that puts the facts on each loop that is generated from the band below it.
 isl::id makeLoopMark(isl::ctx Ctx, llvm::Function &F, const pollyufc_loop_facts &Facts);
 
-/// Turns the facts on the loops of \p F into access groups, alias scopes and hints. It changes no
-/// control flow.
+/// Turns the facts on the loops of \p F into access groups, alias scopes, hints and
+/// micro-kernels. No analysis of it stays valid.
 void applyLoopMarks(llvm::Function &F);
 
 } // namespace pollyufc

@@ -12,6 +12,7 @@
 #include "polly/ScopInfo.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/TargetTransformInfo.h"
+#include "llvm/IR/Module.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/SaveAndRestore.h"
 
@@ -53,7 +54,7 @@ cl::opt<unsigned long> Quota("pollyufc-tuning-quota",
 cl::opt<bool> DebugTuning("pollyufc-debug-tuning",
                           cl::desc("Print each nest's candidates, their loops and their prices"));
 
-cl::opt<unsigned> BufferBytes("pollyufc-buffer-bytes", cl::init(128 * 1024),
+cl::opt<unsigned> BufferBytes("pollyufc-buffer-bytes", cl::init(1 << 20),
                               cl::desc("The largest buffer that a schedule may use"));
 // NOLINTEND(bugprone-throwing-static-initialization)
 
@@ -70,6 +71,11 @@ pollyufc_target describeTarget(const Function &F, const TargetTransformInfo &TTI
   Target.vector_bytes =
       TTI.getRegisterBitWidth(TargetTransformInfo::RGK_FixedWidthVector).getFixedValue() / 8;
   Target.registers = TTI.getNumberOfRegisters(TTI.getRegisterClassForType(/*Vector=*/true));
+  // With AVX-512, LLVM prefers half the width unless the user has said otherwise. Products gain
+  // more from the full width than a lower clock costs them.
+  bool HasAvx512 = F.getParent()->getTargetTriple().isX86() && Target.registers == 32;
+  Target.widest_vector_bytes =
+      HasAvx512 && !F.hasFnAttribute("prefer-vector-width") ? 64 : Target.vector_bytes;
   Target.has_fma = hasFusedMultiplyAdd(F);
   // Without an operating system, a pool would take all its memory at once.
   Target.buffer_bytes =

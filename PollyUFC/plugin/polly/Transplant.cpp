@@ -270,6 +270,8 @@ MDNode *pollyufc::receiveTransplant(Function &F, StringRef Bitcode) {
   if (New) {
     remap(Mapper, *New);
     replaceBody(F, *New);
+    if (Attribute Width = New->getFnAttribute("min-legal-vector-width"); Width.isValid())
+      F.addFnAttr(Width);
   }
   for (const MDNode *Row : rows(Parcel, ListsName))
     M.getOrInsertNamedMetadata(cast<MDString>(Row->getOperand(1))->getString())

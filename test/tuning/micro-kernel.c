@@ -1,0 +1,45 @@
+// A product keeps a block of sums in the widest registers, scales its factor while packing it, and
+// masks the last columns. Its bits are the source's.
+// RUN: %expect
+// RUN: %tune 2>&1 | FileCheck %s --check-prefix=REMARK && %same
+// REMARK-COUNT-3: schedule: packed;
+
+// DEFINE: %{code} = %ufc_clang -O3 -mllvm -pollyufc-machine=icelake-sp -DDOUBLES_ONLY -S %s -o -
+// RUN: %{code} -march=icelake-server | FileCheck %s --check-prefix=AVX512
+// RUN: %{code} -march=haswell | FileCheck %s --check-prefix=AVX2
+// RUN: %{code} -march=icelake-server -mprefer-vector-width=256 | not grep zmm
+// AVX512: vfmadd231pd {{.*}}, %zmm3 #
+// AVX512-NOT: {{vmul|Spill|Reload}}
+// AVX512: vfmadd231pd {{.*}}, %zmm23 #
+// AVX2: vfmadd231pd {{.*}}, %ymm8 #
+// AVX2-NOT: {{vmul|Spill|Reload}}
+// AVX2: vfmadd231pd {{.*}}, %ymm11 #
+
+static void doubles(int n, int m, double alpha, double a[n][m], double b[n][n], double c[n][m]) {
+  for (int i = 0; i < n; i++)
+    for (int k = 0; k < n; k++)
+      for (int j = 0; j < m; j++)
+        a[i][j] += alpha * b[i][k] * c[k][j];
+}
+
+static void float_triangle(int n, int m, float a[n][n], float b[m][n], float c[n][m]) {
+  for (int i = 0; i < n; i++)
+    for (int j = i; j < n; j++)
+      for (int k = 0; k < m; k++)
+        a[i][j] -= b[k][i] * 0.001f * c[j][k];
+}
+
+static void least_sums(int n, int m, unsigned a[n][m], unsigned b[n][n], unsigned c[n][m]) {
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < m; j++)
+      for (int k = 0; k < n; k++)
+        a[i][j] = __builtin_elementwise_min(a[i][j], b[i][k] * 5 + c[k][j] * 4);
+}
+
+void nest(int n, int m, double *a, void *b, void *c) {
+#ifndef DOUBLES_ONLY
+  float_triangle(n, m, (void *)(a + 30000), b, c);
+  least_sums(n, m, (void *)(a + 75000), b, c);
+#endif
+  doubles(n, m, 1.0 / (n + 3), (void *)a, b, c);
+}
