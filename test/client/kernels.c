@@ -9,12 +9,12 @@
 // CHECK: triad {{2[4-7]}}00000
 // CHECK: gemm {{1[2-9]|20}}00000
 // TRACE: X "triad" {{.*}} sizes={"n": 8000000} threads=1 flops=16000000 {{.*}} bound="bandwidth"
-// TRACE: X "gemm" {{.*}} sizes={} threads=1 flops=54000000 {{.*}} warm=false
+// TRACE: X "gemm" {{.*}} sizes={} threads=1 flops=4194304 {{.*}} warm=false
 // TRACE: X "gemm" {{.*}} warm=true
 
 #include "Inputs/watch.h"
 
-enum { LENGTH = 8000000, ORDER = 300 };
+enum { LENGTH = 8000000, ORDER = 128 };
 
 __attribute__((noinline)) void triad(long n, double *restrict a, const double *b, const double *c) {
   for (long i = 0; i < n; i++)
