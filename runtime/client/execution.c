@@ -22,6 +22,8 @@ static int64_t smaller(int64_t a, int64_t b) { return a < b ? a : b; }
 
 static int64_t larger(int64_t a, int64_t b) { return a > b ? a : b; }
 
+static int64_t sample_ns(void) { return SAMPLE_NS * pollyufc_state.thrift; }
+
 static bool sizes_equal(const struct pollyufc_region_info *region, const int64_t *a,
                         const int64_t *b) {
   return !memcmp(a, b, region->size_count * sizeof *a);
@@ -65,7 +67,10 @@ static uint64_t history_warm_arrays(const struct pollyufc_thread *thread,
 static void key_fill(struct pollyufc_region_key *key, const struct pollyufc_thread *thread,
                      const struct pollyufc_history *history, const struct pollyufc_entry *entry,
                      int64_t now_ns) {
-  key->operations = pollyufc_region_bound_operations(history->region, entry->values);
+  key->operations =
+      history->operations > 0 && sizes_equal(history->region, entry->values, history->timed_sizes)
+          ? history->operations
+          : pollyufc_region_bound_operations(history->region, entry->values);
   key->threads = entry->threads ? entry->threads : 1;
   key->copies = pollyufc_region_copies(history->region, key->threads);
   key->warm_arrays = history_warm_arrays(thread, history, entry->values, now_ns);
@@ -89,7 +94,7 @@ static bool history_admit(struct pollyufc_history *history, const struct pollyuf
   if (key->operations < POLLYUFC_SHORT_OPERATIONS)
     return pollyufc_short_sizes_admit(&history->short_sizes, history->region, key->sizes);
   bool is_quick =
-      history->recent_ns[1] >= 0 && history->recent_ns[0] + history->recent_ns[1] < SAMPLE_NS / 2;
+      history->recent_ns[1] >= 0 && history->recent_ns[0] + history->recent_ns[1] < sample_ns() / 2;
   if (is_quick)
     pollyufc_short_sizes_set(&history->short_sizes, key->sizes, history->region->size_count);
   return is_quick;
@@ -109,11 +114,11 @@ static bool history_prime(struct pollyufc_history *history, const int64_t *value
  * of sizes. */
 static void history_adapt_period(struct pollyufc_thread *thread, struct pollyufc_history *history,
                                  int64_t elapsed_ns) {
-  history->typical_ns += (smaller(elapsed_ns, 2 * SAMPLE_NS) - history->typical_ns) / 4;
+  history->typical_ns += (smaller(elapsed_ns, 2 * sample_ns()) - history->typical_ns) / 4;
   thread->random = thread->random * 1664525 + 1013904223;
-  int64_t period = smaller(SAMPLE_NS / (history->typical_ns + 1), LONGEST_PERIOD);
+  int64_t period = smaller(sample_ns() / (history->typical_ns + 1), LONGEST_PERIOD);
   period = period * (192 + (thread->random >> 25)) / 256;
-  history->period = elapsed_ns > SAMPLE_NS ? 1 : smaller(period, 2 * history->period) + 1;
+  history->period = elapsed_ns > sample_ns() ? 1 : smaller(period, 2 * history->period) + 1;
 }
 
 static int64_t execution_predicted_ns(const struct pollyufc_timed_execution *execution) {
@@ -170,9 +175,11 @@ static void interval_start(struct pollyufc_thread *thread,
       .loop = pollyufc_loop_start(execution->interval.loop.stride,
                                   pollyufc_history_usual_ns(execution->history), now_ns),
       .lease_end_ns = now_ns + execution_lease_ns(execution)};
+  pollyufc_shares_begin_delay(thread, now_ns);
   pollyufc_choice_start(thread, execution, now_ns);
   execution->interval.start_ns = pollyufc_clock_now_ns();
   thread->waited_ns += execution->interval.start_ns - now_ns;
+  pollyufc_shares_end_delay(thread, execution->interval.start_ns);
   execution->interval.counted_seconds = pollyufc_thread_counted_seconds(thread);
 }
 
@@ -213,13 +220,14 @@ void pollyufc_executions_end(unsigned depth, bool is_whole) {
   for (unsigned top = thread->depth; top-- > depth;) {
     struct pollyufc_timed_execution *execution = &thread->executions[top];
     thread->depth = top;
+    pollyufc_shares_note_inside(thread, top > 0, now_ns);
+    pollyufc_shares_begin_delay(thread, now_ns);
     interval_stop(thread, execution, now_ns, true);
     if (is_whole && top == depth)
       execution_learn(thread, execution);
     if (!top)
       pollyufc_marks_resume(thread, (execution->weight - 1) * execution->interval.seconds, now_ns);
     pollyufc_choice_resume(thread, now_ns);
-    pollyufc_shares_note_inside(thread, top > 0, now_ns);
     pollyufc_trace_note_interval(thread, execution);
     execution->history->traffic_bytes = thread->traffic_bytes;
     execution->history->unmodelled_ns = now_ns - thread->modelled_ns;
@@ -227,8 +235,11 @@ void pollyufc_executions_end(unsigned depth, bool is_whole) {
       execution->history->sampled_ns = now_ns;
     pollyufc_match_release(&execution->match);
   }
-  if (pollyufc_state.is_tracing)
-    thread->waited_ns += pollyufc_clock_now_ns() - now_ns;
+  if (pollyufc_state.is_tracing) {
+    int64_t end_ns = pollyufc_clock_now_ns();
+    thread->waited_ns += end_ns - now_ns;
+    pollyufc_shares_end_delay(thread, end_ns);
+  }
 }
 
 /* Ends the executions that are known to have been left: the stack has unwound to them. A marked
@@ -291,7 +302,9 @@ static uint64_t execution_push(struct pollyufc_thread *thread, struct pollyufc_h
   execution->match = (struct pollyufc_match){0};
   memset(execution->visits, 0, history->region->phase_count * sizeof *execution->visits);
   key_fill(&execution->key, thread, history, entry, now_ns);
+  history->operations = 0;
   history_note_entry(history, entry);
+  history->operations = execution->key.operations;
   execution->is_sample = is_known_short || history_admit(history, &execution->key);
   execution->weight = 1 + (execution->is_sample ? atomic_exchange(&history->skipped, 0) : 0);
   execution_estimate(thread, execution, now_ns);

@@ -6,6 +6,8 @@
 #include <math.h>
 #include <unistd.h>
 
+enum { LEAST_DELAY_NS = 50 * 1000 };
+
 /* Time of one kind, and the effect of the limits on it. */
 struct account {
   _Atomic double seconds;
@@ -125,6 +127,25 @@ void pollyufc_shares_note_wait(const struct pollyufc_thread *thread) {
   books.waits_inside = thread->aggregates.is_inside;
   books.waits_marked = thread->aggregates.is_marked;
   books.wait_ns = thread->wait_ns;
+}
+
+static bool delay_counts(const struct pollyufc_thread *thread) {
+  return pollyufc_state.is_tracing && thread->id == books.process_id && !thread->wait_ns;
+}
+
+void pollyufc_shares_begin_delay(const struct pollyufc_thread *thread, int64_t now_ns) {
+  if (!delay_counts(thread))
+    return;
+  pollyufc_shares_note_wait(thread);
+  books.wait_ns = now_ns + LEAST_DELAY_NS;
+}
+
+void pollyufc_shares_end_delay(const struct pollyufc_thread *thread, int64_t now_ns) {
+  if (!delay_counts(thread))
+    return;
+  if (now_ns > books.wait_ns)
+    pollyufc_shares_advance(now_ns);
+  books.wait_ns = 0;
 }
 
 /* Threads that skip entries to one region are taken to do so side by side. */

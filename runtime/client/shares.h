@@ -42,6 +42,11 @@ void pollyufc_shares_note_interval(const struct pollyufc_thread *thread,
                                    const struct pollyufc_timed_execution *execution,
                                    const struct pollyufc_amounts *amounts);
 
+/* The library holds a thread up. After a moment, that is a wait for the trace's file, the governor
+ * or a CPU. */
+void pollyufc_shares_begin_delay(const struct pollyufc_thread *thread, int64_t now_ns);
+void pollyufc_shares_end_delay(const struct pollyufc_thread *thread, int64_t now_ns);
+
 /* The true curve of code without an estimate; NULL before the first region. */
 const struct pollyufc_cost_curve *pollyufc_shares_outside_truth(void);
 

@@ -41,6 +41,7 @@ struct pollyufc_history {
   double traffic_bytes;  /* The thread's, when this phase last ran. */
   int64_t unmodelled_ns; /* The clock less the thread's modelled time, at the same moment. */
   int64_t *timed_sizes;  /* Of the last timed entry. */
+  double operations;     /* The bound for them, or 0. */
   int64_t recent_ns[2];  /* The last two times with these sizes; -1 where there is none. */
   int64_t typical_ns;    /* Of the entries with short sizes. */
   int64_t sampled_ns;    /* When the last of those that was timed ended. */

@@ -244,7 +244,11 @@ void pollyufc_trace_note_mark(struct pollyufc_thread *thread, const struct polly
       .goes_on = goes_on,
       .is_scattered = mark->is_scattered,
   };
+  pollyufc_shares_begin_delay(thread, end_ns);
   observation_note(&thread->aggregates, &history->aggregate, &seen, history->timed_sizes, 1);
+  int64_t now_ns = pollyufc_clock_now_ns();
+  thread->waited_ns += now_ns - end_ns;
+  pollyufc_shares_end_delay(thread, now_ns);
 }
 
 static void raise_write(void *raise) {

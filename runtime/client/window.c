@@ -150,7 +150,8 @@ void pollyufc_window_add(struct pollyufc_thread *thread,
   double counted_before = fmax(interval->counted_seconds, window->start_counted_seconds);
   int64_t start_ns = interval->start_ns > window->start_ns ? interval->start_ns : window->start_ns;
   double seconds = execution->weight > 1
-                       ? fmin(interval->seconds * execution->weight, LONGEST_SAMPLED_SECONDS)
+                       ? fmin(interval->seconds * execution->weight,
+                              LONGEST_SAMPLED_SECONDS * (double)pollyufc_state.thrift)
                        : (interval->end_ns - start_ns) * 1e-9;
   seconds = fmax(0, seconds - (pollyufc_thread_counted_seconds(thread) - counted_before));
   window->region_seconds += seconds;
