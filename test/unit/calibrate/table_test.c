@@ -79,8 +79,15 @@ static void a_programs_name_stays_text(void **state) {
       {"-x", "\n1,'-x,"},     {"uncore_khz", "\n1,unc"},
   };
   for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
-    struct pollyufc_sweep sweep = {(char *)names[i][0],  true, 4, 1e9, 1200000, 1,
-                                   {{1200000, 0.5, NAN}}};
+    struct pollyufc_sweep sweep = {.program = (char *)names[i][0],
+                                   .is_simulated = true,
+                                   .threads = 4,
+                                   .dram_bytes = 1e9,
+                                   .chosen_khz = 1200000,
+                                   .has_policy = i % 2,
+                                   .policy = {POLLYUFC_OBJECTIVE_PERFORMANCE, 2.5},
+                                   .count = 1,
+                                   .points = {{1200000, 0.5, NAN}}};
     g_autofree char *text = pollyufc_sweep_format(&sweep);
     assert_non_null(strstr(text, names[i][1]));
     struct pollyufc_error error;
