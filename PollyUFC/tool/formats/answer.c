@@ -165,23 +165,30 @@ static void kernel_print(const json_t *kernel, double wall_seconds) {
            pollyufc_quantity(off_cpu_seconds, "s").text);
 }
 
+static void marks_print(const json_t *marks) {
+  size_t count = json_array_size(marks), listed = 0;
+  while (listed < MIN(count, LISTED_MARKS) &&
+         !(pollyufc_figure_at(json_array_get(marks, listed), "share") < LEAST_LISTED_SHARE))
+    listed++;
+  if (!listed) {
+    printf("  No loop or call that was left out of the model took %g%% of the time (measured).\n",
+           100 * LEAST_LISTED_SHARE);
+    return;
+  }
+  puts("  Loops and calls that no model fits, by their own time (measured):");
+  for (size_t i = 0; i < listed; i++)
+    mark_print(json_array_get(marks, i));
+  if (listed < count)
+    printf("  %zu shorter ones; --json lists them\n", count - listed);
+}
+
 void pollyufc_answer_print_rest(const json_t *answer) {
   const json_t *marks = json_object_get(answer, "left_out");
   const json_t *kernel = json_object_get(answer, "kernel");
-  if (!json_array_size(marks) && !json_is_object(kernel))
-    return;
-  puts("\nWhere the rest went");
+  if (json_array_size(marks) || json_is_object(kernel))
+    puts("\nWhere the rest went");
   if (json_array_size(marks))
-    puts("  Loops and calls that no model fits, by their own time (measured):");
-  size_t listed = 0;
-  for (; listed < MIN(json_array_size(marks), LISTED_MARKS); listed++) {
-    const json_t *mark = json_array_get(marks, listed);
-    if (listed && !(pollyufc_figure_at(mark, "share") >= LEAST_LISTED_SHARE))
-      break;
-    mark_print(mark);
-  }
-  if (listed < json_array_size(marks))
-    printf("  %zu shorter ones; --json lists them\n", json_array_size(marks) - listed);
+    marks_print(marks);
   if (json_is_object(kernel))
     kernel_print(kernel, pollyufc_figure_at(answer, "wall_seconds"));
 }

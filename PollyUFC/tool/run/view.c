@@ -46,20 +46,22 @@ static struct pollyufc_label cell_of(const json_t *region, const char *key, cons
                                                 : quantity_of(region, key, unit);
 }
 
+/* A slowdown without a margin rests on too few comparisons to be shown. */
 static void curve_print(const json_t *curve, double max_khz) {
+  enum { PER_LINE = 4 };
   const json_t *points = json_object_get(curve, "points"), *point;
+  if (json_array_size(points) < 2)
+    return;
   size_t i;
   json_array_foreach(points, i, point) {
     double khz = pollyufc_figure_at(point, "khz");
-    if (json_array_size(points) == 1 && khz == max_khz)
-      return;
-    printf("      %-11s %7s %9s", i ? "" : "timed under", cap_label(khz, max_khz).text,
-           cell_of(point, "seconds", "s").text);
-    if (khz != max_khz && !isnan(pollyufc_figure_at(point, "slowdown_percent")))
-      printf(", time %+.1f%% +-%.1f in %.0f comparisons",
-             pollyufc_figure_at(point, "slowdown_percent"),
-             pollyufc_figure_at(point, "margin_percent"), pollyufc_figure_at(point, "rounds"));
-    putchar('\n');
+    double margin = pollyufc_figure_at(point, "margin_percent");
+    printf("%*s%s: %s", i % PER_LINE ? 1 : 18, i ? "" : "time by cap ",
+           cap_label(khz, max_khz).text, cell_of(point, "seconds", "s").text);
+    if (khz != max_khz && margin >= 0)
+      printf(" (%+.1f%% +-%.1f)", pollyufc_figure_at(point, "slowdown_percent"), margin);
+    bool is_last = i + 1 == json_array_size(points);
+    fputs(is_last ? "\n" : (i + 1) % PER_LINE ? "," : ",\n", stdout);
   }
 }
 

@@ -86,7 +86,7 @@ function frequenciesTable(run, trace) {
   const points = run.curve?.points?.length ? run.curve.points
     : Object.entries(run.seconds_by_applied_khz ?? {}).map(([khz, seconds]) => ({ khz: Number(khz), seconds }));
   if (points.length < 2) return null;
-  const slowdown = (point) => (known(point.slowdown_percent) && point.khz !== trace.uncore_max_khz
+  const slowdown = (point) => (known(point.slowdown_percent + point.margin_percent) && point.khz !== trace.uncore_max_khz
     ? `${changeOf(point.slowdown_percent)} \u00b1${digits(point.margin_percent)} in ${plural(point.rounds, "comparison")}` : UNKNOWN);
   const width = points.some((point) => slowdown(point) !== UNKNOWN) ? 3 : 2;
   const line = (tag, ...cells) => element("tr", ...cells.slice(0, width).map((cell) => element(`${tag}.number`, cell)));

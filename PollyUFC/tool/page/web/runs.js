@@ -79,7 +79,8 @@ function restCard(trace) {
   const marks = element("div");
   if (trace.left_out.length) {
     marks.append(title("h4", "Loops and calls that no model fits", "measured"), element("div"));
-    new Table(marks.lastChild, MARK_COLUMNS, trace.left_out, { sortBy: "Own time", pageRows: 8 });
+    const pageRows = Math.min(8, Math.max(3, trace.left_out.filter((mark) => mark.share >= 0.005).length));
+    new Table(marks.lastChild, MARK_COLUMNS, trace.left_out, { sortBy: "Own time", pageRows });
   }
   return element("div.card", element("h3", "Where the rest went"), kernelNote(trace), marks);
 }
