@@ -1,5 +1,6 @@
 add_library(PollyUFC MODULE
   Driver.cpp
+  LinkStep.cpp
   Plugin.cpp
   alias/BlockVersions.cpp
   alias/HeapArrays.cpp
@@ -70,6 +71,7 @@ add_library(PollyUFC MODULE
   polly/Transplant.cpp
   polly/Workarounds.cpp
   region/CallSizes.cpp
+  region/Deferral.cpp
   region/Nest.cpp
   region/Session.cpp
   region/SizeValues.cpp

@@ -14,6 +14,7 @@
 #include "plugin/output/Figures.h"
 #include "plugin/polly/Reschedule.h"
 #include "plugin/polly/Rounding.h"
+#include "plugin/region/Deferral.h"
 #include "plugin/support/Annotations.h"
 #include "plugin/support/Callees.h"
 
@@ -121,7 +122,7 @@ static std::optional<Reason> findObstacle(const Function &F) {
   return std::nullopt;
 }
 
-void Driver::runMiddle(Module &M, FunctionAnalysisManager &FAM) {
+void Driver::runMiddle(Module &M, FunctionAnalysisManager &FAM, bool LinksLater) {
   if (!start(M))
     return;
   std::vector<Function *> Plain;
@@ -132,6 +133,9 @@ void Driver::runMiddle(Module &M, FunctionAnalysisManager &FAM) {
     }
     if (mayTransform(*F, State->Options) && rescheduleNests(*F, nullptr, FAM, *State))
       CleanUp.run(*F, FAM);
+    if (LinksLater)
+      deferToLink(FAM.getResult<LoopAnalysis>(*F), FAM.getResult<TargetLibraryAnalysis>(*F),
+                  State->Options);
     if (mayCallVectorLibrary(*F, FAM.getResult<TargetLibraryAnalysis>(*F)))
       AfterVectorizer.emplace_back(F);
     else
@@ -231,7 +235,7 @@ void Driver::runAlone(Module &M, Function *OnlyFunction, FunctionAnalysisManager
   for (Function *F : select(M))
     if (!F->hasOptNone() && !isLeftAlone(*F) && !FAM.getResult<LoopAnalysis>(*F).empty())
       Canonicalize.run(*F, FAM);
-  runMiddle(M, FAM);
+  runMiddle(M, FAM, /*LinksLater=*/false);
   runLate(M, FAM, ThinOrFullLTOPhase::ThinLTOPreLink);
 }
 

@@ -20,8 +20,8 @@ public:
   void runEarly(llvm::Module &M, llvm::FunctionAnalysisManager &FAM, bool Reschedules);
 
   /// After inlining and before the vectoriser: the SCoPs that inlining has made, and then every
-  /// other loop nest.
-  void runMiddle(llvm::Module &M, llvm::FunctionAnalysisManager &FAM);
+  /// other loop nest. Where LTO follows, a nest that calls another file is left for the link step.
+  void runMiddle(llvm::Module &M, llvm::FunctionAnalysisManager &FAM, bool LinksLater);
 
   /// After the vectoriser: in-core time, the sites' data, marks, remarks and the report.
   void runLate(llvm::Module &M, llvm::FunctionAnalysisManager &FAM, llvm::ThinOrFullLTOPhase Phase);

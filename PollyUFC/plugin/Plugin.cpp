@@ -1,5 +1,6 @@
 // The plugin's places in LLVM's pipelines.
 #include "plugin/Driver.h"
+#include "plugin/LinkStep.h"
 #include "plugin/polly/Reschedule.h"
 
 #include "llvm/IR/Module.h"
@@ -82,7 +83,7 @@ void registerNames(PassBuilder &Builder) {
       });
 }
 
-/// Under LTO all the work is done in the compile step, so any linker will do.
+/// Under LTO the stages run in the compile step, so any linker will do.
 bool isLinkStep(ThinOrFullLTOPhase Phase) {
   return Phase == ThinOrFullLTOPhase::ThinLTOPostLink ||
          Phase == ThinOrFullLTOPhase::FullLTOPostLink;
@@ -130,12 +131,13 @@ void registerPlaces(PassBuilder &Builder, const std::shared_ptr<Pipeline> &Share
             Stages->runEarly(M, FAM, Reschedules);
           }));
   });
-  Builder.registerOptimizerEarlyEPCallback([Join](ModulePassManager &Passes,
-                                                  OptimizationLevel Level,
-                                                  ThinOrFullLTOPhase Phase) {
-    if (auto Stages = Join(Level, Phase); Stages && Level != OptimizationLevel::O0)
-      Passes.addPass(PolyUFCPass([Stages](Module &M, auto &FAM) { Stages->runMiddle(M, FAM); }));
-  });
+  Builder.registerOptimizerEarlyEPCallback(
+      [Join](ModulePassManager &Passes, OptimizationLevel Level, ThinOrFullLTOPhase Phase) {
+        if (auto Stages = Join(Level, Phase); Stages && Level != OptimizationLevel::O0)
+          Passes.addPass(PolyUFCPass([Stages, Phase](Module &M, auto &FAM) {
+            Stages->runMiddle(M, FAM, Phase != ThinOrFullLTOPhase::None);
+          }));
+      });
   Builder.registerOptimizerLastEPCallback(
       [Join, Shared](ModulePassManager &Passes, OptimizationLevel Level, ThinOrFullLTOPhase Phase) {
         if (auto Stages = Join(Level, Phase))
@@ -144,7 +146,13 @@ void registerPlaces(PassBuilder &Builder, const std::shared_ptr<Pipeline> &Share
               return Stages->explainInaction(M, FAM);
             Stages->runLate(M, FAM, Phase);
           }));
+        else if (Level != OptimizationLevel::O0)
+          Passes.addPass(PolyUFCPass(instrumentDeferred));
         Shared->Stages.reset();
+      });
+  Builder.registerFullLinkTimeOptimizationLastEPCallback(
+      [](ModulePassManager &Passes, OptimizationLevel) {
+        Passes.addPass(PolyUFCPass(instrumentDeferred));
       });
 }
 

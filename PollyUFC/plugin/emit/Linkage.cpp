@@ -28,7 +28,12 @@ static SmallVector<Function *> findRuntimeFunctions(Module &M) {
   return Found;
 }
 
+/// The link step meets the calls that the compile step has guarded.
 static void guard(CallInst &Call) {
+  constexpr StringLiteral Guarded = "pollyufc-guarded";
+  if (Call.hasFnAttr(Guarded))
+    return;
+  Call.addFnAttr(Attribute::get(Call.getContext(), Guarded));
   BasicBlock *Before = Call.getParent();
   Value *IsLinked = IRBuilder<>(&Call).CreateIsNotNull(Call.getCalledOperand());
   Instruction *Then = SplitBlockAndInsertIfThen(IsLinked, &Call, /*Unreachable=*/false);

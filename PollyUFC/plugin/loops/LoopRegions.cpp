@@ -4,6 +4,7 @@
 #include "plugin/loops/CallNests.h"
 #include "plugin/loops/Instrumentation.h"
 #include "plugin/loops/LoopSearch.h"
+#include "plugin/region/Deferral.h"
 #include "plugin/region/Session.h"
 #include "plugin/support/RefusedLoops.h"
 
@@ -109,12 +110,13 @@ private:
 } // namespace
 
 static void instrumentSimplifiedLoops(Function &F, FunctionAnalysisManager &FAM,
-                                      VisibleCallees &Callees, Session &State) {
+                                      VisibleCallees &Callees, Session &State,
+                                      const MDNode *Deferral) {
   Stopwatch Time;
   InlinedCalls Inlined(F, FAM);
   inlineVisibleCalls(F, FAM, Callees, Inlined);
   LoopContext Ctx(F, FAM, Inlined);
-  FoundLoops Found = searchLoops(F, Ctx, State);
+  FoundLoops Found = searchLoops(F, Ctx, State, Deferral);
   if (Found.Chains.empty())
     return;
   double SearchSeconds = Time.seconds() / Found.Chains.size();
@@ -124,14 +126,22 @@ static void instrumentSimplifiedLoops(Function &F, FunctionAnalysisManager &FAM,
   Work.emitAll();
 }
 
+static bool mayHaveNests(Function &F, FunctionAnalysisManager &FAM, const MDNode *Deferral) {
+  if (Deferral)
+    return any_of(F, [&](const BasicBlock &Block) {
+      return findDeferral(*Block.getTerminator()) == Deferral;
+    });
+  return !FAM.getResult<LoopAnalysis>(F).empty() || any_of(instructions(F), IsaPred<MemIntrinsic>);
+}
+
 void pollyufc::instrumentLoops(ArrayRef<Function *> Functions, FunctionAnalysisManager &FAM,
-                               Session &State) {
+                               Session &State, const MDNode *Deferral) {
   VisibleCallees Callees(FAM);
   Callees.visit(Functions, [&](Function &F) {
-    if (!FAM.getResult<LoopAnalysis>(F).empty() || any_of(instructions(F), IsaPred<MemIntrinsic>)) {
+    if (mayHaveNests(F, FAM, Deferral)) {
       // LLVM's next loop pass would do the same, so this changes no code in the end.
       FAM.invalidate(F, LoopSimplifyPass().run(F, FAM));
-      instrumentSimplifiedLoops(F, FAM, Callees, State);
+      instrumentSimplifiedLoops(F, FAM, Callees, State, Deferral);
     }
     FAM.invalidate(F, PreservedAnalyses::none());
   });

@@ -4,6 +4,7 @@
 #include "plugin/loops/AffineBuilder.h"
 #include "plugin/loops/CallNests.h"
 #include "plugin/loops/Examine.h"
+#include "plugin/region/Deferral.h"
 #include "plugin/region/Session.h"
 #include "plugin/support/Callees.h"
 #include "plugin/support/RefusedLoops.h"
@@ -42,8 +43,9 @@ struct Findings {
 
 class Search {
 public:
-  Search(Function &F, LoopContext &Ctx, Session &State)
-      : F(F), Ctx(Ctx), State(State), Taken(findBlocksInRegions(F)),
+  Search(Function &F, LoopContext &Ctx, Session &State, const MDNode *Deferral)
+      : F(F), Ctx(Ctx), State(State), Deferral(Deferral),
+        Taken(Deferral ? decltype(Taken)() : findBlocksInRegions(F)),
         Values(F, Ctx.SE, State.Options.Params) {
     for (BasicBlock *Block : ReversePostOrderTraversal<Function *>(&F)) {
       const Loop *Around = Ctx.LI.getLoopFor(Block);
@@ -104,7 +106,9 @@ private:
   Findings searchLoop(Loop &L) {
     if (isRetryLoop(L))
       return {};
-    std::variant<LoopFacts, Refusal> Examined = examineLoop(L, Ctx);
+    std::variant<LoopFacts, Refusal> Examined = Refusal{Reason::HoldsRegion};
+    if (!Deferral || isDeferredWith(L, *Deferral))
+      Examined = examineLoop(L, Ctx);
     if (auto *Facts = std::get_if<LoopFacts>(&Examined)) {
       mergeCalleeAccesses(*Facts, Ctx.Inlined);
       Found.Nests.push_back(std::move(*Facts));
@@ -130,7 +134,7 @@ private:
 
   /// Library templates are full of transfers, and are compiled into every file that uses them.
   void searchTransfers(BasicBlock &Block) {
-    if (F.hasComdat())
+    if (F.hasComdat() || Deferral)
       return;
     for (Instruction &I : Block) {
       auto *Transfer = dyn_cast<MemIntrinsic>(&I);
@@ -267,6 +271,7 @@ private:
   Function &F;
   LoopContext &Ctx;
   Session &State;
+  const MDNode *Deferral;
   SmallPtrSet<const BasicBlock *, 32> Taken;
   SizeValues Values;
   std::optional<SizeSources> AllSources;
@@ -284,6 +289,7 @@ private:
 
 } // namespace
 
-FoundLoops pollyufc::searchLoops(Function &F, LoopContext &Ctx, Session &State) {
-  return Search(F, Ctx, State).run();
+FoundLoops pollyufc::searchLoops(Function &F, LoopContext &Ctx, Session &State,
+                                 const MDNode *Deferral) {
+  return Search(F, Ctx, State, Deferral).run();
 }

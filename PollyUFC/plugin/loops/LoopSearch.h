@@ -23,7 +23,8 @@ struct FoundLoops {
 };
 
 /// Each nest that stays out is added to the session's skipped ones, once.
-FoundLoops searchLoops(llvm::Function &F, LoopContext &Ctx, Session &State);
+FoundLoops searchLoops(llvm::Function &F, LoopContext &Ctx, Session &State,
+                       const llvm::MDNode *Deferral);
 
 } // namespace pollyufc
 

@@ -1,4 +1,4 @@
-target_sources(pollyufc PRIVATE cache.c command.c compile.c line.c name.c platform.c response.c)
+target_sources(pollyufc PRIVATE cache.c command.c compile.c line.c linker.c name.c platform.c response.c)
 
 file(MAKE_DIRECTORY ${POLLYUFC_BIN_DIR} ${PROJECT_BINARY_DIR}/include)
 foreach(wrapper clang clang++ flang cc c++ fc clang-scan-deps)

@@ -1,6 +1,7 @@
 #include "tool/compile/command.h"
 
 #include "tool/compile/cache.h"
+#include "tool/compile/linker.h"
 #include "tool/support/prefix.h"
 
 #include <unistd.h>
@@ -104,6 +105,16 @@ static void runtime_add(GStrvBuilder *command, const struct pollyufc_line *line)
   g_strv_builder_add(command, "-Wl,--pop-state");
 }
 
+/* It comes after the user's words, as a GNU linker gives each -plugin-opt to the plugin before it.
+ * A tree that has only the runtime links without it. */
+static void link_plugin_add(GStrvBuilder *command, const char *program,
+                            const struct pollyufc_line *line) {
+  g_autofree char *plugin = pollyufc_prefix_path(plugin_file);
+  const char *option = pollyufc_linker_plugin_option(program, line);
+  if (option && access(plugin, R_OK) == 0)
+    g_strv_builder_add_many(command, "-Xlinker", option, "-Xlinker", plugin, NULL);
+}
+
 /* Nothing that is added may draw a warning on a line that does not use it. */
 static void clang_options_add(GStrvBuilder *command, const struct pollyufc_compiler *compiler,
                               const char *program, const struct pollyufc_line *line) {
@@ -128,5 +139,7 @@ GStrv pollyufc_command_make(const struct pollyufc_compiler *compiler, const char
   g_strv_builder_addv(command, (const char **)line->arguments);
   if (line_links_runtime(line))
     runtime_add(command, line);
+  if (line_links_runtime(line) && line->has_lto)
+    link_plugin_add(command, program, line);
   return g_strv_builder_end(command);
 }

@@ -116,6 +116,11 @@ static void scan_pair(struct scan *scan, const char *option, const char *value) 
     text_replace(&scan->line.output, value);
   } else if (g_str_equal(option, "--config") && !scan->is_in_config) {
     scan_config(scan, value);
+  } else if (g_str_equal(option, "-fuse-ld")) {
+    g_autofree char *name = g_strconcat(strchr(value, '/') ? "" : "ld.", value, NULL);
+    text_replace(&scan->line.linker, name);
+  } else if (g_str_equal(option, "--ld-path")) {
+    text_replace(&scan->line.linker_path, value);
   } else if (g_str_equal(option, "-fopenmp")) {
     scan->has_openmp = true;
   } else if (g_str_equal(option, "-l")) {
@@ -146,6 +151,8 @@ static void scan_flag(struct scan *scan, const char *flag) {
     scan->last_step = MIN(scan->last_step, STEP_COMPILE);
   else if (IS_ONE_OF(flag, "-fopenmp", "-fno-openmp"))
     scan->has_openmp = g_str_equal(flag, "-fopenmp");
+  else if (IS_ONE_OF(flag, "-flto", "-fno-lto") || g_str_has_prefix(flag, "-flto="))
+    scan->line.has_lto = !g_str_equal(flag, "-fno-lto");
   else if (g_str_has_prefix(flag, "-Wl,"))
     scan_linker_list(scan, word_after(flag, "-Wl,"));
   else
@@ -210,6 +217,8 @@ static unsigned scan_argument(struct scan *scan, char *const *words) {
   if (llvm_option && scan_polly_option(scan, llvm_option))
     return count;
   scan_keep(scan, words[0]);
+  scan->line.has_tool_folder |=
+      g_str_has_prefix(words[0], "-B") || g_str_has_prefix(words[0], "--prefix");
   if (!words[0][0])
     return 1;
   if (words[0][0] != '-' || !words[0][1]) {
@@ -265,4 +274,6 @@ void pollyufc_line_clear(struct pollyufc_line *line) {
   g_strfreev(line->polly_options);
   g_free(line->output);
   g_free(line->machine);
+  g_free(line->linker);
+  g_free(line->linker_path);
 }

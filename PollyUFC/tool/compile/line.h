@@ -8,10 +8,14 @@
 #include <stdbool.h>
 
 struct pollyufc_line {
-  GStrv arguments;     /* The user's, less the options below. */
-  GStrv polly_options; /* The values of -mllvm that are for the plugin or for Polly. */
-  char *output;        /* Of -o, or NULL. */
-  char *machine;       /* Of -pollyufc-machine, or NULL. */
+  GStrv arguments;      /* The user's, less the options below. */
+  GStrv polly_options;  /* The values of -mllvm that are for the plugin or for Polly. */
+  char *output;         /* Of -o, or NULL. */
+  char *machine;        /* Of -pollyufc-machine, or NULL. */
+  char *linker;         /* The program that -fuse-ld names, or NULL. */
+  char *linker_path;    /* Of --ld-path, or NULL. */
+  bool has_tool_folder; /* -B, which may hold another linker. */
+  bool has_lto;
   bool writes_report;
   bool reads_source; /* A source, a header or assembly to preprocess: headers are searched. */
   bool preprocesses; /* A source comes out preprocessed, with line markers. */

@@ -1,0 +1,111 @@
+#include "plugin/LinkStep.h"
+
+#include "plugin/core/CoreCost.h"
+#include "plugin/emit/Calls.h"
+#include "plugin/emit/Linkage.h"
+#include "plugin/emit/Site.h"
+#include "plugin/loops/LoopRegions.h"
+#include "plugin/output/Figures.h"
+#include "plugin/region/Deferral.h"
+#include "plugin/support/Annotations.h"
+
+#include "llvm/ADT/SetVector.h"
+#include "llvm/IR/LegacyPassManager.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Pass.h"
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Target/RegisterTargetPassConfigCallback.h"
+
+#include <mutex>
+
+using namespace llvm;
+using namespace pollyufc;
+
+/// Returns whether any calls were emitted.
+static bool instrumentWith(const MDNode &Note, Module &M, FunctionAnalysisManager &FAM) {
+  std::optional<Settings> Options = expectedToOptional(Settings::read());
+  if (!Options || !readDeferral(Note, *Options))
+    return false;
+  Session State(std::move(*Options));
+  std::vector<Function *> Functions;
+  for (Function &F : M)
+    if (!F.isDeclarationForLinker() && !F.hasOptNone() && !isLeftAlone(F) && mayCallRuntime(F))
+      Functions.push_back(&F);
+  instrumentLoops(Functions, FAM, State, &Note);
+  CoreTables Tables = measureCoreTables(M, /*VectorizesLater=*/false);
+  SiteConstants Shared;
+  bool HasCalls = false;
+  for (RegionRecord &Region : State.Regions) {
+    Region.CoreTable = std::move(Tables[Region.Id]);
+    if (Region.Site)
+      completeSite(Region, State.Options, Shared);
+    HasCalls |= Region.HasCalls;
+  }
+  // The compile step has already spoken of the nests that stay out.
+  State.Skipped.clear();
+  if (wantsRemarks(M))
+    emitRemarks(M, State, computeFigures(State));
+  return HasCalls;
+}
+
+void pollyufc::instrumentDeferred(Module &M, FunctionAnalysisManager &FAM) {
+  SmallSetVector<const MDNode *, 2> Notes;
+  for (const Function &F : M)
+    for (const BasicBlock &Block : F)
+      if (const MDNode *Note = findDeferral(*Block.getTerminator()))
+        Notes.insert(Note);
+  if (Notes.empty())
+    return;
+  // ThinLTO has a thread for each module, and the rest of the plugin is written for one.
+  static std::mutex Turn;
+  std::scoped_lock Lock(Turn);
+  bool HasCalls = false;
+  for (const MDNode *Note : Notes)
+    HasCalls |= instrumentWith(*Note, M, FAM);
+  if (!HasCalls)
+    return;
+  widenAttributes(M);
+  weakenRuntimeCalls(M);
+}
+
+namespace {
+
+class BeforeCodeGeneration : public ModulePass {
+public:
+  explicit BeforeCodeGeneration(TargetMachine &TM) : ModulePass(ID), TM(TM) {}
+
+  StringRef getPassName() const override { return "PolyUFC: deferred nests"; }
+
+  bool runOnModule(Module &M) override {
+    LoopAnalysisManager Loops;
+    FunctionAnalysisManager Functions;
+    CGSCCAnalysisManager Components;
+    ModuleAnalysisManager Modules;
+    PassBuilder Builder(&TM);
+    Builder.registerModuleAnalyses(Modules);
+    Builder.registerFunctionAnalyses(Functions);
+    Builder.registerLoopAnalyses(Loops);
+    Builder.crossRegisterProxies(Loops, Functions, Components, Modules);
+    instrumentDeferred(M, Functions);
+    return true;
+  }
+
+private:
+  static char ID;
+  TargetMachine &TM;
+};
+
+char BeforeCodeGeneration::ID;
+
+} // namespace
+
+/// GNU's linkers do LTO through LLVMgold, which loads no pass plugins. They load this library as a
+/// second plugin of their own, which claims no file and joins the code generator's passes.
+// NOLINTNEXTLINE(readability-identifier-naming): the linkers' name for it.
+extern "C" __attribute__((visibility("default"))) int onload(void *) {
+  static RegisterTargetPassConfigCallback Registered(
+      [](TargetMachine &TM, legacy::PassManagerBase &Passes, TargetPassConfig *) {
+        Passes.add(new BeforeCodeGeneration(TM));
+      });
+  return 0;
+}

@@ -1,0 +1,15 @@
+// The plugin's work in a linker, after LTO has optimised the code. A link without the plugin only
+// leaves the deferred nests without regions.
+#ifndef POLLYUFC_PLUGIN_LINKSTEP_H
+#define POLLYUFC_PLUGIN_LINKSTEP_H
+
+#include "llvm/IR/PassManager.h"
+
+namespace pollyufc {
+
+/// Models the nests that the compile step deferred. Any thread may call this.
+void instrumentDeferred(llvm::Module &M, llvm::FunctionAnalysisManager &FAM);
+
+} // namespace pollyufc
+
+#endif

@@ -1,0 +1,32 @@
+// Under LTO a nest that calls another file is deferred to the link step, which may see the callee.
+// The note on its loop carries the options of its compile, which the linker never gets.
+#ifndef POLLYUFC_PLUGIN_REGION_DEFERRAL_H
+#define POLLYUFC_PLUGIN_REGION_DEFERRAL_H
+
+#include "plugin/support/Settings.h"
+
+namespace llvm {
+class Instruction;
+class Loop;
+class LoopInfo;
+class TargetLibraryInfo;
+class MDNode;
+} // namespace llvm
+
+namespace pollyufc {
+
+/// Gives the note to each loop that calls a function of another file.
+void deferToLink(const llvm::LoopInfo &Loops, const llvm::TargetLibraryInfo &TLI,
+                 const Settings &Options);
+
+/// The note of the loop that \p Latch closes, or null. Equal options have the same note.
+const llvm::MDNode *findDeferral(const llvm::Instruction &Latch);
+
+bool isDeferredWith(const llvm::Loop &L, const llvm::MDNode &Note);
+
+/// Sets what a site and its calls depend on. Fails for the note of another release.
+bool readDeferral(const llvm::MDNode &Note, Settings &Options);
+
+} // namespace pollyufc
+
+#endif
