@@ -135,6 +135,7 @@ struct pollyufc_window {
   uint32_t applied_khz;   /* At its start. */
   double region_seconds;  /* Of all windows. */
   double unknown_seconds; /* In marks without a known curve, which count as outside. */
+  double stolen_seconds;  /* In regions, without a CPU. */
   /* What the mix gets at the end, so that a curve is added once for many executions. */
   struct pollyufc_pending {
     const struct pollyufc_region_curve *curve;

@@ -41,7 +41,7 @@ static void window_open(struct pollyufc_thread *thread, int64_t now_ns, int64_t 
   window->start_cpu_ns = cpu_ns;
   window->start_counted_seconds = pollyufc_thread_counted_seconds(thread);
   window->applied_khz = pollyufc_link_applied_khz();
-  window->unknown_seconds = 0;
+  window->unknown_seconds = window->stolen_seconds = 0;
 }
 
 /* The mix keeps the strictest limit of the last second, and takes unknown code to run on as many
@@ -141,6 +141,26 @@ static void region_add(struct pollyufc_thread *thread, const struct pollyufc_reg
     pending_add(thread, curve, true, seconds);
 }
 
+/* The time in this window that the process had no CPU, and that no execution has accounted for. */
+static double window_idle_seconds(const struct pollyufc_window *window, int64_t now_ns,
+                                  int64_t cpu_ns) {
+  return fmax(0, (now_ns - window->start_ns - (cpu_ns - window->start_cpu_ns)) * 1e-9 -
+                     window->stolen_seconds);
+}
+
+/* An execution that was preempted must not pass for a new phase. One that blocks each time keeps
+ * its usual weight. */
+static double execution_stolen_seconds(const struct pollyufc_window *window,
+                                       const struct pollyufc_timed_execution *execution,
+                                       double seconds) {
+  double usual_seconds = execution->expected_ns * 1e-9, late_seconds = seconds - usual_seconds;
+  if (execution->history->timed_count <= 2 || !pollyufc_system_calls_are_safe() ||
+      late_seconds < fmax(LONGEST_SAMPLED_SECONDS, usual_seconds / 16))
+    return 0;
+  return fmin(late_seconds,
+              window_idle_seconds(window, execution->interval.end_ns, process_cpu_ns()));
+}
+
 /* Waits and inner regions have been counted already, and so has what lies before the window. */
 void pollyufc_window_add(struct pollyufc_thread *thread,
                          const struct pollyufc_timed_execution *execution) {
@@ -155,6 +175,9 @@ void pollyufc_window_add(struct pollyufc_thread *thread,
                        : (interval->end_ns - start_ns) * 1e-9;
   seconds = fmax(0, seconds - (pollyufc_thread_counted_seconds(thread) - counted_before));
   window->region_seconds += seconds;
+  double stolen_seconds = execution_stolen_seconds(window, execution, seconds);
+  window->stolen_seconds += stolen_seconds;
+  seconds -= stolen_seconds;
   const struct pollyufc_region_curve *curve = pollyufc_window_curve(thread, execution);
   if (curve)
     interval_charge(mix, curve, interval, seconds);
@@ -185,7 +208,7 @@ static double window_outside_seconds(const struct pollyufc_thread *thread, int64
   double seconds = (now_ns - window->start_ns) * 1e-9;
   double counted_seconds = pollyufc_thread_counted_seconds(thread) - window->start_counted_seconds;
   double outside_seconds = fmax(0, seconds - counted_seconds);
-  double idle_seconds = fmax(0, seconds - (cpu_ns - window->start_cpu_ns) * 1e-9);
+  double idle_seconds = window_idle_seconds(window, now_ns, cpu_ns);
   return idle_seconds <= 1.05 * outside_seconds ? fmax(0, outside_seconds - idle_seconds)
                                                 : outside_seconds;
 }

@@ -16,6 +16,7 @@ struct step {
   int64_t outside;
   int64_t wait;
   int64_t asleep;
+  int64_t preempted; /* Of the longer kernel. */
   uint64_t message_bytes;
 };
 
@@ -37,7 +38,9 @@ static uint32_t step_run(struct step step) {
     computes = site_make("computes", "c");
     streams = site_make("streams", "b");
   }
+  fake.stolen_ns += step.compute > step.stream ? step.preempted * US : 0;
   uint32_t khz = step.compute ? site_run(&computes, OPERATIONS, step.compute * US) : 0;
+  fake.stolen_ns += step.compute > step.stream ? 0 : step.preempted * US;
   khz = step.stream ? site_run(&streams, OPERATIONS, streamed_ns(step.stream)) : khz;
   fake.now_ns += streamed_ns(step.outside) + step.asleep * US;
   fake.stolen_ns += step.asleep * US;
@@ -91,6 +94,20 @@ static void waits_and_sleep_do_not_count_but_large_messages_do(void **state) {
   assert_int_equal(settled_khz((struct step){.compute = 2000, .asleep = 20000}), LOWEST_KHZ);
   assert_int_equal(
       settled_khz((struct step){.compute = 2000, .wait = 8000, .message_bytes = 1 << 24}), 0);
+}
+
+static void a_preempted_kernel_is_no_new_phase(void **state) {
+  (void)state;
+  struct step step = {.compute = 5000, .stream = 2000};
+  uint32_t khz = settled_khz(step);
+  for (int i = 0; i < 20; i++) {
+    struct step late = step;
+    *(i % 2 ? &late.compute : &late.stream) += 150000;
+    late.preempted = i % 2 ? 150000 : streamed_ns(150000) / US;
+    step_run(late);
+    assert_int_equal(fake.request_khz, khz);
+    assert_int_equal(steps_run(step, 50), khz);
+  }
 }
 
 static void a_new_phase_gets_its_speed_back_in_time(void **state) {
@@ -159,6 +176,7 @@ int main(void) {
       cmocka_unit_test(alternating_kernels_hold_one_cap_that_spends_the_limit),
       cmocka_unit_test(code_outside_regions_counts_as_a_stream),
       cmocka_unit_test(waits_and_sleep_do_not_count_but_large_messages_do),
+      cmocka_unit_test(a_preempted_kernel_is_no_new_phase),
       cmocka_unit_test(a_new_phase_gets_its_speed_back_in_time),
       cmocka_unit_test(the_request_lapses_in_what_the_cap_hurts),
       cmocka_unit_test(a_long_phase_gets_its_own_cap_at_once),
