@@ -70,9 +70,11 @@ private:
       if (auto Found =
               findInstrumentationPoints(*Record, Chain.Described, *Facts, Starts, Measures, Ctx))
         Points.push_back(std::move(*Found));
-      if (Facts->Root)
-        for (const CallInst *Call : Ctx.Inlined.findCallsIn(*Facts->Root))
-          Callees.count(*Call);
+      if (!Facts->Root)
+        continue;
+      removeStandIn(*Facts->Root);
+      for (const CallInst *Call : Ctx.Inlined.findCallsIn(*Facts->Root))
+        Callees.count(*Call);
     }
     for (auto [Statement, Block] : enumerate(Chain.Blocks))
       if (Block && !IsUnused)

@@ -4,6 +4,7 @@
 #include "plugin/emit/Site.h"
 #include "plugin/marks/Progress.h"
 #include "plugin/marks/Selection.h"
+#include "plugin/region/Deferral.h"
 #include "plugin/region/Session.h"
 #include "plugin/support/Callees.h"
 
@@ -73,6 +74,9 @@ public:
         Marks.push_back(planCall(*Item));
       else if (Item->L->getLoopPreheader())
         Marks.push_back(planLoop(*Item, getMark(*Item, Item->Refused)));
+    for (const Plan &Made : Marks)
+      if (Made.Item->L)
+        noteStandIn(*Made.Item->L, *cast<GlobalVariable>(Made.Site));
     for (const Plan &Made : Marks)
       emitMark(Made, Chosen.IsInTeam);
     if (!Modelled.empty())

@@ -5,6 +5,7 @@
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/IR/Constants.h"
+#include "llvm/IR/GlobalVariable.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/InstrTypes.h"
 
@@ -12,6 +13,7 @@ using namespace llvm;
 using namespace pollyufc;
 
 static constexpr StringLiteral NoteName = "pollyufc.deferred";
+static constexpr StringLiteral StandInName = "pollyufc.stand_in";
 
 /// Of the functions that are followed from one loop.
 static constexpr unsigned MaxCallees = 32;
@@ -74,6 +76,34 @@ const MDNode *pollyufc::findDeferral(const Instruction &Latch) {
 
 bool pollyufc::isDeferredWith(const Loop &L, const MDNode &Note) {
   return findOptionMDForLoop(&L, NoteName) == &Note;
+}
+
+/// The loop and the mark share a node, as metadata that named the mark would not outlast ThinLTO.
+void pollyufc::noteStandIn(const Loop &L, GlobalVariable &Mark) {
+  if (!findOptionMDForLoop(&L, NoteName))
+    return;
+  LLVMContext &Ctx = Mark.getContext();
+  if (!Mark.getMetadata(StandInName))
+    Mark.setMetadata(StandInName, MDNode::getDistinct(Ctx, MDString::get(Ctx, StandInName)));
+  L.setLoopID(makePostTransformationMetadata(Ctx, L.getLoopID(), {StandInName},
+                                             Mark.getMetadata(StandInName)));
+}
+
+/// Without a stride, the mark's other calls are never reached.
+void pollyufc::removeStandIn(const Loop &L) {
+  const MDNode *Shared = findOptionMDForLoop(&L, StandInName);
+  if (!Shared)
+    return;
+  for (Instruction &I : make_early_inc_range(instructions(*L.getHeader()->getParent()))) {
+    auto *Call = dyn_cast<CallInst>(&I);
+    if (!Call || Call->getCalledOperand()->getName() != "pollyufc_mark_enter")
+      continue;
+    const auto *Mark = dyn_cast<GlobalVariable>(Call->getArgOperand(0));
+    if (Mark && Mark->getMetadata(StandInName) == Shared) {
+      Call->replaceAllUsesWith(Constant::getNullValue(Call->getType()));
+      Call->eraseFromParent();
+    }
+  }
 }
 
 bool pollyufc::readDeferral(const MDNode &Note, Settings &Options) {

@@ -6,6 +6,7 @@
 #include "plugin/support/Settings.h"
 
 namespace llvm {
+class GlobalVariable;
 class Instruction;
 class Loop;
 class LoopInfo;
@@ -23,6 +24,12 @@ void deferToLink(const llvm::LoopInfo &Loops, const llvm::TargetLibraryInfo &TLI
 const llvm::MDNode *findDeferral(const llvm::Instruction &Latch);
 
 bool isDeferredWith(const llvm::Loop &L, const llvm::MDNode &Note);
+
+/// Notes that \p Mark stands in for a region of \p L, if that is deferred.
+void noteStandIn(const llvm::Loop &L, llvm::GlobalVariable &Mark);
+
+/// Takes out the entry to that mark, which would cut the region into strips.
+void removeStandIn(const llvm::Loop &L);
 
 /// Sets what a site and its calls depend on. Fails for the note of another release.
 bool readDeferral(const llvm::MDNode &Note, Settings &Options);
