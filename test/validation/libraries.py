@@ -2,7 +2,6 @@
 """Compares the DRAM bytes that library calls are given with those of valgrind's cache simulator."""
 
 import argparse
-import configparser
 import json
 import os
 import subprocess
@@ -10,8 +9,9 @@ import tempfile
 from pathlib import Path
 from statistics import median
 
+from toolchain import read_dram_bytes, write_profile
+
 HERE = Path(__file__).resolve().parent
-LINE_BYTES = 64
 # For a vector, the first number is its increment.
 CASES = {
     "BLAS": ["daxpy 1 300000 0", "daxpy 3 200000 0", "ddot 1 400000 0", "zscal 1 200000 0",
@@ -32,21 +32,7 @@ def simulate(program, cases, cache_bytes, folder):
                     f"--callgrind-out-file={folder}/counts", program, str(flush_bytes),
                     *" ".join(cases).split()], check=True, stderr=subprocess.DEVNULL)
     for number in range(1, len(cases) + 1):
-        rows = dict(line.split(":", 1) for line in
-                    Path(f"{folder}/counts.{number}").read_text().splitlines()
-                    if line.startswith(("events:", "totals:")))
-        counts = dict(zip(rows["events"].split(), map(int, rows["totals"].split())))
-        lines = sum(counts.get(event, 0) for event in ("DLmr", "DLmw", "ILdmr", "DLdmr", "DLdmw"))
-        yield lines * LINE_BYTES - flush_bytes
-
-
-def write_profile(path, cache_mib):
-    profile = configparser.ConfigParser()
-    profile.read(HERE.parent.parent / "runtime/machines/broadwell.ini")
-    profile.remove_section("L3")
-    profile["L2"].update(size=f"{cache_mib}M", ways="16")
-    with path.open("w") as file:
-        profile.write(file)
+        yield read_dram_bytes(Path(f"{folder}/counts.{number}")) - flush_bytes
 
 
 def predict(build, program, case, profile):
@@ -67,7 +53,7 @@ def main():
         program, profile = f"{folder}/routines", Path(folder, "profile.ini")
         subprocess.run(["cc", "-O2", HERE / "Inputs/routines.c", "-o", program, "-llapack",
                         "-lblas", "-lfftw3", "-Wl,-z,now"], check=True)
-        write_profile(profile, options.cache_mib)
+        write_profile(profile, "32K", f"{options.cache_mib}M")
         print("| Call | Simulated bytes | Error |\n|---|---|---|")
         for library, cases in CASES.items():
             cases = [case for case in cases if not options.only or case.split()[0] in options.only]

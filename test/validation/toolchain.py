@@ -1,5 +1,6 @@
 """Compiles the kernels with the plugin, and runs them under cachegrind."""
 
+import configparser
 import hashlib
 import json
 import os
@@ -58,6 +59,25 @@ def size_flags(sizes, at_run_time):
     if at_run_time:
         return ["-DRUNTIME_SIZES"]
     return [f"-D{size.upper()}" for size in sizes.split()]
+
+
+def write_profile(path, first_size, last_size):
+    """A machine with the two levels that valgrind simulates, of 8 and 16 ways."""
+    profile = configparser.ConfigParser()
+    profile.read(ROOT / "runtime/machines/broadwell.ini")
+    profile.remove_section("L3")
+    profile["L1"].update(size=first_size, ways="8")
+    profile["L2"].update(size=last_size, ways="16")
+    with path.open("w") as file:
+        profile.write(file)
+
+
+def read_dram_bytes(path):
+    """The last level's fills and write-backs, in the output of callgrind --simulate-wb=yes."""
+    rows = dict(line.split(":", 1) for line in path.read_text().splitlines()
+                if line.startswith(("events:", "totals:")))
+    counts = dict(zip(rows["events"].split(), map(int, rows["totals"].split())))
+    return 64 * sum(counts.get(event, 0) for event in ("DLmr", "DLmw", "ILdmr", "DLdmr", "DLdmw"))
 
 
 class Toolchain:

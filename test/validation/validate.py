@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 from statistics import geometric_mean, median
 
+from irregular import LOOPS, IrregularLoops
 from sizes import CONFLICT_SIZES, ML_SIZES, SIZES
 from toolchain import ROOT, Failure, Toolchain, large_sizes
 
@@ -88,6 +89,23 @@ def check_ml(tools, options):
     check_cachegrind(tools, options, "Cachegrind, ML kernels", ML_SIZES)
 
 
+def check_irregular(tools, options):
+    names = chosen(options, LOOPS)
+    if not names:
+        return
+    loops = IrregularLoops(tools)
+
+    def measure(name):
+        predicted = loops.predict(name)
+        simulated = loops.simulate(name)
+        error = predicted / simulated - 1
+        return [f"{simulated}", f"{error:+.1%}"], [error]
+
+    figures = table("Cachegrind, irregular loops", ["Simulated DRAM bytes", "Error"], names,
+                    measure)
+    print_spread("Error", figures, 0)
+
+
 def read_published(folder, name):
     paths = [path for place in (folder, folder / "cache", folder.parent)
              if (path := place / name).exists()]
@@ -166,7 +184,8 @@ def check_time(tools, options):
 
 
 CHECKS = {"dinero": check_dinero, "classes": check_classes, "time": check_time,
-          "cachegrind": check_cachegrind, "conflicts": check_conflicts, "ml": check_ml}
+          "cachegrind": check_cachegrind, "conflicts": check_conflicts, "ml": check_ml,
+          "irregular": check_irregular}
 
 
 def parse_options():
@@ -183,7 +202,7 @@ def parse_options():
     parser.add_argument("--repeats", type=int, choices=range(1, 100), default=3, metavar="N",
                         help="a timing is the least of so many")
     add_list("--checks", list(CHECKS))
-    add_list("--kernels", [*SIZES, *ML_SIZES])
+    add_list("--kernels", [*SIZES, *ML_SIZES, *LOOPS])
     add_list("--transforms", TRANSFORMS)
     add_list("--sizes", FORMS)
     options = parser.parse_args()
@@ -196,7 +215,7 @@ def parse_options():
         options.checks = [name for name in options.checks if name not in ("dinero", "classes")]
         if not options.checks:
             parser.error("these checks need --data")
-    simulates = not {"cachegrind", "conflicts", "ml"}.isdisjoint(options.checks)
+    simulates = not {"cachegrind", "conflicts", "ml", "irregular"}.isdisjoint(options.checks)
     needed = [options.clang] + ["valgrind", "objcopy"] * simulates
     for program in needed:
         if not shutil.which(program):
