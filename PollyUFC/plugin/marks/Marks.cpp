@@ -61,7 +61,10 @@ public:
 
   /// Each exit goes to the top of its block, so that of an inner mark must be made last.
   void run(const Selected &Chosen) {
-    for (const WorkItem *Item : concat<const WorkItem *const>(Chosen.Modelled, Chosen.Marks))
+    // Inner loops first, or a jump out of two would pass two exits of the outer one.
+    for (const WorkItem *Item : reverse(Chosen.Marks))
+      makeRoom(*Item);
+    for (const WorkItem *Item : Chosen.Modelled)
       makeRoom(*Item);
     SmallVector<Plan> Modelled, Marks;
     for (const WorkItem *Item : Chosen.Modelled)

@@ -32,6 +32,22 @@ __attribute__((noinline)) int returns(int n) {
   return -1;
 }
 
+// CHECK: mark breaks_out:[[#@LINE+8]]
+// CHECK-NEXT: mark breaks_out:[[#@LINE+8]]
+// CHECK-NEXT: leave breaks_out:[[#@LINE+7]]
+// CHECK-NEXT: mark breaks_out:[[#@LINE+7]]
+// CHECK-NEXT: leave breaks_out:[[#@LINE+6]]
+// CHECK-NEXT: leave breaks_out:[[#@LINE+3]]
+// CHECK-NEXT: broke out
+__attribute__((noinline)) void breaks_out(int n) {
+  for (int i = 0; i < n; i++) {
+    other_step(i);
+    for (int j = 0; j < n; j++)
+      if (step(1) > 6)
+        return;
+  }
+}
+
 // CHECK: mark throws:[[#@LINE+9]]
 // CHECK-NEXT: mark throws:[[#@LINE+9]]
 // CHECK-NEXT: leave throws:[[#@LINE+8]]
@@ -57,6 +73,8 @@ __attribute__((noinline)) void jumps(int n) {
 
 int main(int argc, char **) {
   std::printf("returned %d\n", returns(9 * argc));
+  breaks_out(9 * argc);
+  std::puts("broke out");
   try {
     throws(9 * argc);
   } catch (int) {
