@@ -1,5 +1,5 @@
-// Work is counted once: in a library that was itself rebuilt, in a marked region, and in a copy that
-// the plugin has modelled. A call that an exception has left hides no later one.
+// Work is counted once: in a library that was itself rebuilt, in a marked region, and in a copy
+// that the plugin has modelled. A call that an exception has left hides no later one.
 // REQUIRES: plugin
 // RUN: pollyufc-clang -O2 -fexceptions -shared -fPIC %S/Inputs/blas.c -o %t.so
 // RUN: pollyufc-clang++ -O2 -g %s %t.so -o %t

@@ -1,7 +1,8 @@
-// Sleeps, blocking I/O, barriers and joins are waits, once each. A thread can still be cancelled in one.
+// Sleeps, blocking I/O, barriers and joins are waits, once each. A thread can still be cancelled in
+// one.
 // REQUIRES: plugin, gcc
 // RUN: clang -c %waits -Wno-unused-command-line-argument -o %t.o
-// DEFINE: %{flags} = -O2 -fopenmp -fexceptions -rdynamic -I%S/Inputs %s %t.o
+// DEFINE: %{flags} = -O2 -fopenmp -fexceptions -rdynamic %s %t.o
 // DEFINE: %{check} = 2>&1 | FileCheck %s --match-full-lines
 // RUN: pollyufc-clang %{flags} -o %t && %t %{check}
 // RUN: env LD_PRELOAD=%preload %t 2>&1 | FileCheck %s --check-prefix=BOTH
@@ -20,7 +21,7 @@
 // BOTH-NEXT: sleep: end
 // BOTH-NEXT: read: wait
 // BOTH:      sum 56, cleaned 1
-#include "waits.h"
+#include "Inputs/waits.h"
 
 #include <errno.h>
 #include <omp.h>

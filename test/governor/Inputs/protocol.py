@@ -105,6 +105,17 @@ class Protocol(Case):
                 line.send(message(STATUS))
         self.assertIn("does not read", self.rig.messages()[0])
 
+    def test_liar_cannot_lower_a_neighbours_limit(self):
+        self.neighbour("request", 2100000)
+        self.rig.await_limit(2100000)
+        board = self.board()
+        os.pwrite(board, struct.pack("I", 1) * (BOARD_BYTES // 4), 0)
+        with self.rig.connect() as line:
+            socket.send_fds(line, [message(JOIN)], [board])
+            until(lambda: self.rig.status()["client_count"] == 2, "the join")
+            self.assert_stays(2100000)
+        self.assert_stays(2100000)
+
     def test_nonsense_cannot_leave_the_bounds(self):
         self.neighbour("release")
         with self.rig.connect() as line:

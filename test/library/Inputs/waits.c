@@ -1,4 +1,5 @@
-/* Takes the place of the runtime's entry points for waits, and prints those that a test asks for. */
+/* Takes the place of the runtime's entry points for waits, and prints those that a test asks for.
+ */
 #include "waits.h"
 
 #include "client/abi.h"

@@ -110,6 +110,20 @@ static void a_preempted_kernel_is_no_new_phase(void **state) {
   }
 }
 
+/* They may be idle, or lie about their threads. */
+static void other_jobs_never_lower_the_cap(void **state) {
+  (void)state;
+  for (int64_t stream = 1000; stream <= 4000; stream += 1000) {
+    struct step step = {.compute = 6000, .stream = stream};
+    uint32_t khz = settled_khz(step);
+    for (unsigned threads = 1; threads <= 64; threads *= 4) {
+      fake_thread_reset();
+      fake.neighbour_threads = threads;
+      assert_in_range(steps_run(step, 5000), khz, HIGHEST_KHZ);
+    }
+  }
+}
+
 static void a_new_phase_gets_its_speed_back_in_time(void **state) {
   (void)state;
   static const struct step phases[] = {{.stream = 1000},
@@ -177,6 +191,7 @@ int main(void) {
       cmocka_unit_test(code_outside_regions_counts_as_a_stream),
       cmocka_unit_test(waits_and_sleep_do_not_count_but_large_messages_do),
       cmocka_unit_test(a_preempted_kernel_is_no_new_phase),
+      cmocka_unit_test(other_jobs_never_lower_the_cap),
       cmocka_unit_test(a_new_phase_gets_its_speed_back_in_time),
       cmocka_unit_test(the_request_lapses_in_what_the_cap_hurts),
       cmocka_unit_test(a_long_phase_gets_its_own_cap_at_once),
