@@ -58,7 +58,7 @@ static double shrinking_overflow(const struct level *level) {
 
 /* The further passes over C: one for each panel, and one for beta. */
 static double result_passes(const struct level *level, double depth) {
-  const struct pollyufc_product *product = &level->counts->product;
+  const struct pollyufc_call_product *product = &level->counts->product;
   double result = operand_footprint(level, 2);
   double again = fmax(product->multiplies / depth - result, 0);
   if (product->panel > 0)
@@ -71,7 +71,7 @@ static double result_passes(const struct level *level, double depth) {
 
 /* With one block of A, the panel of B is used as it is packed, and not kept. */
 static struct transfers blocked_transfers(const struct level *level) {
-  const struct pollyufc_product *product = &level->counts->product;
+  const struct pollyufc_call_product *product = &level->counts->product;
   double m = product->m, n = product->n, k = product->k;
   double share = fmin(product->multiplies / (m * n * k), 1), packed_share = sqrt(share);
   double depth = k / ceil(k / (product->panel > 0 ? product->panel : DEPTH));
@@ -96,7 +96,7 @@ static struct transfers blocked_transfers(const struct level *level) {
 
 /* For each column of C the loops walk the first factor, or a factorisation's panel. */
 static struct transfers unblocked_transfers(const struct level *level) {
-  const struct pollyufc_product *product = &level->counts->product;
+  const struct pollyufc_call_product *product = &level->counts->product;
   if (product->panel > 0) {
     double written = result_passes(level, product->panel);
     double panel = product->m * product->panel * 2 / 3;
@@ -125,7 +125,7 @@ static struct transfers further_transfers(const struct pollyufc_routine *routine
                                           const struct level *level) {
   if (routine->formula == POLLYUFC_FORMULA_FFT)
     return fft_transfers(level);
-  const struct pollyufc_product *product = &level->counts->product;
+  const struct pollyufc_call_product *product = &level->counts->product;
   /* With one row or column it is a product with a vector, for which nothing is packed. */
   if (!(product->multiplies > 0) || product->m <= 1 || product->n <= 1)
     return (struct transfers){0};

@@ -105,7 +105,7 @@ static struct pollyufc_call_counts second_level_count(enum pollyufc_formula form
 }
 
 static struct pollyufc_call_counts product_count(const struct sizes *s,
-                                                 struct pollyufc_product product, double a,
+                                                 struct pollyufc_call_product product, double a,
                                                  double b, double c) {
   return (struct pollyufc_call_counts){
       .flops = product.multiplies * s->pair_flops,
@@ -119,7 +119,7 @@ static struct pollyufc_call_counts third_level_count(enum pollyufc_formula formu
   double m = s->m, n = s->n, k = s->k, side = s->options & POLLYUFC_CALL_FROM_RIGHT ? n : m;
   bool is_row_major = s->options & POLLYUFC_CALL_ROW_MAJOR;
   double rows = is_row_major ? n : m, columns = is_row_major ? m : n, half = triangle(n);
-  typedef struct pollyufc_product product;
+  typedef struct pollyufc_call_product product;
   switch (formula) {
   case POLLYUFC_FORMULA_SYMM:
     return product_count(s, (product){m * n * side, rows, columns, side, 0}, triangle(side), m * n,
@@ -145,7 +145,7 @@ static struct pollyufc_call_counts factorisation(const struct sizes *s, double m
                                                  double stored, double panel) {
   double m = s->m > 0 ? s->m : s->n;
   struct pollyufc_call_counts counts = product_count(
-      s, (struct pollyufc_product){multiplies, m, s->n, fmin(m, s->n), panel}, 0, 0, stored);
+      s, (struct pollyufc_call_product){multiplies, m, s->n, fmin(m, s->n), panel}, 0, 0, stored);
   counts.operands[1] = operand_written(m * s->k, 1);
   return counts;
 }

@@ -11,7 +11,7 @@ struct pollyufc_operand {
 };
 
 /* The part of a call that is a product of matrices: m by k times k by n, or a triangle of that. */
-struct pollyufc_product {
+struct pollyufc_call_product {
   double multiplies; /* 0 if there is no such part. */
   double m, n, k;
   /* Of a factorisation: the columns after each of which it updates the rest of the matrix. */
@@ -22,7 +22,7 @@ struct pollyufc_call_counts {
   double flops;
   double element_bytes;
   struct pollyufc_operand operands[POLLYUFC_CALL_ARRAYS];
-  struct pollyufc_product product;
+  struct pollyufc_call_product product;
   /* Elements of C that a reduction to condensed form reads in products with a vector. */
   double swept_elements;
 };
