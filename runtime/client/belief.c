@@ -11,6 +11,7 @@ static const double REACH = 0.8;       /* A trial keeps this much of a frequency
 static const double TOLERANCE = 0.004; /* A slowdown too small to argue about. */
 static const double TIGHT = 0.04;      /* Bounds this close confirm whatever lies between them. */
 static const double HOPEFUL_ROUNDS = 4;
+static const double POOLED_ERRORS = 3;
 
 struct revision {
   const struct pollyufc_cost_curve *model;
@@ -55,10 +56,29 @@ static bool finding_bounds(const struct pollyufc_clock_finding *finding) {
   return finding->is_firm && isfinite(finding->high);
 }
 
+/* Noise scatters the rounds over many points. Each lower one bounds this one too, by its line to
+ * the top, and together they do so more closely. */
+static double pooled_bound(const struct revision *revision, unsigned point) {
+  double bound = INFINITY, sum = 0, weights = 0;
+  unsigned count = 0;
+  for (unsigned low = point + 1; low-- > 0;) {
+    const struct pollyufc_clock_finding *finding = &revision->findings[low];
+    if (!finding_bounds(finding))
+      continue;
+    double share = way(revision, revision->top, point, low);
+    double weight = 1 / pow(share * finding->error, 2);
+    sum += weight * share * fmax(0, finding->slowdown);
+    weights += weight;
+    if (++count > 1)
+      bound = fmin(bound, sum / weights + POOLED_ERRORS / sqrt(weights));
+  }
+  return bound;
+}
+
 /* The most that the firm findings allow. */
 static double upper_bound(const struct revision *revision, unsigned point) {
   const struct pollyufc_clock_finding *findings = revision->findings;
-  double bound = INFINITY;
+  double bound = pooled_bound(revision, point);
   for (unsigned high = point; high <= revision->top; high++) {
     if (!finding_bounds(&findings[high]))
       continue;
@@ -105,8 +125,8 @@ static void findings_weigh(struct pollyufc_belief *belief, const struct revision
     belief->is_suspect |= finding->slowdown - 1.5 * finding->error > prior;
     if (finding->is_firm && finding->low > prior)
       model_raise(belief, revision, i);
-    if (finding->is_firm &&
-        (finding->high < prior || finding->high - finding->low < TIGHT || belief->raised[i] > 0))
+    if (finding->is_firm && (pooled_bound(revision, i) < prior || finding->high < prior ||
+                             finding->high - finding->low < TIGHT || belief->raised[i] > 0))
       belief->confidence = POLLYUFC_CONFIDENCE_MEASURED;
   }
 }
@@ -164,10 +184,12 @@ static double likely_slowdown(const struct pollyufc_belief *belief, const struct
   return fmax(start, fmax(belief->raised[point], model_slowdown(revision, point)));
 }
 
-/* Hope shrinks as rounds add up, so that trials move on from a point that is too close to call. */
+/* Hope ends as precise rounds add up, so that trials move on from a point that is too close to
+ * call. */
 static double known_hope(const struct revision *revision, unsigned point) {
   const struct pollyufc_clock_finding *finding = &revision->findings[point];
-  double errors = fmin(2, finding->round_count / HOPEFUL_ROUNDS - 1);
+  double errors =
+      finding->error > TOLERANCE ? -1 : fmin(2, finding->round_count / HOPEFUL_ROUNDS - 1);
   return fmax(0, finding->slowdown + errors * finding->error);
 }
 
@@ -198,7 +220,8 @@ void pollyufc_belief_revise(struct pollyufc_belief *belief, const struct pollyuf
   revision.findings[revision.top].is_firm = true;
   double factor = model_factor(&revision);
   findings_weigh(belief, &revision, factor);
-  safe_fill(belief, &revision, factor, pollyufc_evidence_odd_share(evidence));
+  double odd_share = pollyufc_evidence_odd_share(evidence);
+  safe_fill(belief, &revision, factor, odd_share);
   for (unsigned i = 0; i < revision.top; i++) {
     double safe = belief->slowdowns[POLLYUFC_SAFE][i];
     belief->slowdowns[POLLYUFC_LIKELY][i] = fmin(safe, likely_slowdown(belief, &revision, i));

@@ -138,7 +138,12 @@ static int run_extend(int count, double change) {
 }
 
 /* One alone is put down to a stopped process. */
-static bool odd_add(struct pollyufc_evidence *evidence, double seconds) {
+static bool odd_add(struct pollyufc_evidence *evidence, const struct pollyufc_level *level,
+                    double seconds, double shift) {
+  if (shift < ODD_SHIFT && (shift < 0 || level->depth < LEAST_SHIFT))
+    return false;
+  if (shift < ODD_SHIFT)
+    seconds *= fmin(1 / (1 + level->depth), -expm1(-shift) / level->depth);
   bool recurs = evidence->odd_serial && evidence->timing_count - evidence->odd_serial < ODD_TIMINGS;
   evidence->odd_serial = evidence->timing_count;
   evidence->odd_seconds += recurs ? seconds : 0;
@@ -180,8 +185,7 @@ static enum pollyufc_news shift_watch(struct pollyufc_evidence *evidence,
       run_extend(level->point == evidence->shift_point ? evidence->shift_count : 0, shift);
   evidence->shift_point = level->point;
   if (evidence->shift_count < SLOWER_TIMINGS && evidence->shift_count > -FASTER_TIMINGS)
-    return shift > ODD_SHIFT && odd_add(evidence, seconds) ? POLLYUFC_NEWS_FINDING
-                                                           : POLLYUFC_NEWS_NONE;
+    return odd_add(evidence, level, seconds, shift) ? POLLYUFC_NEWS_FINDING : POLLYUFC_NEWS_NONE;
   pollyufc_evidence_restart(evidence);
   return POLLYUFC_NEWS_DOUBT;
 }
@@ -252,11 +256,14 @@ enum pollyufc_news pollyufc_evidence_add(struct pollyufc_evidence *evidence,
                                  (float)log(timing.seconds / timing.units)};
   evidence->odd_seconds *= 1 - 1.0 / ODD_TIMINGS;
   evidence->seconds = evidence->seconds * (1 - 1.0 / ODD_TIMINGS) + timing.seconds;
+  double noise = evidence->noise;
   step_add(evidence, &level);
   enum pollyufc_news shift = shift_watch(evidence, &level, timing.seconds);
   enum pollyufc_news round = rounds_add(evidence, range, &level);
   evidence->last = level;
-  if (evidence->round_count && evidence->timing_count - evidence->round_serial == FRESH_TIMINGS)
+  if (!round && evidence->round_count &&
+      (evidence->noise > 2 * noise ||
+       evidence->timing_count - evidence->round_serial == FRESH_TIMINGS))
     round = POLLYUFC_NEWS_FINDING;
   return shift > round ? shift : round;
 }

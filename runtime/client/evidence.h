@@ -36,7 +36,7 @@ struct pollyufc_evidence {
   unsigned shift_point;
   int dissent_count; /* The same for rounds, against the earlier ones. */
 
-  uint64_t odd_serial; /* Of the last timing that was many times as long as usual. */
+  uint64_t odd_serial; /* Of the last timing that was far longer than usual. */
   double odd_seconds;  /* These two fade. */
   double seconds;
 
@@ -88,7 +88,8 @@ bool pollyufc_evidence_knows_noise(const struct pollyufc_evidence *evidence);
 struct pollyufc_clock_finding pollyufc_evidence_find(const struct pollyufc_evidence *evidence,
                                                      unsigned point);
 
-/* The share of the time in rare, long timings, of which the findings say nothing. */
+/* The share of the time that may run on the uncore's clock in rare, long timings. The findings say
+ * nothing of it. */
 double pollyufc_evidence_odd_share(const struct pollyufc_evidence *evidence);
 
 #endif

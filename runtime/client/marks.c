@@ -174,8 +174,8 @@ static void span_start(struct pollyufc_thread *thread, struct pollyufc_open_mark
 
 static void mark_add_total(struct pollyufc_open_mark *mark, unsigned count) {
   if (pollyufc_state.is_tracing) {
-    mark->history->region->mark.own_ns += mark->own_ns;
-    mark->history->region->mark.count += count;
+    mark->entries->region->mark.own_ns += mark->own_ns;
+    mark->entries->region->mark.count += count;
   }
   mark->own_ns = 0;
 }
@@ -233,7 +233,7 @@ static bool mark_pop(struct pollyufc_thread *thread, bool is_whole, int64_t now_
     history->recent_ns[0] = now_ns - mark->start_ns;
     history->mark.stride = pollyufc_loop_last_stride(&mark->loop, now_ns);
   }
-  history_judge_run(thread, history, now_ns - mark->start_ns, now_ns);
+  history_judge_run(thread, mark->entries, now_ns - mark->start_ns, now_ns);
   if (!thread->marks->depth)
     pollyufc_shares_note_marked(thread, false, now_ns);
   return mark->owner == mark;
@@ -243,7 +243,7 @@ static bool mark_pop(struct pollyufc_thread *thread, bool is_whole, int64_t now_
 static struct pollyufc_open_mark *mark_find(const struct pollyufc_thread *thread,
                                             const struct pollyufc_region_info *region) {
   for (unsigned depth = thread->marks ? thread->marks->depth : 0; depth-- > 0;)
-    if (thread->marks->open[depth].history->region == region)
+    if (thread->marks->open[depth].entries->region == region)
       return &thread->marks->open[depth];
   return NULL;
 }
@@ -298,6 +298,24 @@ static struct pollyufc_history *history_get(struct pollyufc_region_info *region,
   return history && history->mark.outside && pollyufc_this_thread->marks ? history : NULL;
 }
 
+/* A function that runs long may do other work for each of its callers. */
+static struct pollyufc_history *history_in_context(const struct pollyufc_thread *thread,
+                                                   struct pollyufc_history *entries) {
+  const struct pollyufc_marks *marks = thread->marks;
+  if (!marks->depth || !entries->region->may_cap ||
+      !pollyufc_change_pays(entries->region->machine,
+                            (double)pollyufc_history_usual_ns(entries) * 1e-9))
+    return entries;
+  uint64_t hash = 0;
+  for (unsigned depth = 0; depth < marks->depth; depth++)
+    hash = 31 * hash + marks->open[depth].entries->region->hash;
+  struct pollyufc_history *history =
+      history_get(pollyufc_mark_context(entries->region, hash), entries->threads);
+  if (history && history->recent_ns[0] < 0)
+    history->recent_ns[0] = entries->recent_ns[0];
+  return history ? history : entries;
+}
+
 static bool mark_absorbs(const struct pollyufc_open_mark *outer,
                          const struct pollyufc_history *history) {
   const struct pollyufc_region_curve *curve = outer->history->mark.curve;
@@ -347,7 +365,8 @@ int64_t pollyufc_marks_begin(struct pollyufc_region_info *region, unsigned threa
   marks_count(thread, now_ns);
   struct pollyufc_open_mark *outer = marks->depth ? pollyufc_thread_mark(thread)->owner : NULL;
   struct pollyufc_open_mark *mark = &marks->open[marks->depth];
-  mark->history = history;
+  mark->entries = history;
+  mark->history = history = history_in_context(thread, history);
   mark->stack = stack;
   mark->threads = threads;
   mark->start_ns = now_ns;

@@ -7,7 +7,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { BUCKET_COUNT = 512, MAX_NAMES = 1024 };
+enum { BUCKET_COUNT = 512, MAX_NAMES = 1024, MAX_CONTEXTS = 16 };
 
 static const double LARGEST_FIGURE = 1e30;
 
@@ -57,6 +57,14 @@ static char *text_copy(const char *text) {
   return text ? bytes_copy(text, strlen(text) + 1) : NULL;
 }
 
+static void region_link(struct pollyufc_region_info *region) {
+  region->first_history = history_count;
+  history_count += region->phase_count;
+  region->next = buckets[region->hash % BUCKET_COUNT];
+  region->older = newest;
+  newest = buckets[region->hash % BUCKET_COUNT] = region;
+}
+
 /* Lets the environment override what was compiled in, and decides whether the region is capped.
  * One fixed cap for all regions holds even on an unknown CPU: that is how it is calibrated. */
 static struct pollyufc_region_info *region_publish(struct pollyufc_region_info *region,
@@ -75,12 +83,7 @@ static struct pollyufc_region_info *region_publish(struct pollyufc_region_info *
   if (!region->machine || (!region->may_cap && !pollyufc_state.is_tracing))
     region->phase_count = 0;
   region->mark.gate = region->phase_count;
-
-  region->first_history = history_count;
-  history_count += region->phase_count;
-  region->next = buckets[region->hash % BUCKET_COUNT];
-  region->older = newest;
-  newest = buckets[region->hash % BUCKET_COUNT] = region;
+  region_link(region);
   return region;
 }
 
@@ -241,6 +244,42 @@ static void mark_register(void *data) {
 struct pollyufc_region_info *pollyufc_mark_register(struct pollyufc_mark *mark) {
   pollyufc_slow_path(mark_register, mark);
   return pollyufc_site_region(&mark->site);
+}
+
+struct context {
+  struct pollyufc_region_info *region;
+  uint64_t hash;
+};
+
+static void context_register(void *data) {
+  const struct context *context = data;
+  const struct pollyufc_region_info *region = context->region;
+  if (region_find(context->hash))
+    return;
+  context->region->mark.context_count++;
+  struct pollyufc_region_info *copy = pollyufc_allocate(sizeof *copy);
+  if (!copy)
+    return;
+  *copy = (struct pollyufc_region_info){.phase_count = 1,
+                                        .hash = context->hash,
+                                        .function = region->function,
+                                        .file = region->file,
+                                        .phase_lines = {region->phase_lines[0]},
+                                        .source = region->source,
+                                        .machine = region->machine,
+                                        .policy = region->policy,
+                                        .fixed_cap_khz = region->fixed_cap_khz,
+                                        .may_cap = region->may_cap};
+  region_link(copy);
+}
+
+struct pollyufc_region_info *pollyufc_mark_context(struct pollyufc_region_info *region,
+                                                   uint64_t outer_hash) {
+  struct context context = {region, hash_add(region->hash, &outer_hash, sizeof outer_hash)};
+  if (!region_find(context.hash) && region->mark.context_count < MAX_CONTEXTS)
+    pollyufc_slow_path(context_register, &context);
+  struct pollyufc_region_info *copy = region_find(context.hash);
+  return copy ? copy : region;
 }
 
 /* In one pass, without a call to libc. */

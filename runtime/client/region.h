@@ -28,6 +28,7 @@ enum pollyufc_source {
 struct pollyufc_mark_info {
   uint32_t gate;         /* Objects read it, so it is accessed by the builtins. */
   atomic_uint off_count; /* Times that it has been turned off since it last ran long. */
+  atomic_uint context_count;
   char *reason;
   char *advice;
   _Atomic uint64_t count; /* These two are of its timed entries, and for the trace. */
@@ -81,6 +82,11 @@ void pollyufc_call_site_register(struct pollyufc_site *site, const char *symbol)
 
 /* The same for a mark, whose gate becomes the region's. */
 struct pollyufc_region_info *pollyufc_mark_register(struct pollyufc_mark *mark);
+
+/* A copy of a mark's region, with curves of its own, for its entries from within certain other
+ * marks. It is the region itself once there are too many. */
+struct pollyufc_region_info *pollyufc_mark_context(struct pollyufc_region_info *region,
+                                                   uint64_t outer_hash);
 
 /* Any thread may walk from it to the older ones. */
 struct pollyufc_region_info *pollyufc_newest_region(void);

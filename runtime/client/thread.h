@@ -98,7 +98,8 @@ struct pollyufc_timed_execution {
  * mark within a loop is absorbed: the loop's iterations are the steadier unit, so the loop is timed
  * and capped with it. The rest of the members are not for those. */
 struct pollyufc_open_mark {
-  struct pollyufc_history *history;
+  struct pollyufc_history *entries; /* To its site, from anywhere. */
+  struct pollyufc_history *history; /* For a long one, only of those from within the same marks. */
   uintptr_t stack;
   unsigned threads;
   int64_t start_ns;

@@ -101,7 +101,11 @@ public:
     for (const WorkItem &Item : Own.Items)
       IsWhole &= isCovered(Item) || (MayMark && (Here.IsFromMain || isWorthMarkAnywhere(Item)) &&
                                      add(Item, Here, Chosen));
-    if (IsWhole && !Own.IsRecursive)
+    if (!Chosen.Marks.empty() ||
+        any_of(Own.Items, [&](const WorkItem &Item) { return Marked.contains(Item.Callee); }))
+      Marked.insert(&F);
+    // The runtime tells the callers of a shared function apart by the marks around them.
+    if (IsWhole && !Own.IsRecursive && !(Marked.contains(&F) && F.hasNUsesOrMore(2)))
       Covered.insert(&F);
     if (MayMark && !Here.Repeats)
       addModelled(Own.Items, Chosen);
@@ -230,6 +234,8 @@ private:
   DenseMap<const Function *, Context> Contexts;
   DenseMap<const Loop *, bool> DataLoops;
   SmallPtrSet<const Function *, 32> Covered;
+  /// Those with marks in them or in their callees.
+  SmallPtrSet<const Function *, 32> Marked;
 };
 
 } // namespace

@@ -28,7 +28,8 @@ __attribute__((always_inline)) static inline void phase_work(struct phase *phase
     char line[16] = "";
     if (pread(limit_file, line, sizeof line - 1, 0) > 7)
       khz = strtol(line, NULL, 10);
-    double ratio = 1 + phase->loss * ((double)TOP_KHZ / khz - 1) / ((double)TOP_KHZ / LOWEST_KHZ - 1);
+    double ratio =
+        1 + phase->loss * ((double)TOP_KHZ / khz - 1) / ((double)TOP_KHZ / LOWEST_KHZ - 1);
     double end = last + (seconds * ratio < 1e-3 ? seconds * ratio + 1e-9 : 1e-3), now;
     while ((now = seconds_now()) < end)
       continue;
@@ -40,9 +41,15 @@ __attribute__((always_inline)) static inline void phase_work(struct phase *phase
   slowed_seconds += last - start;
 }
 
-__attribute__((noinline)) void first(struct phase *phase, double seconds) { phase_work(phase, seconds); }
-__attribute__((noinline)) void second(struct phase *phase, double seconds) { phase_work(phase, seconds); }
-__attribute__((noinline)) void third(struct phase *phase, double seconds) { phase_work(phase, seconds); }
+__attribute__((noinline)) void first(struct phase *phase, double seconds) {
+  phase_work(phase, seconds);
+}
+__attribute__((noinline)) void second(struct phase *phase, double seconds) {
+  phase_work(phase, seconds);
+}
+__attribute__((noinline)) void third(struct phase *phase, double seconds) {
+  phase_work(phase, seconds);
+}
 
 int main(int argc, char **argv) {
   static struct phase phases[PHASES];

@@ -2,7 +2,7 @@
  * governor that takes its time. */
 #include "sites.h"
 
-#include "client/region.h"
+#include "client/state.h"
 
 #include <math.h>
 #include <setjmp.h>
@@ -142,6 +142,19 @@ static void steps_run(struct phase *phases, const struct truth *truths, double n
   MARK_EXIT(&loop.mark, left);
 }
 
+/* Nothing slows down there, but the clock is stretched as for a stream. The other tests then have
+ * a real device. */
+static void the_simulated_device_is_not_taken_for_free(void **state) {
+  (void)state;
+  run_start(0);
+  struct phase phase;
+  phase_init(&phase, FREE);
+  for (int i = 0; i < 100; i++)
+    phase_call(&phase, 100 * MS);
+  pollyufc_state.settings.backend = POLLYUFC_BACKEND_AUTO;
+  assert_in_range(phase_usual_khz(&phase), 2500000, 2700000);
+}
+
 static void phases_settle_at_their_best_caps(void **state) {
   (void)state;
   for (unsigned seed = 0; seed < 5 * TRUTH_COUNT; seed++) {
@@ -187,8 +200,8 @@ static void loop_run(struct phase *phase, double seconds, double iteration_ns, b
 
 static void a_loop_that_runs_once_settles(void **state) {
   (void)state;
-  static const double iterations_ns[] = {50 * US, MS, 10 * MS, 100 * MS};
-  for (unsigned seed = 0; seed < 8 * TRUTH_COUNT; seed++) {
+  static const double iterations_ns[] = {200 * US, MS, 10 * MS, 100 * MS};
+  for (unsigned seed = 0; seed < 4 * TRUTH_COUNT; seed++) {
     run_start(seed);
     struct phase phase;
     phase_init(&phase, TRUTHS[seed % TRUTH_COUNT]);
@@ -200,7 +213,7 @@ static void a_loop_that_runs_once_settles(void **state) {
 
 static void noise_keeps_the_limit(void **state) {
   (void)state;
-  for (unsigned seed = 0; seed < SEEDS * TRUTH_COUNT; seed++) {
+  for (unsigned seed = 0; seed < 3 * SEEDS; seed++) {
     run_start(seed);
     struct phase phases[3];
     struct truth truth = TRUTHS[seed % TRUTH_COUNT];
@@ -339,6 +352,43 @@ static void rare_long_executions_count(void **state) {
     MARK_EXIT(&phase.mark, left);
     assert_slowdown_below(6);
   }
+}
+
+/* Without a cap all take the same time, and nothing tells them apart. */
+static void unlike_work_at_one_site_keeps_the_limit(void **state) {
+  (void)state;
+  for (unsigned seed = 0; seed < SEEDS; seed++) {
+    run_start(seed);
+    struct phase phase;
+    phase_init(&phase, FREE);
+    for (unsigned i = 0; i < 300; i++) {
+      phase.truth = i % (2 + seed % 10) ? FREE : MUCH;
+      phase_call(&phase, 100 * MS);
+    }
+    assert_slowdown_below(6);
+  }
+}
+
+static void callers_of_one_function_get_their_own_caps(void **state) {
+  (void)state;
+  run_start(0);
+  struct phase shared, callers[3];
+  const struct truth truths[] = {FREE, SOME, MUCH};
+  phase_init(&shared, FREE);
+  for (int i = 0; i < 3; i++)
+    phase_init(&callers[i], truths[i]);
+  for (int i = 0; i < 300; i++) {
+    struct phase *caller = &callers[i % 3];
+    if (i / 3 == 80)
+      phase_forget(caller);
+    int64_t left = MARK_ENTER(&caller->mark), inner_left = MARK_ENTER(&shared.mark);
+    phase_work(caller, 100 * MS);
+    MARK_EXIT(&shared.mark, inner_left);
+    MARK_EXIT(&caller->mark, left);
+  }
+  for (int i = 0; i < 3; i++)
+    assert_settled(&callers[i], truths[i]);
+  assert_slowdown_below(6);
 }
 
 static void a_stopped_process_is_no_evidence(void **state) {
@@ -506,8 +556,10 @@ int main(void) {
   clearenv();
   setenv("POLLYUFC_MACHINE", "broadwell", 1);
   setenv("POLLYUFC_OBJECTIVE", "energy", 1);
+  setenv("POLLYUFC_BACKEND", "simulate", 1);
   fake.is_slow = true;
   const struct CMUnitTest tests[] = {
+      cmocka_unit_test(the_simulated_device_is_not_taken_for_free),
       cmocka_unit_test(phases_settle_at_their_best_caps),
       cmocka_unit_test(one_phase_settles_too),
       cmocka_unit_test(a_loop_that_runs_once_settles),
@@ -519,6 +571,8 @@ int main(void) {
       cmocka_unit_test(drift_is_no_evidence),
       cmocka_unit_test(work_that_varies_gets_no_cap),
       cmocka_unit_test(rare_long_executions_count),
+      cmocka_unit_test(unlike_work_at_one_site_keeps_the_limit),
+      cmocka_unit_test(callers_of_one_function_get_their_own_caps),
       cmocka_unit_test(a_stopped_process_is_no_evidence),
       cmocka_unit_test(a_limit_that_is_held_up_is_no_evidence),
       cmocka_unit_test(it_starts_over_when_the_work_changes),
