@@ -22,7 +22,9 @@ static const double LEAST_NOISE = 0.002;
 static const double WIDEST_MARGIN = 0.3; /* Times that vary more are too far from normal. */
 static const double LEAST_SHIFT = 0.1;
 static const double LEAST_DISSENT = 0.02;
-static const double ODD_SHIFT = 1.1;      /* Three times as long. */
+static const double ODD_SHIFT = 1.1; /* Three times as long. */
+/* Near the top, a timing cannot show whether a cap would make it odd. */
+static const double SHALLOW_WEIGHT = 0.1;
 static const double SHARED_TIMINGS = 1.5; /* Rounds that share one are worth less than two. */
 
 /* By insertion, since qsort may allocate. */
@@ -151,7 +153,7 @@ static bool odd_add(struct pollyufc_evidence *evidence, const struct pollyufc_le
 }
 
 double pollyufc_evidence_odd_share(const struct pollyufc_evidence *evidence) {
-  return evidence->odd_seconds > 0 ? evidence->odd_seconds / evidence->seconds : 0;
+  return evidence->odd_seconds > 0 ? fmin(1, evidence->odd_seconds / evidence->seconds) : 0;
 }
 
 /* Moves what is usual at the level's point to the front. It starts as the level itself. */
@@ -255,7 +257,8 @@ enum pollyufc_news pollyufc_evidence_add(struct pollyufc_evidence *evidence,
   struct pollyufc_level level = {++evidence->timing_count, timing.point, (float)timing.depth,
                                  (float)log(timing.seconds / timing.units)};
   evidence->odd_seconds *= 1 - 1.0 / ODD_TIMINGS;
-  evidence->seconds = evidence->seconds * (1 - 1.0 / ODD_TIMINGS) + timing.seconds;
+  evidence->seconds = evidence->seconds * (1 - 1.0 / ODD_TIMINGS) +
+                      timing.seconds * (timing.depth < LEAST_SHIFT ? SHALLOW_WEIGHT : 1);
   double noise = evidence->noise;
   step_add(evidence, &level);
   enum pollyufc_news shift = shift_watch(evidence, &level, timing.seconds);

@@ -38,6 +38,13 @@ static void sum_add(struct pollyufc_mix_sum *sum, const struct pollyufc_mix_sum 
   sum->curve_seconds += more->curve_seconds;
 }
 
+static void search_fade(struct pollyufc_mix_search *search, double factor) {
+  pollyufc_cost_curve_scale(&search->hopeful, factor);
+  search->curve_seconds *= factor;
+  search->urge_seconds *= factor;
+  search->timed_seconds_squared *= factor;
+}
+
 void pollyufc_mix_init(struct pollyufc_mix *mix, const struct pollyufc_machine *machine,
                        const struct pollyufc_cost_curve *outside) {
   pollyufc_cost_curve_init(&mix->window.curve, machine);
@@ -48,7 +55,10 @@ void pollyufc_mix_init(struct pollyufc_mix *mix, const struct pollyufc_machine *
   mix->outside = outside;
 }
 
-void pollyufc_mix_forget(struct pollyufc_mix *mix) { sum_scale(&mix->past, 0); }
+void pollyufc_mix_forget(struct pollyufc_mix *mix) {
+  sum_scale(&mix->past, 0);
+  search_fade(&mix->search, 0);
+}
 
 /* Over any span that starts with one of its costly parts and ends with a later one, a periodic mix
  * that keeps the limit loses at most twice the limit. */
@@ -136,13 +146,6 @@ static uint32_t past_cap_khz(struct pollyufc_mix *mix) {
   return khz > mix->fixed_khz ? khz : mix->fixed_khz;
 }
 
-static void search_fade(struct pollyufc_mix_search *search, double factor) {
-  pollyufc_cost_curve_scale(&search->hopeful, factor);
-  search->curve_seconds *= factor;
-  search->urge_seconds *= factor;
-  search->timed_seconds_squared *= factor;
-}
-
 /* 0 for none. Like a cap, a trial needs regions for half of the time. */
 static uint32_t search_trial_khz(const struct pollyufc_mix *mix, double turn_seconds) {
   const struct pollyufc_cost_curve *hopeful = &mix->search.hopeful;
@@ -181,6 +184,8 @@ void pollyufc_mix_advance(struct pollyufc_mix *mix, double outside_seconds) {
   sum_add(&mix->past, window);
   mix->steady_seconds += window->seconds;
   bool is_new = outside_seconds < CAPPED_GAP_SECONDS && trend_follow(mix);
+  if (is_new && mix->trend == POLLYUFC_TREND_UP)
+    pollyufc_mix_forget(mix);
   if (is_new)
     mix->past = mix->recent;
   uint32_t khz = past_cap_khz(mix);

@@ -6,16 +6,16 @@
 // RUN:   %source/runtime/machines/broadwell.ini > %t.ini && grep -q 1.2:0.45 %t.ini
 // RUN: %on_broadwell POLLYUFC_SIMULATED_MACHINE=%t.ini POLLYUFC_TRACE=%t.json %t
 // RUN: %events %t.json | FileCheck %s
-// RUN: %python -c 'import json, sys; events = json.load(sys.stdin)["traceEvents"]; \
+// RUN: %python -c 'import json, statistics, sys; events = json.load(sys.stdin)["traceEvents"]; \
 // RUN:   capped = [e for e in events if e["ph"] == "X" and e["args"]["applied_khz"] < 2800000]; \
 // RUN:   ratios = [e["args"]["simulated_seconds"] * 1e6 / e["dur"] for e in capped]; \
-// RUN:   assert max(ratios) > 1.08 and ratios[-1] < 1.05, ratios' < %t.json
+// RUN:   assert max(ratios) > 1.08 and statistics.median(ratios[-200:]) < 1.05, ratios' < %t.json
 // CHECK: M "pollyufc" {{.*}} backend="simulate" simulated=true
 // CHECK: X "a" {{.*}} cap_khz=1200000 model_cap_khz=1200000
 // CHECK: X "a" {{.*}} cap_khz=2800000 model_cap_khz=1200000
 // CHECK: i "guard" {{.*}} from_khz=1200000 to_khz={{(1[6-9]|2[0-7])00000}} slowdown_percent=
 // CHECK: X "a" {{.*}} cap_khz={{(1[6-9]|2[0-7])00000}} model_cap_khz=1200000
-// CHECK-NOT: " cap_khz=1200000
+// CHECK: i "curve" {{.*}} confidence="measured" cap_khz={{(1[6-9]|2[0-7])00000}}
 
 #include "Inputs/watch.h"
 

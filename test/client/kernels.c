@@ -8,8 +8,8 @@
 // RUN: %events %t.json | FileCheck %s --check-prefix TRACE
 // CHECK: triad {{2[4-7]}}00000
 // CHECK: gemm {{1[2-9]|20}}00000
-// TRACE: X "triad" {{.*}} sizes={"n": 8000000} threads=1 flops=16000000 {{.*}} bound="bandwidth"
-// TRACE: X "gemm" {{.*}} sizes={} threads=1 flops=4194304 {{.*}} warm=false
+// TRACE: X "triad" {{.*}} sizes={"n": 8000000} threads=1 {{.*}} flops=16000000 {{.*}} bound="bandwidth"
+// TRACE: X "gemm" {{.*}} sizes={} threads=1 {{.*}} flops=4194304 {{.*}} warm=false
 // TRACE: X "gemm" {{.*}} warm=true
 
 #include "Inputs/watch.h"
