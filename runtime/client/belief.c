@@ -122,7 +122,7 @@ static void findings_weigh(struct pollyufc_belief *belief, const struct revision
       continue;
     belief->lowest_point = i;
     double prior = prior_slowdown(belief, revision, factor, i) + TOLERANCE;
-    belief->is_suspect |= finding->slowdown - 1.5 * finding->error > prior;
+    belief->is_suspect |= finding->slowdown - 2 * finding->error > prior;
     if (finding->is_firm && finding->low > prior)
       model_raise(belief, revision, i);
     if (finding->is_firm && (pooled_bound(revision, i) < prior || finding->high < prior ||

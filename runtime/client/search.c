@@ -4,12 +4,15 @@
 
 /* The most at which two references never follow each other, so that each has its trial. */
 static const double EAGER_URGE = 0.38;
-/* For a model that nothing speaks against. A short region's reference costs a whole mix its cap. */
-static const double LONG_URGE = 1.0 / 8, SHORT_URGE = 1.0 / 24, LONG_SECONDS = 0.04;
+/* For a model that nothing speaks against. The shorter its work, the more its changes of limit
+ * cost. */
+static const double LONG_URGE = 1.0 / 8, SHORT_URGE = 1.0 / 24, LONG_SECONDS = 0.1;
 static const double UNSURE_URGE = 1.0 / 32, STEADY_URGE = 1.0 / 64;
 
 static const double PATIENT_TURNS = 32;
 static const double COMMON_NOISE = 0.03; /* Each as much again adds as much patience. */
+/* These halve the urge: to correct a model, and to find a curve where there is none. */
+static const double MODEL_NOISE = 0.03, SEARCH_NOISE = 0.1;
 static const double HOPELESS_NOISE = 0.25;
 
 /* A trial may lose a quarter of its time. Half of that must be in hand. */
@@ -44,14 +47,17 @@ double pollyufc_search_urge(const struct pollyufc_search *search,
     return 0;
   if (pollyufc_search_is_hopeless(evidence))
     return STEADY_URGE;
-  double urge = !has_model || belief->is_suspect ? EAGER_URGE
-                : unit_seconds >= LONG_SECONDS   ? LONG_URGE
-                                                 : SHORT_URGE;
+  bool is_eager = !has_model || belief->is_suspect;
+  double urge =
+      is_eager ? EAGER_URGE : fmax(SHORT_URGE, LONG_URGE * fmin(1, unit_seconds / LONG_SECONDS));
   double patience = PATIENT_TURNS * EAGER_URGE / urge * (1 + evidence->noise / COMMON_NOISE);
+  urge /= 1 + pow(evidence->noise / (is_eager ? SEARCH_NOISE : MODEL_NOISE), 2);
   if (search->is_settled)
     urge = fmin(urge, EAGER_URGE / 3);
   return fmax(urge / (1 + pow(search->idle_turns / patience, 3)),
-              belief->confidence == POLLYUFC_CONFIDENCE_MEASURED ? STEADY_URGE : UNSURE_URGE);
+              belief->confidence == POLLYUFC_CONFIDENCE_MEASURED || evidence->noise > SEARCH_NOISE
+                  ? STEADY_URGE
+                  : UNSURE_URGE);
 }
 
 unsigned pollyufc_slot_bits(double seconds) { return ilogb(fmin(fmax(seconds * 1e9, 1), 1e18)); }

@@ -4,10 +4,12 @@
  * runs COUNT times for MILLISECONDS, as a phase for each LOSS or as one loop. For each, it prints
  * the limit that it mostly had in the last fifth of the run. Then comes the run's slowdown.
  *
- * It works by the clock, so a busy machine changes little. */
+ * It sleeps, by a bare system call that is not taken for a wait, so a busy machine changes little.
+ */
 #include "watch.h"
 
 #include <fcntl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum { LOWEST_KHZ = 1200000, TOP_KHZ = 2700000, STEP_KHZ = 100000, PHASES = 3 };
@@ -30,9 +32,9 @@ __attribute__((always_inline)) static inline void phase_work(struct phase *phase
       khz = strtol(line, NULL, 10);
     double ratio =
         1 + phase->loss * ((double)TOP_KHZ / khz - 1) / ((double)TOP_KHZ / LOWEST_KHZ - 1);
-    double end = last + (seconds * ratio < 1e-3 ? seconds * ratio + 1e-9 : 1e-3), now;
-    while ((now = seconds_now()) < end)
-      continue;
+    double step = seconds * ratio < 2e-3 ? seconds * ratio : 2e-3;
+    syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = (long)(step * 1e9)}, NULL);
+    double now = seconds_now();
     seconds -= (now - last) / ratio;
     phase->seconds[khz / STEP_KHZ] += now - last;
     last = now;
