@@ -137,6 +137,7 @@ struct pollyufc_window {
   double region_seconds;  /* Of all windows. */
   double unknown_seconds; /* In marks without a known curve, which count as outside. */
   double stolen_seconds;  /* In regions, without a CPU. */
+  int64_t shared_end_ns;  /* Until then the thread is taken to share its CPU. */
   /* What the mix gets at the end, so that a curve is added once for many executions. */
   struct pollyufc_pending {
     const struct pollyufc_region_curve *curve;

@@ -11,6 +11,7 @@ enum { WINDOW_NS = 4 * POLLYUFC_MS, FIXED_CAP_NS = 100 * POLLYUFC_MS };
 
 /* A sample that was preempted must not fill a window by itself. */
 static const double LONGEST_SAMPLED_SECONDS = 0.0005;
+static const double LEAST_STALL_SECONDS = 0.0005;
 /* How long the limit before a region lasts into it: the governor takes two samples. */
 static const double RISE_SECONDS = 0.003;
 
@@ -155,7 +156,7 @@ static double execution_stolen_seconds(const struct pollyufc_window *window,
                                        double seconds) {
   double usual_seconds = execution->expected_ns * 1e-9, late_seconds = seconds - usual_seconds;
   if (execution->history->timed_count <= 2 || !pollyufc_system_calls_are_safe() ||
-      late_seconds < fmax(LONGEST_SAMPLED_SECONDS, usual_seconds / 16))
+      late_seconds < fmax(LEAST_STALL_SECONDS, usual_seconds / 16))
     return 0;
   return fmin(late_seconds,
               window_idle_seconds(window, execution->interval.end_ns, process_cpu_ns()));
@@ -243,5 +244,8 @@ void pollyufc_window_close(struct pollyufc_thread *thread, int64_t now_ns) {
   outside_charge(&thread->mix, fmax(0, outside_seconds - window->unknown_seconds),
                  window->applied_khz, applied_khz);
   pollyufc_mix_advance(&thread->mix, outside_seconds);
-  window_open(thread, now_ns, cpu_ns);
+  /* On a shared CPU, reading its time ends a slice that has run out. That stall is no work. */
+  if (window->stolen_seconds + window_idle_seconds(window, now_ns, cpu_ns) > LEAST_STALL_SECONDS)
+    window->shared_end_ns = now_ns + POLLYUFC_SECOND;
+  window_open(thread, now_ns < window->shared_end_ns ? pollyufc_clock_now_ns() : now_ns, cpu_ns);
 }

@@ -55,6 +55,10 @@ int __wrap_clock_gettime(clockid_t clock, struct timespec *time) {
   int64_t now_ns = fake.now_ns - (clock == CLOCK_PROCESS_CPUTIME_ID ? fake.stolen_ns : 0) +
                    (clock == CLOCK_THREAD_CPUTIME_ID ? fake.hidden_ns : 0);
   fake.clock_reads++;
+  if (clock == CLOCK_PROCESS_CPUTIME_ID && fake.stall_ns) {
+    fake.now_ns += fake.stall_ns;
+    fake.stolen_ns += fake.stall_ns;
+  }
   *time = (struct timespec){now_ns / 1000000000, now_ns % 1000000000};
   return 0;
 }

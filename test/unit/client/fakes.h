@@ -12,8 +12,9 @@ enum { FAKE_SIZES = 2, FAKE_EVALUATION_NS = 100 * 1000 };
 
 struct fake {
   _Atomic int64_t now_ns;
-  _Atomic int64_t stolen_ns;     /* The part of that time in which the thread had no CPU. */
-  _Atomic int64_t hidden_ns;     /* Of evaluations that took only the thread's CPU time. */
+  _Atomic int64_t stolen_ns; /* The part of that time in which the thread had no CPU. */
+  _Atomic int64_t stall_ns;  /* For which each reading of the process's CPU time loses the CPU. */
+  _Atomic int64_t hidden_ns; /* Of evaluations that took only the thread's CPU time. */
   atomic_bool hides_evaluations; /* They take only CPU time. */
   atomic_uint clock_reads;
   atomic_uint bounds;

@@ -110,6 +110,20 @@ static void a_preempted_kernel_is_no_new_phase(void **state) {
   }
 }
 
+/* The rank loses its CPU in its waits too, so the time without one says little of the rest. */
+static void a_stall_in_the_runtime_is_no_work_outside(void **state) {
+  (void)state;
+  fake_thread_reset();
+  fake.stall_ns = 8 * (int64_t)MS;
+  uint32_t khz = 0;
+  for (int i = 0; i < 500; i++) {
+    khz = step_run((struct step){.compute = 5000, .wait = 10000});
+    fake.stolen_ns += 5 * (int64_t)MS;
+  }
+  fake.stall_ns = 0;
+  assert_int_equal(khz, LOWEST_KHZ);
+}
+
 /* They may be idle, or lie about their threads. */
 static void other_jobs_never_lower_the_cap(void **state) {
   (void)state;
@@ -191,6 +205,7 @@ int main(void) {
       cmocka_unit_test(code_outside_regions_counts_as_a_stream),
       cmocka_unit_test(waits_and_sleep_do_not_count_but_large_messages_do),
       cmocka_unit_test(a_preempted_kernel_is_no_new_phase),
+      cmocka_unit_test(a_stall_in_the_runtime_is_no_work_outside),
       cmocka_unit_test(other_jobs_never_lower_the_cap),
       cmocka_unit_test(a_new_phase_gets_its_speed_back_in_time),
       cmocka_unit_test(the_request_lapses_in_what_the_cap_hurts),
