@@ -73,7 +73,8 @@ def main():
                  in re.findall(r"^(\S+) GHz: time (\S+), energy (\S+)$", output, re.M)}
     if not predicted:
         sys.exit("sweeps.py: no modelled region ran")
-    print("| GHz | Time, measured | Predicted | Energy, measured | Predicted |\n" + "|--:" * 5 + "|")
+    print("| GHz | Time, measured | Predicted | Energy, measured | Predicted |")
+    print("|--:" * 5 + "|")
     for ghz, (time, energy) in sorted(measured.items()):
         print(f"| {ghz} | {time:.3f} | {predicted[ghz][0]:.3f} | {energy:.3f} |"
               f" {predicted[ghz][1]:.3f} |")

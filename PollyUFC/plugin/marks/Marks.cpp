@@ -190,7 +190,8 @@ private:
       Builder.SetInsertPoint(Made.Entry);
       Value *Stride = Builder.CreateLoad(None->getType(), Slot);
       Builder.CreateStore(None, Slot);
-      Made.Counting->emit(Made.Site, Stride);
+      if (Made.Counting)
+        Made.Counting->emit(Made.Site, Stride);
     }
     DT.recalculate(F);
     PromoteMemToReg(Slot, DT);

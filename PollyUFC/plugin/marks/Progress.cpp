@@ -66,8 +66,8 @@ std::optional<Progress> Progress::plan(Loop &L, ScalarEvolution &SE, bool Vector
     return std::nullopt;
   Progress Plan;
   Plan.Entry = L.getLoopPreheader()->getTerminator();
-  Plan.Test = findExitTest(L, SE);
-  if (!Plan.Test && L.isInnermost() && (VectorizesLater || !hasCalls(L)))
+  Plan.Counted = findExitTest(L, SE);
+  if (!Plan.Counted && L.isInnermost() && (VectorizesLater || !hasCalls(L)))
     return std::nullopt;
   return Plan;
 }
@@ -88,45 +88,45 @@ static Value *emitSum(IRBuilder<> &Builder, Value *Counter, Value *Offset) {
 
 /// The counter at the strip's last test, or the bound if that comes first. The counter passes no
 /// value on its way there at which the loop would have ended.
-Value *Progress::emitLimit(Value *Counter, Value *Stride, Instruction *At) const {
+Value *Progress::emitLimit(const ExitTest &Test, Value *Counter, Value *Stride, Instruction *At) {
   IRBuilder<> Builder(At);
   Type *Int64 = Builder.getInt64Ty();
   auto Number = [&](Value *V) {
     return V->getType()->isPointerTy() ? Builder.CreatePtrToAddr(V) : V;
   };
-  Value *From = Number(Counter), *To = Number(Test->Bound);
-  if (Test->Step < 0)
+  Value *From = Number(Counter), *To = Number(Test.Bound);
+  if (Test.Step < 0)
     std::swap(From, To);
   Value *Distance = Builder.CreateZExt(Builder.CreateSub(To, From), Int64);
   Value *Room = Builder.CreateUDiv(Builder.CreateSub(Distance, Builder.getInt64(1)),
-                                   Builder.getInt64(std::abs(Test->Step)));
+                                   Builder.getInt64(std::abs(Test.Step)));
   Value *Steps = Builder.CreateSub(Stride, Builder.getInt64(1));
-  Value *Fits = Builder.CreateAnd(Builder.CreateICmp(Test->Continues, Counter, Test->Bound),
+  Value *Fits = Builder.CreateAnd(Builder.CreateICmp(Test.Continues, Counter, Test.Bound),
                                   Builder.CreateICmpULE(Steps, Room));
-  Value *Offset = Builder.CreateMul(Steps, Builder.getInt64(Test->Step));
-  return Builder.CreateSelect(Fits, emitSum(Builder, Counter, Offset), Test->Bound);
+  Value *Offset = Builder.CreateMul(Steps, Builder.getInt64(Test.Step));
+  return Builder.CreateSelect(Fits, emitSum(Builder, Counter, Offset), Test.Bound);
 }
 
 /// strip:  limit = stride ? min(counter + (stride - 1) * step, bound) : bound
 ///         do ... while (counter != limit)
 /// check:  if (counter != bound) { stride = pollyufc_progress(site); goto strip; }
-void Progress::emitStrips(Value *Site, Value *Stride) const {
+void Progress::emitStrips(const ExitTest &Test, Value *Site, Value *Stride) const {
   BasicBlock *Before = Entry->getParent(), *Header = Entry->getSuccessor(0);
-  BasicBlock *Latch = Test->Branch->getParent();
-  unsigned ExitIndex = Test->Branch->getSuccessor(0) == Header;
-  BasicBlock *Exit = Test->Branch->getSuccessor(ExitIndex);
+  BasicBlock *Latch = Test.Branch->getParent();
+  unsigned ExitIndex = Test.Branch->getSuccessor(0) == Header;
+  BasicBlock *Exit = Test.Branch->getSuccessor(ExitIndex);
   BasicBlock *Strip = Before->splitBasicBlock(Entry, "pollyufc.strip");
   auto *Check = BasicBlock::Create(Exit->getContext(), "", Exit->getParent(), Exit);
   auto *Report = BasicBlock::Create(Exit->getContext(), "", Exit->getParent(), Exit);
 
   IRBuilder<> Builder(Check);
-  Builder.SetCurrentDebugLocation(Test->Branch->getDebugLoc());
-  Builder.CreateCondBr(Builder.CreateICmp(Test->Continues, Test->Counter, Test->Bound), Report,
-                       Exit, getUnlikely(*Exit));
+  Builder.SetCurrentDebugLocation(Test.Branch->getDebugLoc());
+  Builder.CreateCondBr(Builder.CreateICmp(Test.Continues, Test.Counter, Test.Bound), Report, Exit,
+                       getUnlikely(*Exit));
   Exit->replacePhiUsesWith(Latch, Check);
   Builder.SetInsertPoint(Report);
   Value *NextStride = emitProgress(Builder, Site);
-  Value *NextCounter = emitSum(Builder, Test->Counter, Builder.getInt64(Test->Step));
+  Value *NextCounter = emitSum(Builder, Test.Counter, Builder.getInt64(Test.Step));
   Builder.CreateBr(Strip);
 
   Builder.SetInsertPoint(Entry);
@@ -139,18 +139,18 @@ void Progress::emitStrips(Value *Site, Value *Stride) const {
   for (PHINode &Own : Header->phis())
     Own.setIncomingValueForBlock(
         Strip, Carry(Own.getIncomingValueForBlock(Strip), Own.getIncomingValueForBlock(Latch)));
-  Value *Counter = Carry(Test->First, NextCounter), *Length = Carry(Stride, NextStride);
+  Value *Counter = Carry(Test.First, NextCounter), *Length = Carry(Stride, NextStride);
   Instruction *Counts = SplitBlockAndInsertIfThen(Builder.CreateIsNotNull(Length), Entry,
                                                   /*Unreachable=*/false, getUnlikely(*Exit));
   PHINode *Limit = createPhi(Counter->getType(), Entry->getParent());
-  Limit->addIncoming(Test->Bound, Strip);
-  Limit->addIncoming(emitLimit(Counter, Length, Counts), Counts->getParent());
+  Limit->addIncoming(Test.Bound, Strip);
+  Limit->addIncoming(emitLimit(Test, Counter, Length, Counts), Counts->getParent());
 
-  Builder.SetInsertPoint(Test->Branch);
-  Test->Branch->setCondition(Builder.CreateICmp(
-      ExitIndex ? Test->Continues : CmpInst::getInversePredicate(Test->Continues), Test->Counter,
-      Limit));
-  Test->Branch->setSuccessor(ExitIndex, Check);
+  Builder.SetInsertPoint(Test.Branch);
+  Test.Branch->setCondition(
+      Builder.CreateICmp(ExitIndex ? Test.Continues : CmpInst::getInversePredicate(Test.Continues),
+                         Test.Counter, Limit));
+  Test.Branch->setSuccessor(ExitIndex, Check);
 }
 
 /// The header runs once more than the iterations that are done. A count from 0 never comes to 0.
@@ -175,5 +175,5 @@ void Progress::emitCountdown(Value *Site, Value *Stride) const {
 }
 
 void Progress::emit(Value *Site, Value *Stride) const {
-  Test ? emitStrips(Site, Stride) : emitCountdown(Site, Stride);
+  Counted ? emitStrips(*Counted, Site, Stride) : emitCountdown(Site, Stride);
 }

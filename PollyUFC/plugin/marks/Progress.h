@@ -38,13 +38,14 @@ private:
   };
 
   static std::optional<ExitTest> findExitTest(llvm::Loop &L, llvm::ScalarEvolution &SE);
-  llvm::Value *emitLimit(llvm::Value *Counter, llvm::Value *Stride, llvm::Instruction *At) const;
-  void emitStrips(llvm::Value *Site, llvm::Value *Stride) const;
+  static llvm::Value *emitLimit(const ExitTest &Test, llvm::Value *Counter, llvm::Value *Stride,
+                                llvm::Instruction *At);
+  void emitStrips(const ExitTest &Test, llvm::Value *Site, llvm::Value *Stride) const;
   void emitCountdown(llvm::Value *Site, llvm::Value *Stride) const;
 
   /// The preheader's jump.
   llvm::Instruction *Entry = nullptr;
-  std::optional<ExitTest> Test;
+  std::optional<ExitTest> Counted;
 };
 
 } // namespace pollyufc
