@@ -82,7 +82,8 @@ static uint32_t request_khz(const struct pollyufc_machine *machine, uint32_t cap
 /* The cap for a curve as a mix of one. */
 static uint32_t curve_own_khz(struct pollyufc_thread *thread,
                               const struct pollyufc_region_info *region,
-                              const struct pollyufc_region_curve *curve, enum pollyufc_turn turn) {
+                              const struct pollyufc_region_curve *curve, enum pollyufc_turn turn,
+                              int64_t lasting_ns) {
   struct pollyufc_mix *mix = &thread->mix;
   uint32_t trial_khz = turn == POLLYUFC_TURN_TRIAL ? curve->trial_khz : 0;
   if (trial_khz)
@@ -93,7 +94,8 @@ static uint32_t curve_own_khz(struct pollyufc_thread *thread,
     return request_khz(region->machine, curve->cap_khz);
   pollyufc_cost_curve_scale(&mix->scratch, 0);
   pollyufc_curve_add(&mix->scratch, curve, POLLYUFC_SAFE, 1);
-  return request_khz(region->machine, pollyufc_mix_choose(mix, &region->policy, 0));
+  return request_khz(region->machine,
+                     pollyufc_mix_choose(mix, &region->policy, 0, (double)lasting_ns * 1e-9));
 }
 
 /* Without a fitting estimate an interval wants the full frequency. */
@@ -106,7 +108,8 @@ static uint32_t interval_own_khz(struct pollyufc_thread *thread,
   if (execution->match.fit == POLLYUFC_FIT_FAR)
     return POLLYUFC_NO_CAP;
   return curve_own_khz(thread, region,
-                       execution->match.estimate->phases[execution->interval.phase].curve, turn);
+                       execution->match.estimate->phases[execution->interval.phase].curve, turn,
+                       execution->interval.loop.is_counting ? 0 : execution->expected_ns);
 }
 
 static uint32_t mix_request_khz(struct pollyufc_thread *thread, int64_t now_ns) {
@@ -196,9 +199,11 @@ void pollyufc_choice_start_mark(struct pollyufc_thread *thread, struct pollyufc_
   pollyufc_link_note_team(mark->threads * region->thread_count);
   if (curve && mark->is_alone)
     mark->turn = pollyufc_learning_turn(thread, mark->history, curve, now_ns);
-  mark->request_khz = region->fixed_cap_khz ? request_khz(region->machine, region->fixed_cap_khz)
-                      : curve               ? curve_own_khz(thread, region, curve, mark->turn)
-                                            : POLLYUFC_NO_CAP;
+  mark->request_khz =
+      region->fixed_cap_khz ? request_khz(region->machine, region->fixed_cap_khz)
+      : curve ? curve_own_khz(thread, region, curve, mark->turn,
+                              mark->loop.is_counting ? 0 : pollyufc_history_usual_ns(mark->history))
+              : POLLYUFC_NO_CAP;
 }
 
 /* A short execution leaves the request of a long one around it alone. */

@@ -88,8 +88,9 @@ void pollyufc_mix_charge(struct pollyufc_mix *mix, double seconds, double time_r
 /* Debt comes from what runs under another's cap until the limit has risen. A tighter limit would
  * not move the cap of work that loses nothing itself, so unknown code is mixed in instead. */
 uint32_t pollyufc_mix_choose(struct pollyufc_mix *mix, const struct pollyufc_policy *policy,
-                             uint32_t standing_khz) {
-  double seconds = mix->scratch.seconds[mix->scratch.count - 1];
+                             uint32_t standing_khz, double lasting_seconds) {
+  double seconds = mix->scratch.seconds[mix->scratch.count - 1] * MEMORY_SECONDS /
+                   fmax(MEMORY_SECONDS, lasting_seconds);
   pollyufc_cost_curve_add(&mix->scratch, mix->outside,
                           seconds * overdue_seconds(mix) / FULL_DEBT_SECONDS);
   return pollyufc_cost_curve_choose(&mix->scratch, policy, standing_khz);
@@ -142,7 +143,7 @@ static uint32_t past_cap_khz(struct pollyufc_mix *mix) {
   if (!(past->curve_seconds > 0))
     return mix->fixed_khz;
   mix->scratch = past->curve;
-  uint32_t khz = pollyufc_mix_choose(mix, &mix->policy, mix->cap_khz);
+  uint32_t khz = pollyufc_mix_choose(mix, &mix->policy, mix->cap_khz, 0);
   return khz > mix->fixed_khz ? khz : mix->fixed_khz;
 }
 

@@ -75,8 +75,9 @@ void pollyufc_mix_forget(struct pollyufc_mix *mix);
 
 bool pollyufc_mix_is_in_debt(const struct pollyufc_mix *mix);
 
-/* The cap for the work in `scratch`, with room to make up the debt. */
+/* The cap for the work in `scratch`, with room to make up the debt. A cap that lasts long needs
+ * less. */
 uint32_t pollyufc_mix_choose(struct pollyufc_mix *mix, const struct pollyufc_policy *policy,
-                             uint32_t standing_khz);
+                             uint32_t standing_khz, double lasting_seconds);
 
 #endif

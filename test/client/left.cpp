@@ -1,10 +1,12 @@
 // A region loses its cap however it is left, while the program goes on and calls the library no
 // more. The model expects each of these to last for hours, except the one that tests the lease.
 //
+// Its own polling loops would vote on the limit if they were learned.
+//
 // REQUIRES: plugin
 // RUN: %ufc_clang -O2 -I%source/runtime/include -c %s -o %t.o
 // RUN: %host_cc %t.o %link_runtime -lstdc++ -o %t
-// RUN: %make_mock && %on_mock %t | grep -c 'limit 2700000' | grep -x 7
+// RUN: %make_mock && %on_mock POLLYUFC_LEARN=off %t | grep -c 'limit 2700000' | grep -x 7
 //
 // A module that only catches needs no runtime.
 //

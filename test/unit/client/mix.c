@@ -1,6 +1,8 @@
 /* One cap for short regions that alternate. */
 #include "sites.h"
 
+#include "client/thread.h"
+
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -183,6 +185,15 @@ static void phases_that_keep_changing_keep_the_limit(void **state) {
   assert_in_range((fake.now_ns - start_ns) / 200 / US, 160000 * 1.02, 160000 * 1.052);
 }
 
+static void a_small_debt_does_not_set_the_cap_of_hours(void **state) {
+  (void)state;
+  settled_khz((struct step){.compute = 3000});
+  pollyufc_mix_charge(&pollyufc_this_thread->mix, 0.1, 1.5, POLLYUFC_TURN_STANDING);
+  struct pollyufc_site site = site_make(__func__, "c");
+  assert_true(pollyufc_mix_is_in_debt(&pollyufc_this_thread->mix));
+  assert_int_equal(site_run(&site, 10000 * LONG, 500 * MS), LOWEST_KHZ);
+}
+
 static void a_fixed_cap_is_a_floor_for_its_mix(void **state) {
   (void)state;
   fake_thread_reset();
@@ -211,6 +222,7 @@ int main(void) {
       cmocka_unit_test(the_request_lapses_in_what_the_cap_hurts),
       cmocka_unit_test(a_long_phase_gets_its_own_cap_at_once),
       cmocka_unit_test(phases_that_keep_changing_keep_the_limit),
+      cmocka_unit_test(a_small_debt_does_not_set_the_cap_of_hours),
       cmocka_unit_test(a_fixed_cap_is_a_floor_for_its_mix),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
