@@ -53,6 +53,7 @@ add_library(PollyUFC MODULE
   polly/Buffers.cpp
   polly/Errno.cpp
   polly/ExactSizes.cpp
+  polly/Expansion.cpp
   polly/Limit.cpp
   polly/LoopMarks.cpp
   polly/MicroKernel.cpp

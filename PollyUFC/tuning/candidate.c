@@ -84,11 +84,14 @@ bool pollyufc_candidate_plan(const struct pollyufc_scop *scop,
   if (!candidate->distribution)
     return false;
   struct traits traits = find_traits(scop, candidate->distribution);
+  unsigned window = pollyufc_stmts_dominant(scop, candidate->nest)->window;
+  for (unsigned member = 0; window && member < 2; member++)
+    pollyufc_loops_add(&candidate->outer_loops, member, window);
   switch (candidate->strategy) {
   case POLLYUFC_STRATEGY_JAMMED:
     return traits.jams;
   case POLLYUFC_STRATEGY_STRIP_MINED:
-    return plan_strips(scop, candidate, &traits);
+    return !window && plan_strips(scop, candidate, &traits);
   case POLLYUFC_STRATEGY_TILED:
     candidate->tile_levels = 1;
     return traits.tiles[0];
@@ -99,7 +102,7 @@ bool pollyufc_candidate_plan(const struct pollyufc_scop *scop,
     candidate->tile_levels = 2;
     return traits.tiles[1];
   case POLLYUFC_STRATEGY_TIME_TILED:
-    return plan_time_tiles(scop, distributor, candidate);
+    return !window && plan_time_tiles(scop, distributor, candidate);
   default:
     return true;
   }

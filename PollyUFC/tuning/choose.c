@@ -25,7 +25,7 @@ static const double GAINS_OVER_SIMPLER[POLLYUFC_STRATEGY_COUNT] = {
     [POLLYUFC_STRATEGY_PACKED] = 0.97,      [POLLYUFC_STRATEGY_TIME_TILED] = 0.97,
     [POLLYUFC_STRATEGY_POLLY] = 0.6};
 /* Prices take every kernel to keep its ports busy. Only a micro-kernel does. */
-static const double MICRO_KERNEL_GAIN = 1.25;
+static const double MICRO_KERNEL_GAIN = 1.6;
 
 static const char QUOTA_NOTE[] =
     "the search ran out of its quota, and kept the best schedule so far";
@@ -163,7 +163,7 @@ static void enter_candidates(struct tuner *tuner, struct candidates *candidates)
   for (unsigned s = POLLYUFC_STRATEGY_INTERCHANGED; in_time && s < POLLYUFC_STRATEGY_POLLY; s++)
     if (is_worth_trying(tuner, s))
       in_time = enter(tuner, candidates, s, NULL);
-  if (in_time && needs_polly(tuner, candidates))
+  if (in_time && !dominant->window && needs_polly(tuner, candidates))
     enter_polly(tuner, candidates);
 }
 

@@ -10,6 +10,8 @@
 /* The arrays together take no more than this many of the largest buffers. */
 enum { BUFFERS_IN_ALL = 4 };
 
+enum { MIN_WINDOW_TRIPS = 16 };
+
 static const struct pollyufc_access *find_write(const struct pollyufc_nest *nest, unsigned scalar) {
   for (unsigned s = 0; s < nest->statement_count; s++)
     for (unsigned a = 0; a < nest->statements[s].access_count; a++)
@@ -42,11 +44,13 @@ static __isl_give isl_union_map *find_accesses(const struct pollyufc_scop *scop,
   return isl_union_map_intersect_params(accesses, isl_set_copy(scop->input->context));
 }
 
-/* From each write of the scalar to the reads that see it, as { S[i] -> T[i, 0] }; NULL if one sees
- * an earlier value. */
-static __isl_give isl_union_map *find_flow(const struct pollyufc_scop *scop, unsigned scalar) {
-  isl_union_access_info *info = isl_union_access_info_from_sink(find_accesses(scop, scalar, false));
-  info = isl_union_access_info_set_must_source(info, find_accesses(scop, scalar, true));
+/* From each write to the reads that see it, as { S[i] -> T[i, 0] }; NULL if one sees an earlier
+ * value. */
+static __isl_give isl_union_map *trace_flow(const struct pollyufc_scop *scop,
+                                            __isl_take isl_union_map *reads,
+                                            __isl_take isl_union_map *writes) {
+  isl_union_access_info *info = isl_union_access_info_from_sink(reads);
+  info = isl_union_access_info_set_must_source(info, writes);
   info = isl_union_access_info_set_schedule(info, isl_schedule_copy(scop->input->nest->schedule));
   isl_union_flow *flow = isl_union_access_info_compute_flow(info);
   isl_union_map *unset = isl_union_flow_get_may_no_source(flow), *pairs = NULL;
@@ -55,6 +59,10 @@ static __isl_give isl_union_map *find_flow(const struct pollyufc_scop *scop, uns
   isl_union_map_free(unset);
   isl_union_flow_free(flow);
   return pairs;
+}
+
+static __isl_give isl_union_map *find_flow(const struct pollyufc_scop *scop, unsigned scalar) {
+  return trace_flow(scop, find_accesses(scop, scalar, false), find_accesses(scop, scalar, true));
 }
 
 static isl_bool stays_in_iteration(__isl_keep isl_map *pairs, void *user) {
@@ -112,18 +120,102 @@ static void size_array(const struct pollyufc_scop *scop, unsigned scalar, int ma
   expansion->fits = is_enough ? fits : isl_set_free(fits);
 }
 
+/* Whether each read still sees its own write when the variable's scalars are one. */
+static bool can_merge(const struct pollyufc_scop *scop, const struct pollyufc_expansion *expansions,
+                      unsigned variable) {
+  isl_union_map *apart = isl_union_map_empty_ctx(scop->ctx), *accesses[2];
+  for (unsigned is_write = 0; is_write < 2; is_write++)
+    accesses[is_write] = isl_union_map_copy(apart);
+  for (unsigned s = variable; s < scop->input->nest->scalar_count; s++) {
+    if (expansions[s].variable != variable)
+      continue;
+    apart = isl_union_map_union(apart, find_flow(scop, POLLYUFC_FIRST_SCALAR + s));
+    for (unsigned is_write = 0; is_write < 2; is_write++) {
+      isl_union_map *own = find_accesses(scop, POLLYUFC_FIRST_SCALAR + s, is_write);
+      accesses[is_write] = isl_union_map_union(
+          accesses[is_write], isl_union_map_from_domain(isl_union_map_domain(own)));
+    }
+  }
+  isl_union_map *merged = trace_flow(scop, accesses[0], accesses[1]);
+  bool same = merged && isl_union_map_is_equal(merged, apart) == isl_bool_true;
+  isl_union_map_free(merged);
+  isl_union_map_free(apart);
+  return same;
+}
+
+/* Whether the statement reads one factor that is the same along each of the two outer loops. */
+static bool is_product(const struct pollyufc_stmt *stmt) {
+  unsigned still = 0;
+  for (unsigned o = 0; o < stmt->source->access_count; o++) {
+    const double *steps = stmt->references[o].steps;
+    if (steps[2] != 0)
+      still |= 1u << ((steps[0] == 0) + 2 * (steps[1] == 0));
+  }
+  return stmt->depth == 3 && (still & 7) == 6 && stmt->skew[1][0] == 0 &&
+         !stmt->source->operations.calls && !stmt->source->operations.divides &&
+         fmin(stmt->trips[0], fmin(stmt->trips[1], stmt->trips[2])) >= MIN_WINDOW_TRIPS;
+}
+
+/* Whether each iteration of the two outer loops has to itself all that it writes, but for the
+ * variable. That is a guess, which the check of each schedule makes safe. */
+static bool is_tileable(const struct pollyufc_scop *scop,
+                        const struct pollyufc_expansion *expansions, unsigned variable,
+                        pollyufc_stmt_set nest) {
+  bool tileable = pollyufc_stmts_in_loop(
+                      scop, nest, pollyufc_stmts_dominant(scop, nest) - scop->stmts, 1) == nest;
+  for (pollyufc_stmt_set rest = nest; rest; rest = pollyufc_stmts_rest(rest)) {
+    const struct pollyufc_stmt *stmt = &scop->stmts[pollyufc_stmts_first(rest)];
+    for (unsigned o = 0; o < stmt->source->access_count; o++) {
+      const struct pollyufc_reference *reference = &stmt->references[o];
+      unsigned array = reference->access->array;
+      if (pollyufc_stmts_writes(scop, nest, array))
+        tileable &= reference->is_scalar
+                        ? expansions[array - POLLYUFC_FIRST_SCALAR].variable == variable
+                        : reference->steps[0] != 0 && reference->steps[1] != 0 && stmt->depth == 2;
+    }
+  }
+  return tileable;
+}
+
+static void plan_window(const struct pollyufc_scop *scop, struct pollyufc_expansion *expansions,
+                        unsigned variable) {
+  const struct pollyufc_nest *source = scop->input->nest;
+  unsigned side = pollyufc_window_side(&scop->input->target);
+  pollyufc_stmt_set users = 0;
+  for (unsigned s = variable; s < source->scalar_count; s++) {
+    if (expansions[s].variable != variable)
+      continue;
+    if (expansions[s].length == 0 || expansions[s].level != 1 ||
+        find_write(source, POLLYUFC_FIRST_SCALAR + s)->bytes > sizeof(double))
+      return;
+    users |= find_users(scop, POLLYUFC_FIRST_SCALAR + s);
+  }
+  if (!users || side == 0 || !is_product(pollyufc_stmts_dominant(scop, users)))
+    return;
+  pollyufc_stmt_set nest = pollyufc_stmts_in_loop(scop, UINT64_MAX, pollyufc_stmts_first(users), 0);
+  if ((users & ~nest) || !is_tileable(scop, expansions, variable, nest) ||
+      !can_merge(scop, expansions, variable))
+    return;
+  for (unsigned s = variable; s < source->scalar_count; s++)
+    if (expansions[s].variable == variable)
+      expansions[s] = (struct pollyufc_expansion){variable, true, side, .level = 1};
+}
+
 static void plan(const struct pollyufc_scop *scop, struct pollyufc_expansion *expansions) {
   unsigned scalar_count = scop->input->nest->scalar_count, count = 0;
   for (unsigned s = 0; s < scalar_count; s++) {
     int level = find_expansion_level(scop, POLLYUFC_FIRST_SCALAR + s);
     if (level >= 0)
-      expansions[s] = (struct pollyufc_expansion){.length = 1, .level = level};
+      expansions[s] =
+          (struct pollyufc_expansion){expansions[s].variable, .length = 1, .level = level};
     count += level >= 0;
   }
+  for (unsigned s = 0; s < scalar_count; s++)
+    plan_window(scop, expansions, s);
   double bytes_each =
       scop->input->target.buffer_bytes * BUFFERS_IN_ALL / fmax(count, BUFFERS_IN_ALL);
   for (unsigned s = 0; s < scalar_count; s++)
-    if (expansions[s].length > 0) {
+    if (expansions[s].length > 0 && !expansions[s].is_window) {
       unsigned scalar = POLLYUFC_FIRST_SCALAR + s;
       size_array(scop, scalar, bytes_each / find_write(scop->input->nest, scalar)->bytes,
                  &expansions[s]);
@@ -134,7 +226,7 @@ void pollyufc_plan_expansions(const struct pollyufc_tuning_input *input,
                               struct pollyufc_expansion *expansions) {
   bool writes_scalars = false;
   for (unsigned s = 0; s < input->nest->scalar_count; s++) {
-    expansions[s] = (struct pollyufc_expansion){0};
+    expansions[s] = (struct pollyufc_expansion){.variable = expansions[s].variable};
     writes_scalars = writes_scalars || find_write(input->nest, POLLYUFC_FIRST_SCALAR + s);
   }
   if (!writes_scalars)

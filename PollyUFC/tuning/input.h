@@ -31,6 +31,8 @@ struct pollyufc_tuning_input {
   isl_set *context;           /* Values that the parameters can have. */
   struct pollyufc_target target;
   const struct pollyufc_machine *machine;
+  uint64_t
+      window_users; /* A bit for each statement of the nest that uses a window; see expand.h. */
 };
 
 #endif

@@ -76,11 +76,16 @@ static __isl_give isl_map *find_copy(const struct pollyufc_band *band,
   isl_space *members = isl_space_set_alloc(band->scop->ctx, 0, band->depth);
   isl_multi_aff *copy = isl_multi_aff_identity_on_domain_space(isl_space_copy(members));
   isl_aff *tile = isl_aff_zero_on_domain_space(members);
+  unsigned size = pack->reusing_member < 2 ? band->dominant->window : 0;
   for (unsigned p = tiling->first; p < pack->position; p++)
     if (tiling->loops.loops[p].member == pack->reusing_member) {
-      tile = isl_aff_set_coefficient_si(tile, isl_dim_in, pack->reusing_member, 1);
-      tile = isl_aff_floor(isl_aff_scale_down_ui(tile, tiling->loops.loops[p].size));
+      POLLYUFC_ASSERT(size == 0 || size == tiling->loops.loops[p].size);
+      size = tiling->loops.loops[p].size;
     }
+  if (size > 0) {
+    tile = isl_aff_set_coefficient_si(tile, isl_dim_in, pack->reusing_member, 1);
+    tile = isl_aff_floor(isl_aff_scale_down_ui(tile, size));
+  }
   char name[32];
   snprintf(name, sizeof name, "Pack%u", number);
   copy = isl_multi_aff_set_at(copy, pack->reusing_member, tile);

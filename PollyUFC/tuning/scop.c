@@ -337,6 +337,21 @@ static bool add_references(struct pollyufc_scop *scop) {
   return true;
 }
 
+unsigned pollyufc_window_side(const struct pollyufc_target *target) {
+  enum { MULTIPLE = 48 }; /* The rows and the columns of a micro-kernel's block divide it. */
+  return (unsigned)sqrt((double)target->buffer_bytes / sizeof(double)) / MULTIPLE * MULTIPLE;
+}
+
+static void find_windows(struct pollyufc_scop *scop) {
+  for (unsigned s = 0; s < scop->stmt_count; s++) {
+    if (!(scop->input->window_users >> (scop->stmts[s].source - scop->input->nest->statements) & 1))
+      continue;
+    for (pollyufc_stmt_set rest = pollyufc_stmts_in_loop(scop, UINT64_MAX, s, 0); rest;
+         rest = pollyufc_stmts_rest(rest))
+      scop->stmts[pollyufc_stmts_first(rest)].window = pollyufc_window_side(&scop->input->target);
+  }
+}
+
 static bool is_within_limits(const struct pollyufc_nest *nest) {
   for (unsigned s = 0; s < nest->statement_count; s++)
     if (isl_set_dim(nest->statements[s].domain, isl_dim_set) > MAX_DEPTH)
@@ -366,6 +381,7 @@ struct pollyufc_scop *pollyufc_scop_make(const struct pollyufc_tuning_input *inp
     return NULL;
   }
   unskew_loops(scop);
+  find_windows(scop);
   for (unsigned s = 0; s < scop->stmt_count; s++) {
     measure(scop, &scop->stmts[s]);
     measure_references(scop, &scop->stmts[s]);

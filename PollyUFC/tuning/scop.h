@@ -48,6 +48,7 @@ struct pollyufc_stmt {
   double trips[MAX_DEPTH];   /* The mean, with all other coordinates fixed. */
   bool is_fixed[MAX_DEPTH];  /* It runs from 0 to a constant. */
   double instances;
+  unsigned window; /* If not 0, its nest has to run in tiles of this side of its two outer loops. */
   struct pollyufc_reference *references; /* One for each access. */
 };
 
@@ -75,6 +76,9 @@ struct pollyufc_scop {
 struct pollyufc_scop *pollyufc_scop_make(const struct pollyufc_tuning_input *input,
                                          struct pollyufc_arena *arena);
 void pollyufc_scop_clear(struct pollyufc_scop *scop);
+
+/* Of the window that expand.h describes; 0 if the buffers are too small for one. */
+unsigned pollyufc_window_side(const struct pollyufc_target *target);
 
 /* { S[i, j] -> [i + j] } for the second loop above. */
 __isl_give isl_aff *pollyufc_stmt_coordinate(const struct pollyufc_stmt *stmt, unsigned dimension);

@@ -148,6 +148,14 @@ static void add_second_level(const struct tiler *tiler, double *limits,
   add_level(tiler, &box, limits, &tiling->loops);
 }
 
+/* The largest tile, of about this size at most, that cuts a window into equal parts. */
+static unsigned divide_window(unsigned window, double size, unsigned multiple) {
+  unsigned tile = window / multiple * multiple;
+  while (tile > multiple && (window % tile != 0 || tile > 1.5 * size))
+    tile -= multiple;
+  return tile > 0 ? tile : multiple;
+}
+
 /* Goto's blocking. A tile of B stays in L2 while strips of A pass it; a tile of A fills a buffer,
  * so that B is seldom copied anew. Where the buffers are small, so are the tiles. */
 static struct pollyufc_tiling tile_product(const struct pollyufc_kernel *kernel) {
@@ -161,6 +169,8 @@ static struct pollyufc_tiling tile_product(const struct pollyufc_kernel *kernel)
   double cached = fmin(budget_bytes(scop, 1) / column_factors / widest_bytes(stmt), buffer);
   double terms =
       fmin(fmin(POLLYUFC_MICRO_KERNEL_TERMS, sqrt(2 * cached)), stmt->extents[product.sum]);
+  if (stmt->window)
+    terms = fmin(terms, buffer / stmt->window - MIN_TILE);
   const struct {
     unsigned member, multiple;
     double size;
@@ -171,9 +181,12 @@ static struct pollyufc_tiling tile_product(const struct pollyufc_kernel *kernel)
   tiling.loops.count = first;
   for (unsigned t = 0; t < 3; t++) {
     unsigned member = tiles[t].member;
-    pollyufc_loops_add(
-        &tiling.loops, member,
-        balance(tiles[t].size, stmt->extents[member], stmt->is_fixed[member], tiles[t].multiple));
+    unsigned size =
+        balance(tiles[t].size, stmt->extents[member], stmt->is_fixed[member], tiles[t].multiple);
+    if (stmt->window && member < 2)
+      size = member == product.row ? stmt->window
+                                   : divide_window(stmt->window, tiles[t].size, tiles[t].multiple);
+    pollyufc_loops_add(&tiling.loops, member, size);
   }
   tiling.second = tiling.points = tiling.loops.count;
   tiling.inner = tiling.points + 2;

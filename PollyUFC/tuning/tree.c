@@ -553,12 +553,16 @@ __isl_give isl_schedule *pollyufc_tree_build(const struct pollyufc_scop *scop,
     cycles += part->cycles;
   isl_schedule_node *node = isl_schedule_node_from_domain(instances_of(&builder, candidate->nest));
   node = isl_schedule_node_child(node, 0);
-  if (candidate->outer_band)
+  bool has_window = pollyufc_stmts_dominant(scop, candidate->nest)->window > 0;
+  if (has_window)
+    node = grow_loops(&builder, node, NULL, candidate->nest, candidate->outer_loops.loops,
+                      candidate->outer_loops.count, isl_ast_loop_atomic);
+  else if (candidate->outer_band)
     node = grow_time_tiles(&builder, node, &around);
   else if (candidate->outer_loops.count > 0)
     node = grow_shared(&builder, node, candidate->nest, candidate->outer_loops.loops[0], cycles,
                        &around);
-  if (candidate->outer_loops.count > 0)
+  if (candidate->outer_loops.count > 0 && !has_window)
     around.may_fork = false;
   node = finish_list(&builder, node, candidate->distribution, around);
   isl_schedule *schedule = isl_schedule_node_get_schedule(node);

@@ -94,7 +94,7 @@ def dot_products(f):
     return perfect(f, [n, m], lambda i, j: [
         *f.clear(total),
         *f.loop(p, lambda k: f.write_update(total, [f.at("a", i, k), either_way(f, "b", k, j)])),
-        *f.write_copy(f.at("c", i, j), total)])
+        *f.dice.choice([f.write_copy, f.update])(f.at("c", i, j), total)])
 
 
 @enter(SHAPES, 2)

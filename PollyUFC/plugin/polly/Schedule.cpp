@@ -1,5 +1,6 @@
 #include "plugin/polly/Schedule.h"
 
+#include "plugin/polly/Expansion.h"
 #include "plugin/polly/LoopMarks.h"
 #include "plugin/polly/Options.h"
 #include "plugin/polly/Rounding.h"
@@ -105,42 +106,6 @@ bool hasLoopPragma(Scop &S) {
          });
 }
 
-bool canExpand(Scop &S, const polly::ScopArrayInfo &Scalar) {
-  auto *Definition = dyn_cast<Instruction>(Scalar.getBasePtr());
-  return (Scalar.isPHIKind() ||
-          (Scalar.isValueKind() && Definition && !S.isEscaping(Definition))) &&
-         (Scalar.getElementType()->isIntegerTy() || Scalar.getElementType()->isFloatingPointTy());
-}
-
-/// Moves the scalars that the tuner picks into arrays.
-void expandScalars(Scop &S, const TuningInput &Described) {
-  std::vector<pollyufc_expansion> Expansions(Described.view()->nest->scalar_count);
-  pollyufc_plan_expansions(Described.view(), Expansions.data());
-  std::vector<const polly::ScopArrayInfo *> Arrays(Expansions.size());
-  for (polly::ScopStmt &Stmt : S)
-    for (MemoryAccess *Access : Stmt) {
-      const polly::ScopArrayInfo &Scalar = *Access->getLatestScopArrayInfo();
-      std::optional<unsigned> Found = Described.findScalar(Scalar);
-      if (!Found || Expansions[*Found].length == 0 || !canExpand(S, Scalar))
-        continue;
-      unsigned Number = *Found;
-      const pollyufc_expansion &Expansion = Expansions[Number];
-      if (!Arrays[Number]) {
-        Arrays[Number] =
-            S.createScopArrayInfo(Scalar.getElementType(),
-                                  "pollyufc_scalar" + std::to_string(Number), {Expansion.length});
-        S.addAssumption(polly::INBOUNDS, isl::manage_copy(Expansion.fits), DebugLoc(),
-                        polly::AS_ASSUMPTION, nullptr);
-      }
-      Access->setNewAccessRelation(
-          isl::map::from_domain_and_range(Access->getLatestAccessRelation().domain(),
-                                          isl::set::universe(Arrays[Number]->getSpace()))
-              .equate(isl::dim::in, Expansion.level, isl::dim::out, 0));
-    }
-  for (pollyufc_expansion &Expansion : Expansions)
-    isl_set_free(Expansion.fits);
-}
-
 /// Makes the buffer and the statement that fills it. Returns the new statement's instances as a
 /// function to those that the tuner's schedules name.
 isl::union_pw_multi_aff addPack(Scop &S, const TuningInput &Described, const pollyufc_pack &Pack) {
@@ -180,6 +145,8 @@ public:
   }
 
   Scheduled tune(const TuningInput &Described) {
+    pollyufc_tuning_input Input = *Described.view();
+    Input.window_users = findWindowUsers(Described);
     pollyufc_tuning_options Options = {FirstLevel,
                                        SecondLevel,
                                        RegisterLevel,
@@ -188,7 +155,8 @@ public:
                                        Quota,
                                        {markLoop, scheduleWithPolly, this},
                                        DebugTuning ? stderr : nullptr};
-    pollyufc_choice Tuned = pollyufc_tune(Described.view(), &Options);
+    pollyufc_choice Tuned = pollyufc_tune(&Input, &Options);
+    foldWindows(S);
     Scheduled Result{Described.explain(Tuned), {}};
     if (Tuned.schedule)
       Result.Tuned = adopt(Described, Tuned);
