@@ -16,6 +16,8 @@
 
 enum { KEPT_ESTIMATES = 32, TIME_PER_EVALUATION_TIME = 200, OVERWRITING = 1 << 30 };
 
+enum { PLAIN_ESTIMATES = 8, RESTLESS_PRICE = 10 };
+
 /* Evaluation time that may be spent in advance: for a long and for a short execution, each without
  * and with a near estimate. The trace wants figures for short ones too. */
 static const int64_t ADVANCE_MS[POLLYUFC_PURPOSES][2][2] = {
@@ -158,6 +160,19 @@ static struct pollyufc_region_estimate *estimate_make(const struct query *query)
   return *list = estimate;
 }
 
+/* A short region whose sizes keep changing would spend the whole budget for ever, and gain little.
+ */
+static int64_t evaluation_price(const struct query *query) {
+  unsigned count = 0;
+  for (const struct pollyufc_region_estimate *estimate = query->region->estimates[query->purpose];
+       estimate; estimate = estimate->next)
+    count++;
+  bool is_restless = count > PLAIN_ESTIMATES &&
+                     query->key->operations < POLLYUFC_SHORT_OPERATIONS &&
+                     query->purpose == POLLYUFC_FOR_CHOICE;
+  return (int64_t)TIME_PER_EVALUATION_TIME * (is_restless ? RESTLESS_PRICE : 1);
+}
+
 /* Searches again first: another thread may have evaluated while this one waited. */
 static void query_evaluate(void *data) {
   const struct query *query = data;
@@ -170,7 +185,7 @@ static void query_evaluate(void *data) {
   query->region->evaluation_ns[query->purpose] = spent_ns;
   _Atomic int64_t *paid = &paid_ns[query->purpose];
   if (!execution_repays(query))
-    *paid = (*paid > query->now_ns ? *paid : query->now_ns) + spent_ns * TIME_PER_EVALUATION_TIME;
+    *paid = (*paid > query->now_ns ? *paid : query->now_ns) + spent_ns * evaluation_price(query);
   if (!estimate)
     return;
   estimate->last_use = ++use_count;
