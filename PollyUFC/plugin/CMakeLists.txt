@@ -32,6 +32,7 @@ add_library(PollyUFC MODULE
   loops/LoopRegions.cpp
   loops/LoopSearch.cpp
   loops/Measures.cpp
+  loops/Obstacles.cpp
   loops/OpenMP.cpp
   loops/Polynomial.cpp
   loops/Probe.cpp
@@ -76,6 +77,7 @@ add_library(PollyUFC MODULE
   region/Nest.cpp
   region/Session.cpp
   region/SizeValues.cpp
+  region/SourceNames.cpp
   support/Annotations.cpp
   support/Callees.cpp
   support/LibraryCalls.cpp

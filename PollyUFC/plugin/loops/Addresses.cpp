@@ -16,7 +16,6 @@ namespace {
 
 constexpr unsigned MaxIndirections = 3;
 constexpr size_t MaxSources = 256, MaxWebSize = 16;
-/// A loop that cannot be longer than this is no nest of its own.
 constexpr unsigned ShortLoopTrips = 64;
 constexpr int64_t PointerBytes = 8;
 
@@ -207,14 +206,14 @@ private:
   /// Rows of varying length lie one after the other, as val[start[i] + k] and most rows[i][k] do.
   /// A stride that varies with their length, as in the passes of an FFT, is the mean length too.
   bool addPackedRows(const std::optional<Polynomial> &Row) {
-    for (const Loop *L = Ctx.LI.getLoopFor(Out.Block); L != Loops.back(); L = L->getParentLoop()) {
-      Polynomial Extent = Facts.Lengths.contains(L) ? findExtent(*L) : Polynomial();
-      if (!Extent.empty()) {
-        addProduct(Row.value_or(Polynomial{{{Ctx.Math.counterOf(*Loops.back())}, 1}}), Extent);
-        return true;
-      }
-    }
-    return false;
+    Polynomial Extent = Out.MeanBytes;
+    for (const Loop *L = Ctx.LI.getLoopFor(Out.Block); L != Loops.back() && Extent.empty();
+         L = L->getParentLoop())
+      if (Facts.Lengths.contains(L))
+        Extent = findExtent(*L);
+    if (!Extent.empty())
+      addProduct(Row.value_or(Polynomial{{{Ctx.Math.counterOf(*Loops.back())}, 1}}), Extent);
+    return !Extent.empty();
   }
 
   /// An index or a pointer that only some iterations advance, as in out[count++], counts as a
@@ -256,7 +255,7 @@ private:
   unsigned countLongLoopsBelow(const Loop &Outer) const {
     unsigned Count = 0;
     for (const Loop *L = Ctx.LI.getLoopFor(Out.Block); L != &Outer; L = L->getParentLoop())
-      Count += SE.getSmallConstantMaxTripCount(L) - 1 >= ShortLoopTrips;
+      Count += !isShort(*L, SE);
     return Count;
   }
 
@@ -271,6 +270,10 @@ private:
 };
 
 } // namespace
+
+bool pollyufc::isShort(const Loop &L, ScalarEvolution &SE) {
+  return SE.getSmallConstantMaxTripCount(&L) - 1 < ShortLoopTrips;
+}
 
 Variation pollyufc::findVariation(ArrayRef<const SCEV *> Values, const BasicBlock *User,
                                   const LoopFacts &Facts, LoopContext &Ctx) {
@@ -291,7 +294,7 @@ Variation pollyufc::findVariation(ArrayRef<const SCEV *> Values, const BasicBloc
   Variation Result;
   for (size_t Next = 0; Next < std::min(Sources.size(), MaxSources); ++Next) {
     Instruction *I = Sources[Next];
-    Result.HasLoad |= isa<LoadInst>(I);
+    Result.HasLoad |= isa<LoadInst>(I) && !Facts.Root->hasLoopInvariantOperands(I);
     if ((isa<PHINode>(I) && Ctx.LI.isLoopHeader(I->getParent())) || I->mayHaveSideEffects())
       Changing.insert(Ctx.LI.getLoopFor(I->getParent()));
     for_each(I->operand_values(), Add);

@@ -10,12 +10,15 @@ namespace pollyufc {
 struct Variation {
   /// Loops around the values' user, from the outermost in.
   llvm::SmallVector<const llvm::Loop *, 2> Loops;
-  /// They rest on a load in the nest.
+  /// They rest on a load whose address moves in the nest.
   bool HasLoad = false;
 };
 
 Variation findVariation(llvm::ArrayRef<const llvm::SCEV *> Values, const llvm::BasicBlock *User,
                         const LoopFacts &Facts, LoopContext &Ctx);
+
+/// Whether \p L can never be long enough for a nest of its own.
+bool isShort(const llvm::Loop &L, llvm::ScalarEvolution &SE);
 
 /// Fills in the array and the offset of \p Access, and adds their sizes to \p Facts. Fails where
 /// the address only moves between runs of a nest further in, which is then better modelled alone.

@@ -1,6 +1,7 @@
 #include "plugin/loops/CallNests.h"
 
 #include "plugin/loops/Examine.h"
+#include "plugin/loops/Obstacles.h"
 #include "plugin/support/Callees.h"
 
 extern "C" {
@@ -10,7 +11,9 @@ extern "C" {
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
+#include "llvm/IR/Dominators.h"
 #include "llvm/IR/Instructions.h"
+#include "llvm/IR/Operator.h"
 
 using namespace llvm;
 using namespace pollyufc;
@@ -24,9 +27,16 @@ constexpr unsigned MaxFunctionInstructions = 4 * VisibleCallees::MaxInstructions
 constexpr unsigned MaxRounds = 4;
 
 /// Of the values that an argument is traced back through.
-constexpr size_t MaxTraced = 32;
+constexpr size_t MaxTraced = 128;
 
-/// Whether \p V is a counter of \p L, or is computed or loaded by one.
+/// Whether \p Phi holds the state of a random generator, which each iteration multiplies.
+bool isGenerator(const PHINode &Phi) {
+  return Phi.getType()->isIntegerTy() && any_of(Phi.users(), [](const User *U) {
+           return Operator::getOpcode(U) == Instruction::Mul;
+         });
+}
+
+/// Whether \p V is a counter of \p L or a random number, or is computed or loaded by one.
 bool movesWith(Value *V, const Loop &L, ScalarEvolution &SE) {
   SmallSetVector<Value *, 8> Sources;
   Sources.insert(V);
@@ -36,7 +46,7 @@ bool movesWith(Value *V, const Loop &L, ScalarEvolution &SE) {
       continue;
     const auto *Counter =
         SE.isSCEVable(I->getType()) ? dyn_cast<SCEVAddRecExpr>(SE.getSCEV(I)) : nullptr;
-    if (Counter && Counter->getLoop() == &L)
+    if (Counter ? Counter->getLoop() == &L : isa<PHINode>(I) && isGenerator(cast<PHINode>(*I)))
       return true;
     Sources.insert_range(I->operand_values());
     if (auto *Slot = dyn_cast_or_null<AllocaInst>(getLoadStorePointerOperand(I)))
@@ -91,7 +101,8 @@ private:
     const TargetLibraryInfo &TLI = FAM.getResult<TargetLibraryAnalysis>(F);
     for (BasicBlock *Block : L.blocks())
       for (Instruction &I : *Block) {
-        if (!isOpaqueCall(I, TLI) || classifyOpenMPCall(I) == OpenMPCall::DispatchNext)
+        if (!isOpaqueCall(I, TLI) || classifyOpenMPCall(I) == OpenMPCall::DispatchNext ||
+            isRareCall(I, L, FAM.getResult<DominatorTreeAnalysis>(F)))
           continue;
         std::optional<CalleeFacts> Facts =
             findDefinedCallee(I) == &F ? std::nullopt : Callees.find(I);
@@ -174,15 +185,15 @@ void pollyufc::inlineVisibleCalls(Function &F, FunctionAnalysisManager &FAM,
 
 void pollyufc::mergeCalleeAccesses(LoopFacts &Facts, const InlinedCalls &Inlined) {
   // Accesses that differ only by constants, by where they start.
-  using Family = std::tuple<const BasicBlock *, const SCEV *, bool, Polynomial>;
+  using Family = std::tuple<const BasicBlock *, const SCEV *, bool, Polynomial, Polynomial>;
   std::map<Family, std::multimap<int64_t, AccessFacts *>> Families;
   for (auto &[I, Accesses] : Facts.Accesses)
     for (AccessFacts &Access : Accesses)
       if (Inlined.isTemporary(I) && isa<LoadInst, StoreInst>(I)) {
         Polynomial Moving = Access.OffsetBytes;
         auto Constant = Moving.extract(Monomial());
-        Families[{I->getParent(), Access.Array, Access.IsWrite, std::move(Moving)}].emplace(
-            Constant ? Constant.mapped() : 0, &Access);
+        Families[{I->getParent(), Access.Array, Access.IsWrite, Access.Index, std::move(Moving)}]
+            .emplace(Constant ? Constant.mapped() : 0, &Access);
       }
   for (auto &Members : make_second_range(Families)) {
     auto Run = Members.begin();

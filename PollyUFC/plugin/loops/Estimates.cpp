@@ -1,6 +1,7 @@
 #include "plugin/loops/Estimates.h"
 
 #include "llvm/Analysis/LoopInfo.h"
+#include "llvm/IR/IntrinsicInst.h"
 
 using namespace llvm;
 using namespace pollyufc;
@@ -32,16 +33,21 @@ public:
 
 private:
   void addLengths() {
-    for (const auto &[L, Length] : Facts.Lengths) {
-      const SCEV *Size = Ctx.Math.valueOf(Length.Mean);
-      auto Used = find_if(Out.Sizes, [&](const Nest::Size &S) { return S.Value == Size; });
-      if (Used == Out.Sizes.end())
-        continue;
-      Used->Kind = Nest::Estimate::Length;
-      Out.IsEstimate = true;
-      if (Length.IsSampled && Measures.size() < POLLYUFC_MAX_MEASURES)
-        Measures.emplace_back(measureLength(*L, Facts, Ctx)).Size = Size;
-    }
+    for (const auto &[L, Length] : Facts.Lengths)
+      addLength(Length, measureLength(*L, Facts, Ctx));
+    for (const auto &[Transfer, Length] : Facts.TransferLengths)
+      addLength(Length, measureLength(*cast<MemIntrinsic>(Transfer), Facts, Ctx));
+  }
+
+  void addLength(const MeanLength &Length, Measure Wanted) {
+    Wanted.Size = Ctx.Math.valueOf(Length.Mean);
+    auto Used = find_if(Out.Sizes, [&](const Nest::Size &S) { return S.Value == Wanted.Size; });
+    if (Used == Out.Sizes.end())
+      return;
+    Used->Kind = Nest::Estimate::Length;
+    Out.IsEstimate = true;
+    if (Length.IsSampled && Measures.size() < POLLYUFC_MAX_MEASURES)
+      Measures.push_back(std::move(Wanted));
   }
 
   /// One more than the number of a new size for \p Wanted, or 0.

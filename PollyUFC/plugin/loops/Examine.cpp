@@ -3,13 +3,13 @@
 #include "plugin/emit/Calls.h"
 #include "plugin/loops/Addresses.h"
 #include "plugin/loops/Measures.h"
+#include "plugin/loops/Obstacles.h"
 #include "plugin/loops/TripCount.h"
 #include "plugin/support/Callees.h"
 
 #include "llvm/Analysis/CFG.h"
 #include "llvm/Analysis/LoopIterator.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
-#include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/IntrinsicInst.h"
 
@@ -20,13 +20,6 @@ namespace {
 
 constexpr unsigned MaxLoopDepth = 12;
 constexpr unsigned MaxBlocks = 1024;
-
-std::string nameCallee(const CallBase &Call) {
-  if (Call.isInlineAsm())
-    return "inline assembly";
-  const Function *Callee = Call.getCalledFunction();
-  return Callee ? demangle(Callee->getName()) : "a function through a pointer";
-}
 
 /// An exit to abort or throw is no part of a loop's normal work.
 bool leadsToFailure(const Loop &L, const BasicBlock &Exiting) {
@@ -51,6 +44,26 @@ void restoreCounters(const Loop &L, ScalarEvolution &SE, ValueToSCEVMapTy &Stand
     StandIns[&Phi] =
         SE.getAddRecExpr(First, SE.getMinusSCEV(SE.getSCEV(Second), First), &L, SCEV::FlagAnyWrap);
   }
+}
+
+/// A subscript that holds a thread's number stays the same for that thread.
+void assumeFirstThread(const Loop &L, ScalarEvolution &SE, ValueToSCEVMapTy &StandIns) {
+  for (const BasicBlock *Block : L.blocks())
+    for (const Instruction &I : *Block)
+      if (const auto *Call = dyn_cast<CallInst>(&I);
+          Call && Call->getType()->isIntegerTy() &&
+          Call->getCalledOperand()->getName() == "omp_get_thread_num")
+        StandIns[Call] = SE.getZero(Call->getType());
+}
+
+/// What the only exit of \p L compares its counter with, or null.
+const SCEV *findBound(const Loop &L, ScalarEvolution &SE) {
+  const ICmpInst *Test = L.getExitingBlock() ? L.getLatchCmpInst() : nullptr;
+  for (unsigned Side = 0; Test && Side < 2; ++Side)
+    if (const auto *Counter = dyn_cast<SCEVAddRecExpr>(SE.getSCEV(Test->getOperand(Side)));
+        Counter && Counter->getLoop() == &L)
+      return SE.getSCEV(Test->getOperand(1 - Side));
+  return nullptr;
 }
 
 bool holds(const Loop &L, function_ref<bool(const Instruction &)> Matches) {
@@ -90,6 +103,7 @@ private:
     Ctx.Reloaded.addStandIns(Root, *Facts.Outer, Facts.StandIns);
     for (const Loop *L : Loops)
       restoreCounters(*L, SE, Facts.StandIns);
+    assumeFirstThread(Root, SE, Facts.StandIns);
     if (Facts.Team && !examineCollapse(*Facts.Team))
       return Refusal{Reason::Bound};
     for (Loop *L : Loops)
@@ -99,25 +113,47 @@ private:
       for (Instruction &I : *Block)
         if (std::optional<Refusal> Cause = examineAccesses(I))
           return Cause;
+    if (!Facts.Team && any_of(MayStop, [&](const Loop *L) { return onlyRepeats(*L); }))
+      return Refusal{Reason::TripCount};
     return std::nullopt;
+  }
+
+  /// Whether \p L and the loops around it run long loops again and again on the same data, as a
+  /// solver does. Its limit on iterations says little, and those loops can be regions themselves.
+  bool onlyRepeats(const Loop &L) const {
+    auto IsAround = [&](const Loop *Other) { return Other && Other->contains(&L); };
+    auto Moves = [&](const auto &Term) {
+      return any_of(Term.first, [&](Atom A) { return IsAround(Ctx.Math.findCountedLoop(A)); });
+    };
+    bool Streams = false;
+    for (const auto &Accesses : make_second_range(Facts.Accesses))
+      for (const AccessFacts &Access : Accesses) {
+        const Loop *Inner = Ctx.LI.getLoopFor(Access.Block);
+        if (Inner == &L || !L.contains(Inner) || Ctx.Inlined.findOrigin(Access.Block))
+          continue;
+        if (any_of(Access.OffsetBytes, Moves) ||
+            (!Access.IndexLoops.empty() && IsAround(Access.IndexLoops.back())))
+          return false;
+        Streams |= !isShort(*Inner, SE) && !Facts.Lengths.contains(Inner);
+      }
+    return Streams;
   }
 
   std::optional<Refusal> checkInstructions() const {
     std::optional<Refusal> Cause;
+    SmallVector<const CallBase *> Calls;
     for (const BasicBlock *Block : Facts.Root->blocks())
       for (const Instruction &I : *Block) {
         if (isRuntimeCall(I))
           return Refusal{Reason::HoldsRegion};
-        if (Cause)
-          continue;
-        if (isOpaqueCall(I, Ctx.TLI))
-          Cause = {Reason::Call, nameCallee(cast<CallBase>(I))};
+        if (isOpaqueCall(I, Ctx.TLI) && !isRareCall(I, *Facts.Root, Ctx.DT))
+          Calls.push_back(cast<CallBase>(&I));
         else if (I.isVolatile())
           Cause = {Reason::Synchronization};
         else if (I.isEHPad() || (I.isTerminator() && !isa<BranchInst, SwitchInst>(I)))
           Cause = {Reason::ControlFlow};
       }
-    return Cause;
+    return Calls.empty() ? Cause : explainCalls(Calls, Ctx.TLI);
   }
 
   /// Each collapsed loop ends where the weight of the one around it is used up.
@@ -152,6 +188,8 @@ private:
       TripCount Count = countTrips(L, *Exiting, Facts, Ctx);
       SawCount |= Count.IsKnown;
       Facts.IsUpperBound |= Count.IsUpperBound;
+      if (Count.IsUpperBound && Ctx.LI.getLoopFor(Exiting) == &L)
+        MayStop.push_back(&L);
       if (Count.Last)
         Counted[Exiting] = std::move(*Count.Last);
     }
@@ -187,13 +225,46 @@ private:
   /// known when \p L starts, nor are mean lengths for the grids of a list, each of its own shape.
   bool isBetterAlone(const Loop &L, bool IsSampled) {
     const SCEV *Count = SE.getBackedgeTakenCount(&L);
+    if (!IsSampled && !L.isInnermost())
+      return !isRaggedWithin(L);
     if (isa<SCEVCouldNotCompute>(Count))
-      return !IsSampled && !L.isInnermost();
-    Variation Source = findVariation(Count, L.getLoopPreheader(), Facts, Ctx);
+      Count = IsSampled ? nullptr : findBound(L, SE);
+    if (!Count)
+      return false;
+    bool HasLoad = findVariation(Count, L.getLoopPreheader(), Facts, Ctx).HasLoad;
     if (!IsSampled)
-      return !L.isInnermost() || !Source.HasLoad;
-    return Source.HasLoad && Facts.Lengths.contains(L.getParentLoop()) &&
+      return !HasLoad;
+    return HasLoad && Facts.Lengths.contains(L.getParentLoop()) &&
            SE.isLoopInvariant(Count, L.getParentLoop());
+  }
+
+  /// Whether \p L lies among loops that all have lengths from data, as in a product of sparse
+  /// matrices. Each run of it is then likely far too short for a region.
+  bool isRaggedWithin(const Loop &L) {
+    auto IsDense = [&](const Loop *Inner) {
+      const SCEV *Count = SE.getBackedgeTakenCount(Inner);
+      return !isShort(*Inner, SE) && !isa<SCEVCouldNotCompute>(Count) &&
+             SE.isLoopInvariant(Count, &L);
+    };
+    const Loop *Around = L.getParentLoop();
+    while (Around != Facts.Root && !Facts.Lengths.contains(Around))
+      Around = Around->getParentLoop();
+    return Around != Facts.Root && none_of(drop_begin(L.getLoopsInPreorder()), IsDense);
+  }
+
+  /// LLVM makes a transfer of a loop that clears or copies a row, whatever its length.
+  std::optional<Polynomial> estimateBytes(MemIntrinsic &Transfer) {
+    if (!Facts.Root)
+      return std::nullopt;
+    Measure Wanted = measureLength(Transfer, Facts, Ctx);
+    bool IsSampled = canSample(Wanted, Facts, Ctx);
+    if (!IsSampled && !Facts.Team &&
+        !findVariation(SE.getSCEV(Transfer.getLength()), Transfer.getParent(), Facts, Ctx).HasLoad)
+      return std::nullopt;
+    Atom Mean = Ctx.Math.createSymbol();
+    Facts.TransferLengths[&Transfer] = {Mean, Wanted.Among, IsSampled};
+    Facts.Sizes.insert(Mean);
+    return Polynomial{{{Mean}, TransferWordBytes}};
   }
 
   std::optional<Refusal> examineAccesses(Instruction &I) {
@@ -212,7 +283,11 @@ private:
     if (!Transfer)
       return std::nullopt;
     Polynomial Bytes = Facts.convert(SE.getSCEV(Transfer->getLength()), I.getParent(), Ctx);
-    if (!Facts.isAffine(Bytes, I.getParent(), Ctx, Facts.Sizes))
+    if (std::set<Atom> Used; Facts.isAffine(Bytes, I.getParent(), Ctx, Used))
+      Facts.Sizes.merge(Used);
+    else if (std::optional<Polynomial> Mean = estimateBytes(*Transfer))
+      Bytes = std::move(*Mean);
+    else
       return Refusal{Reason::Bound};
     Facts.TransferBytes[&I] = std::move(Bytes);
     if (auto *Copy = dyn_cast<MemTransferInst>(Transfer))
@@ -223,6 +298,8 @@ private:
 
   std::optional<Refusal> examine(Instruction &I, Value *Pointer, unsigned Bytes, bool IsWrite) {
     AccessFacts Access{Pointer, I.getParent(), Bytes, IsWrite};
+    if (Facts.TransferLengths.contains(&I))
+      Access.MeanBytes = Facts.TransferBytes.at(&I);
     if (!resolveAddress(Access, Facts, Ctx))
       return Refusal{Reason::Subscript};
     Facts.Accesses[&I].push_back(std::move(Access));
@@ -232,6 +309,8 @@ private:
   LoopFacts Facts;
   LoopContext &Ctx;
   ScalarEvolution &SE;
+  /// The loops that may leave early, by a test of their own.
+  SmallVector<const Loop *> MayStop;
 };
 
 } // namespace

@@ -59,6 +59,8 @@ struct AccessFacts {
   /// from the outermost in.
   Polynomial Index = {};
   llvm::SmallVector<const llvm::Loop *, 2> IndexLoops = {};
+  /// Of a transfer whose length is a mean.
+  Polynomial MeanBytes = {};
 };
 
 /// Of a loop whose runs differ in a way that is not affine.
@@ -85,6 +87,8 @@ struct LoopFacts {
   /// For each loop, the iteration from 0 in which each of its counted exits is taken.
   llvm::DenseMap<const llvm::Loop *, llvm::SmallMapVector<llvm::BasicBlock *, Polynomial, 1>> Exits;
   llvm::MapVector<const llvm::Loop *, MeanLength> Lengths;
+  /// In words.
+  llvm::MapVector<llvm::Instruction *, MeanLength> TransferLengths;
   /// The counter and the last iteration of each loop that OpenMP collapsed into the root.
   llvm::SmallMapVector<Atom, Polynomial, 2> Collapsed;
   llvm::MapVector<const llvm::Instruction *, llvm::SmallVector<AccessFacts, 1>> Accesses;

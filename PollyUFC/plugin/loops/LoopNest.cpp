@@ -253,8 +253,9 @@ private:
     const auto &Exits = Facts->Exits.at(&L);
     if (const auto *Exit = Exits.find(const_cast<BasicBlock *>(&From)); Exit != Exits.end())
       return Builder.counter(Depth - 1, Depth).lt_set(Builder.build(Exit->second, Depth));
+    auto IsInMean = [&](const auto &Length) { return Length.second.Among == &From; };
     if (Ctx.LI.getLoopFor(&From) != &L || L.isLoopExiting(&From) || From.getUniqueSuccessor() ||
-        any_of(Facts->Lengths, [&](const auto &Length) { return Length.second.Among == &From; }))
+        any_of(Facts->Lengths, IsInMean) || any_of(Facts->TransferLengths, IsInMean))
       return Builder.universe(Depth);
     const auto *Branch = dyn_cast<BranchInst>(From.getTerminator());
     if (!Branch) {

@@ -1,6 +1,7 @@
 #include "plugin/loops/Measures.h"
 
 #include "llvm/Analysis/LoopInfo.h"
+#include "llvm/IR/IntrinsicInst.h"
 
 using namespace llvm;
 using namespace pollyufc;
@@ -10,13 +11,39 @@ static constexpr unsigned MaxSteps = 160;
 
 using Words = SmallVector<Value *, 2>;
 
-/// An empty row counts too, so the mean is over the runs of the test that skips the loop.
-Measure pollyufc::measureLength(const Loop &L, const LoopFacts &Facts, LoopContext &Ctx) {
-  BasicBlock *Before = L.getLoopPreheader(), *Guard = Before->getUniquePredecessor();
+const Loop *Measure::innermostPicked() const {
+  return Kind == POLLYUFC_MEASURE_LENGTH && !Transfer ? Last->getParentLoop() : Last;
+}
+
+/// An empty row counts too, so the mean is over the runs of the test that skips \p Start.
+static BasicBlock *findTest(BasicBlock *Start, const LoopInfo &LI) {
+  BasicBlock *Guard = Start->getUniquePredecessor();
   const auto *Branch = Guard ? dyn_cast<BranchInst>(Guard->getTerminator()) : nullptr;
   bool IsGuard = Branch && Branch->isConditional() && isa<ICmpInst>(Branch->getCondition()) &&
-                 Ctx.LI.getLoopFor(Guard) == L.getParentLoop();
-  return {POLLYUFC_MEASURE_LENGTH, Facts.Root, &L, IsGuard ? Guard : Before};
+                 LI.getLoopFor(Guard) == LI.getLoopFor(Start);
+  return IsGuard ? Guard : Start;
+}
+
+Measure pollyufc::measureLength(const Loop &L, const LoopFacts &Facts, LoopContext &Ctx) {
+  return {POLLYUFC_MEASURE_LENGTH, Facts.Root, &L, findTest(L.getLoopPreheader(), Ctx.LI)};
+}
+
+Measure pollyufc::measureLength(MemIntrinsic &Transfer, const LoopFacts &Facts, LoopContext &Ctx) {
+  BasicBlock *Block = Transfer.getParent();
+  Measure Wanted{POLLYUFC_MEASURE_LENGTH, Facts.Root, Ctx.LI.getLoopFor(Block),
+                 findTest(Block, Ctx.LI)};
+  Wanted.Transfer = &Transfer;
+  return Wanted;
+}
+
+static Value *emitWordCount(MemIntrinsic &Transfer, Probe &Code) {
+  IRBuilderBase &Builder = Code.builder();
+  Value *Bytes = Code.value(Transfer.getLength(), Transfer.getParent());
+  if (!Bytes)
+    return nullptr;
+  Bytes = Builder.CreateZExt(Bytes, Builder.getInt64Ty());
+  return Builder.CreateUDiv(Builder.CreateAdd(Bytes, Builder.getInt64(TransferWordBytes / 2)),
+                            Builder.getInt64(TransferWordBytes));
 }
 
 static Value *zeroUnless(Value *Condition, Value *Word, Probe &Code) {
@@ -26,12 +53,13 @@ static Value *zeroUnless(Value *Condition, Value *Word, Probe &Code) {
 /// A pick in a long loop stands for more iterations than one in a short loop.
 static Words emitLength(const Measure &Wanted, Probe &Code) {
   Value *Arrives = Code.reaches(Wanted.Among);
-  Value *Enters = Code.reaches(Wanted.Last->getLoopPreheader());
-  Value *Trips = Code.trips(*Wanted.Last);
+  Value *Enters = Code.reaches(Wanted.Transfer ? Wanted.Transfer->getParent()
+                                               : Wanted.Last->getLoopPreheader());
+  Value *Trips = Wanted.Transfer ? emitWordCount(*Wanted.Transfer, Code) : Code.trips(*Wanted.Last);
   if (!Arrives || !Enters || !Trips)
     return {};
   Value *Weight = Code.builder().getInt64(1);
-  for (const Loop *L = Wanted.Last->getParentLoop(); L != Wanted.First; L = L->getParentLoop())
+  for (const Loop *L = Wanted.innermostPicked(); L != Wanted.First; L = L->getParentLoop())
     if (Value *Outer = Code.trips(*L))
       Weight = Code.builder().CreateMul(Weight, Outer);
   return {zeroUnless(Arrives, Weight, Code), zeroUnless(Enters, Trips, Code)};

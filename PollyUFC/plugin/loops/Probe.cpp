@@ -25,6 +25,22 @@ static bool isScalar(const Type *T) {
          (T->isPointerTy() && T->getPointerAddressSpace() == 0);
 }
 
+/// The n of a test i < n before \p L, where \p Next is i + 1. It is a fair guess at a bound that
+/// the loop loads again on only some of its paths.
+static Value *findGuardsBound(const Loop &L, const SCEVAddRecExpr &Next, ScalarEvolution &SE) {
+  const BasicBlock *Before = L.getLoopPreheader(), *Guard = Before->getUniquePredecessor();
+  const auto *Branch = Guard ? dyn_cast<BranchInst>(Guard->getTerminator()) : nullptr;
+  auto *Test =
+      Branch && Branch->isConditional() ? dyn_cast<ICmpInst>(Branch->getCondition()) : nullptr;
+  if (!Test || !Test->getOperand(0)->getType()->isIntegerTy())
+    return nullptr;
+  const SCEV *First = SE.getMinusSCEV(Next.getStart(), SE.getOne(Next.getType()));
+  for (unsigned Side : {0, 1})
+    if (SE.getTruncateOrSignExtend(SE.getSCEV(Test->getOperand(Side)), Next.getType()) == First)
+      return Test->getOperand(1 - Side);
+  return nullptr;
+}
+
 Probe::Probe(const LoopFacts &Facts, LoopContext &Ctx, BasicBlock &Into, Value *Picks,
              Value *Harmless, unsigned Budget)
     : Facts(Facts), Ctx(Ctx),
@@ -144,6 +160,10 @@ Value *Probe::solveTest(const Loop &L) {
     return nullptr;
   Value *First = expand(Counter->getStart(), L.getLoopPreheader());
   Value *Bound = expand(Ctx.SE.getSCEV(Test->getOperand(!IsSwapped)), L.getLoopPreheader(), &L);
+  if (First && !Bound && !CmpInst::isNonStrictPredicate(Stays))
+    if (Value *Earlier = findGuardsBound(L, *Counter, Ctx.SE))
+      if (Value *Guess = value(Earlier, L.getLoopPreheader()))
+        Bound = markUnsure(Builder.CreateSExtOrTrunc(Guess, First->getType()));
   if (!First || !Bound)
     return nullptr;
   Value *Extra = ConstantInt::get(First->getType(), CmpInst::isNonStrictPredicate(Stays));

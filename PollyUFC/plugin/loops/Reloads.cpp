@@ -10,6 +10,7 @@
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"
+#include "llvm/IR/PatternMatch.h"
 
 using namespace llvm;
 using namespace pollyufc;
@@ -119,6 +120,25 @@ Value *findFirstValue(ArrayRef<LoadInst *> Loads, const Loop &Root) {
   return nullptr;
 }
 
+/// A vector's size is the distance of its ends over a constant, which scalar evolution cannot see
+/// through.
+void addQuotients(const Loop &Root, ScalarEvolution &SE, ValueToSCEVMapTy &StandIns) {
+  using namespace PatternMatch;
+  for (BasicBlock *Block : Root.blocks())
+    for (Instruction &I : *Block) {
+      Value *Bytes;
+      const APInt *By;
+      bool IsShift = match(&I, m_Exact(m_AShr(m_Value(Bytes), m_APInt(By))));
+      if ((!IsShift && !match(&I, m_Exact(m_SDiv(m_Value(Bytes), m_StrictlyPositive(By))))) ||
+          !I.getType()->isIntegerTy() || isTooLarge(SE.getSCEV(Bytes)))
+        continue;
+      const SCEV *Settled = SCEVParameterRewriter::rewrite(SE.getSCEV(Bytes), SE, StandIns);
+      APInt Divisor = IsShift ? APInt(By->getBitWidth(), 1) << *By : *By;
+      if (SE.isLoopInvariant(Settled, &Root) && !Divisor.isZero())
+        StandIns.try_emplace(&I, SE.getUDivExpr(Settled, SE.getConstant(Divisor)));
+    }
+}
+
 } // namespace
 
 Reloads::~Reloads() {
@@ -219,4 +239,5 @@ void Reloads::addStandIns(const Loop &Root, const Loop &Outer, ValueToSCEVMapTy 
           StandIns.try_emplace(&Phi, Settled);
       }
     }
+  addQuotients(Root, SE, StandIns);
 }

@@ -26,7 +26,7 @@ static GlobalVariable *createState(ArrayRef<Measure> Measures, const LoopFacts &
     bool IsLength = Wanted.Kind == POLLYUFC_MEASURE_LENGTH;
     Size = Nest::guess(IsLength ? Nest::Estimate::Length : Nest::Estimate::Share);
     unsigned Last =
-        std::min<unsigned>(Facts.levelOf(*Wanted.Last) - IsLength, POLLYUFC_PROBE_LEVELS - 1);
+        std::min<unsigned>(Facts.levelOf(*Wanted.innermostPicked()), POLLYUFC_PROBE_LEVELS - 1);
     Described.append({uint8_t(Wanted.Kind), uint8_t(countWords(Wanted)),
                       uint8_t(Facts.levelOf(*Wanted.First)), uint8_t(Last)});
   }

@@ -34,6 +34,9 @@ public:
 
   /// A transfer moves a word in about the time of one operation.
   const SCEV *ofInstruction(const Instruction &I) {
+    if (const auto *Length = Facts.TransferLengths.find(const_cast<Instruction *>(&I));
+        Length != Facts.TransferLengths.end())
+      return longest(Length->second);
     if (auto Bytes = Facts.TransferBytes.find(&I); Bytes != Facts.TransferBytes.end())
       return SE.getUDivExpr(extreme(Bytes->second, /*Upper=*/true), number(TransferWordBytes));
     if (isa<CallInst>(I) && !isa<IntrinsicInst>(I))
@@ -44,11 +47,15 @@ public:
 private:
   const SCEV *number(int64_t Value) { return Ctx.Math.rebuild({}, Value); }
 
+  const SCEV *longest(const MeanLength &Length) {
+    return Length.IsSampled ? Longest : number(LongestUnknownLength);
+  }
+
   const SCEV *lastIteration(const Loop &L) {
     if (const SCEV *Known = LastIterations.lookup(&L))
       return Known;
     if (const auto *Length = Facts.Lengths.find(&L); Length != Facts.Lengths.end())
-      return Length->second.IsSampled ? Longest : number(LongestUnknownLength);
+      return longest(Length->second);
     SmallVector<const SCEV *> Lasts;
     for (const auto &Exit : Facts.Exits.at(&L))
       Lasts.push_back(extreme(Exit.second, /*Upper=*/true));

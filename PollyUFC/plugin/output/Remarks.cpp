@@ -3,9 +3,12 @@
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/OptimizationRemarkEmitter.h"
+#include "llvm/BinaryFormat/Dwarf.h"
+#include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/Format.h"
 #include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Regex.h"
 
 using namespace llvm;
 using namespace pollyufc;
@@ -48,6 +51,25 @@ static StringRef labelEstimate(const StageFigures &Figures) {
   return Figures.Region->IsEstimate ? "; an estimate, as the work depends on data" : "";
 }
 
+/// A name such as size0 or grid.20 is of the plugin's making, and means nothing to a user.
+static std::string describeNeeds(const StageFigures &Figures) {
+  auto HasOffset = [](StringRef Name) { return Regex("\\.-?[0-9]").match(Name); };
+  auto IsNumbered = [](StringRef Name) { return Regex("^size[0-9]+$").match(Name); };
+  const DebugLoc &Start = Figures.location();
+  const DICompileUnit *Unit = Start ? Start->getScope()->getSubprogram()->getUnit() : nullptr;
+  bool HasNames = Unit && Unit->getEmissionKind() == DICompileUnit::FullDebug;
+  if (Figures.Call && !Figures.Call->TakesParams)
+    return ", from " + join(Figures.Needs, ", ");
+  if (none_of(Figures.Needs, HasOffset) && none_of(Figures.Needs, IsNumbered))
+    return formatv(", from {0}; -pollyufc-params={1}=... shows them here",
+                   join(Figures.Needs, ", "), join(Figures.Needs, "=...,"));
+  if (!HasNames)
+    return "; -g names its sizes";
+  bool IsCxx = dwarf::isCPlusPlus(dwarf::SourceLanguage(
+      Unit->getSourceLanguage().hasVersionedName() ? 0 : Unit->getSourceLanguage().getName()));
+  return IsCxx && any_of(Figures.Needs, HasOffset) ? "; -fstandalone-debug names its sizes" : "";
+}
+
 std::string pollyufc::describeDecision(const StageFigures &Figures, const Settings &Options) {
   std::string Start = Figures.Call
                           ? "region: library call " + Figures.Call->Symbol + ", an estimate: "
@@ -55,11 +77,7 @@ std::string pollyufc::describeDecision(const StageFigures &Figures, const Settin
   if (Options.Link == LinkKind::None)
     return Start + "no cap, as the runtime cannot be linked here";
   if (!Figures.Needs.empty())
-    return Start + "its intensity, class and cap are decided at run time, from " +
-           join(Figures.Needs, ", ") +
-           (Figures.Call && !Figures.Call->TakesParams
-                ? ""
-                : "; -pollyufc-params=" + join(Figures.Needs, "=...,") + "=... shows them here") +
+    return Start + "its intensity, class and cap are decided at run time" + describeNeeds(Figures) +
            labelEstimate(Figures).str();
   const pollyufc_class &Roofline = Figures.Stage->roofline;
   return formatv("{0}{1}-bound, intensity {2} flop/byte; {3}{4}", Start, Figures.bound(),

@@ -2,10 +2,10 @@
 
 #include "plugin/region/Nest.h"
 #include "plugin/support/Annotations.h"
+#include "plugin/support/Callees.h"
 
 #include "support/clock.h"
 #include "llvm/ADT/SmallString.h"
-#include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/Path.h"
@@ -16,15 +16,6 @@ using namespace llvm;
 using namespace pollyufc;
 
 double Stopwatch::now() { return pollyufc_clock_read_seconds(CLOCK_THREAD_CPUTIME_ID); }
-
-/// Without a signature, or the suffix of an outlined or specialised copy.
-static std::string getSourceName(StringRef Symbol) {
-  std::string Name = Symbol.take_until([](char C) { return C == '.'; }).str();
-  ItaniumPartialDemangler Demangler;
-  if (Name.empty() || Demangler.partialDemangle(Name.c_str()) || !Demangler.isFunction())
-    return Name.empty() ? Symbol.str() : Name;
-  return Owned<char>(Demangler.getFunctionName(nullptr, nullptr)).get();
-}
 
 /// Flang gives every module the same name.
 bool pollyufc::isFortran(const Module &M) { return M.getSourceFileName() == "FIRModule"; }
@@ -65,10 +56,13 @@ Place::Place(llvm::Function &F, const DebugLoc &Found)
     const DISubprogram *Source = Location->getScope()->getSubprogram();
     StringRef Inlined =
         Source->getLinkageName().empty() ? Source->getName() : Source->getLinkageName();
-    if (Location.getInlinedAt() && !Inlined.empty() && !F.getParent()->getFunction(Inlined))
+    // Line tables alone do not say whose operator it is.
+    if (Location.getInlinedAt() && !Inlined.empty() && !Inlined.starts_with("operator") &&
+        !F.getParent()->getFunction(Inlined))
       Symbol = Inlined;
   }
-  Function = getSourceName(Symbol);
+  // Flang's symbols stay whole, as they are what a profiler shows.
+  Function = Symbol.starts_with("_Q") ? Symbol.split('.').first.str() : getSourceName(Symbol);
 }
 
 static std::string describe(const Nest &Described, const RegionRecord &Region,

@@ -1,13 +1,10 @@
 #include "plugin/region/SizeValues.h"
 
 #include "plugin/support/Analysis.h"
-#include "plugin/support/Callees.h"
 #include "plugin/support/Expressions.h"
 
 #include "llvm/Analysis/ConstantFolding.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
-#include "llvm/BinaryFormat/Dwarf.h"
-#include "llvm/IR/DebugInfo.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 
@@ -22,9 +19,6 @@ constexpr double OrdinaryReal = 1.5;
 /// Of instructions between a size and the variables that it is computed from.
 constexpr unsigned MaxDepth = 6;
 
-/// Of the pointers that a name such as grid.block.rows goes through.
-constexpr unsigned MaxNameDepth = 12;
-
 const SCEV *stripExtensions(const SCEV *S) {
   while (isa<SCEVZeroExtendExpr, SCEVSignExtendExpr>(S))
     S = cast<SCEVCastExpr>(S)->getOperand();
@@ -33,60 +27,6 @@ const SCEV *stripExtensions(const SCEV *S) {
 
 bool isFoldable(const Value *V) {
   return isa<BinaryOperator, CmpInst, CastInst, SelectInst, FreezeInst, MinMaxIntrinsic>(V);
-}
-
-/// The front end makes up variables too, for OpenMP's bounds and the lengths of arrays.
-bool isUsersVariable(const DILocalVariable &Variable) {
-  StringRef Name = Variable.getName();
-  return !Name.empty() && !Name.starts_with(".") && !Name.starts_with("__vla") &&
-         !(Variable.isArtificial() && Name == "vla");
-}
-
-/// Prefers a variable of the function itself to a parameter of something inlined into it.
-const DILocalVariable *chooseVariable(Value *V) {
-  SmallVector<DbgVariableRecord *> Records;
-  findDbgUsers(V, Records);
-  const DILocalVariable *Best = nullptr;
-  auto Rank = [](const DbgVariableRecord *R) {
-    return std::tuple(R->getDebugLoc().getInlinedAt() != nullptr, R->getVariable()->getLine(),
-                      R->getVariable()->getName());
-  };
-  sort(Records, [&](auto *A, auto *B) { return Rank(A) < Rank(B); });
-  for (const DbgVariableRecord *Record : Records)
-    if (!Best && !Record->hasArgList() && isUsersVariable(*Record->getVariable()) &&
-        (Record->getExpression()->getNumElements() == 0 || V->getType()->isPointerTy()))
-      Best = Record->getVariable();
-  return Best;
-}
-
-const DIGlobalVariable *findGlobalVariable(const GlobalVariable &Global) {
-  SmallVector<DIGlobalVariableExpression *, 1> Records;
-  Global.getDebugInfo(Records);
-  return Records.size() == 1 ? Records.front()->getVariable() : nullptr;
-}
-
-/// In Fortran's array descriptor, CFI_cdesc_t, three words for each dimension follow three others.
-std::string nameDescriptorField(int64_t OffsetBytes) {
-  static constexpr StringLiteral Fields[] = {"lower", "extent", "stride"};
-  int64_t Word = OffsetBytes / 8;
-  return Word < 3 ? "" : Fields[Word % 3].str() + std::to_string(Word / 3);
-}
-
-/// The member of a structure behind \p Type that lies at \p OffsetBytes, or an empty string.
-std::string findMember(const DIType *Type, int64_t OffsetBytes) {
-  while (const auto *Derived = dyn_cast_or_null<DIDerivedType>(Type))
-    Type = Derived->getBaseType();
-  const auto *Record = dyn_cast_or_null<DICompositeType>(Type);
-  if (!Record)
-    return "";
-  if (Record->getDataLocationExp())
-    return nameDescriptorField(OffsetBytes);
-  for (const DINode *Element : Record->getElements())
-    if (const auto *Member = dyn_cast_or_null<DIDerivedType>(Element))
-      if (Member->getTag() == dwarf::DW_TAG_member && !Member->isStaticMember() &&
-          int64_t(Member->getOffsetInBits()) == OffsetBytes * 8)
-        return Member->getName().str();
-  return "";
 }
 
 } // namespace
@@ -100,6 +40,11 @@ public:
   const SCEV *visit(const SCEV *S) {
     if (isa<SCEVConstant>(S))
       return S;
+    if (const auto *Address = dyn_cast<SCEVPtrToIntExpr>(S))
+      if (auto End = Values.VectorEnds.find(Address->getOperand()); End != Values.VectorEnds.end())
+        return End->second ? SE.getMulExpr(constant(S, Values.lookUp(End->first, Sources)),
+                                           constant(S, End->second))
+                           : constant(S, 0);
     auto Named = Values.Names.find(S);
     bool IsGiven = Named != Values.Names.end() && Values.Given.contains(Named->second);
     if (IsGiven || isLeaf(S, Named != Values.Names.end()))
@@ -134,7 +79,7 @@ private:
     if (Ty->isPointerTy())
       return ConstantExpr::getIntToPtr(
           ConstantInt::get(Type::getInt64Ty(Ty->getContext()), pollyufc_guess_size(1)), Ty);
-    auto Found = Values.Given.find(Values.nameOf(V));
+    auto Found = Values.Given.find(Values.Source.find(V).Text);
     return ConstantFP::get(Ty, Found == Values.Given.end() ? OrdinaryReal : double(Found->second));
   }
 
@@ -172,11 +117,17 @@ private:
 SizeValues::SizeValues(Function &F, ScalarEvolution &SE, const StringMap<int64_t> &Given)
     : SE(SE), Given(Given) {
   auto Record = [&](Value &V) {
-    if (!V.getType()->isIntegerTy() || !(isa<Argument, LoadInst>(V) || V.isUsedByMetadata()))
+    bool MayBeEnd = V.getType()->isPointerTy() && F.getSubprogram();
+    if (!(V.getType()->isIntegerTy() || MayBeEnd) ||
+        !(isa<Argument, LoadInst, CallBase>(V) || V.isUsedByMetadata()))
       return;
-    std::string Name = nameOf(&V);
-    if (!Name.empty())
-      Names.try_emplace(stripExtensions(SE.getSCEV(&V)), std::move(Name));
+    SourceName Name = Source.find(&V);
+    if (MayBeEnd && Name.BytesPerElement) {
+      VectorEnds[SE.getSCEV(&V)] = *Name.BytesPerElement;
+      Names[SE.getSCEV(&V)] = Name.Text + ".size";
+    } else if (!MayBeEnd && !Name.Text.empty()) {
+      Names.try_emplace(stripExtensions(SE.getSCEV(&V)), std::move(Name.Text));
+    }
   };
   for (Argument &A : F.args())
     Record(A);
@@ -184,62 +135,8 @@ SizeValues::SizeValues(Function &F, ScalarEvolution &SE, const StringMap<int64_t
     Record(I);
 }
 
-/// A pointer has a record for each accessor that was inlined, and is asked for at each load.
-const DILocalVariable *SizeValues::findVariable(Value *V) const {
-  auto [Known, IsNew] = Variables.try_emplace(V);
-  if (IsNew)
-    Known->second = chooseVariable(V);
-  return Known->second;
-}
-
 std::string SizeValues::nameOf(const SCEV *Size) const {
   return Names.lookup(stripExtensions(Size));
-}
-
-std::string SizeValues::nameOf(Value *V, unsigned Depth) const {
-  if (Depth > MaxNameDepth)
-    return "";
-  if (const auto *Global = dyn_cast<GlobalVariable>(V)) {
-    const DIGlobalVariable *Variable = findGlobalVariable(*Global);
-    return (Variable && !Variable->getName().empty() ? Variable->getName() : Global->getName())
-        .str();
-  }
-  if (isa<Constant>(V))
-    return "";
-  if (const DILocalVariable *Variable = findVariable(V))
-    return Variable->getName().str();
-  if (auto *Load = dyn_cast<LoadInst>(V))
-    return nameOfLoad(*Load, Depth);
-  auto *A = dyn_cast<Argument>(V);
-  if (!A)
-    return "";
-  if (Value *Shared = findSharedValue(*A))
-    if (std::string Name = nameOf(Shared, Depth + 1); !Name.empty())
-      return Name;
-  return "arg" + std::to_string(A->getArgNo());
-}
-
-/// A variable passed by reference has its pointer's name, and a field adds its own or its offset.
-std::string SizeValues::nameOfLoad(LoadInst &Load, unsigned Depth) const {
-  APInt Offset(Load.getDataLayout().getIndexTypeSizeInBits(Load.getPointerOperandType()), 0);
-  Value *Address = Load.getPointerOperand();
-  // The plugin's own early loads read a constant where the program would read nothing.
-  if (auto *Choice = dyn_cast<SelectInst>(Address);
-      Choice && isa<Constant>(Choice->getFalseValue()))
-    Address = Choice->getTrueValue();
-  Value *Base = Address->stripAndAccumulateConstantOffsets(Load.getDataLayout(), Offset, true);
-  if (!isa<Argument, GlobalVariable, AllocaInst, LoadInst>(Base))
-    return "";
-  std::string Name = nameOf(Base, Depth + 1);
-  if (Name.empty())
-    return "";
-  const auto *Global = dyn_cast<GlobalVariable>(Base);
-  const auto *Variable =
-      Global ? static_cast<const DIVariable *>(findGlobalVariable(*Global)) : findVariable(Base);
-  std::string Member = Variable ? findMember(Variable->getType(), Offset.getSExtValue()) : "";
-  if (!Member.empty())
-    return Name == "this" ? Member : Name + "." + Member;
-  return Offset.isZero() ? Name : Name + "." + std::to_string(Offset.getSExtValue());
 }
 
 /// Whether \p Size is computed from variables with names, and is not just one of them.

@@ -2,6 +2,8 @@
 #ifndef POLLYUFC_PLUGIN_REGION_SIZEVALUES_H
 #define POLLYUFC_PLUGIN_REGION_SIZEVALUES_H
 
+#include "plugin/region/SourceNames.h"
+
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/StringMap.h"
 
@@ -10,9 +12,7 @@
 #include <string>
 
 namespace llvm {
-class DILocalVariable;
 class Function;
-class LoadInst;
 class SCEV;
 class ScalarEvolution;
 class Value;
@@ -37,9 +37,6 @@ public:
 private:
   class Folder;
 
-  const llvm::DILocalVariable *findVariable(llvm::Value *V) const;
-  std::string nameOf(llvm::Value *V, unsigned Depth = 0) const;
-  std::string nameOfLoad(llvm::LoadInst &Load, unsigned Depth) const;
   bool canDerive(const llvm::SCEV *Size, unsigned Depth) const;
   bool canDerive(llvm::Value *V, unsigned Depth) const;
   int64_t lookUp(const llvm::SCEV *Size, SizeSources &Sources);
@@ -47,7 +44,9 @@ private:
   llvm::ScalarEvolution &SE;
   const llvm::StringMap<int64_t> &Given;
   llvm::DenseMap<const llvm::SCEV *, std::string> Names;
-  mutable llvm::DenseMap<const llvm::Value *, const llvm::DILocalVariable *> Variables;
+  SourceNames Source;
+  /// A std::vector is taken to start at 0, so each of its ends is its size times this.
+  llvm::DenseMap<const llvm::SCEV *, int64_t> VectorEnds;
   /// What canDerive has found, until another value gets a name.
   mutable llvm::DenseMap<std::pair<const llvm::SCEV *, unsigned>, bool> Derivable;
   unsigned UnnamedCount = 0;

@@ -1,6 +1,7 @@
 #include "plugin/support/Callees.h"
 
 #include "llvm/Analysis/TargetLibraryInfo.h"
+#include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Operator.h"
@@ -36,7 +37,37 @@ const Function *getExternalCallee(const CallBase &Call) {
   return Callee && Callee->isDeclarationForLinker() ? Callee : nullptr;
 }
 
+/// A function of the system's that only computes, and takes about as long as one of libm's.
+bool isBriefCall(const CallBase &Call) {
+  const Function *Callee = getExternalCallee(Call);
+  StringRef Name = Callee ? Callee->getName() : "";
+  auto IsMath = [](StringRef Stem) {
+    return is_contained({"cabs",  "carg",   "cexp",   "clog",  "cpow",   "csqrt",
+                         "csin",  "ccos",   "ctan",   "csinh", "ccosh",  "ctanh",
+                         "frexp", "modf",   "sincos", "ilogb", "lround", "llround",
+                         "lrint", "llrint", "j0",     "j1",    "jn",     "erfc"},
+                        Stem);
+  };
+  return IsMath(Name) || (Name.ends_with("f") && IsMath(Name.drop_back())) ||
+         is_contained({"rand", "rand_r", "random", "drand48", "erand48", "lrand48",
+                       "omp_get_thread_num", "omp_get_num_threads"},
+                      Name);
+}
+
 } // namespace
+
+/// Flang writes _QMmodulePname, with capitals only between the parts.
+std::string pollyufc::getSourceName(StringRef Symbol) {
+  StringRef Stem = Symbol.split('.').first;
+  if (Stem.starts_with("_Q"))
+    return Stem.substr(Stem.find_last_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ") + 1).str();
+  std::string Name = (Stem.empty() ? Symbol : Stem).str();
+  ItaniumPartialDemangler Demangler;
+  if (!Stem.starts_with("_Z") || Demangler.partialDemangle(Name.c_str()) || !Demangler.isFunction())
+    return demangle(Name);
+  return std::unique_ptr<char, void (*)(void *)>(Demangler.getFunctionName(nullptr, nullptr), free)
+      .get();
+}
 
 bool pollyufc::isMathCall(const CallBase &Call, const TargetLibraryInfo &TLI) {
   const Function *Callee = getExternalCallee(Call);
@@ -56,7 +87,7 @@ bool pollyufc::isPureButForErrno(const CallBase &Call, const TargetLibraryInfo &
 
 bool pollyufc::isOpaqueCall(const Instruction &I, const TargetLibraryInfo &TLI) {
   const auto *Call = dyn_cast<CallBase>(&I);
-  if (!Call || isa<MemIntrinsic>(Call) || isMathCall(*Call, TLI))
+  if (!Call || isa<MemIntrinsic>(Call) || isMathCall(*Call, TLI) || isBriefCall(*Call))
     return false;
   const auto *Builtin = dyn_cast<IntrinsicInst>(Call);
   return !Builtin || !(Builtin->doesNotAccessMemory() || Builtin->isAssumeLikeIntrinsic() ||

@@ -4,6 +4,7 @@
 #define POLLYUFC_PLUGIN_SUPPORT_CALLEES_H
 
 #include "llvm/ADT/SmallVector.h"
+#include "llvm/ADT/StringRef.h"
 
 namespace llvm {
 class Argument;
@@ -15,6 +16,9 @@ class Value;
 } // namespace llvm
 
 namespace pollyufc {
+
+/// Without a signature, a Fortran module, or the suffix of an outlined or specialised copy.
+std::string getSourceName(llvm::StringRef Symbol);
 
 /// A function of libm from numbers to a number, or the compiler's own complex arithmetic.
 bool isMathCall(const llvm::CallBase &Call, const llvm::TargetLibraryInfo &TLI);

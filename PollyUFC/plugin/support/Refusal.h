@@ -13,12 +13,18 @@ enum class Reason {
   NotOptimized,
   CallingConvention,
   VectorLibrary,
+  /// Of a function in another file; of the system's; of one with loops; of any other in this file.
   Call,
+  SystemCall,
+  Kernel,
+  Uncountable,
+  /// OpenMP's parallel construct, and its others.
+  Fork,
+  Construct,
   Synchronization,
   ControlFlow,
   TripCount,
   Bound,
-  VaryingBase,
   Subscript,
   TooLarge,
   TooComplex,
@@ -28,7 +34,7 @@ enum class Reason {
 
 struct Refusal {
   Reason Why;
-  /// For Reason::Call.
+  /// For the reasons that are calls.
   std::string Callee = {};
   /// The loop is a frame around nests that are regions.
   bool IsFrame = false;

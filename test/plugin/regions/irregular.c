@@ -104,8 +104,48 @@ void doubling(int steps, int n, double *x) {
         x[i + width] += x[i];
 }
 
+// CHECK-NEXT: cleared_rows flops=2000 estimate=true
+void cleared_rows(int n, const int *start, double *restrict value, double *restrict diagonal) {
+  for (int i = 0; i < n; i++) {
+    for (int k = start[i]; k < start[i + 1]; k++)
+      value[k] = 0;
+    diagonal[i] *= 3;
+  }
+}
+
+// The stores may reach the indices, so no inner length can be sampled. Each is guessed as 16.
+// CHECK-NEXT: sparse_product flops=25600000 estimate=true
+void sparse_product(int n, const int *start, const int *column, int *marks, double *sums) {
+  for (int i = 0; i < n; i++)
+    for (int a = start[i], last = start[i + 1]; a < last; a++)
+      for (int b = start[column[a]], end = start[column[a] + 1]; b < end; b++)
+        for (int c = start[column[b]], stop = start[column[b] + 1]; c < stop; c++)
+          marks[column[c]] = i, sums[c] += 1;
+}
+
+// The stores may reach both bounds, so LLVM loads them again after each inner loop.
+// CHECK-NEXT: pairs flops=1600000 estimate=true
+void pairs(int n, const int *count, int *marks, double *sums) {
+  for (int i = 0; i < n; i++)
+    for (int a = 0; a < count[i]; a++)
+      for (int b = 0; b < count[i]; b++)
+        marks[b] = a, sums[a] += 1;
+}
+
+// A solver mostly stops long before its limit, so each sweep counts by itself.
+// CHECK-NEXT: solver flops=4000 estimate=false
+void solver(int steps, int n, double *x) {
+  double residual = 1;
+  for (int t = 0; t < steps && residual > 1e-9; t++) {
+    residual = 0;
+    for (int i = 0; i < n; i++)
+      residual += x[i] *= 0.5;
+  }
+}
+
 // The lengths of a list of grids are no sample of one another, so each grid is a run of its own.
 // CHECK-NEXT: grids flops={{.*}} estimate=false
+// CHECK-NEXT: solver skipped: trip-count
 // CHECK-NEXT: grids skipped: bound
 // CHECK-NEXT: end
 void grids(int steps, const int *sides, double **cells) {

@@ -1,9 +1,9 @@
 // Lengths, shares and localities come from the data, and follow it from one input to another.
 // RUN: %build_recorder -DSAMPLES
 // RUN: %ufc_clang -O2 -g %s %recorder %link_runtime -o %t -mllvm -pollyufc-transform=none
-// RUN: %t | grep -E '^enter (sparse|guarded)' | FileCheck %s
+// RUN: %t | grep -E '^enter (sparse|guarded|cleared)' | FileCheck %s
 // RUN: %ufc_clang -O3 -g -fopenmp %s %recorder %link_runtime -o %t
-// RUN: env OMP_NUM_THREADS=2 %t | grep -E '^enter (sparse|guarded)' | FileCheck %s
+// RUN: env OMP_NUM_THREADS=2 %t | grep -E '^enter (sparse|guarded|cleared)' | FileCheck %s
 
 enum { ROWS = 200000, LONGEST = 12 };
 static int starts[2][ROWS + 1], columns[2][ROWS * LONGEST];
@@ -24,6 +24,12 @@ __attribute__((noinline)) void guarded(int n, const double *distance, double cut
   for (int i = 0; i < n; i++)
     if (distance[i] < cutoff)
       y[i] += 1 / distance[i];
+}
+
+__attribute__((noinline)) void cleared(int n, const int *start, int *column) {
+#pragma omp parallel for firstprivate(start, column)
+  for (int i = 0; i < n; i++)
+    __builtin_memset(column + start[i], 0, (start[i + 1] - start[i]) * sizeof *column);
 }
 
 int main(void) {
@@ -54,4 +60,8 @@ int main(void) {
   guarded(4 * ROWS, x, 1.5);
   guarded(8 * ROWS, x, 1.5);
   guarded(8 * ROWS - 1, x + 1, 2.5);
+
+  // A row of 12 integers is 6 words.
+  // CHECK: enter cleared {{.*}}length0=96
+  cleared(ROWS, starts[1], columns[1]);
 }
