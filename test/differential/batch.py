@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import inputs
+import irregular
 from c_function import LIBM, CFunction, CxxFunction
 from dice import Dice
 from fortran_function import FortranFunction
@@ -37,6 +38,8 @@ FITTING_FORMS = {
     "strip-mined": ["normalise", "two-matrix-vectors"],
     "tiled-twice": ["product", "transpose"],
 }
+# Unless forms are forced, one function in this many is irregular.
+IRREGULAR_PERIOD = 25
 
 
 @functools.cache
@@ -120,6 +123,9 @@ class Batch:
     def case(self, number):
         """Depends on no other function, so a seed and a number reproduce it."""
         dice = Dice(f"{self.seed}.{number}", self.forced)
+        if "irregular" in self.forced or not self.forced and number % IRREGULAR_PERIOD == 0:
+            source, calls = irregular.write_case(f"f{number}", dice, self)
+            return Case(f"f{number}", source, calls, {"irregular"} | dice.forms | self.dice.forms)
         dice.favoured = [form for form in FITTING_FORMS.get(self.schedule, [])
                          if dice.random() < 0.5]
         f = self.language(f"f{number}", dice, self)

@@ -52,6 +52,19 @@ void *point_at_rows(char *first, long row_bytes, long count) {
   return (void *)rows;
 }
 
+/* In the runtime's place, runs every probe of data, all over its loops and past their ends. The
+ * picks are those of client/sampler.h. */
+uint32_t pollyufc_sample(void *sampler, int64_t *picks, uint32_t step) {
+  enum { PROBES = 300, LEVELS = 6, PICK_BITS = 17, WHOLE = 1 << (PICK_BITS - 1) };
+  (void)sampler;
+  for (uint32_t level = 0; level < LEVELS; level++) {
+    uint32_t bits = (step * LEVELS + level) * 2654435761U;
+    int64_t fraction = bits >> 30 == 0 ? bits % 2 * WHOLE : (bits >> 8) % WHOLE;
+    picks[level] = ((int64_t)(bits >> 24 & 3) - 1) * (1 << PICK_BITS) + fraction;
+  }
+  return step < PROBES ? step + 1 : 0;
+}
+
 static long next_number(void) { return (long)strtoul(strtok(NULL, " "), NULL, 10); }
 
 static struct call parse(char *line) {

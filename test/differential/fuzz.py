@@ -4,8 +4,8 @@
 A seed stands for one source file and its flags. The status is 1 if anything was found.
 
 To add a form, add a row to a table: flags in batch.py, nests in shapes.py, subscripts and loops in
-nest.py, arrays in c_arrays.py, and tests and arithmetic in each language's file. Then check it
-with --form NAME --sanitize.
+nest.py, arrays in c_arrays.py, and tests and arithmetic in each language's file. Nests on data
+are in irregular.py, under --form irregular. Check a form with --form NAME --sanitize.
 """
 
 import argparse
@@ -73,7 +73,8 @@ class Summary:
         print("findings:", listed(self.findings))
 
     def share(self):
-        return 100 * self.counts["rescheduled"] / max(self.counts["functions"], 1)
+        regular = self.counts["functions"] - self.drawn["irregular"]
+        return 100 * self.counts["rescheduled"] / max(regular, 1)
 
 
 def record(findings, batch, tools, arguments, summary):
