@@ -142,12 +142,13 @@ Value *Probe::iteration(const Loop &L) {
   });
 }
 
-/// The last iteration of a loop that counts up by one to a bound that it loads each time.
+/// The last iteration of a loop that counts up by one to a bound that it loads each time. It is
+/// unsure if the loop has other exits.
 Value *Probe::solveTest(const Loop &L) {
   const BasicBlock *Latch = L.getLoopLatch();
   const auto *Branch = dyn_cast<BranchInst>(Latch->getTerminator());
   auto *Test =
-      Branch && L.getExitingBlock() == Latch ? dyn_cast<ICmpInst>(Branch->getCondition()) : nullptr;
+      Branch && L.isLoopExiting(Latch) ? dyn_cast<ICmpInst>(Branch->getCondition()) : nullptr;
   if (!Test || !Test->getOperand(0)->getType()->isIntegerTy())
     return nullptr;
   CmpInst::Predicate Stays =
@@ -166,6 +167,8 @@ Value *Probe::solveTest(const Loop &L) {
         Bound = markUnsure(Builder.CreateSExtOrTrunc(Guess, First->getType()));
   if (!First || !Bound)
     return nullptr;
+  if (!L.getExitingBlock())
+    Bound = markUnsure(Bound);
   Value *Extra = ConstantInt::get(First->getType(), CmpInst::isNonStrictPredicate(Stays));
   Value *Distance = Builder.CreateAdd(Builder.CreateSub(Bound, First), Extra);
   return Builder.CreateSelect(Builder.CreateICmp(Stays, First, Bound), Distance,

@@ -128,8 +128,11 @@ void sparse_product(int n, const int *start, const int *column, int *marks, doub
 void pairs(int n, const int *count, int *marks, double *sums) {
   for (int i = 0; i < n; i++)
     for (int a = 0; a < count[i]; a++)
-      for (int b = 0; b < count[i]; b++)
+      for (int b = 0; b < count[i]; b++) {
+        if (marks[b] < 0)
+          __builtin_abort();
         marks[b] = a, sums[a] += 1;
+      }
 }
 
 // A solver mostly stops long before its limit, so each sweep counts by itself.
