@@ -155,8 +155,9 @@ static double execution_stolen_seconds(const struct pollyufc_window *window,
                                        const struct pollyufc_timed_execution *execution,
                                        double seconds) {
   double usual_seconds = execution->expected_ns * 1e-9, late_seconds = seconds - usual_seconds;
-  if (execution->history->timed_count <= 2 || !pollyufc_system_calls_are_safe() ||
-      late_seconds < fmax(LEAST_STALL_SECONDS, usual_seconds / 16))
+  if (execution->history->timed_count <= 2 ||
+      late_seconds < fmax(LEAST_STALL_SECONDS, usual_seconds / 16) ||
+      !pollyufc_system_calls_are_safe())
     return 0;
   return fmin(late_seconds,
               window_idle_seconds(window, execution->interval.end_ns, process_cpu_ns()));
