@@ -50,11 +50,15 @@ add_library(PollyUFC MODULE
   output/Remarks.cpp
   output/Report.cpp
   output/ReportFile.cpp
+  polly/AffineCopy.cpp
   polly/Ast.cpp
   polly/Buffers.cpp
+  polly/Collapse.cpp
   polly/Errno.cpp
   polly/ExactSizes.cpp
   polly/Expansion.cpp
+  polly/Hoisting.cpp
+  polly/Invariants.cpp
   polly/Limit.cpp
   polly/LoopMarks.cpp
   polly/MicroKernel.cpp
@@ -62,15 +66,21 @@ add_library(PollyUFC MODULE
   polly/Notes.cpp
   polly/PhaseMarkers.cpp
   polly/Phases.cpp
+  polly/PremiseTests.cpp
   polly/Profitability.cpp
   polly/Reschedule.cpp
   polly/Rounding.cpp
+  polly/RowTables.cpp
   polly/SampleRun.cpp
   polly/Scaling.cpp
   polly/Schedule.cpp
   polly/ScopNest.cpp
   polly/StatementMarkers.cpp
+  polly/Subscripts.cpp
+  polly/Team.cpp
+  polly/Transfers.cpp
   polly/Transplant.cpp
+  polly/Trips.cpp
   polly/Workarounds.cpp
   region/CallSizes.cpp
   region/Deferral.cpp

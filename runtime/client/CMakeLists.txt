@@ -10,7 +10,7 @@ add_library(pollyufc_client OBJECT
   exposure.c guest.c
   learning.c marks.c mix.c process.c progress.c region.c sampler.c search.c shares.c size_range.c
   state.c thread.c trace.c trace_event.c trace_file.c wait.c window.c)
-target_sources(pollyufc_client PRIVATE fft_plans.c library.c messages.c open_calls.c)
+target_sources(pollyufc_client PRIVATE fft_plans.c library.c messages.c open_calls.c rows.c)
 target_link_libraries(pollyufc_client PUBLIC pollyufc_settings)
 
 # Threads' destructors point into the library, so it is never unloaded. Lazy binding would take

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import inputs
 import irregular
+import worksharing
 from c_function import LIBM, CFunction, CxxFunction
 from dice import Dice
 from fortran_function import FortranFunction
@@ -80,6 +81,10 @@ class Batch:
             self.flags += ["-fwrapv", "-fno-strict-aliasing"]
         if self.language is CxxFunction:
             self.flags.append("-std=c++23")
+        self.has_openmp = "parallel" not in forced and dice.takes("openmp", 0.15)
+        if self.has_openmp:
+            self.flags.append("-fopenmp")
+            self.libraries.append("-fopenmp")
         self.draw_options()
 
     def draw_libm(self):
@@ -116,7 +121,7 @@ class Batch:
         elif transform := dice.row({"tuned": (94, None), "transform-polly": (4, "polly"),
                                     "transform-none": (2, "none")}):
             self.options.append(f"-pollyufc-transform={transform}")
-        if dice.takes("parallel", 0.1):
+        if not self.has_openmp and dice.takes("parallel", 0.1):
             self.options.append("-polly-parallel")
             self.libraries.append("-l:libgomp.so.1")
 
@@ -129,7 +134,7 @@ class Batch:
         dice.favoured = [form for form in FITTING_FORMS.get(self.schedule, [])
                          if dice.random() < 0.5]
         f = self.language(f"f{number}", dice, self)
-        body = dice.row(SHAPES | self.language.SHAPES)(f)
+        body = dice.row(worksharing.SHAPES if f.is_shared else SHAPES | self.language.SHAPES)(f)
         values = inputs.draw_values(f)
         return Case(f.name, f.write(body, values), inputs.write_calls(f, values),
                     dice.forms | self.dice.forms)

@@ -99,6 +99,13 @@ class Layout:
     needs_height = False  # Whether `argument` reads the array's first extent.
     takes_qualifiers = False  # Whether the cells may lie in another address space.
 
+    def draw(self, f):
+        """Makes the choices that hold for all arrays of a function."""
+
+    def reload(self, f, bound):
+        """What reads `bound` from memory, if the layout has it there."""
+        return bound
+
     @staticmethod
     def brackets(indices):
         return "".join(f"[{index}]" for index in indices)
@@ -197,29 +204,53 @@ class Heap(Global):
                 f"copy_bytes({address}, {name}, {size}); free({name});")
 
 
-@enter(LAYOUTS, 3)
+@enter(LAYOUTS, 12)
 class Descriptor(Layout):
-    """The address and the row lengths are read from a struct."""
+    """The address, the row lengths and some bounds are read from a struct."""
+
+    def draw(self, f):
+        f.reloads, self.size = 0.6, None
+
+    def reload(self, f, bound):
+        if not f.arrays or not bound.startswith("n") or f.is_constant:
+            return bound
+        self.size = f.scalars["n"]
+        return f"{next(iter(f.arrays))}->{bound}"
 
     def access(self, array, indices):
         rows = [f"{array.name}->rows[{axis}]" for axis in range(array.rank - 1)]
         return f"{array.name}->data[{self.flatten(indices, rows)}]"
 
     def declare(self, f, array, cell):
-        return [f"struct {cell}_s {{ {cell} *data; {f.integer.name} rows[2]; }} {cell}_d;"]
+        size = f"{self.size.type.name} n; " if self.size else ""
+        return [f"struct {cell}_s {{ {cell} *data; {f.integer.name} rows[2]; {size}}} {cell}_d;"]
 
     def argument(self, array, cell, address):
         rows = "".join(f"{cell}_d.rows[{axis}] = {row}, "
                        for axis, row in enumerate(self.rows(array)))
+        rows += f"{cell}_d.n = n, " * bool(self.size)
         return f"({cell}_d.data = ({cell} *){address}, {rows}&{cell}_d)"
 
     def parameter(self, array, cell, restrict):
         return f"const struct {cell}_s *{array.name}"
 
 
-@enter(LAYOUTS, 2)
+@enter(LAYOUTS, 14)
 class RowPointers(Flat):
     takes_qualifiers, needs_height = False, True
+    WORDS = 1
+
+    def draw(self, f):
+        """The driver has these in the same order."""
+        is_alone = not f.is_shared
+        orders = {"rows-in-order": 3, "rows-reversed": 1, "rows-shuffled": 2,
+                  "row-repeats": is_alone, "row-overlaps": is_alone,
+                  "row-is-short": 2 * (self.WORDS > 1)}
+        self.order = list(orders).index(f.dice.form(orders))
+
+    def table(self, array, cell, address):
+        return (f"point_at_rows((char *){address}, sizeof({cell}), @{array.name}1@, "
+                f"{array.height}, {self.WORDS}, {self.order})")
 
     def access(self, array, indices):
         return (Layout if array.rank == 2 else Flat).access(self, array, indices)
@@ -227,13 +258,50 @@ class RowPointers(Flat):
     def argument(self, array, cell, address):
         if array.rank != 2:
             return super().argument(array, cell, address)
-        return (f"({cell} **)point_at_rows((char *){address}, sizeof({cell}) * @{array.name}1@, "
-                f"{array.height})")
+        return f"({cell} **){self.table(array, cell, address)}"
 
     def parameter(self, array, cell, restrict):
         if array.rank != 2:
             return super().parameter(array, cell, "")
         return f"{cell} **{array.name}"
+
+
+@enter(LAYOUTS, 8)
+class Vectors(RowPointers):
+    """Rows as std::vector has them. A loop may also stop at the end of the current row."""
+    WORDS = 3
+
+    def draw(self, f):
+        super().draw(f)
+        f.reloads = 0.7
+
+    def reload(self, f, bound):
+        for array in f.arrays.values():
+            row, *column = array.subscripts[-1]
+            if (len(column) == 1 and row in f.counters and str(column[0]) == f.last_counter
+                    and column[0].size and bound == column[0].size.name and not f.is_constant):
+                column[0].size.restrict(1, column[0].size.high)
+                own = f"{array.name}[{row}]"
+                return f"{own}.end - {own}.at - ((long)@{array.name}1@ - (long){bound})"
+        return bound
+
+    def access(self, array, indices):
+        if array.rank != 2:
+            return super().access(array, indices)
+        return f"{array.name}[{indices[0]}].at[{indices[1]}]"
+
+    def declare(self, f, array, cell):
+        return [f"struct {cell}_r {{ {cell} *at, *end, *limit; }};"]
+
+    def argument(self, array, cell, address):
+        if array.rank != 2:
+            return super().argument(array, cell, address)
+        return f"(struct {cell}_r *){self.table(array, cell, address)}"
+
+    def parameter(self, array, cell, restrict):
+        if array.rank != 2:
+            return super().parameter(array, cell, restrict)
+        return f"const struct {cell}_r *{array.name}"
 
 
 CXX_LAYOUTS = {name: (weight / 2, layout) for name, (weight, layout) in LAYOUTS.items()

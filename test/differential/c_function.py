@@ -28,7 +28,7 @@ LIBM = {"sqrt": "{}", "exp": "{} * 800", "log": "{}", "acos": "{} * 2", "sin": "
 DRIVER = """\
 extern const long segment_base;
 void *aligned_alloc(unsigned long, unsigned long), free(void *);
-void copy_bytes(void *, const void *, long), *point_at_rows(char *, long, long);
+void copy_bytes(void *, const void *, long), *point_at_rows(char *, long, long, long, long, long);
 """
 
 
@@ -73,6 +73,7 @@ class CFunction(Function):
     def __init__(self, name, dice, settings):
         super().__init__(name, dice, settings)
         self.layout = self.layout()
+        self.layout.draw(self)
         self.is_restrict = dice.takes("restrict", 0.35)
         self.may_overlap = not self.is_restrict and not self.layout.is_global
         self.has_spaces = (self.layout.takes_qualifiers and not self.element.intrinsic
@@ -86,6 +87,8 @@ class CFunction(Function):
         if self.libm_use == "unused-call":  # Few other nests are rescheduled with such a call.
             dice.favoured += ["column-sweep", "upward"]
         self.temporaries, self.result = [], "0"
+        if self.is_shared:  # Threads have their own errno and segment, and must not race.
+            self.libm_use, self.has_spaces, self.may_overlap = None, False, False
         if not self.is_constant and dice.takes("global-sizes", 0.04):
             self.size_prefix = f"{name}_"
 
@@ -241,6 +244,8 @@ class CFunction(Function):
                 *indent(others), "}"]
 
     def write_loop(self, form, kind, name, low, high, step, base, lines):
+        if form == "reloaded":
+            high = self.layout.reload(self, high)
         if base:
             end = f"({kind.name})({base} + ({high}))"
             head = f"{name}_ = {base} + {low}; {name}_ < {end}; {name}_++"
@@ -256,6 +261,18 @@ class CFunction(Function):
         else:
             head = f"{name} = {low}; {name} < {high}; {name} += {step}"
         return [f"for ({kind.name} {head}) {{", *indent(lines), "}"]
+
+    @staticmethod
+    def write_directive(text, lines):
+        return [f"#pragma omp {text.replace('parallel', 'parallel for')}", *lines]
+
+    @staticmethod
+    def count():
+        return ["visits += 3;"]
+
+    def around_count(self, lines):
+        self.result = "tally"
+        return ["long visits = 0;", *lines, "tally = visits;"]
 
     def write_guards(self, calls):
         """Early returns, and assumptions that hold in all `calls`."""
@@ -323,6 +340,7 @@ class CFunction(Function):
         parts = Parts(before=["calls = 0;"] * bool(self.settings.own_libm))
         self.pass_scalars(calls, parts)
         self.pass_arrays(parts)
+        parts.locals += ["long tally = 0;"] * (self.result == "tally")
         body = [*parts.locals, *(f"{self.element.name} {t} = {{0}};" for t in self.temporaries),
                 *self.write_guards(calls), *self.wrap(body), f"return {self.result};"]
         call = f"*result = {self.name}({', '.join(parts.parameters.values())});"

@@ -45,10 +45,21 @@ const long segment_base = 1 << 20;
 
 void copy_bytes(void *to, const void *from, long bytes) { memcpy(to, from, bytes); }
 
-void *point_at_rows(char *first, long row_bytes, long count) {
-  char **rows = (char **)malloc(count * sizeof *rows);
-  for (long i = 0; i < count; i++)
-    rows[i] = first + i * row_bytes;
+enum { IN_ORDER, REVERSED, SHUFFLED, ONE_REPEATS, ONE_OVERLAPS, ONE_IS_SHORT };
+
+/* Each entry has `words` pointers. Of three, the second is to the row's end, as in a vector. */
+void *point_at_rows(char *first, long cell_bytes, long length, long count, long words, long order) {
+  char **rows = (char **)calloc(count * words + 1, sizeof *rows);
+  for (long i = 0; i < count; i++) {
+    long place = order == REVERSED ? count - 1 - i : order == SHUFFLED ? i * 1000003 % count : i;
+    long cell = place * length;
+    if (i > 0 && i == count / 2)
+      cell -= order == ONE_REPEATS ? i * length : order == ONE_OVERLAPS ? length / 2 : 0;
+    rows[i * words] = first + cell * cell_bytes;
+    if (words > 1)
+      rows[i * words + 1] =
+          rows[i * words] + (length - (order == ONE_IS_SHORT && i == count / 2)) * cell_bytes;
+  }
   return (void *)rows;
 }
 

@@ -16,6 +16,7 @@ class Layout:
     attributes: str = ""
     extent: str = None  # In place of each explicit one.
     has_constant_rows: bool = False
+    member: str = ""  # If the array is a component of its argument.
 
 
 SHAPES = {}
@@ -47,9 +48,11 @@ class FortranFunction(Function):
     LAYOUTS = {
         "explicit-shape": (10, Layout()),
         "constant-shape": (5, Layout(has_constant_rows=True)),
-        "assumed-shape": (1, Layout("", "0:")),
+        "assumed-shape": (6, Layout("", "0:")),
         "contiguous": (2, Layout(", contiguous", "0:")),
-        "pointer": (1, Layout(", pointer", ":")),
+        "pointer": (4, Layout(", pointer", ":")),
+        "allocatable": (4, Layout(", allocatable", ":")),
+        "component": (3, Layout(", allocatable", ":", member="%v")),
     }
     TESTS = {
         "test-of-limit": (4, ["{i} < {limit}", "{limit} < 0 .or. {i} < {limit}", "{i} /= {limit}"]),
@@ -61,7 +64,12 @@ class FortranFunction(Function):
 
     def __init__(self, name, dice, settings):
         super().__init__(name, dice, settings)
-        self.may_overlap = self.layout.extent == ":"
+        self.may_overlap = "pointer" in self.layout.attributes and not self.is_shared
+        self.is_copied = "allocatable" in self.layout.attributes
+        # Its arrays are then sections of larger ones, with a gap after each element or row.
+        self.gaps = dice.form({"no-gaps": 4, "gaps-between-elements": 1, "gaps-between-rows": 1,
+                               "rows-backwards": 0.5}
+                              if self.layout == Layout("", "0:") else {"no-gaps": 1})
         self.calls_libm = self.element.type.startswith("real") and dice.takes(
             "libm", settings.libm_share)
         self.locals, self.temporaries, self.result = [], [], "0"
@@ -104,9 +112,8 @@ class FortranFunction(Function):
     def capped(bound, limit, kind):
         return f"max(min(int({bound}, 8), int({limit}, 8)), 0_8)"
 
-    @staticmethod
-    def write_access(array, indices):
-        return f"{array.name}({', '.join(map(str, reversed(indices)))})"
+    def write_access(self, array, indices):
+        return f"{array.name}{self.layout.member}({', '.join(map(str, reversed(indices)))})"
 
     @staticmethod
     def test_value(place):
@@ -174,16 +181,52 @@ class FortranFunction(Function):
             head = f"{name} = {low}, {high} - 1, {step}"
         return [f"do {head}", *indent(lines), "end do"]
 
+    @staticmethod
+    def write_directive(text, lines):
+        return [f"!$omp {text.replace('parallel', 'parallel do')}", *lines]
+
+    @staticmethod
+    def count():
+        return ["visits = visits + 3"]
+
+    def around_count(self, lines):
+        self.result = "visits"
+        self.locals.append("integer(8) :: visits")
+        return ["visits = 0", *lines]
+
     # The whole
 
+    def declare_types(self):
+        return [f"type holder{rank}; integer :: tag; {self.element.type}, allocatable :: "
+                f"v({', '.join(':' * rank)}); end type"
+                for rank in sorted({a.rank for a in self.arrays.values() if self.layout.member})]
+
+    def copy(self, array, bounds):
+        """A declaration, the statements before and after the call, and the argument."""
+        name, own = array.name, f"{array.name}_copy{self.layout.member}"
+        declaration = (f"type(holder{array.rank}) :: {name}_copy" if self.layout.member else
+                       f"{self.element.type}, allocatable :: {own}({', '.join(':' * array.rank)})")
+        section = list(bounds)
+        if self.gaps == "gaps-between-elements":
+            bounds[0], section[0] = (f"0:2 * ({bounds[0][2:]})", "::2")
+        elif self.gaps == "gaps-between-rows":
+            bounds[0] += " + 3_8"
+        elif self.gaps == "rows-backwards":
+            section[-1] = f"{bounds[-1][2:]}:0:-1"
+        part = f"{own}({', '.join(section)})"
+        return (declaration, [f"allocate({own}({', '.join(bounds)}))", f"{part} = {name}"],
+                [f"{name} = {part}"], f"{name}_copy" if self.is_copied else part)
+
     def declare(self, array):
+        if self.layout.member:
+            return f"type(holder{array.rank}) :: {array.name}"
         extents = [f"0:{row} - 1" for row in reversed(array.rows)] + ["0:*"]
         if self.layout.extent:
             extents = [self.layout.extent] * array.rank
         return f"{self.element.type}{self.layout.attributes} :: {array.name}({', '.join(extents)})"
 
     def write_entry(self, passed):
-        declarations, statements = [], []
+        declarations, statements, after, arguments = [], [], [], []
         for number, name in enumerate(self.value_names(), 1):
             kind = self.scalars[name].type.name if name in self.scalars else "integer(8)"
             declarations.append(f"{kind} :: {name}")
@@ -198,11 +241,17 @@ class FortranFunction(Function):
                              f"{name}({', '.join(':' * array.rank)})"]
             statements += [f"call c_f_pointer(arrays({number}), {name}_, [{cells}])",
                            f"{name}({', '.join(bounds)}) => {name}_"]
+            if self.is_copied or self.gaps != "no-gaps":
+                declaration, copy_in, copy_out, name = self.copy(array, bounds)
+                declarations.append(declaration)
+                statements += copy_in
+                after += copy_out
+            arguments.append(name)
         return [f"subroutine enter_{self.name}(values, arrays, result) bind(c)",
                 *indent(["use iso_c_binding, only: c_ptr, c_f_pointer", "integer(8) :: values(*)",
                          "type(c_ptr) :: arrays(*)", "real(8) :: result", *declarations,
                          *statements, "!dir$ noinline",
-                         f"call {self.name}({', '.join([*passed, *self.arrays])}, result)"]),
+                         f"call {self.name}({', '.join([*passed, *arguments])}, result)", *after]),
                 "end subroutine"]
 
     def write(self, body, calls):
@@ -216,7 +265,7 @@ class FortranFunction(Function):
             if self.dice.takes("guard", 0.1):
                 guards.append(f"if ({name} {self.dice.choice(['< 13', '< 64', '> 100'])}) return")
         return "\n".join([
-            f"module {self.name}_module", "contains",
+            f"module {self.name}_module", *self.declare_types(), "contains",
             f"subroutine {self.name}({', '.join([*passed, *self.arrays])}, result)",
             *indent([*declarations, *map(self.declare, self.arrays.values()), "real(8) :: result",
                      *self.locals, *(f"{name} = 0" for name in self.temporaries), *guards, *body,

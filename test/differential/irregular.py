@@ -59,7 +59,7 @@ class CSyntax:
                      *(f"{kind}{array} = ({kind})arrays[{number}];"
                        for number, (array, kind) in enumerate(types.items())),
                      *prepare, "static double pool[1 << 16];",
-                     "double **rows = (double **)point_at_rows((char *)pool, 32, n + 1);",
+                     "double **rows = (double **)point_at_rows((char *)pool, 8, 4, n + 1, 1, 0);",
                      "for (i = 0; i < n; i++) if (flag[i]) rows[i][1] = x[i]; else rows[i] = 0;",
                      f"*(double *)result = {name}(n, rows, {', '.join(ARRAYS)});"]), "}\n"])
 

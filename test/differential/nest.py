@@ -148,7 +148,9 @@ class Function:
         self.iterations = []  # For each loop, the counters from the outermost to its own.
         self.is_constant = dice.takes("constant-sizes", 0.3)
         self.size_prefix = ""
-        self.is_mixed = dice.takes("mixed-integers", 0.5)
+        self.is_shared = settings.has_openmp and dice.takes("worksharing", 0.85)
+        self.is_mixed = dice.takes("mixed-integers", 0.5) and not self.is_shared
+        self.reloads = 0  # The weight of loops that read their bound from memory.
         self.integer = dice.row(self.USUAL_INTEGERS)
         self.element = dice.row(self.elements())
         self.layout = dice.row(self.LAYOUTS)
@@ -185,17 +187,20 @@ class Function:
         values += [20, self.dice.choice([64, *kind.edges()])]
         return self.scalar("limit", kind, values), kind
 
-    def loop(self, size, body, margin=0, start=None, stop=None):
+    def loop(self, size, body, margin=0, start=None, stop=None, is_plain=False):
         """The lines of a loop around `body(counter)`, over `size` less a margin at each end.
 
-        `size` may be a number. `start` or `stop`, an outer counter, makes a triangle.
+        `size` may be a number. `start` or `stop`, an outer counter, makes a triangle. OpenMP
+        takes a loop that `is_plain`.
         """
         name, kind = f"i{self.loop_count}", self.draw_integer()
         self.loop_count += 1
         form = self.dice.form({"upward": 0.6, "inclusive": 0.06, "downward": self.oddity,
                                "unequal": 0.03 * (not start and not stop),
                                "strided": self.oddity, "shifted": self.oddity / 2,
-                               "given-step": self.oddity / 8, "capped": self.oddity / 3})
+                               "given-step": self.oddity / 8, "capped": self.oddity / 3,
+                               "reloaded": self.reloads * (not stop)}
+                              if not is_plain else {"upward": 1})
         counter = self.make_counter(name, size, margin, start, stop)
         low = str(start or margin)
         high = str(stop or (size if isinstance(size, int) else size.name))
@@ -220,7 +225,7 @@ class Function:
         self.counters.append(counter)
         self.iterations.append(list(self.counters))
         lines = body(counter)
-        self.counters.pop()
+        self.last_counter = str(self.counters.pop())
         if form == "inclusive" and stop:
             form = "upward"
         return self.write_loop(form, kind, name, low, high, step, base, lines)

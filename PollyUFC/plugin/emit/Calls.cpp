@@ -23,6 +23,7 @@ static constexpr StringLiteral BracketNames[] = {"pollyufc_library_enter", "poll
 static constexpr StringLiteral MarkEnterName = "pollyufc_mark_enter";
 static constexpr StringLiteral MarkExitName = "pollyufc_mark_exit";
 static constexpr StringLiteral ProgressName = "pollyufc_progress";
+static constexpr StringLiteral RowTestName = "pollyufc_rows_are_apart";
 
 /// Later arrays count as cold on every entry.
 static constexpr size_t MaxAddresses = 12;
@@ -162,6 +163,19 @@ Value *pollyufc::emitProgress(IRBuilderBase &Builder, Value *Site) {
                   MemoryEffects::inaccessibleOrArgMemOnly());
 }
 
+CallInst *pollyufc::emitRowTest(IRBuilderBase &Builder, ArrayRef<Value *> Members, unsigned Count,
+                                Value *Iterations) {
+  AllocaInst *Words = getValueBuffer(*Builder.GetInsertBlock()->getParent(), Members.size());
+  for (auto [Index, Member] : enumerate(Members))
+    Builder.CreateStore(Member,
+                        Builder.CreateConstInBoundsGEP1_64(Builder.getInt64Ty(), Words, Index));
+  CallInst *Call =
+      emitCall(Builder, RowTestName, Builder.getInt32Ty(),
+               {Words, Builder.getInt32(Count), Iterations}, MemoryEffects::readOnly());
+  Call->addParamAttr(0, Attribute::getWithCaptureInfo(Call->getContext(), CaptureInfo::none()));
+  return Call;
+}
+
 Value *pollyufc::emitTeamQuery(const char *Name, Instruction *At) {
   IRBuilder<> Builder(At);
   return emitCall(Builder, Name, Builder.getInt32Ty(), {},
@@ -202,7 +216,7 @@ bool pollyufc::isRuntimeCall(const Instruction &I) {
 
 bool pollyufc::isRuntimeOrBracketCall(const Instruction &I) {
   return isRuntimeCall(I) || is_contained(BracketNames, getCalleeName(I)) ||
-         is_contained({MarkEnterName, MarkExitName, ProgressName}, getCalleeName(I));
+         is_contained({MarkEnterName, MarkExitName, ProgressName, RowTestName}, getCalleeName(I));
 }
 
 bool pollyufc::isEnterCall(const Instruction &I) { return getCalleeName(I) == EnterName; }

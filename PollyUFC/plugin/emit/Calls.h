@@ -35,6 +35,10 @@ void emitExit(RegionRecord &Region, llvm::Instruction *At);
 /// The call of client/sampler.h.
 llvm::CallInst *emitSample(llvm::IRBuilderBase &Builder, llvm::ArrayRef<llvm::Value *> Arguments);
 
+/// The call of client/rows.h. \p Members are those of \p Count arrays, in order.
+llvm::CallInst *emitRowTest(llvm::IRBuilderBase &Builder, llvm::ArrayRef<llvm::Value *> Members,
+                            unsigned Count, llvm::Value *Iterations);
+
 /// At least \p Count words in the frame of \p F, which all of its calls share.
 llvm::AllocaInst *getValueBuffer(llvm::Function &F, size_t Count);
 

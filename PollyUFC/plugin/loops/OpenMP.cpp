@@ -62,7 +62,7 @@ WorksharingConstructs::WorksharingConstructs(const DominatorTree &DT) {
 std::optional<Worksharing> Worksharing::find(Loop &Outer, DominatorTree &DT,
                                              const WorksharingConstructs &Constructs) {
   CallBase *Start = Constructs.Around.lookup(Outer.getHeader());
-  if (!Start || !Outer.getLoopPreheader() ||
+  if (!Start || !Outer.getLoopPredecessor() ||
       (Outer.getParentLoop() && !Outer.getParentLoop()->contains(Start)))
     return std::nullopt;
 
@@ -160,7 +160,7 @@ public:
       return SE.getSCEV(Whole);
     auto *Phi = dyn_cast<PHINode>(S->getValue());
     if (Phi && Team.Chunks && Phi->getParent() == Team.Chunks->getHeader())
-      return visit(SE.getSCEV(Phi->getIncomingValueForBlock(Team.Chunks->getLoopPreheader())));
+      return visit(SE.getSCEV(Phi->getIncomingValueForBlock(Team.Chunks->getLoopPredecessor())));
     return S;
   }
 

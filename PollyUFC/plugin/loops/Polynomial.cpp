@@ -134,6 +134,13 @@ std::optional<Polynomial> Algebra::expand(const SCEV *S) {
   return Result;
 }
 
+Atom Algebra::shiftStride(const Monomial &Stride, unsigned Bits) {
+  const SCEV *Whole = rebuild(Stride, 1);
+  const SCEV *Shifted = SE.getUDivExpr(Whole, SE.getConstant(APInt::getOneBitSet(64, Bits)));
+  return intern(SE.getSignExtendExpr(
+      SE.getTruncateExpr(Shifted, IntegerType::get(SE.getContext(), 64 - Bits)), Whole->getType()));
+}
+
 /// Flang makes an index from a counter times a stride in bytes by a shift, which loses no bits. So
 /// the shift goes to the stride.
 std::optional<Polynomial> Algebra::expandShift(const SCEV *S) {
@@ -145,8 +152,6 @@ std::optional<Polynomial> Algebra::expandShift(const SCEV *S) {
       Bits->isZero() || Bits->uge(PlainIntegerBits) || ShiftDepth == MaxShiftDepth)
     return std::nullopt;
   SaveAndRestore Deeper(ShiftDepth, ShiftDepth + 1);
-  Type *Narrow = IntegerType::get(SE.getContext(), 64 - Bits->getZExtValue());
-  const SCEV *Divisor = SE.getConstant(APInt::getOneBitSet(64, Bits->getZExtValue()));
   Polynomial Result;
   bool HasCounter = false;
   for (const auto &[Product, Coefficient] : convert(SE.getSCEV(Bytes))) {
@@ -154,10 +159,8 @@ std::optional<Polynomial> Algebra::expandShift(const SCEV *S) {
     for (Atom A : Product)
       (findCountedLoop(A) ? Counters : Stride).push_back(A);
     HasCounter |= !Counters.empty();
-    const SCEV *Shifted = SE.getSignExtendExpr(
-        SE.getTruncateExpr(SE.getUDivExpr(rebuild(Stride, 1), Divisor), Narrow), S->getType());
-    if (Stride.empty() ||
-        !addProduct(Result, {{Counters, Coefficient}}, {{Monomial{intern(Shifted)}, 1}}))
+    if (Stride.empty() || !addProduct(Result, {{Counters, Coefficient}},
+                                      {{Monomial{shiftStride(Stride, Bits->getZExtValue())}, 1}}))
       return std::nullopt;
   }
   return HasCounter ? std::optional(Result) : std::nullopt;

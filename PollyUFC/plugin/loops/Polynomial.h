@@ -1,7 +1,7 @@
 // Scalar evolutions as polynomials over loop counters, sizes and other indivisible values.
 //
-// These only feed a model, never a transformation. So they take every integer to be signed and not
-// to wrap, and need no run-time check of that.
+// They take every integer to be signed and not to wrap. A model needs no check of that; for a
+// transformation, polly/Subscripts.cpp tests each cast and shift that is ignored here.
 #ifndef POLLYUFC_PLUGIN_LOOPS_POLYNOMIAL_H
 #define POLLYUFC_PLUGIN_LOOPS_POLYNOMIAL_H
 
@@ -59,6 +59,9 @@ public:
   const llvm::SCEV *valueOf(Atom A) const { return Atoms[A]; }
   /// The loop whose iterations \p A counts from 0, or null.
   const llvm::Loop *findCountedLoop(Atom A) const { return CountedLoops.lookup(A); }
+
+  /// \p Stride, shifted right with its sign.
+  Atom shiftStride(const Monomial &Stride, unsigned Bits);
 
   /// \p Coefficient times \p Product, in 64 bits.
   const llvm::SCEV *rebuild(const Monomial &Product, int64_t Coefficient) const;

@@ -2,10 +2,11 @@
 
 #include "plugin/polly/ExactSizes.h"
 
-#include "polly/CodeGen/IslExprBuilder.h"
 #include "polly/ScopInfo.h"
+#include "llvm/Analysis/DomTreeUpdater.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
 using namespace llvm;
 using namespace pollyufc;
@@ -26,28 +27,59 @@ BranchInst &pollyufc::findVersionBranch(Scop &S) {
 
 BasicBlock &pollyufc::findVersionMerge(Scop &S) { return *S.getExit(); }
 
-/// The test is simplified with the sizes' types alone. A size that the program would not have used
-/// may be poison, and so may Polly's check outside the box.
+/// A size that the program would not have used may be poison.
+SizeExpressions::SizeExpressions(Scop &S, Instruction *At)
+    : Code(At->getContext(), ConstantFolder(), polly::IRInserter()),
+      Builder(S, Code, Values, Unused, At->getDataLayout(), *S.getSE(), *S.getDT(), *S.getLI(),
+              findVersionBranch(S).getSuccessor(0)) {
+  Code.SetInsertPoint(At);
+  for (const SCEV *Size : S.parameters())
+    Values[S.getIdForParam(Size).get()] = Code.CreateFreeze(expandBefore(S, Size, At));
+  Builder.setTrackOverflow(true);
+}
+
+isl_ast_expr *SizeExpressions::check(isl::ast_expr Expression) {
+  Fitted &= !Builder.hasLargeInts(Expression);
+  return Expression.release();
+}
+
+Value *SizeExpressions::test(const isl::set &Sizes, const isl::set &Known) {
+  return Builder.createBool(check(isl::ast_build::from_context(Known).expr_from(Sizes)));
+}
+
+Value *SizeExpressions::compute(const isl::pw_aff &Function, const isl::set &Known) {
+  Value *Computed = Builder.create(check(isl::ast_build::from_context(Known).expr_from(Function)));
+  return Code.CreateSExtOrTrunc(Computed, Code.getInt64Ty());
+}
+
+void pollyufc::addLaterTest(Scop &S,
+                            function_ref<Value *(IRBuilderBase &, SizeExpressions &)> Emit) {
+  BranchInst &Branch = findVersionBranch(S);
+  BasicBlock *Refused = Branch.getParent();
+  DomTreeUpdater Updater(S.getDT(), DomTreeUpdater::UpdateStrategy::Eager);
+  Instruction *End = SplitBlockAndInsertIfThen(Branch.getCondition(), &Branch, false, nullptr,
+                                               &Updater, S.getLI());
+  IRBuilder<> Builder(End);
+  SizeExpressions Sizes(S, End);
+  Value *Passes = Emit(Builder, Sizes);
+  Builder.SetInsertPoint(&Branch);
+  PHINode *Result = Builder.CreatePHI(Passes->getType(), 2);
+  Result->addIncoming(Passes, End->getParent());
+  Result->addIncoming(Builder.getFalse(), Refused);
+  Branch.setCondition(Result);
+}
+
+/// The test is simplified with the sizes' types alone. Polly's check may be poison outside the box.
 bool pollyufc::guardBySizes(Scop &S, const ExactSizes &Exact) {
   BranchInst &Branch = findVersionBranch(S);
-  polly::PollyIRBuilder Builder(Branch.getContext(), ConstantFolder(), polly::IRInserter());
-  Builder.SetInsertPoint(&Branch);
-  polly::IslExprBuilder::IDToValueTy Sizes;
-  for (const SCEV *Size : S.parameters())
-    Sizes[S.getIdForParam(Size).get()] = Builder.CreateFreeze(expandBefore(S, Size, &Branch));
-  polly::ValueMapT Unused;
-  polly::IslExprBuilder Tests(S, Builder, Sizes, Unused, S.getFunction().getDataLayout(),
-                              *S.getSE(), *S.getDT(), *S.getLI(), Branch.getSuccessor(0));
-  isl::ast_expr Inside = isl::ast_build::from_context(Exact.Types).expr_from(Exact.Box);
-  isl::ast_expr Misread = isl::ast_build::from_context(Exact.Box).expr_from(Exact.Misread);
-  if (Tests.hasLargeInts(Misread))
-    return false;
-  Tests.setTrackOverflow(true);
-  Value *Passes = Tests.createBool(Inside.release());
-  Passes = Builder.CreateLogicalAnd(Passes, Builder.CreateNot(Tests.createBool(Misread.release())));
-  Passes = Builder.CreateLogicalAnd(Passes, Builder.CreateNot(Tests.getOverflowState()));
+  IRBuilder<> Builder(&Branch);
+  SizeExpressions Sizes(S, &Branch);
+  Value *Passes = Sizes.test(Exact.Box, Exact.Types);
+  Passes =
+      Builder.CreateLogicalAnd(Passes, Builder.CreateNot(Sizes.test(Exact.Misread, Exact.Box)));
+  Passes = Builder.CreateLogicalAnd(Passes, Builder.CreateNot(Sizes.hasOverflowed()));
   Branch.setCondition(Builder.CreateLogicalAnd(Passes, Branch.getCondition()));
-  return true;
+  return Sizes.haveFitted();
 }
 
 static uint64_t bytesOf(Instruction &Access) {

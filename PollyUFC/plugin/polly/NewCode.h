@@ -2,20 +2,8 @@
 #ifndef POLLYUFC_PLUGIN_POLLY_NEWCODE_H
 #define POLLYUFC_PLUGIN_POLLY_NEWCODE_H
 
+#include "polly/CodeGen/IslExprBuilder.h"
 #include "llvm/ADT/ArrayRef.h"
-
-namespace llvm {
-class BasicBlock;
-class BranchInst;
-class Function;
-class Instruction;
-class SCEV;
-class Value;
-} // namespace llvm
-
-namespace polly {
-class Scop;
-}
 
 namespace pollyufc {
 
@@ -30,6 +18,33 @@ llvm::BranchInst &findVersionBranch(polly::Scop &S);
 
 /// The block in which the two versions meet again.
 llvm::BasicBlock &findVersionMerge(polly::Scop &S);
+
+/// Emits functions of a SCoP's sizes before an instruction.
+class SizeExpressions {
+public:
+  SizeExpressions(polly::Scop &S, llvm::Instruction *At);
+
+  /// Each is simplified with what is \p Known of the sizes.
+  llvm::Value *test(const isl::set &Sizes, const isl::set &Known);
+  llvm::Value *compute(const isl::pw_aff &Function, const isl::set &Known);
+
+  llvm::Value *hasOverflowed() const { return Builder.getOverflowState(); }
+  /// Whether 64 bits have held every constant.
+  bool haveFitted() const { return Fitted; }
+
+private:
+  isl_ast_expr *check(isl::ast_expr Expression);
+
+  polly::PollyIRBuilder Code;
+  polly::IslExprBuilder::IDToValueTy Values;
+  polly::ValueMapT Unused;
+  polly::IslExprBuilder Builder;
+  bool Fitted = true;
+};
+
+/// Adds a condition for the new code, which is computed only where all earlier ones hold.
+void addLaterTest(polly::Scop &S,
+                  llvm::function_ref<llvm::Value *(llvm::IRBuilderBase &, SizeExpressions &)> Emit);
 
 /// Lets the new code run only at \p Exact sizes. Returns false if no such test can be built.
 bool guardBySizes(polly::Scop &S, const ExactSizes &Exact);

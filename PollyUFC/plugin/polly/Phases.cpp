@@ -1,8 +1,10 @@
 #include "plugin/polly/Phases.h"
 
 #include "plugin/emit/Calls.h"
+#include "plugin/polly/AffineCopy.h"
 #include "plugin/polly/Ast.h"
 #include "plugin/polly/Buffers.h"
+#include "plugin/polly/Collapse.h"
 #include "plugin/polly/Errno.h"
 #include "plugin/polly/ExactSizes.h"
 #include "plugin/polly/Limit.h"
@@ -10,10 +12,12 @@
 #include "plugin/polly/NewCode.h"
 #include "plugin/polly/Options.h"
 #include "plugin/polly/PhaseMarkers.h"
+#include "plugin/polly/PremiseTests.h"
 #include "plugin/polly/Rounding.h"
 #include "plugin/polly/Schedule.h"
 #include "plugin/polly/ScopNest.h"
 #include "plugin/polly/StatementMarkers.h"
+#include "plugin/polly/Team.h"
 #include "plugin/polly/Transplant.h"
 #include "plugin/polly/Workarounds.h"
 
@@ -26,9 +30,12 @@
 #include "polly/Simplify.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Analysis/AssumptionCache.h"
+#include "llvm/Analysis/DomTreeUpdater.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/OptimizationRemarkEmitter.h"
+#include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/Analysis/TargetTransformInfo.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
 
 using namespace llvm;
@@ -55,16 +62,48 @@ bool failsRunTimeChecks(Scop &S, const ExactSizes &Exact, const Nest &Described,
   return Passing.subtract(Failing).is_empty().is_true();
 }
 
-void emitCalls(Scop &S, RegionRecord &Record, const Nest &Described,
-               ArrayRef<Instruction *> Places) {
+/// Puts the program's own values in place of those that only the affine copy has.
+void translateSizes(Nest &Described, const Premises &Assumed, ScalarEvolution &SE) {
+  ValueToSCEVMapTy Own;
+  for (auto [Size, Meaning] : Assumed.Meanings)
+    Own[Size] = SE.getSCEV(Meaning);
+  for (const RowTable &Table : Assumed.Tables)
+    Own[Table.Array] = SE.getSCEV(Table.Entries);
+  for (Nest::Size &Size : Described.Sizes)
+    Size.Value = SCEVParameterRewriter::rewrite(Size.Value, SE, Own);
+  for (Nest::Array &Array : Described.Arrays)
+    if (Array.Address)
+      Array.Address = SCEVParameterRewriter::rewrite(Array.Address, SE, Own);
+}
+
+/// A team's first thread enters for all, and takes the others' chunks to be as long as its own.
+/// \p Chunk is the place of that length among the sizes.
+void emitTeamsEnter(Scop &S, RegionRecord &Record, Nest Described, std::optional<size_t> Chunk,
+                    Instruction *At) {
+  DomTreeUpdater Updater(S.getDT(), DomTreeUpdater::UpdateStrategy::Eager);
+  Value *IsFirst = IRBuilder<>(At).CreateIsNull(emitThreadNumber(At));
+  At = SplitBlockAndInsertIfThen(IsFirst, At, false, nullptr, &Updater, S.getLI());
+  Value *Threads = emitTeamSize(At);
+  ScalarEvolution &SE = *S.getSE();
+  if (Chunk) {
+    const SCEV *&Length = Described.Sizes[*Chunk].Value;
+    Length = SE.getMulExpr(Length, SE.getZeroExtendExpr(SE.getSCEV(Threads), Length->getType()));
+  }
+  auto Expand = [&](const SCEV *E, Instruction *At) { return expandBefore(S, E, At); };
+  emitEnter(Record, Described, 0, Threads, Expand, At);
+}
+
+void emitOwnEnter(Scop &S, RegionRecord &Record, const Nest &Described, Instruction *At) {
   Value *Threads = nullptr;
   if (Record.IsParallel && polly::PollyNumThreads > 0)
-    Threads =
-        ConstantInt::get(Type::getInt32Ty(Places.front()->getContext()), polly::PollyNumThreads);
+    Threads = ConstantInt::get(Type::getInt32Ty(At->getContext()), polly::PollyNumThreads);
   else if (Record.IsParallel)
-    Threads = emitTeamQuery("omp_get_max_threads", Places.front());
+    Threads = emitTeamQuery("omp_get_max_threads", At);
   auto Expand = [&](const SCEV *E, Instruction *At) { return expandBefore(S, E, At); };
-  emitEnter(Record, Described, 0, Threads, Expand, Places.front());
+  emitEnter(Record, Described, 0, Threads, Expand, At);
+}
+
+void emitLaterCalls(RegionRecord &Record, ArrayRef<Instruction *> Places) {
   for (unsigned Phase = 1; Phase + 1 < Places.size(); ++Phase)
     emitSwitch(Record, Phase, Places[Phase]);
   emitExit(Record, Places.back());
@@ -84,6 +123,8 @@ public:
     FAM.invalidate(F, PreservedAnalyses::none());
     if (Work.Canonicalize)
       Work.Canonicalize->run(F, FAM);
+    else
+      makeCopies();
     if (Work.MovesErrnoCalls)
       Errno.hide(F, FAM);
     SmallVector<Instruction *> Fences = fenceOffScops();
@@ -94,12 +135,13 @@ public:
     applyLoopMarks(F);
     for (Function *Outlined : Added.outlined())
       applyLoopMarks(*Outlined);
+    finishCopies();
     return std::move(Kept);
   }
 
 private:
   /// The phases of one SCoP. Returns whether it has new code, and says why in \p Choice.
-  bool runPhases(Scop &S, RegionInfo &RI, ScheduleChoice &Choice) {
+  bool runPhases(Scop &S, RegionInfo &RI, AffineCopy *Copy, ScheduleChoice &Choice) {
     auto Keep = [&](const char *Why) { return Choice.Note = Why, false; };
     if (const char *Why = findUnsupportedCode(S))
       return Keep(Why);
@@ -108,6 +150,9 @@ private:
     std::optional<ExactSizes> Exact = findExactSizes(S);
     if (!Exact)
       return Keep("its integers could not be shown not to wrap");
+    std::optional<PremiseTests> Premised;
+    if (Copy && !Premised.emplace(S, Copy->premises(), Exact->Box).isPossible())
+      return Keep("its rows could not be tested at run time");
     assumeSmallLimits(S, Exact->Box);
 
     polly::runSimplify(S, 0);
@@ -130,6 +175,8 @@ private:
     Nest Described = describeScop(S, IsTuned ? Result.Tuned : Schedule);
     if (!Errno.keepsErrno(S, Described.IsParallel))
       Within.giveUp(LostErrno);
+    bool IsShared = Copy && Copy->chunkLength();
+    std::optional<size_t> Chunk = Copy ? adapt(Described, *Copy, *S.getSE()) : std::nullopt;
     RegionRecord *Record = addRegion(S, Described, Time.seconds());
     if (!Record)
       return Keep("its new loops could not be modelled");
@@ -147,13 +194,93 @@ private:
     Additions Added(*F.getParent());
     Errno.reveal(&S);
     generateCode(S, RI, *Ast, Described, *Record);
+    for (Loop *L : findSourceLoops(S.getRegion(), Copy))
+      addStringMetadataToLoop(L, FallbackProperty,
+                              unsigned(Record->IsUnused ? Fallback::Runs : Fallback::Unused));
     std::vector<Instruction *> Places = Markers.takePlaces();
-    if (Places.empty() || !guardBySizes(S, *Exact))
+    if (Places.empty() || !guardBySizes(S, *Exact) || (Premised && !Premised->emit()))
       Within.giveUp(InvalidCode);
     dropStaleClaims(S, Added.outlined());
-    emitCalls(S, *Record, Described, Places);
+    if (IsShared)
+      emitTeamsEnter(S, *Record, Described, Chunk, Places.front());
+    else
+      emitOwnEnter(S, *Record, Described, Places.front());
+    emitLaterCalls(*Record, Places);
+    if (Copy)
+      Copy->noteNewCode(findVersionBranch(S), findVersionMerge(S));
     moveToPool(S, Buffers);
     return true;
+  }
+
+  /// Makes \p Described that of the source's nest, and of the whole team's. Returns the place of
+  /// the chunk's length among its sizes.
+  static std::optional<size_t> adapt(Nest &Described, const AffineCopy &Copy, ScalarEvolution &SE) {
+    std::optional<size_t> Chunk;
+    if (Copy.chunkLength()) {
+      Described.Schedule = markSharedLoops(Described.Schedule);
+      Described.IsParallel = true;
+      for (auto [Place, Size] : enumerate(Described.Sizes))
+        if (Size.Value == SE.getSCEV(Copy.chunkLength()))
+          Chunk = Place;
+    }
+    translateSizes(Described, Copy.premises(), SE);
+    return Chunk;
+  }
+
+  void makeCopies() {
+    SmallVector<BasicBlock *> Roots;
+    for (Loop *L : loops().getLoopsInPreorder())
+      if (isPromising(L) && !isPromising(L->getParentLoop()))
+        Roots.push_back(L->getHeader());
+    for (BasicBlock *Header : Roots) {
+      Within.start(numberOf(loops().getLoopFor(Header)), State.Options.PollySeconds);
+      makeCopy(Header);
+    }
+  }
+
+  void makeCopy(BasicBlock *Header) {
+    auto Root = [&]() -> Loop & { return *loops().getLoopFor(Header); };
+    bool IsPossible = AffineCopy::prepare(Root(), FAM);
+    auto &DT = FAM.getResult<DominatorTreeAnalysis>(F);
+    std::optional<Worksharing> Team = findTeam(Root(), DT, WorksharingConstructs(DT));
+    if (Team)
+      WholeBounds.insert_range(Team->wholeBounds());
+    if (std::optional<Uncollapsed> Parts =
+            Team && IsPossible ? uncollapse(Root(), FAM) : std::nullopt) {
+      FAM.invalidate(F, PreservedAnalyses::none());
+      Header = Parts->Rows;
+      IsPossible = AffineCopy::prepare(Root(), FAM);
+      for (BasicBlock *Rest : {Parts->Head, Parts->Tail}) {
+        LeftAlone.insert(Rest);
+        addStringMetadataToLoop(loops().getLoopFor(Rest), FallbackProperty,
+                                unsigned(Fallback::Unused));
+      }
+    }
+    AffineCopy::Request Wanted{
+        Team.has_value(), State.Options.Link != LinkKind::None && !isPollyFlagSet("polly-parallel"),
+        isScheduleForced()};
+    std::unique_ptr<AffineCopy> Copy = IsPossible ? AffineCopy::make(Root(), Wanted, FAM) : nullptr;
+    if (Copy || Team)
+      LeftAlone.insert(Header);
+    if (Copy)
+      Copies.push_back(std::move(Copy));
+  }
+
+  void finishCopies() {
+    if (Copies.empty())
+      return;
+    DominatorTree DT(F);
+    for (std::unique_ptr<AffineCopy> &Copy : Copies)
+      if (!Copy->finish(DT))
+        Within.giveUp(InvalidCode);
+    EliminateUnreachableBlocks(F);
+  }
+
+  AffineCopy *findCopy(const Region &R) const {
+    for (const std::unique_ptr<AffineCopy> &Copy : Copies)
+      if (R.contains(Copy->header()) || loops().getLoopFor(Copy->header())->contains(R.getEntry()))
+        return Copy.get();
+    return nullptr;
   }
 
   LoopInfo &loops() const { return FAM.getResult<LoopAnalysis>(F); }
@@ -172,7 +299,13 @@ private:
   }
 
   bool isPromising(const Loop *L) const {
-    return L && (Weights.count(numberOf(L).value_or(-1)) || isPromising(L->getParentLoop()));
+    bool IsInNest = false;
+    for (; L; L = L->getParentLoop()) {
+      if (LeftAlone.contains(L->getHeader()))
+        return false;
+      IsInNest |= Weights.count(numberOf(L).value_or(-1));
+    }
+    return IsInNest;
   }
 
   /// Promising nests that follow each other share a SCoP, as long as it stays light.
@@ -181,13 +314,17 @@ private:
     unsigned Weight = 0;
     for (Loop *L : loops().getLoopsInPreorder()) {
       auto Own = Weights.find(numberOf(L).value_or(-1));
-      unsigned Added = Own == Weights.end() ? 0 : Own->second;
+      auto IsCopy = [&](const auto &Copy) { return Copy->header() == L->getHeader(); };
+      unsigned Added = Own == Weights.end() || any_of(Copies, IsCopy) ? 0 : Own->second;
       if (!isPromising(L) || Weight + Added > MaxScopWeight) {
         Fences.push_back(fenceOff(*L, /*Before=*/isPromising(L)));
         Weight = 0;
       }
       Weight += Added;
     }
+    for (const std::unique_ptr<AffineCopy> &Copy : Copies)
+      for (BasicBlock *Border : Copy->borders())
+        Fences.push_back(fenceOff(*Border));
     erase(Fences, nullptr);
     return Fences;
   }
@@ -198,6 +335,12 @@ private:
       if (loops().isLoopHeader(Block) && R.contains(loops().getLoopFor(Block)))
         Found.push_back(loops().getLoopFor(Block));
     return Found;
+  }
+
+  SmallVector<Loop *> findSourceLoops(const Region &R, const AffineCopy *Copy) const {
+    return Copy
+               ? SmallVector<Loop *>(loops().getLoopFor(Copy->sourceHeader())->getLoopsInPreorder())
+               : findLoops(R);
   }
 
   void visitScops() {
@@ -221,13 +364,17 @@ private:
     polly::ScopInfo Scops(F.getDataLayout(), Detection, SE, loops(), AA, DT, Assumptions, Remarks);
     bool Generated = false;
     for (const Region *R : SmallVector<const Region *>(Detection.begin(), Detection.end())) {
-      SmallVector<Loop *> Loops = findLoops(*R);
+      AffineCopy *Copy = findCopy(*R);
+      // The premises are those of the whole nest.
+      if (!hasNest(*R, findLoops(*R)) || (Copy && !R->contains(loops().getLoopFor(Copy->header()))))
+        continue;
+      SmallVector<Loop *> Loops = findSourceLoops(*R, Copy);
       // Generating one SCoP can spoil the next, so each is checked again.
-      if (!hasNest(*R, Loops) || !Detection.isMaxRegionInScop(*R, /*Verify=*/Generated))
+      if (!Detection.isMaxRegionInScop(*R, /*Verify=*/Generated))
         continue;
       Within.start(numberOf(Loops.front()), State.Options.PollySeconds);
       ScheduleChoice Choice;
-      if (Scop *S = Scops.getScop(R); S && runPhases(*S, RI, Choice)) {
+      if (Scop *S = Scops.getScop(R); S && runPhases(*S, RI, Copy, Choice)) {
         Generated = true;
         Scops.invalidate();
       } else {
@@ -256,9 +403,15 @@ private:
     State.KeptSchedules.push_back(std::move(Choice));
   }
 
-  RegionRecord *addRegion(Scop &S, const Nest &Described, double DescribingSeconds) {
+  /// The report's sizes are those of a team's whole loop.
+  RegionRecord *addRegion(Scop &S, Nest Described, double DescribingSeconds) {
     if (!Described.fitsSummary() || Described.Schedule.is_null())
       return nullptr;
+    ValueToSCEVMapTy Whole;
+    for (auto [Own, Bound] : WholeBounds)
+      Whole[Own] = S.getSE()->getSCEV(Bound);
+    for (Nest::Size &Size : Described.Sizes)
+      Size.Value = SCEVParameterRewriter::rewrite(Size.Value, *S.getSE(), Whole);
     SizeValues Values(F, *S.getSE(), State.Options.Params);
     RegionRecord *Record = State.addRegion(F, Described, Values);
     if (Record)
@@ -276,11 +429,8 @@ private:
       markStatement(*static_cast<polly::ScopStmt *>(Statement.Id.get_user()), Record.Id, Number);
     polly::runCodeGeneration(S, RI, Ast);
     tagMarkedStatements(*F.getParent());
-    for (auto [L, Id] : zip(Loops, Ids)) {
+    for (auto [L, Id] : zip(Loops, Ids))
       L->setLoopID(Id);
-      addStringMetadataToLoop(L, FallbackProperty,
-                              unsigned(Record.IsUnused ? Fallback::Runs : Fallback::Unused));
-    }
   }
 
   Function &F;
@@ -291,6 +441,10 @@ private:
   /// The loops of promising nests by number, with a nest's weight at its root.
   std::map<int, unsigned> Weights;
   std::vector<KeptLoop> Kept;
+  std::vector<std::unique_ptr<AffineCopy>> Copies;
+  /// The headers of promising nests that Polly must not see, as they have a copy or need one.
+  SmallPtrSet<const BasicBlock *, 8> LeftAlone;
+  DenseMap<const Value *, Value *> WholeBounds;
 };
 
 } // namespace

@@ -1,7 +1,11 @@
 // A wrong answer costs only time, of the compile or of the program.
 #include "plugin/polly/Profitability.h"
 
+#include "plugin/polly/AffineCopy.h"
+#include "plugin/polly/Invariants.h"
 #include "plugin/polly/SampleRun.h"
+#include "plugin/polly/Team.h"
+#include "plugin/polly/Transfers.h"
 #include "plugin/region/Session.h"
 #include "plugin/support/Callees.h"
 
@@ -10,7 +14,9 @@
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/Analysis/ValueTracking.h"
-#include "llvm/IR/Instructions.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/PatternMatch.h"
 
 #include <cmath>
 
@@ -60,8 +66,24 @@ bool dependsOn(Value *V, const Loop &L, function_ref<bool(Instruction &)> IsSour
   return false;
 }
 
-bool dependsOnData(Value *V, const Loop &Root) {
-  return dependsOn(V, Root, std::mem_fn(&Instruction::mayReadFromMemory));
+bool testsFirstStrides(Value *Condition) {
+  using namespace PatternMatch;
+  Value *Left, *Right;
+  if (match(Condition, m_LogicalAnd(m_Value(Left), m_Value(Right))))
+    return testsFirstStrides(Left) || testsFirstStrides(Right);
+  return match(Condition, m_SpecificICmp(ICmpInst::ICMP_EQ, m_Value(Left), m_ConstantInt())) &&
+         isFirstStride(*Left);
+}
+
+/// flang keeps a second version of a nest for arrays with gaps.
+bool isVersionForGaps(const Loop &L, const DominatorTree &DT) {
+  const DomTreeNode *Node = DT.getNode(L.getHeader());
+  for (unsigned Steps = 0; Steps < MaxDepth && (Node = Node->getIDom()); ++Steps)
+    if (auto *Branch = dyn_cast<BranchInst>(Node->getBlock()->getTerminator());
+        Branch && Branch->isConditional() && testsFirstStrides(Branch->getCondition()) &&
+        DT.dominates(BasicBlockEdge(Node->getBlock(), Branch->getSuccessor(1)), L.getHeader()))
+      return true;
+  return false;
 }
 
 /// A phi that only keeps an element for the next iteration is none.
@@ -74,18 +96,27 @@ bool isRecurrence(PHINode &Phi, const Loop &L) {
 class Search {
 public:
   Search(Function &F, FunctionAnalysisManager &FAM, bool TakesAll, unsigned MinDepth)
-      : LI(FAM.getResult<LoopAnalysis>(F)), TLI(FAM.getResult<TargetLibraryAnalysis>(F)), Run(LI),
-        TakesAll(TakesAll), MinDepth(MinDepth) {}
+      : LI(FAM.getResult<LoopAnalysis>(F)), TLI(FAM.getResult<TargetLibraryAnalysis>(F)),
+        DT(FAM.getResult<DominatorTreeAnalysis>(F)), Constructs(DT), Run(LI), TakesAll(TakesAll),
+        MinDepth(MinDepth) {}
 
   void visit(Loop &L) {
     unsigned Depth = depthOf(L);
-    if (Depth < MinDepth)
+    if (Depth < MinDepth || isVersionForGaps(L, DT))
       return;
-    std::optional<unsigned> Weight = Depth <= MaxDepth ? weigh(L) : std::nullopt;
-    if (!Weight)
+    std::optional<Worksharing> Team = findTeam(L, DT, Constructs);
+    if (Team)
+      for (auto [Own, Whole] : Team->wholeBounds())
+        Run.equate(Own, Whole);
+    Fixed.emplace(L);
+    IsPlain = !Team && none_of(L.getLoopsInPreorder(), [](Loop *Own) { return isSimdLoop(*Own); });
+    bool FetchesChunks = Team && &Team->usersLoop() != &L;
+    std::optional<unsigned> Weight = Depth <= MaxDepth && !FetchesChunks ? weigh(L) : std::nullopt;
+    if (Weight &&
+        (TakesAll || any_of(L.getLoopsInPreorder(), [&](Loop *Own) { return gains(*Own, L); })))
+      Found.push_back({&L, *Weight, IsPlain});
+    else if (!Weight || !IsPlain)
       for_each(L.getSubLoops(), [&](Loop *Inner) { visit(*Inner); });
-    else if (TakesAll || any_of(L.getLoopsInPreorder(), [&](Loop *Own) { return gains(*Own, L); }))
-      Found.push_back({&L, *Weight});
   }
 
   std::vector<PromisingNest> Found;
@@ -113,13 +144,50 @@ private:
     return Weight;
   }
 
+  /// Whether \p V needs loads other than those of invariants and, with \p MayUseRows, of the
+  /// pointers in a table. Notes if it needs any at all.
+  bool dependsOnData(Value *V, const Loop &Root, bool MayUseRows = false) {
+    SmallSetVector<Value *, 16> Sources;
+    Sources.insert(V);
+    bool HasLoads = false;
+    for (size_t Next = 0; Next < Sources.size(); ++Next) {
+      auto *I = dyn_cast<Instruction>(Sources[Next]);
+      if (!I || !Root.contains(I))
+        continue;
+      if (Fixed->contains(I))
+        HasLoads |= dependsOn(I, Root, std::mem_fn(&Instruction::mayReadFromMemory));
+      else if (!I->mayReadFromMemory())
+        Sources.insert_range(I->operand_values());
+      else if (MayUseRows && isRowPointer(*I) && !dependsOnData(I->getOperand(0), Root))
+        HasLoads = true;
+      else
+        return true;
+    }
+    IsPlain &= !HasLoads;
+    return false;
+  }
+
+  static bool isRowPointer(const Instruction &I) {
+    return isa<LoadInst>(I) && I.getType()->isPointerTy();
+  }
+
+  bool isElement(Instruction &I) {
+    return isa<LoadInst, StoreInst>(I) && !isRowPointer(I) && !Fixed->contains(&I);
+  }
+
   std::optional<unsigned> weigh(Instruction &I, const Loop &Root) {
+    if (isSimpleTransfer(I)) {
+      IsPlain = false;
+      auto IsKnown = [&](Value *V) { return !dependsOnData(V, Root, /*MayUseRows=*/true); };
+      return all_of(I.operand_values(), IsKnown) ? std::optional(2) : std::nullopt;
+    }
     if (Value *Address = getLoadStorePointerOperand(&I)) {
       // Registers will replace most variables, and Fortran's counters are among them.
       if (isa<AllocaInst>(Address))
         return 0;
-      bool IsPlain = !I.isAtomic() && !I.isVolatile();
-      return IsPlain && !dependsOnData(Address, Root) ? std::optional(1) : std::nullopt;
+      if (I.isAtomic() || I.isVolatile() || dependsOnData(Address, Root, /*MayUseRows=*/true))
+        return std::nullopt;
+      return isElement(I);
     }
     if (I.isTerminator())
       return weighBranch(I, Root);
@@ -143,7 +211,9 @@ private:
       BasicBlock *Header = LI.isLoopHeader(Next) ? Next : Next->getSingleSuccessor();
       return Header && LI.isLoopHeader(Header) && !LI.getLoopFor(Header)->contains(Block);
     };
-    return IsOnData || any_of(successors(Block), EntersLoop) ? 1 : TestWeight;
+    bool IsReloaded =
+        !Root.isLoopInvariant(End.getOperand(0)) && Fixed->contains(End.getOperand(0));
+    return IsOnData || IsReloaded || any_of(successors(Block), EntersLoop) ? 1 : TestWeight;
   }
 
   bool isShort(const Loop &L) { return Run.tripsOf(L) <= ShortTrips; }
@@ -161,7 +231,7 @@ private:
     SmallSetVector<Instruction *, 16> Accesses;
     for (BasicBlock *Block : Own.blocks())
       for (Instruction &I : *Block)
-        if (LI.getLoopFor(Block) == &Own && isa<LoadInst, StoreInst>(I))
+        if (LI.getLoopFor(Block) == &Own && isElement(I))
           Accesses.insert(&I);
     return savesTraffic(Accesses.getArrayRef(), Around) ||
            (!isShort(Own) && Accesses.size() <= MaxWaitingAccesses &&
@@ -240,7 +310,12 @@ private:
 
   const LoopInfo &LI;
   const TargetLibraryInfo &TLI;
+  DominatorTree &DT;
+  WorksharingConstructs Constructs;
   SampleRun Run;
+  /// Of the nest that is being weighed.
+  std::optional<Invariants> Fixed;
+  bool IsPlain = true;
   bool TakesAll;
   unsigned MinDepth;
 };

@@ -14,6 +14,8 @@ struct PromisingNest {
   llvm::Loop *Root;
   /// Its accesses and tests, which Polly's time grows with.
   unsigned Weight;
+  /// Whether Polly can read it as it is, without an affine copy.
+  bool IsPlain;
 };
 
 /// No SCoP is heavier.

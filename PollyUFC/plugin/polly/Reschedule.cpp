@@ -29,22 +29,26 @@ constexpr unsigned MaxNestsInFunction = 16, MaxNestsInModule = 128;
 /// After this many SCoPs have passed the limit, the rest of their function is not tried.
 constexpr unsigned MaxFailures = 2;
 
-/// Loops that OpenMP divides keep their order: Polly would see one thread's share as the whole.
-bool mayHaveScops(Function &F) {
+/// A thread's chunk needs an affine copy, and gets no threads of its own.
+bool mayHaveScops(Function &F, bool TakesChunks) {
   return none_of(F, [](const BasicBlock &Block) { return Block.hasAddressTaken(); }) &&
-         none_of(instructions(F), isRuntimeCall) && none_of(instructions(F), startsWorksharing);
+         none_of(instructions(F), isRuntimeCall) &&
+         (TakesChunks || none_of(instructions(F), startsWorksharing));
 }
 
 /// A lone loop has no other order, but Polly may give it to threads.
 std::vector<PromisingNest> findNests(Function &F, FunctionAnalysisManager &FAM,
-                                     const Settings &Options) {
+                                     const Settings &Options, bool IsSimplified) {
   const LoopInfo &LI = FAM.getResult<LoopAnalysis>(F);
   bool IsParallel = isPollyFlagSet("polly-parallel");
   auto IsDeep = [&](const Loop *L) { return IsParallel || !L->isInnermost(); };
-  if (none_of(LI, IsDeep) || !mayHaveScops(F))
+  if (none_of(LI, IsDeep) || !mayHaveScops(F, IsSimplified && !IsParallel))
     return {};
   bool TakesAll = IsParallel || Options.Transform == TransformKind::Polly || isScheduleForced();
-  return findPromisingNests(F, FAM, TakesAll, IsParallel ? 1 : 2);
+  std::vector<PromisingNest> Nests = findPromisingNests(F, FAM, TakesAll, IsParallel ? 1 : 2);
+  // Inlining and LLVM's own hoisting leave less for a copy to assume.
+  erase_if(Nests, [&](const PromisingNest &Nest) { return !Nest.IsPlain && !IsSimplified; });
+  return Nests;
 }
 
 class Rescheduler {
@@ -133,7 +137,7 @@ private:
 
 bool pollyufc::rescheduleNests(Function &F, FunctionPassManager *Canonicalize,
                                FunctionAnalysisManager &FAM, Session &State) {
-  std::vector<PromisingNest> Nests = findNests(F, FAM, State.Options);
+  std::vector<PromisingNest> Nests = findNests(F, FAM, State.Options, !Canonicalize);
   if (Nests.empty() || (Canonicalize && contractsByDefault(F)))
     return false;
   return Rescheduler(F, Canonicalize, FAM, State, std::move(Nests)).run();

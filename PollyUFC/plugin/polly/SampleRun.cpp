@@ -1,5 +1,7 @@
 #include "plugin/polly/SampleRun.h"
 
+#include "plugin/polly/Invariants.h"
+
 #include "llvm/ADT/MapVector.h"
 #include "llvm/Analysis/ConstantFolding.h"
 #include "llvm/Analysis/LoopInfo.h"
@@ -14,6 +16,9 @@ static constexpr unsigned MaxDepth = 24;
 
 /// Sizes differ, and none is a small multiple of another.
 static constexpr uint64_t FirstSize = 1009, DistinctSizes = 128;
+
+/// A vector of vectors is to seem as long as any other array.
+static constexpr uint64_t VectorWords = 3;
 
 int64_t SampleRun::strideOf(Value *V, const Loop &L) {
   int64_t Middle = tripsOf(L) / 2;
@@ -41,10 +46,16 @@ int64_t SampleRun::tripsOf(const Loop &L) {
 }
 
 uint64_t SampleRun::evaluate(Value *V, Moved At, unsigned Depth) {
+  V = Equals.lookup_or(V, V);
   if (const auto *Known = dyn_cast<ConstantInt>(V))
     return Known->getValue().sextOrTrunc(64).getZExtValue();
-  if (auto *Offset = dyn_cast<GEPOperator>(V); Offset && isa<Constant>(V))
-    return evaluate(Offset->getPointerOperand(), At, Depth);
+  if (auto *Field = dyn_cast<GEPOperator>(V); Field && isa<Constant>(V)) {
+    APInt Bytes(64, 0);
+    if (const auto *Global = dyn_cast<GlobalValue>(Field->getPointerOperand());
+        Global && Global->getDataLayout().getIndexTypeSizeInBits(V->getType()) == 64)
+      Field->accumulateConstantOffset(Global->getDataLayout(), Bytes);
+    return evaluate(Field->getPointerOperand(), At, Depth) + Bytes.getZExtValue();
+  }
   auto *I = dyn_cast<Instruction>(V);
   if (!I || Depth > MaxDepth)
     return standIn(V);
@@ -63,6 +74,8 @@ std::optional<uint64_t> SampleRun::compute(Instruction &I, Moved At, unsigned De
     return std::nullopt;
   if (auto *Phi = dyn_cast<PHINode>(&I))
     return LI.isLoopHeader(I.getParent()) ? computeCounter(*Phi, At, Depth) : Operand(0);
+  if (isa<LoadInst>(I))
+    return computeLoad(I, At, Depth);
   if (isa<CastInst, FreezeInst>(I))
     return Operand(0);
   if (auto *Extreme = dyn_cast<MinMaxIntrinsic>(&I))
@@ -106,9 +119,19 @@ std::optional<uint64_t> SampleRun::computeCounter(PHINode &Phi, Moved At, unsign
   return Start + Iteration * evaluate(Phi.getIncomingValueForBlock(L.getLoopLatch()), Step, Depth);
 }
 
+/// A pointer is a multiple of its own address. So rows follow each other as their table's entries
+/// do, and a vector's end lies a usual size after its start.
+uint64_t SampleRun::computeLoad(Instruction &Load, Moved At, unsigned Depth) {
+  uint64_t Address = evaluate(Load.getOperand(0), At, Depth);
+  if (Load.getType()->isPointerTy())
+    return Address * FirstSize * VectorWords;
+  return isFirstStride(Load) ? sizeof(double)
+                             : standIn(Loads.try_emplace(Address, &Load).first->second);
+}
+
 uint64_t SampleRun::standIn(Value *V) {
   uint64_t Count = StandIns.size();
   uint64_t Fresh =
-      V->getType()->isPointerTy() ? Count << 44 : FirstSize + 2 * (Count % DistinctSizes);
+      V->getType()->isPointerTy() ? Count << 36 : FirstSize + 2 * (Count % DistinctSizes);
   return StandIns.try_emplace(V, Fresh).first->second;
 }

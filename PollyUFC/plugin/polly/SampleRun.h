@@ -4,6 +4,8 @@
 
 #include "llvm/ADT/DenseMap.h"
 
+#include <map>
+
 namespace llvm {
 class Instruction;
 class Loop;
@@ -22,6 +24,9 @@ class SampleRun {
 public:
   explicit SampleRun(const llvm::LoopInfo &LI) : LI(LI) {}
 
+  /// Takes \p V to be \p Same. Must come before any question about \p V.
+  void equate(const llvm::Value *V, llvm::Value *Same) { Equals[V] = Same; }
+
   int64_t valueOf(llvm::Value *V) { return evaluate(V, {}, 0); }
   /// How far \p V moves in one iteration of \p L.
   int64_t strideOf(llvm::Value *V, const llvm::Loop &L);
@@ -35,11 +40,15 @@ private:
   uint64_t evaluate(llvm::Value *V, Moved At, unsigned Depth);
   std::optional<uint64_t> compute(llvm::Instruction &I, Moved At, unsigned Depth);
   std::optional<uint64_t> computeCounter(llvm::PHINode &Phi, Moved At, unsigned Depth);
+  uint64_t computeLoad(llvm::Instruction &Load, Moved At, unsigned Depth);
   uint64_t standIn(llvm::Value *V);
 
   const llvm::LoopInfo &LI;
   llvm::DenseMap<std::pair<llvm::Value *, Moved>, uint64_t> Values;
   llvm::DenseMap<llvm::Value *, uint64_t> StandIns;
+  llvm::DenseMap<const llvm::Value *, llvm::Value *> Equals;
+  /// The first load from each address.
+  std::map<uint64_t, llvm::Instruction *> Loads;
   llvm::DenseMap<const llvm::Loop *, int64_t> Trips;
 };
 

@@ -94,9 +94,12 @@ bool hasLoopPragma(Scop &S) {
     const auto *Name = Property && Property->getNumOperands() > 0
                            ? dyn_cast<MDString>(Property->getOperand(0))
                            : nullptr;
-    // -fno-unroll-loops, which -O1 implies, puts unroll.disable on every loop.
+    // -fno-unroll-loops, which -O1 implies, puts unroll.disable on every loop. The others are
+    // LLVM's notes to itself.
     return Name && Name->getString().starts_with("llvm.loop.") &&
-           !is_contained({"mustprogress", "unroll.disable"},
+           !is_contained({"mustprogress", "unroll.disable", "unswitch.partial.disable",
+                          "unswitch.injection.disable", "unswitch.nontrivial.disable",
+                          "peeled.count"},
                          Name->getString().drop_front(strlen("llvm.loop.")));
   };
   return S.hasDisableHeuristicsHint() ||

@@ -45,9 +45,12 @@ void pollyufc::propagateConstantArguments(Function &F) {
 /// A call would not do: Polly assumes that one under a condition never runs.
 Instruction *pollyufc::fenceOff(Loop &L, bool Before) {
   BasicBlock *Block = Before ? L.getLoopPredecessor() : L.getHeader();
-  return Block ? new FenceInst(Block->getContext(), AtomicOrdering::Acquire, SyncScope::System,
-                               Block->getTerminator()->getIterator())
-               : nullptr;
+  return Block ? fenceOff(*Block) : nullptr;
+}
+
+Instruction *pollyufc::fenceOff(BasicBlock &Block) {
+  return new FenceInst(Block.getContext(), AtomicOrdering::Acquire, SyncScope::System,
+                       Block.getTerminator()->getIterator());
 }
 
 void pollyufc::forgetAssumptions(AssumptionCache &Assumptions) {

@@ -7,6 +7,7 @@
 
 namespace llvm {
 class AssumptionCache;
+class BasicBlock;
 class Function;
 class Instruction;
 class Loop;
@@ -27,6 +28,8 @@ void propagateConstantArguments(llvm::Function &F);
 /// Polly makes each SCoP as large as it can. None will hold the start of \p L or, with \p Before,
 /// both \p L and the code before it. Returns the instruction that sees to that, or null.
 llvm::Instruction *fenceOff(llvm::Loop &L, bool Before);
+/// None will hold \p Block.
+llvm::Instruction *fenceOff(llvm::BasicBlock &Block);
 
 /// Polly reads the unsigned comparisons of llvm.assume as signed, and believes them.
 void forgetAssumptions(llvm::AssumptionCache &Assumptions);

@@ -1,0 +1,606 @@
+// The algebra guesses an address as a polynomial, and ignores casts. That is right modulo 2^64 if
+// each value that is extended lies in the range of its type, which becomes a premise. Any division
+// of the polynomial by strides then gives the same address. Whether its rows stay apart is Polly's
+// own assumption, as for any array with rows of a run-time length.
+#include "plugin/polly/Subscripts.h"
+
+#include "plugin/loops/Polynomial.h"
+#include "plugin/region/Session.h"
+#include "plugin/support/Expressions.h"
+
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/PatternMatch.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/Local.h"
+#include "llvm/Transforms/Utils/ScalarEvolutionExpander.h"
+
+#include <numeric>
+#include <set>
+
+using namespace llvm;
+using namespace pollyufc;
+
+namespace {
+
+constexpr unsigned MaxDivisionSteps = 64;
+
+Polynomial constant(int64_t Value) { return Value ? Polynomial{{{}, Value}} : Polynomial(); }
+
+int64_t coefficientOf(const Polynomial &P, const Monomial &Product) {
+  auto Found = P.find(Product);
+  return Found == P.end() ? 0 : Found->second;
+}
+
+bool isConstant(const Polynomial &P) { return P.size() == P.count({}); }
+
+bool isLower(const Monomial &A, const Monomial &B) {
+  return std::pair(A.size(), A) < std::pair(B.size(), B);
+}
+
+Monomial leadOf(const Polynomial &P) { return *max_element(make_first_range(P), isLower); }
+
+/// By the highest term in which they differ.
+bool isSmaller(const Polynomial &A, const Polynomial &B) {
+  Polynomial Difference = A;
+  return addProduct(Difference, B, constant(-1)) && !Difference.empty() &&
+         Difference.at(leadOf(Difference)) < 0;
+}
+
+/// Takes the multiples of \p Divisor out of \p Rest, and returns how many.
+std::optional<Polynomial> divide(Polynomial &Rest, const Polynomial &Divisor) {
+  Monomial Lead = leadOf(Divisor);
+  int64_t Factor = Divisor.at(Lead);
+  Polynomial Quotient;
+  for (unsigned Step = 0; Step < MaxDivisionSteps; ++Step) {
+    const Monomial *Highest = nullptr;
+    for (const auto &[Product, Coefficient] : Rest)
+      if (Coefficient % Factor == 0 && includes(Product, Lead) &&
+          (!Highest || isLower(*Highest, Product)))
+        Highest = &Product;
+    if (!Highest)
+      return Quotient;
+    Monomial Left;
+    std::set_difference(Highest->begin(), Highest->end(), Lead.begin(), Lead.end(),
+                        std::back_inserter(Left));
+    int64_t Times = Rest.at(*Highest) / Factor;
+    if (!addProduct(Quotient, {{Left, Times}}, constant(1)) ||
+        !addProduct(Rest, {{Left, -Times}}, Divisor))
+      break;
+  }
+  return std::nullopt;
+}
+
+/// A polynomial whose terms each have at most one of the nest's counters.
+struct Affine {
+  Polynomial Start;
+  std::map<Atom, Polynomial> Steps;
+};
+
+struct Access {
+  Instruction *I;
+  /// In bytes: from the array's base or a row's start, and from a table's base.
+  Polynomial Offset, Entry;
+  /// From the column outwards.
+  SmallVector<Polynomial, 3> Subscripts = {};
+};
+
+struct Array {
+  const SCEV *Base;
+  bool IsTable;
+  int64_t ElementBytes;
+  std::optional<RowLength> Length;
+  std::vector<Access> Accesses = {};
+};
+
+class Rewriter {
+public:
+  Rewriter(Loop &Root, Instruction *At, FunctionAnalysisManager &FAM, Premises &Assumed)
+      : Root(Root), F(*At->getFunction()), LI(FAM.getResult<LoopAnalysis>(F)),
+        SE(FAM.getResult<ScalarEvolutionAnalysis>(F)), Math(SE), Expander(SE, "pollyufc", false),
+        Before(At), Assumed(Assumed) {}
+
+  Rewritten run() {
+    for (BasicBlock *Block : Root.blocks())
+      for (Instruction &I : *Block)
+        if (isa<LoadInst, StoreInst>(I) && !add(I))
+          return Rewritten::Failed;
+    for (const RowLength &Length : Assumed.Lengths)
+      if (!addLength(Length))
+        return Rewritten::Failed;
+    for (Array &A : Arrays)
+      if (!(A.IsTable ? rewriteTable(A) : rewriteArray(A)))
+        return Rewritten::Failed;
+    Expander.clear();
+    deleteOldAddresses();
+    return IsUseful ? Rewritten::Usefully : Rewritten::Needlessly;
+  }
+
+private:
+  /// An unused load stays to be tested, unless it is of a row's pointer.
+  void deleteOldAddresses() {
+    SmallVector<WeakTrackingVH> Unused;
+    for (BasicBlock *Block : Root.blocks())
+      for (Instruction &I : *Block)
+        if (!isa<LoadInst>(I) || (I.getType()->isPointerTy() && !Root.hasLoopInvariantOperands(&I)))
+          Unused.emplace_back(&I);
+    RecursivelyDeleteTriviallyDeadInstructionsPermissive(Unused);
+    for (Loop *L : Root.getLoopsInPreorder())
+      DeleteDeadPHIs(L->getHeader());
+  }
+
+  // Reading the addresses.
+
+  const SCEV *addressOf(Instruction &I) {
+    return SE.getSCEVAtScope(getLoadStorePointerOperand(&I), LI.getLoopFor(I.getParent()));
+  }
+
+  bool isAvailable(const SCEV *S) {
+    return SE.isLoopInvariant(S, &Root) && !isTooLarge(S) &&
+           Expander.isSafeToExpandAt(S, &*Before.GetInsertPoint()) &&
+           !SCEVExprContains(S, [&](const SCEV *Part) {
+             const auto *Counter = dyn_cast<SCEVAddRecExpr>(Part);
+             return Counter && !Counter->getLoop()->contains(&Root);
+           });
+  }
+
+  const Loop *findCountedLoop(Atom A) const {
+    const Loop *L = Math.findCountedLoop(A);
+    return L && Root.contains(L) ? L : nullptr;
+  }
+
+  bool isCounter(Atom A) const { return findCountedLoop(A); }
+
+  Affine split(const Polynomial &P) const {
+    Affine Parts;
+    for (const auto &[Product, Coefficient] : P) {
+      Monomial Rest = Product;
+      auto *Counter = find_if(Rest, [&](Atom A) { return isCounter(A); });
+      Polynomial &Part = Counter == Rest.end() ? Parts.Start : Parts.Steps[*Counter];
+      if (Counter != Rest.end())
+        Rest.erase(Counter);
+      Part[Rest] = Coefficient;
+    }
+    return Parts;
+  }
+
+  /// Nothing unless \p S is affine in the loops around \p User.
+  std::optional<Polynomial> convert(const SCEV *S, Instruction &User) {
+    Polynomial P = Math.convert(S);
+    for (const Monomial &Product : make_first_range(P)) {
+      auto IsKnown = [&](Atom A) {
+        const SCEV *Value = Math.valueOf(A);
+        return isCounter(A) ? findCountedLoop(A)->contains(&User)
+                            : isAvailable(Value) && Value->getType()->isIntegerTy() &&
+                                  SE.getTypeSizeInBits(Value->getType()) <= 64;
+      };
+      if (!all_of(Product, IsKnown) || count_if(Product, [&](Atom A) { return isCounter(A); }) > 1)
+        return std::nullopt;
+    }
+    return P;
+  }
+
+  bool isAtom(const SCEV *S) {
+    Polynomial P = Math.convert(S);
+    return P.size() == 1 && P.begin()->second == 1 && P.begin()->first.size() == 1 &&
+           Math.valueOf(P.begin()->first.front()) == S;
+  }
+
+  /// Makes premises of all that the algebra has ignored in \p S.
+  bool justify(const SCEV *S, Instruction &User) {
+    if (!Justified.insert(S).second || isAtom(S))
+      return true;
+    unsigned Bits = SE.getTypeSizeInBits(S->getType());
+    if (Bits > 64)
+      return false;
+    if (const auto *Shift = dyn_cast<SCEVUnknown>(S))
+      return justifyShift(*cast<Instruction>(Shift->getValue()), User);
+    if (isa<SCEVSignExtendExpr, SCEVZeroExtendExpr>(S)) {
+      const SCEV *Narrow = S->operands().front();
+      unsigned Width = SE.getTypeSizeInBits(Narrow->getType());
+      bool IsSigned = isa<SCEVSignExtendExpr>(S);
+      if (!(isAtom(Narrow) && (IsSigned || SE.isKnownNonNegative(Narrow))) &&
+          !assumeRange(Narrow, IsSigned ? minIntN(Width) : 0,
+                       IsSigned ? maxIntN(Width) : int64_t(maxUIntN(Width)), User))
+        return false;
+    }
+    return all_of(S->operands(), [&](const SCEV *Part) { return justify(Part, User); });
+  }
+
+  /// The algebra has shifted each stride in place of their sum.
+  bool justifyShift(Instruction &Shift, Instruction &User) {
+    const SCEV *Bytes = SE.getSCEV(Shift.getOperand(0));
+    uint64_t LostBits = (1ULL << cast<ConstantInt>(Shift.getOperand(1))->getZExtValue()) - 1;
+    if (!assumeRange(Bytes, INT64_MIN, INT64_MAX, User))
+      return false;
+    Polynomial Terms = Math.convert(Bytes);
+    for (Monomial Stride : make_first_range(Terms)) {
+      erase_if(Stride, [&](Atom A) { return Math.findCountedLoop(A); });
+      if (!Aligned.insert({Stride, LostBits}).second)
+        continue;
+      assume(Before.CreateIsNull(Before.CreateAnd(emitExactly({{Stride, 1}}), LostBits)));
+      if (Stride.size() == 1)
+        InBytes[Stride.front()] = {
+            {{Math.shiftStride(Stride, popcount(LostBits))}, int64_t(LostBits + 1)}};
+    }
+    IsUseful = true;
+    return justify(Bytes, User);
+  }
+
+  bool assumeRange(const SCEV *S, int64_t Least, int64_t Most, Instruction &User) {
+    std::optional<Polynomial> P = convert(S, User);
+    if (!P)
+      return false;
+    Affine Parts = split(*P);
+    IndexRange Range{emitExactly(Parts.Start), {}, Least, Most};
+    for (const auto &[Counter, Step] : Parts.Steps) {
+      Range.Steps.emplace_back(findCountedLoop(Counter)->getHeader(), emitExactly(Step));
+      IsUseful |= !isConstant(Step);
+    }
+    Assumed.Ranges.push_back(std::move(Range));
+    return true;
+  }
+
+  std::optional<Polynomial> readOffset(const SCEV *Address, Instruction &User) {
+    const SCEV *Offset = SE.removePointerBase(Address);
+    std::optional<Polynomial> P = convert(Offset, User);
+    return P && justify(Offset, User) ? P : std::nullopt;
+  }
+
+  bool add(Instruction &I) {
+    Type *Accessed = getLoadStoreType(&I);
+    const SCEV *Address = addressOf(I), *Base = SE.getPointerBase(Address);
+    if (getLoadStoreAddressSpace(&I) != 0 || Accessed->isScalableTy())
+      return false;
+    // A row's pointer, or a load that stays only to be tested.
+    if (isa<LoadInst>(I) && (Accessed->isPointerTy() || I.use_empty()))
+      return true;
+    Array Wanted{Base, false, int64_t(F.getDataLayout().getTypeAllocSize(Accessed)), {}};
+    std::optional<Polynomial> Offset = readOffset(Address, I), Entry = Polynomial();
+    if (!isAvailable(Base)) {
+      const auto *Unknown = dyn_cast<SCEVUnknown>(Base);
+      auto *Row = Unknown ? dyn_cast<LoadInst>(Unknown->getValue()) : nullptr;
+      Entry = Row ? readEntry(*Row, I, Wanted) : std::nullopt;
+    }
+    if (!Offset || !Entry)
+      return false;
+    auto Known = find_if(Arrays, [&](const Array &A) {
+      return A.Base == Wanted.Base && A.IsTable == Wanted.IsTable;
+    });
+    Array &Own = Known == Arrays.end() ? Arrays.emplace_back(Wanted) : *Known;
+    Own.Accesses.push_back({&I, *Offset, *Entry});
+    return Own.ElementBytes == Wanted.ElementBytes && Own.ElementBytes > 0;
+  }
+
+  std::optional<Polynomial> readEntry(LoadInst &Row, Instruction &User, Array &Table) {
+    const SCEV *Address = addressOf(Row);
+    Table.Base = SE.getPointerBase(Address);
+    Table.IsTable = true;
+    return isAvailable(Table.Base) && Row.isSimple() && Row.getPointerAddressSpace() == 0
+               ? readOffset(Address, User)
+               : std::nullopt;
+  }
+
+  /// An unused load marks each row whose length was asked for.
+  bool addLength(const RowLength &Length) {
+    Array Marks{nullptr, true, 1, Length};
+    Instruction *Mark =
+        IRBuilder<>(Length.Begin).CreateLoad(Before.getInt8Ty(), Length.Begin->getPointerOperand());
+    std::optional<Polynomial> Entry = readEntry(*Length.Begin, *Mark, Marks);
+    if (Entry)
+      Arrays.emplace_back(Marks).Accesses.push_back({Mark, {}, *Entry});
+    return Entry.has_value();
+  }
+
+  // Finding the dimensions.
+
+  /// Where in its descriptor the field lies that \p Product was loaded from.
+  std::optional<int64_t> findField(const Monomial &Product) const {
+    std::optional<int64_t> Offset;
+    if (Product.size() == 1 && isFortran(*F.getParent()))
+      SCEVExprContains(Math.valueOf(Product.front()), [&](const SCEV *Part) {
+        using namespace PatternMatch;
+        Value *Address;
+        if (isa<SCEVUnknown>(Part) &&
+            match(cast<SCEVUnknown>(Part)->getValue(), m_Load(m_Value(Address)))) {
+          match(Address, m_Select(m_Value(), m_Value(Address), m_Constant()));
+          GetPointerBaseWithConstantOffset(Address, Offset.emplace(), F.getDataLayout());
+        }
+        return Offset.has_value();
+      });
+    return Offset;
+  }
+
+  /// In a triangle, a loop that moves along the diagonal has a step of n + 1. The factor in the
+  /// code tells that from rows of that length.
+  Polynomial findFactorLike(const Polynomial &Step, Instruction &Access) {
+    SmallSetVector<Value *, 16> Sources;
+    Sources.insert(getLoadStorePointerOperand(&Access));
+    for (size_t Next = 0; Next < Sources.size(); ++Next) {
+      auto *I = dyn_cast<Instruction>(Sources[Next]);
+      if (!I || !Root.contains(I) || !isa<BinaryOperator, CastInst, GetElementPtrInst>(I))
+        continue;
+      Sources.insert_range(I->operand_values());
+      for (Value *Operand : I->operand_values())
+        if (I->getOpcode() == Instruction::Mul && Root.isLoopInvariant(Operand))
+          if (std::optional<Polynomial> Factor = convert(SE.getSCEV(Operand), Access);
+              Factor && !isConstant(*Factor)) {
+            Polynomial Rest = Step, Whole;
+            std::optional<Polynomial> Times = divide(Rest, *Factor);
+            if (Times && !Times->empty() && isConstant(Rest) &&
+                addProduct(Whole, *Times, *Factor) && isConstant(*Times))
+              return Whole;
+          }
+    }
+    return Step;
+  }
+
+  /// The steps that are not constant, from the shortest to the longest.
+  SmallVector<Polynomial> findStrides(const Array &A) {
+    std::map<Monomial, Polynomial> ByLead;
+    std::map<Monomial, int64_t> Depths;
+    for (const Access &Own : A.Accesses)
+      for (auto [Counter, Step] : split(Own.Offset).Steps) {
+        if (isConstant(Step))
+          continue;
+        Step = findFactorLike(Step, *Own.I);
+        Monomial Lead = leadOf(Step);
+        if (Step.at(Lead) < 0)
+          for (int64_t &Coefficient : make_second_range(Step))
+            Coefficient = -Coefficient;
+        if (auto [Known, IsNew] = ByLead.try_emplace(Lead, Step); isSmaller(Step, Known->second))
+          Known->second = Step;
+        Depths.try_emplace(Lead, findCountedLoop(Counter)->getLoopDepth());
+      }
+    SmallVector<Polynomial> Strides(make_second_range(ByLead));
+    auto Rank = [&](const Polynomial &Stride) {
+      Monomial Lead = leadOf(Stride);
+      return std::tuple(Lead.size(), findField(Lead).value_or(-Depths.at(Lead)), Lead);
+    };
+    sort(Strides, [&](const auto &L, const auto &R) { return Rank(L) < Rank(R); });
+    return Strides;
+  }
+
+  /// Fortran's descriptors give each stride in bytes, also the first, which is mostly one element.
+  bool assumeUnitStride(Array &A) {
+    SmallVector<Polynomial> Strides = findStrides(A);
+    auto HasConstantStep = [&](const Access &Own) {
+      return any_of(make_second_range(split(Own.Offset).Steps), isConstant);
+    };
+    if (Strides.empty() || any_of(A.Accesses, HasConstantStep) || Strides.front().size() != 1 ||
+        Strides.front().begin()->second != 1 || !findField(leadOf(Strides.front())))
+      return true;
+    assume(Before.CreateICmpEQ(emit(Strides.front(), Before), Before.getInt64(A.ElementBytes)));
+    IsUseful = true;
+    return all_of(A.Accesses, [&](Access &Own) {
+      std::optional<Polynomial> Simpler =
+          substitute(Own.Offset, leadOf(Strides.front()).front(), constant(A.ElementBytes));
+      Own.Offset = Simpler.value_or(Polynomial());
+      return Simpler.has_value();
+    });
+  }
+
+  bool runsBackwards(const Polynomial &Subscript) const {
+    return any_of(make_second_range(split(Subscript).Steps),
+                  [](const Polynomial &Step) { return coefficientOf(Step, {}) < 0; });
+  }
+
+  bool findSubscripts(Access &Own, ArrayRef<Polynomial> Strides) {
+    Own.Subscripts.assign(Strides.size() + 1, Own.Offset);
+    Polynomial &Column = Own.Subscripts.front();
+    for (size_t Dimension = Strides.size(); Dimension > 0; --Dimension) {
+      std::optional<Polynomial> Quotient = divide(Column, Strides[Dimension - 1]);
+      if (!Quotient)
+        return false;
+      Own.Subscripts[Dimension] = *Quotient;
+    }
+    // In a[n * i + (n - 1 - j)], the second n is no row.
+    Polynomial Start = split(Column).Start;
+    if (!Strides.empty() && runsBackwards(Column) && isConstant(Start) &&
+        coefficientOf(Start, {}) <= 0)
+      return addProduct(Column, Strides.front(), constant(1)) &&
+             addProduct(Own.Subscripts[1], constant(-1), constant(1));
+    return true;
+  }
+
+  /// Moves one dimension's subscripts so that they start at 0, as far as that is known. Returns by
+  /// how much. Polly then needs no size for a lower bound or for the start of a thread's chunk.
+  std::optional<Polynomial> rebase(Array &A, unsigned Dimension) {
+    std::set<Polynomial> Starts;
+    int64_t Least = INT64_MAX;
+    bool HasRows = Dimension + 1 < A.Accesses.front().Subscripts.size();
+    for (const Access &Own : A.Accesses) {
+      Affine Parts = split(Own.Subscripts[Dimension]);
+      if (!all_of(make_second_range(Parts.Steps), isConstant))
+        return std::nullopt;
+      Least = std::min(Least, coefficientOf(Parts.Start, {}));
+      Parts.Start.erase(Monomial());
+      Starts.insert(Parts.Start);
+    }
+    if (HasRows && (Starts.size() > 1 || any_of(A.Accesses, [&](const Access &Own) {
+                      return runsBackwards(Own.Subscripts[Dimension]);
+                    })))
+      return Polynomial();
+    Polynomial Shift = Starts.size() == 1 ? *Starts.begin() : Polynomial();
+    IsUseful |= HasRows && !Shift.empty();
+    if (!addProduct(Shift, constant(Least), constant(1)) || !all_of(A.Accesses, [&](Access &Own) {
+          return addProduct(Own.Subscripts[Dimension], Shift, constant(-1));
+        }))
+      return std::nullopt;
+    return Shift;
+  }
+
+  static bool scaleDown(Array &A, unsigned Dimension, int64_t Bytes) {
+    for (Access &Own : A.Accesses)
+      for (int64_t &Coefficient : make_second_range(Own.Subscripts[Dimension])) {
+        if (Coefficient % Bytes != 0)
+          return false;
+        Coefficient /= Bytes;
+      }
+    return true;
+  }
+
+  // Writing the new addresses.
+
+  bool rewriteArray(Array &A) {
+    auto Moves = [&](const Access &Own) { return !split(Own.Offset).Steps.empty(); };
+    if (none_of(A.Accesses, Moves))
+      return true;
+    // One access may use a stride in bytes, and another the same in elements.
+    for (const auto &[Stride, Elements] : InBytes)
+      for (Access &Own : A.Accesses)
+        Own.Offset = substitute(Own.Offset, Stride, Elements).value_or(Own.Offset);
+    if (!assumeUnitStride(A))
+      return false;
+    SmallVector<Polynomial> Strides = findStrides(A);
+    if (!all_of(A.Accesses, [&](Access &Own) { return findSubscripts(Own, Strides); }))
+      return false;
+    Polynomial Origin;
+    for (unsigned Dimension : seq(Strides.size() + 1)) {
+      std::optional<Polynomial> Shift = rebase(A, Dimension);
+      if (!Shift || !addProduct(Origin, *Shift, Dimension ? Strides[Dimension - 1] : constant(1)))
+        return false;
+    }
+    if (!scaleDown(A, 0, A.ElementBytes))
+      return false;
+    SmallVector<Value *> Lengths;
+    for (auto [Dimension, Stride] : enumerate(Strides))
+      Lengths.push_back(
+          emitLength(Stride, Dimension ? Strides[Dimension - 1] : constant(A.ElementBytes)));
+    Value *Base = Before.CreatePtrAdd(expand(A.Base), emit(Origin, Before));
+    replaceAddresses(A, Before.CreateFreeze(Base), Lengths);
+    return true;
+  }
+
+  bool rewriteTable(Array &A) {
+    for (Access &Own : A.Accesses)
+      Own.Subscripts = {Own.Offset, Own.Entry};
+    std::optional<Polynomial> Origin = rebase(A, 0), First = rebase(A, 1);
+    int64_t Step = 0;
+    for (const Access &Own : A.Accesses)
+      for (int64_t Coefficient : make_second_range(Own.Subscripts[1]))
+        Step = std::gcd(Step, Coefficient);
+    if (!Origin || !First || Step == 0 || !scaleDown(A, 0, A.ElementBytes) ||
+        !scaleDown(A, 1, Step))
+      return false;
+    AllocaInst *StandIn =
+        IRBuilder<>(&F.getEntryBlock(), F.getEntryBlock().getFirstNonPHIOrDbgOrAlloca())
+            .CreateAlloca(Before.getInt8Ty());
+    Assumed.Tables.push_back({StandIn, Before.CreatePtrAdd(expand(A.Base), emit(*First, Before)),
+                              Step, emit(*Origin, Before), A.ElementBytes, A.Length});
+    replaceAddresses(A, StandIn, {Assumed.Pitch});
+    if (A.Length) {
+      auto *Address = cast<GetElementPtrInst>(getLoadStorePointerOperand(A.Accesses.front().I));
+      auto *Sum = cast<Instruction>(Address->getOperand(1));
+      Assumed.Tables.back().Row = cast<Instruction>(Sum->getOperand(0));
+    }
+    return IsUseful = true;
+  }
+
+  /// How many times \p Inner goes into \p Outer.
+  Value *emitLength(const Polynomial &Outer, const Polynomial &Inner) {
+    Polynomial Rest = Outer;
+    std::optional<Polynomial> Quotient = divide(Rest, Inner);
+    bool IsExact = Quotient && Rest.empty();
+    IsUseful |= !IsExact || Quotient->size() > 1;
+    Value *&Length = Lengths[IsExact ? std::pair(*Quotient, constant(1)) : std::pair(Outer, Inner)];
+    if (Length)
+      return Length;
+    Value *Computed = IsExact ? emit(*Quotient, Before) : emitQuotient(Outer, Inner);
+    Length = Before.CreateFreeze(Computed);
+    Assumed.Meanings[Length] = Computed;
+    return Length;
+  }
+
+  Value *emitQuotient(const Polynomial &Outer, const Polynomial &Inner) {
+    Value *Dividend = emit(Outer, Before), *Divisor = emit(Inner, Before), *Safe = Divisor;
+    if (!isConstant(Inner))
+      Safe = Before.CreateBinaryIntrinsic(Intrinsic::smax, Before.CreateFreeze(Divisor),
+                                          Before.getInt64(1));
+    Value *Quotient = Before.CreateSDiv(Dividend, Safe);
+    assume(Before.CreateICmpEQ(Before.CreateMul(Quotient, Divisor), Dividend));
+    return Quotient;
+  }
+
+  void replaceAddresses(const Array &A, Value *Base, ArrayRef<Value *> Lengths) {
+    for (const Access &Own : A.Accesses) {
+      IRBuilder<> B(Own.I);
+      Value *Index = emit(Own.Subscripts.back(), B);
+      for (size_t Dimension = Lengths.size(); Dimension-- > 0;)
+        Index =
+            B.CreateAdd(B.CreateMul(Index, Lengths[Dimension]), emit(Own.Subscripts[Dimension], B));
+      Use &Address = Own.I->getOperandUse(isa<StoreInst>(Own.I));
+      Address = B.CreateGEP(ArrayType::get(B.getInt8Ty(), A.ElementBytes), Base, Index);
+    }
+  }
+
+  Value *expand(const SCEV *S) {
+    return Expander.expandCodeFor(S, S->getType(), Before.GetInsertPoint());
+  }
+
+  Value *emitAtom(Atom A) {
+    Value *&Known = Atoms[A];
+    if (!Known)
+      Known = isCounter(A) ? addCounter(*LI.getLoopFor(findCountedLoop(A)->getHeader()))
+                           : Before.CreateSExt(expand(Math.valueOf(A)), Before.getInt64Ty());
+    return Known;
+  }
+
+  Value *emit(const Polynomial &P, function_ref<Value *(bool IsSum, Value *, Value *)> Combine) {
+    Value *Sum = nullptr;
+    for (const auto &[Product, Coefficient] : P) {
+      Value *Term = Coefficient == 1 && !Product.empty() ? nullptr : Before.getInt64(Coefficient);
+      for (Atom A : Product)
+        Term = Term ? Combine(false, emitAtom(A), Term) : emitAtom(A);
+      Sum = Sum ? Combine(true, Sum, Term) : Term;
+    }
+    return Sum ? Sum : Before.getInt64(0);
+  }
+
+  Value *emit(const Polynomial &P, IRBuilder<> &B) {
+    return emit(P, [&](bool IsSum, Value *Left, Value *Right) {
+      return IsSum ? B.CreateAdd(Left, Right) : B.CreateMul(Left, Right);
+    });
+  }
+
+  Value *emitExactly(const Polynomial &P) {
+    return emit(P, [&](bool IsSum, Value *Left, Value *Right) {
+      return emitChecked(Before, IsSum, Left, Right, Assumed.Tests);
+    });
+  }
+
+  void assume(Value *Test) { Assumed.Tests.push_back(Before.CreateFreeze(Test)); }
+
+  Loop &Root;
+  Function &F;
+  LoopInfo &LI;
+  ScalarEvolution &SE;
+  Algebra Math;
+  SCEVExpander Expander;
+  IRBuilder<> Before;
+  Premises &Assumed;
+  std::vector<Array> Arrays;
+  SmallPtrSet<const SCEV *, 32> Justified;
+  std::set<std::pair<Monomial, uint64_t>> Aligned;
+  std::map<Atom, Polynomial> InBytes;
+  std::map<Atom, Value *> Atoms;
+  std::map<std::pair<Polynomial, Polynomial>, Value *> Lengths;
+  bool IsUseful = false;
+};
+
+} // namespace
+
+Rewritten pollyufc::rewriteSubscripts(Loop &Root, Instruction *At, FunctionAnalysisManager &FAM,
+                                      Premises &Assumed) {
+  return Rewriter(Root, At, FAM, Assumed).run();
+}
+
+PHINode *pollyufc::addCounter(Loop &L) {
+  IRBuilder<> B(L.getHeader(), L.getHeader()->begin());
+  PHINode *Counter = B.CreatePHI(B.getInt64Ty(), 2);
+  B.SetInsertPoint(L.getHeader()->getFirstInsertionPt());
+  Counter->addIncoming(B.getInt64(0), L.getLoopPreheader());
+  Counter->addIncoming(B.CreateNSWAdd(Counter, B.getInt64(1)), L.getLoopLatch());
+  return Counter;
+}
