@@ -1,5 +1,6 @@
 #include "plugin/polly/Rounding.h"
 
+#include "plugin/polly/SampleRun.h"
 #include "plugin/region/Session.h"
 #include "plugin/support/Callees.h"
 
@@ -15,6 +16,9 @@ using namespace llvm;
 using namespace pollyufc;
 
 namespace {
+
+/// The vectoriser gathers elements that lie further apart.
+constexpr int64_t MaxReversedBytes = 128;
 
 /// Only a user's flag allows reassociation.
 bool mayContract(const Instruction &I) {
@@ -53,6 +57,25 @@ bool isContractionCertain(BasicBlock &Block) {
          mayContract(*Sum) && Sum->getParent() == &Block && !Sum->getType()->isX86_FP80Ty();
 }
 
+/// In a loop that walks an array backwards, the vectoriser reverses its lanes, and that may come to
+/// stand between a product and its sum.
+bool mayReverseProducts(const Loop &L, SampleRun &Run) {
+  auto StepsBack = [&](Instruction &I) {
+    Value *Address = getLoadStorePointerOperand(&I);
+    return Address && Run.strideOf(Address, L) < 0 && Run.strideOf(Address, L) >= -MaxReversedBytes;
+  };
+  return L.isInnermost() &&
+         any_of(L.blocks(),
+                [](BasicBlock *Block) { return !findFusableProducts(*Block).empty(); }) &&
+         any_of(L.blocks(), [&](BasicBlock *Block) { return any_of(*Block, StepsBack); });
+}
+
+bool areContractionsCertain(Function &F, const LoopInfo &LI) {
+  SampleRun Run(LI);
+  return all_of(F, isContractionCertain) &&
+         none_of(LI.getLoopsInPreorder(), [&](Loop *L) { return mayReverseProducts(*L, Run); });
+}
+
 } // namespace
 
 bool pollyufc::contractsByDefault(const Function &F) {
@@ -79,7 +102,7 @@ const char *pollyufc::findLooseRounding(Function &F, FunctionAnalysisManager &FA
   if (mayCallVectorLibrary(F, TLI))
     return "another order could change which calls go to the vector library, and so their "
            "rounding; -ffast-math allows that";
-  if (contractsByDefault(F) && !all_of(F, isContractionCertain))
+  if (contractsByDefault(F) && !areContractionsCertain(F, FAM.getResult<LoopAnalysis>(F)))
     return "another order could change which products are fused with sums, and so their rounding; "
            "-ffp-contract=off or -ffast-math lets it be rescheduled";
   return nullptr;
