@@ -55,12 +55,13 @@ __attribute__((noinline)) void third(struct phase *phase, double seconds) {
 
 int main(int argc, char **argv) {
   static struct phase phases[PHASES];
-  int is_loop = !strcmp(argv[1], "loop"), count = atoi(argv[3]), phase_count = argc - 5;
-  double seconds = atof(argv[2]) / 1000, noise = atof(argv[4]);
+  int is_loop = !strcmp(argv[1], "loop"), count = (int)strtol(argv[3], NULL, 10),
+      phase_count = argc - 5;
+  double seconds = strtod(argv[2], NULL) / 1000, noise = strtod(argv[4], NULL);
   limit_file = open(getenv("LIMIT_FILE"), O_RDONLY);
   srand48(getpid());
   for (int i = 0; i < phase_count; i++)
-    phases[i].loss = atof(argv[5 + i]);
+    phases[i].loss = strtod(argv[5 + i], NULL);
   for (int step = 0; step < count; step++) {
     for (int i = 0; step == count * 4 / 5 && i < phase_count; i++)
       memset(phases[i].seconds, 0, sizeof phases[i].seconds);
