@@ -26,6 +26,7 @@ add_library(PollyUFC MODULE
   loops/Estimates.cpp
   loops/Examine.cpp
   loops/InlinedCalls.cpp
+  loops/InnerRegions.cpp
   loops/Instrumentation.cpp
   loops/LoopFacts.cpp
   loops/LoopNest.cpp

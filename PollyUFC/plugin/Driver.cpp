@@ -1,5 +1,6 @@
 #include "plugin/Driver.h"
 
+#include "plugin/LinkStep.h"
 #include "plugin/alias/BlockVersions.h"
 #include "plugin/alias/HeapArrays.h"
 #include "plugin/core/CoreCost.h"
@@ -14,7 +15,6 @@
 #include "plugin/output/Figures.h"
 #include "plugin/polly/Reschedule.h"
 #include "plugin/polly/Rounding.h"
-#include "plugin/region/Deferral.h"
 #include "plugin/support/Annotations.h"
 #include "plugin/support/Callees.h"
 
@@ -134,8 +134,7 @@ void Driver::runMiddle(Module &M, FunctionAnalysisManager &FAM, bool LinksLater)
     if (mayTransform(*F, State->Options) && rescheduleNests(*F, nullptr, FAM, *State))
       CleanUp.run(*F, FAM);
     if (LinksLater)
-      deferToLink(FAM.getResult<LoopAnalysis>(*F), FAM.getResult<TargetLibraryAnalysis>(*F),
-                  State->Options);
+      deferCalls(*F, FAM, State->Options);
     if (mayCallVectorLibrary(*F, FAM.getResult<TargetLibraryAnalysis>(*F)))
       AfterVectorizer.emplace_back(F);
     else

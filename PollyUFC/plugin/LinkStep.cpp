@@ -5,11 +5,15 @@
 #include "plugin/emit/Linkage.h"
 #include "plugin/emit/Site.h"
 #include "plugin/loops/LoopRegions.h"
+#include "plugin/loops/VisibleCallees.h"
 #include "plugin/output/Figures.h"
 #include "plugin/region/Deferral.h"
 #include "plugin/support/Annotations.h"
+#include "plugin/support/Callees.h"
 
 #include "llvm/ADT/SetVector.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Pass.h"
@@ -20,6 +24,38 @@
 
 using namespace llvm;
 using namespace pollyufc;
+
+/// Of the functions that are followed from one loop.
+static constexpr unsigned MaxCallees = 32;
+
+/// A callee in this file may itself call another. If it does so only to fail, it is modelled here.
+static bool callsOtherFile(const BasicBlock &Block, const TargetLibraryInfo &TLI,
+                           SmallPtrSetImpl<const Function *> &Seen) {
+  return any_of(Block, [&](const Instruction &I) {
+    const Function *Callee = isOpaqueCall(I, TLI) ? cast<CallBase>(I).getCalledFunction() : nullptr;
+    if (!Callee || !Seen.insert(Callee).second)
+      return false;
+    if (LibFunc Known; Callee->isDeclarationForLinker())
+      return !Callee->isIntrinsic() && !TLI.getLibFunc(*Callee, Known) && !isOpenMPCall(I) &&
+             !Callee->getName().starts_with("pollyufc_");
+    if (Seen.size() > MaxCallees)
+      return false;
+    SmallPtrSet<const BasicBlock *, 16> Returning = findReturningBlocks(*Callee);
+    return any_of(*Callee, [&](const BasicBlock &Inner) {
+      return Returning.contains(&Inner) && callsOtherFile(Inner, TLI, Seen);
+    });
+  });
+}
+
+void pollyufc::deferCalls(Function &F, FunctionAnalysisManager &FAM, const Settings &Options) {
+  const TargetLibraryInfo &TLI = FAM.getResult<TargetLibraryAnalysis>(F);
+  for (const Loop *L : FAM.getResult<LoopAnalysis>(F).getLoopsInPreorder()) {
+    SmallPtrSet<const Function *, MaxCallees> Seen;
+    if (any_of(L->blocks(),
+               [&](const BasicBlock *Block) { return callsOtherFile(*Block, TLI, Seen); }))
+      deferToLink(*L, Options);
+  }
+}
 
 /// Returns whether any calls were emitted.
 static bool instrumentWith(const MDNode &Note, Module &M, FunctionAnalysisManager &FAM) {

@@ -7,6 +7,11 @@
 
 namespace pollyufc {
 
+struct Settings;
+
+/// In the compile step: defers each loop of \p F that calls a function of another file.
+void deferCalls(llvm::Function &F, llvm::FunctionAnalysisManager &FAM, const Settings &Options);
+
 /// Models the nests that the compile step deferred. Any thread may call this.
 void instrumentDeferred(llvm::Module &M, llvm::FunctionAnalysisManager &FAM);
 

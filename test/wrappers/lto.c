@@ -1,5 +1,5 @@
 // Under LTO a callee of another file is part of its caller's nest, with the options of the compile.
-// One that has a region keeps it. A linker that cannot load the plugin only leaves such nests out.
+// Nothing is counted twice. A linker that cannot load the plugin only leaves such nests out.
 // REQUIRES: plugin
 // UNSUPPORTED: sanitizer
 // RUN: rm -rf %t && mkdir %t && cd %t
@@ -14,19 +14,22 @@
 // RUN: %{link} -flto -static && %{check} --check-prefixes=CHECK,INLINED,FULL
 // RUN: %if ld.gold %{ %{link} -flto -fuse-ld=gold && %{check} --check-prefixes=CHECK,INLINED,FULL %}
 // RUN: %if ld.lld %{ %{link} -flto -fuse-ld=lld && %{check} --check-prefixes=CHECK,INLINED,FULL %}
-// RUN: %if ld.mold %{ %{link} -flto -fuse-ld=mold && %{check} %}
+// RUN: %if ld.mold %{ %{link} -flto -fuse-ld=mold && %{check} --check-prefixes=CHECK,PLAIN %}
 // RUN: clang -flto lto.o helpers.o && ./a.out
 //
 // RUN: %{compile} -flto=thin
 // RUN: %{link} -flto=thin && %{check} --check-prefixes=CHECK,INLINED
 // RUN: %if ld.lld %{ %{link} -flto=thin -fuse-ld=lld && %{check} --check-prefixes=CHECK,INLINED %}
 //
-// CHECK:   add: 4 Mflop, {{[0-9]+}} MB
+// PLAIN:   add: 4 Mflop, {{[0-9]+}} MB
 // FULL:    cells: 4 Mflop, 96 MB
+// CHECK:   checked: 4 Mflop, 96 MB
 // INLINED: flat: 8 Mflop, 96 MB
 // INLINED: grid: 8 Mflop, 96 MB
+// INLINED: rows: 4 Mflop, 96 MB
 #include <stdlib.h>
 
+void complain(void);
 double scale(double x, double y);
 void mirror(double *to, const double *from);
 void add(double *to, const double *from, long n);
@@ -47,9 +50,22 @@ __attribute__((noinline)) void cells(double *a, const double *b, long n) {
     mirror(a + i, b + i);
 }
 
-__attribute__((noinline)) void halves(double *a, const double *b, long n, int parts) {
-  for (int i = 0; i < parts; i++)
-    add(a + i * (n / parts), b + i * (n / parts), n / parts);
+__attribute__((noinline)) void rows(double *a, const double *b, long m, long n) {
+  for (long i = 0; i < m; i++)
+    add(a + i * n, b + i * n, n);
+}
+
+__attribute__((noinline)) static double twice(double x, long i) {
+  if (i < 0) {
+    complain();
+    abort();
+  }
+  return x + x;
+}
+
+__attribute__((noinline)) void checked(double *a, const double *b, long first, long n) {
+  for (long i = 0; i < n; i++)
+    a[i] = twice(b[i], first + i);
 }
 
 int main(int argc, char **argv) {
@@ -61,8 +77,9 @@ int main(int argc, char **argv) {
   flat(a, b, n);
   cells(c, b, n);
   grid(d, a, height, width);
-  halves(c, d, n, 1 + argc);
-  int is_right = c[5] == 8 && c[6] == 9;
+  rows(c, d, width, height);
+  checked(a, c, argc, n);
+  int is_right = a[5] == 16 && a[6] == 18;
   free(a);
   return !is_right;
 }

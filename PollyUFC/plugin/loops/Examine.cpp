@@ -183,6 +183,10 @@ private:
     if (!all_of(Blocks, Fails))
       erase_if(Blocks, Fails);
     auto &Counted = Facts.Exits[&L];
+    if (&L != Facts.Root && isRemainder(L)) {
+      Counted[L.getLoopLatch()] = {};
+      return std::nullopt;
+    }
     bool SawCount = false;
     for (BasicBlock *Exiting : Blocks) {
       TripCount Count = countTrips(L, *Exiting, Facts, Ctx);
@@ -199,6 +203,16 @@ private:
       return Refusal{SawCount ? Reason::Bound : Reason::TripCount};
     return estimateLength(L,
                           is_contained(Blocks, L.getLoopLatch()) ? *L.getLoopLatch() : *Blocks[0]);
+  }
+
+  /// It resumes where a vector loop has stopped, and so has little to do. Its count is no guide: it
+  /// wraps around for the sizes that skip the loop.
+  static bool isRemainder(const Loop &L) {
+    return getBooleanLoopAttribute(&L, "llvm.loop.isvectorized") && L.getExitingBlock() &&
+           L.getExitingBlock() == L.getLoopLatch() &&
+           none_of(L.getHeader()->phis(), [](const PHINode &Counter) {
+             return any_of(Counter.incoming_values(), IsaPred<ConstantInt>);
+           });
   }
 
   /// A loop that ends on an atomic operation's result may be waiting for another thread.

@@ -2,6 +2,7 @@
 
 #include "plugin/core/CoreCost.h"
 #include "plugin/loops/CallNests.h"
+#include "plugin/loops/InnerRegions.h"
 #include "plugin/loops/Instrumentation.h"
 #include "plugin/loops/LoopSearch.h"
 #include "plugin/region/Deferral.h"
@@ -114,6 +115,8 @@ private:
 static void instrumentSimplifiedLoops(Function &F, FunctionAnalysisManager &FAM,
                                       VisibleCallees &Callees, Session &State,
                                       const MDNode *Deferral) {
+  if (Deferral)
+    removeInnerRegions(F, FAM, *Deferral);
   Stopwatch Time;
   InlinedCalls Inlined(F, FAM);
   inlineVisibleCalls(F, FAM, Callees, Inlined);

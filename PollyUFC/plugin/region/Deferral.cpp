@@ -1,22 +1,16 @@
 #include "plugin/region/Deferral.h"
 
-#include "plugin/support/Callees.h"
-
 #include "llvm/Analysis/LoopInfo.h"
-#include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/GlobalVariable.h"
 #include "llvm/IR/InstIterator.h"
-#include "llvm/IR/InstrTypes.h"
+#include "llvm/IR/Instructions.h"
 
 using namespace llvm;
 using namespace pollyufc;
 
 static constexpr StringLiteral NoteName = "pollyufc.deferred";
 static constexpr StringLiteral StandInName = "pollyufc.stand_in";
-
-/// Of the functions that are followed from one loop.
-static constexpr unsigned MaxCallees = 32;
 
 namespace {
 enum NoteOperand : unsigned { Name, Version, Objective, Slowdown, Machine, OperandCount };
@@ -30,7 +24,9 @@ static bool isSanitized(const Function &F) {
                 [&](Attribute::AttrKind Kind) { return F.hasFnAttribute(Kind); });
 }
 
-static void addNote(const Loop &L, const Settings &Options) {
+void pollyufc::deferToLink(const Loop &L, const Settings &Options) {
+  if (Options.Link == LinkKind::None || isSanitized(*L.getHeader()->getParent()))
+    return;
   LLVMContext &Ctx = L.getHeader()->getContext();
   MDNode *Note = MDNode::get(
       Ctx,
@@ -39,35 +35,6 @@ static void addNote(const Loop &L, const Settings &Options) {
        ConstantAsMetadata::get(ConstantFP::get(Ctx, APFloat(Options.Policy.max_slowdown_percent))),
        MDString::get(Ctx, Options.MachineText)});
   L.setLoopID(makePostTransformationMetadata(Ctx, L.getLoopID(), {NoteName}, {Note}));
-}
-
-/// A callee in this file may itself call another.
-static bool callsOtherFile(const Instruction &I, const TargetLibraryInfo &TLI,
-                           SmallPtrSetImpl<const Function *> &Seen) {
-  const Function *Callee = isOpaqueCall(I, TLI) ? cast<CallBase>(I).getCalledFunction() : nullptr;
-  if (!Callee || !Seen.insert(Callee).second)
-    return false;
-  if (LibFunc Known; Callee->isDeclarationForLinker())
-    return !Callee->isIntrinsic() && !TLI.getLibFunc(*Callee, Known) && !isOpenMPCall(I) &&
-           !Callee->getName().starts_with("pollyufc_") && !Callee->doesNotReturn();
-  return Seen.size() < MaxCallees &&
-         any_of(
-             instructions(*Callee),
-             [&](const Instruction &Inner) { return callsOtherFile(Inner, TLI, Seen); });
-}
-
-void pollyufc::deferToLink(const LoopInfo &Loops, const TargetLibraryInfo &TLI,
-                           const Settings &Options) {
-  if (Loops.empty() || Options.Link == LinkKind::None ||
-      isSanitized(*(*Loops.begin())->getHeader()->getParent()))
-    return;
-  for (const Loop *L : Loops.getLoopsInPreorder()) {
-    SmallPtrSet<const Function *, MaxCallees> Seen;
-    if (any_of(L->blocks(), [&](const BasicBlock *Block) {
-          return any_of(*Block, [&](const Instruction &I) { return callsOtherFile(I, TLI, Seen); });
-        }))
-      addNote(*L, Options);
-  }
 }
 
 const MDNode *pollyufc::findDeferral(const Instruction &Latch) {

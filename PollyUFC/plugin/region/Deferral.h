@@ -9,16 +9,12 @@ namespace llvm {
 class GlobalVariable;
 class Instruction;
 class Loop;
-class LoopInfo;
-class TargetLibraryInfo;
 class MDNode;
 } // namespace llvm
 
 namespace pollyufc {
 
-/// Gives the note to each loop that calls a function of another file.
-void deferToLink(const llvm::LoopInfo &Loops, const llvm::TargetLibraryInfo &TLI,
-                 const Settings &Options);
+void deferToLink(const llvm::Loop &L, const Settings &Options);
 
 /// The note of the loop that \p Latch closes, or null. Equal options have the same note.
 const llvm::MDNode *findDeferral(const llvm::Instruction &Latch);
