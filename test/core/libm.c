@@ -13,8 +13,9 @@ double pow(double, double);
 // CHECK-NEXT: : 2{{[0-9]}}.{{[0-9]+}} cycles
 // ZEN5-LABEL: in exponentials on znver5
 // ZEN5-NEXT: : 1{{[0-9]}}.{{[0-9]+}} cycles
+// This nest is described after the vectoriser, so an instance has 16 elements.
 // VECTOR-LABEL: in exponentials on skylake
-// VECTOR-NEXT: vector loop {{.*}}: {{[5-8]}}.{{[0-9]+}} cycles
+// VECTOR-NEXT: vector loop {{.*}}: {{([89]|1[0-3])[0-9]}}.{{[0-9]+}} cycles
 void exponentials(int n, double *restrict a, const double *restrict b) {
   for (int i = 0; i < n; i++)
     a[i] = exp(b[i]);

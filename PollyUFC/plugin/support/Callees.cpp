@@ -76,6 +76,9 @@ bool pollyufc::isMathCall(const CallBase &Call, const TargetLibraryInfo &TLI) {
   // LLVM has no entry for these, but their names are reserved for the compiler.
   if (is_contained({"__muldc3", "__mulsc3", "__divdc3", "__divsc3"}, Callee->getName()))
     return true;
+  // The vectoriser has put a vector library's function in place of libm's.
+  if (Callee->getName().starts_with("_ZGV"))
+    return Call.getType()->isFPOrFPVectorTy();
   LibFunc Known;
   return TLI.getLibFunc(Call, Known) && TLI.has(Known) && Call.getType()->isFloatingPointTy();
 }
