@@ -101,7 +101,7 @@ private:
     if (Value *Known = Loads.lookup(Key))
       return Known;
     if (!isDereferenceablePointer(Address, Loaded, F.getDataLayout(), &*B.GetInsertPoint())) {
-      if (!reach(Load.getParent()) || !secure(Load.getPointerOperand()))
+      if (!reach(Load.getParent()) || !secure(Load.getPointerOperand(), Load))
         return nullptr;
       if (!match(IsValid, m_One()))
         Address = B.CreateSelect(IsValid, Address, getZero());
@@ -138,7 +138,7 @@ private:
       bool IfTrue = PDT.dominates(Block, Branch->getSuccessor(0));
       Value *Test = valueOf(Branch->getCondition());
       if (!Test || !PDT.dominates(Block, Branch->getSuccessor(!IfTrue)) ||
-          !secure(Branch->getCondition()))
+          !secure(Branch->getCondition(), *Branch))
         return false;
       require(IfTrue ? Test : B.CreateNot(Test));
     }
@@ -146,15 +146,21 @@ private:
     return true;
   }
 
-  /// Requires that the first iteration computes \p V as valueOf() did: no store comes in between.
-  bool secure(Value *V) {
+  /// Requires that \p User first sees \p V as valueOf() gave it: no store comes in between, and no
+  /// later iteration of an inner loop.
+  bool secure(Value *V, const Instruction &User) {
     auto *I = dyn_cast<Instruction>(V);
-    if (!I || !Root.contains(I) || !Secured.insert(I).second)
+    if (!I || !Root.contains(I))
+      return true;
+    const Loop &Own = *LI.getLoopFor(I->getParent());
+    if (!Own.contains(&User))
+      return false;
+    if (!Secured.insert(I).second)
       return true;
     if (auto *Phi = dyn_cast<PHINode>(I))
-      return secure(
-          Phi->getIncomingValueForBlock(LI.getLoopFor(I->getParent())->getLoopPreheader()));
-    if (!all_of(I->operand_values(), [&](Value *Operand) { return secure(Operand); }))
+      return secure(Phi->getIncomingValueForBlock(Own.getLoopPreheader()),
+                    *Own.getLoopPreheader()->getTerminator());
+    if (!all_of(I->operand_values(), [&](Value *Operand) { return secure(Operand, *I); }))
       return false;
     if (auto *Load = dyn_cast<LoadInst>(I))
       for (BasicBlock *Block : Order)
@@ -172,7 +178,8 @@ private:
     if (!Store || !LI.getLoopFor(Store->getParent())->contains(&Load))
       return false;
     Value *Written = valueOf(Store->getPointerOperand());
-    if (!Written || !secure(Store->getPointerOperand()) || Store->getPointerAddressSpace() != 0)
+    if (!Written || !secure(Store->getPointerOperand(), *Store) ||
+        Store->getPointerAddressSpace() != 0)
       return false;
     auto Bytes = [&](Type *T) { return F.getDataLayout().getTypeStoreSize(T).getKnownMinValue(); };
     uint64_t Before = Bytes(Load.getType()) - 1, After = Bytes(getLoadStoreType(Store));

@@ -84,6 +84,9 @@ bool Invariants::compute(Instruction &I, unsigned Depth) {
     return all_of(Choices, Holds) && none_of(Choices, IsaPred<Constant>) &&
            any_of(Choices, [&](Value *Choice) { return !Root.isLoopInvariant(Choice); });
   }
-  return matchRowEnds(I) || (!I.mayReadFromMemory() && isSafeToSpeculativelyExecute(&I) &&
-                             all_of(I.operand_values(), Holds));
+  // The end of a row that stays where it is counts as any other load.
+  if (std::optional<RowEnds> Row = matchRowEnds(I); Row && !Holds(Row->Begin))
+    return true;
+  return !I.mayReadFromMemory() && isSafeToSpeculativelyExecute(&I) &&
+         all_of(I.operand_values(), Holds);
 }

@@ -44,29 +44,38 @@ isl::pw_aff PremiseTests::restrict(isl_pw_aff *Bound) {
   return Simple;
 }
 
+static isl::set rowsOf(const isl::set &Elements) {
+  return Elements.project_out(isl::dim::set, 1, isl_set_dim(Elements.get(), isl_dim_set) - 1);
+}
+
 void PremiseTests::findExtent(const ScopArrayInfo &Array) {
   auto Table =
       find_if(Assumed.Tables, [&](const RowTable &Own) { return Own.Array == Array.getBasePtr(); });
   Extent Found{&Array, Table == Assumed.Tables.end() ? nullptr : &*Table, false, {}};
-  isl::set Elements;
+  isl::set Elements, Certain;
   for (polly::ScopStmt &Stmt : S)
     for (polly::MemoryAccess *Access : Stmt)
       if (Access->getOriginalScopArrayInfo() == &Array) {
         isl::set Own = Stmt.getDomain().apply(Access->getAccessRelation());
         Elements = Elements.is_null() ? Own : Elements.unite(Own);
+        if (Access->getAccessInstruction()->getParent() == Stmt.getEntryBlock())
+          Certain = Certain.is_null() ? Own : Certain.unite(Own);
         Found.IsWritten |= Access->isWrite();
       }
   // Polly has already dropped the statements that only read.
   if (Found.Table && Table->Row && S.isDomainDefined(Table->Row->getParent())) {
     BasicBlock *Block = Table->Row->getParent();
     isl::pw_aff Row = S.getPwAffOnly(S.getSE()->getSCEV(Table->Row->getOperand(0)), Block);
-    Elements = S.getDomainConditions(Block)
-                   .apply(isl::manage(isl_map_from_pw_aff(Row.release())))
-                   .add_dims(isl::dim::set, 1)
-                   .fix_si(isl::dim::set, 1, 0);
+    Certain = Elements = S.getDomainConditions(Block)
+                             .apply(isl::manage(isl_map_from_pw_aff(Row.release())))
+                             .add_dims(isl::dim::set, 1)
+                             .fix_si(isl::dim::set, 1, 0);
   }
   if (Elements.is_null())
     return;
+  // The test reads a table's entries. Behind a branch on data, there may be no table at all.
+  IsPossible &=
+      !Found.Table || (!Certain.is_null() && rowsOf(Elements).is_subset(rowsOf(Certain)).is_true());
   Elements = Elements.remove_divs().coalesce();
   for (unsigned Dimension : seq(isl_set_dim(Elements.get(), isl_dim_set)))
     Found.Bounds.emplace_back(restrict(isl_set_dim_min(Elements.copy(), Dimension)),

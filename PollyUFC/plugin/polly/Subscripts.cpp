@@ -443,9 +443,16 @@ private:
 
   // Writing the new addresses.
 
+  /// Polly tests only arrays with different bases against each other.
+  bool mayOverwriteWatched(const Array &A) {
+    return any_of(A.Accesses, [](const Access &Own) { return isa<StoreInst>(Own.I); }) &&
+           any_of(make_first_range(Assumed.Watched),
+                  [&](Value *Address) { return SE.getPointerBase(SE.getSCEV(Address)) == A.Base; });
+  }
+
   bool rewriteArray(Array &A) {
     auto Moves = [&](const Access &Own) { return !split(Own.Offset).Steps.empty(); };
-    if (none_of(A.Accesses, Moves))
+    if (none_of(A.Accesses, Moves) && !mayOverwriteWatched(A))
       return true;
     // One access may use a stride in bytes, and another the same in elements.
     for (const auto &[Stride, Elements] : InBytes)
