@@ -3,6 +3,7 @@ add_library(PollyUFC MODULE
   LinkStep.cpp
   Plugin.cpp
   alias/BlockVersions.cpp
+  alias/Folding.cpp
   alias/HeapArrays.cpp
   core/AliasChecks.cpp
   core/CoreCost.cpp
@@ -94,7 +95,8 @@ add_library(PollyUFC MODULE
   support/LibraryCalls.cpp
   support/Refusal.cpp
   support/RefusedLoops.cpp
-  support/Settings.cpp)
+  support/Settings.cpp
+  support/Target.cpp)
 # Polly's isl classes change their layout with NDEBUG, so it must match LLVM's.
 target_compile_options(PollyUFC PRIVATE $<IF:$<BOOL:${LLVM_ENABLE_ASSERTIONS}>,-UNDEBUG,-DNDEBUG>)
 # The time goes to isl and LLVM, and this much optimization halves the build.

@@ -1,5 +1,7 @@
 #include "plugin/alias/BlockVersions.h"
 
+#include "plugin/alias/Folding.h"
+
 #include "llvm/ADT/MapVector.h"
 #include "llvm/Analysis/BlockFrequencyInfo.h"
 #include "llvm/Analysis/OptimizationRemarkEmitter.h"
@@ -178,7 +180,7 @@ unsigned version(Function &F, FunctionPassManager &Simplify, FunctionAnalysisMan
     return 0;
   Work Before = countWork(F, FAM);
   double Test = InstructionsPerPair * Pairs.size();
-  if (Test > MaxTestShare * Before.Instructions)
+  if (Test > MaxTestShare * Before.Instructions || !pollyufc::findFoldableLoads(F).empty())
     return 0;
   Function &Copy = copyWithNoAlias(F, Found);
   Simplify.run(Copy, FAM);

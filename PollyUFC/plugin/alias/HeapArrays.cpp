@@ -1,5 +1,7 @@
 #include "plugin/alias/HeapArrays.h"
 
+#include "plugin/alias/Folding.h"
+
 #include "llvm/ADT/MapVector.h"
 #include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/Analysis/MemoryBuiltins.h"
@@ -72,13 +74,14 @@ using AccessGroups = MapVector<const Value *, SmallVector<Instruction *>>;
 
 AccessGroups groupAccesses(Function &F, const PointerSet &Owners) {
   AccessGroups Groups;
+  auto Foldable = pollyufc::findFoldableLoads(F);
   auto Add = [&](const Value *Owner, Instruction &Access) {
     if (Groups.size() < MaxScopes || Groups.contains(Owner))
       Groups[Owner].push_back(&Access);
   };
   for (Instruction &I : instructions(F)) {
     const Value *Address = getLoadStorePointerOperand(&I);
-    if (!Address || I.isVolatile() || I.isAtomic())
+    if (!Address || I.isVolatile() || I.isAtomic() || Foldable.contains(&I))
       continue;
     const Value *Object = getUnderlyingObject(Address, /*MaxLookup=*/16);
     if (isa<GlobalVariable>(Object))

@@ -3,14 +3,13 @@
 #include "plugin/polly/SampleRun.h"
 #include "plugin/region/Session.h"
 #include "plugin/support/Callees.h"
+#include "plugin/support/Target.h"
 
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
-#include "llvm/MC/MCSubtargetInfo.h"
-#include "llvm/MC/TargetRegistry.h"
 
 using namespace llvm;
 using namespace pollyufc;
@@ -81,19 +80,6 @@ bool areContractionsCertain(Function &F, const LoopInfo &LI) {
 bool pollyufc::contractsByDefault(const Function &F) {
   return isFortran(*F.getParent()) && any_of(instructions(F), mayContract) &&
          hasFusedMultiplyAdd(F);
-}
-
-/// clang lists the features that a CPU implies, and flang only names the CPU.
-bool pollyufc::hasFusedMultiplyAdd(const Function &F) {
-  const Triple &Machine = F.getParent()->getTargetTriple();
-  std::string Ignored;
-  const Target *Found = Machine.isX86() ? TargetRegistry::lookupTarget(Machine, Ignored) : nullptr;
-  if (!Found)
-    return true;
-  std::unique_ptr<MCSubtargetInfo> Cpu(
-      Found->createMCSubtargetInfo(Machine, F.getFnAttribute("target-cpu").getValueAsString(),
-                                   F.getFnAttribute("target-features").getValueAsString()));
-  return Cpu->checkFeatures("+fma") || Cpu->checkFeatures("+fma4");
 }
 
 /// The whole function counts, since all of it is simplified once more with the new loops.

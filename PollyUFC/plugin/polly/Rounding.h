@@ -6,8 +6,6 @@
 
 namespace pollyufc {
 
-bool hasFusedMultiplyAdd(const llvm::Function &F);
-
 /// Whether \p F has products and sums that the compiler may fuse unasked, as flang does. What it
 /// will fuse is known only once the function has been simplified.
 bool contractsByDefault(const llvm::Function &F);

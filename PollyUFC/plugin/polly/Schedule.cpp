@@ -3,9 +3,9 @@
 #include "plugin/polly/Expansion.h"
 #include "plugin/polly/LoopMarks.h"
 #include "plugin/polly/Options.h"
-#include "plugin/polly/Rounding.h"
 #include "plugin/polly/ScopNest.h"
 #include "plugin/polly/Workarounds.h"
+#include "plugin/support/Target.h"
 
 #include "polly/CodeGen/LoopGenerators.h"
 #include "polly/PruneUnprofitable.h"
