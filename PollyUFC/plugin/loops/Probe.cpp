@@ -379,6 +379,27 @@ Value *Probe::emitLoad(Type *Loaded, Value *Address) {
   return Builder.CreateFreeze(Load);
 }
 
+/// flang tells a routine's arguments apart by their types' names. Once the routine is inlined, that
+/// holds for one of the nest's calls, and the next may read what this one wrote.
+static bool isOfInlinedArgument(const Instruction &Access) {
+  const MDNode *Tag = Access.getMetadata(LLVMContext::MD_tbaa);
+  bool IsArgument = false;
+  StringRef Name;
+  for (const MDNode *Node = Tag ? dyn_cast<MDNode>(Tag->getOperand(1)) : nullptr;
+       Node && Node->getNumOperands() > 0 && isa<MDString>(Node->getOperand(0));
+       Node = Node->getNumOperands() > 1 ? dyn_cast<MDNode>(Node->getOperand(1)) : nullptr) {
+    Name = cast<MDString>(Node->getOperand(0))->getString();
+    IsArgument |= Name == "dummy arg data";
+  }
+  return IsArgument && (!Name.consume_front("Flang function root ") ||
+                        Name != Access.getFunction()->getName().split('.').first);
+}
+
+static bool typesTellApart(const LoadInst &Load, const Instruction &Writer) {
+  return (isa<StoreInst>(Writer) && getLoadStoreType(&Writer)->getScalarType() != Load.getType()) ||
+         !(isOfInlinedArgument(Load) || isOfInlinedArgument(Writer));
+}
+
 /// A scope without aliases may hold for one iteration only, so only the types count.
 bool Probe::mayChange(const LoadInst &Load) {
   if (!Writers) {
@@ -390,13 +411,13 @@ bool Probe::mayChange(const LoadInst &Load) {
             !(Call && isMathCall(*Call, Ctx.TLI) && Call->onlyWritesMemory()))
           Writers->push_back(&I);
   }
-  AAMDNodes Types;
-  Types.TBAA = Load.getAAMetadata().TBAA;
-  MemoryLocation Anywhere = MemoryLocation::getBeforeOrAfter(Load.getPointerOperand(), Types);
   BatchAAResults Aliases(Ctx.AA);
   Aliases.enableCrossIterationMode();
   return Writers->size() > MaxWriters || any_of(*Writers, [&](const Instruction *Writer) {
-           return isModSet(Aliases.getModRefInfo(Writer, Anywhere));
+           AAMDNodes Types;
+           Types.TBAA = typesTellApart(Load, *Writer) ? Load.getAAMetadata().TBAA : nullptr;
+           return isModSet(Aliases.getModRefInfo(
+               Writer, MemoryLocation::getBeforeOrAfter(Load.getPointerOperand(), Types)));
          });
 }
 
