@@ -176,7 +176,8 @@ class CFunction(Function):
         if len(values) == 1:
             return self.dice.choice(["{}", "{}", "{} * 0.7f", "{} + 1"]).format(*values)
         return self.dice.choice(["{} * {}"] * 4 + ["({} + {}) * 0.45f", "{} * 0.6f - {} * 0.3f",
-                                                   "{} * {} + 0.3f", "0.7f * {} * {}"]).format(*values)
+                                                   "{} * {} + 0.3f",
+                                                   "0.7f * {} * {}"]).format(*values)
 
     def call_libm(self, value):
         name = self.dice.choice(self.libm_names)

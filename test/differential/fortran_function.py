@@ -129,7 +129,8 @@ class FortranFunction(Function):
         if len(values) == 1:
             return self.dice.choice(["{}", "{} * 0.7", "{} + 1"]).format(*values)
         return self.dice.choice(["{} * {}"] * 4 + ["({} + {}) * 0.45", "{} * 0.6 - {} * 0.3",
-                                                   "{} * {} + 0.3", "0.7 * {} * {}"]).format(*values)
+                                                   "{} * {} + 0.3",
+                                                   "0.7 * {} * {}"]).format(*values)
 
     # Statements
 

@@ -25,7 +25,8 @@ char **pollyufc_options_parse(const struct pollyufc_usage *usage, int argc, char
 G_GNUC_PRINTF(1, 2) int pollyufc_complain(const char *format, ...);
 G_GNUC_PRINTF(1, 2) int pollyufc_complain_usage(const char *format, ...);
 
-/* Returns the exit status, after a message if some of stdout could not be written. A command that has read its options does this when it exits. */
+/* Returns the exit status, after a message if some of stdout could not be written. A command that
+ * has read its options does this when it exits. */
 int pollyufc_stdout_flush(void);
 
 /* Moves the message of `cause` into `error`, frees `cause` and returns false. */

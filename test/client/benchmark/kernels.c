@@ -1,5 +1,5 @@
-/* kernels SECONDS COMPUTE_MS STREAM_MS: two marked kernels alternate. With MPI, rank r takes 1 / (1 +
- * 2r) of that time, and then waits at a barrier. */
+/* kernels SECONDS COMPUTE_MS STREAM_MS: two marked kernels alternate. With MPI, rank r takes
+ * 1 / (1 + 2r) of that time, and then waits at a barrier. */
 #include "../Inputs/watch.h"
 
 #include <pollyufc.h>
@@ -25,7 +25,8 @@ int main(int argc, char **argv) {
   double compute_ms = strtod(argv[2], NULL), stream_ms = strtod(argv[3], NULL);
   puts("start");
   fflush(stdout);
-  for (long step = (long)(strtod(argv[1], NULL) * 1000 / (compute_ms + stream_ms)); step > 0; step--) {
+  for (long step = (long)(strtod(argv[1], NULL) * 1000 / (compute_ms + stream_ms)); step > 0;
+       step--) {
     kernel_run("compute", 5e7, 0, compute_ms / (1 + 2 * rank));
     kernel_run("stream", 0, 1.5e7, stream_ms / (1 + 2 * rank));
 #ifdef WITH_MPI

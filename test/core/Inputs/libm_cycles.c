@@ -1,5 +1,5 @@
-/* Measures a column of the table in runtime/model/core/libm.c: the cycles between independent calls of
- * each function of libm, and from its argument to its result.
+/* Measures a column of the table in runtime/model/core/libm.c: the cycles between independent calls
+ * of each function of libm, and from its argument to its result.
  *
  *   cc -O2 -fno-builtin libm_cycles.c -lm && ./a.out */
 #include <math.h>

@@ -46,7 +46,8 @@ static void compare(void (*marked)(long, long), void (*plain)(long, long)) {
 }
 
 /* Only the outer loop of a modelled nest counts. */
-__attribute__((noinline)) void add_rows(long n, const double *restrict rows, double *restrict sums) {
+__attribute__((noinline)) void add_rows(long n, const double *restrict rows,
+                                        double *restrict sums) {
   for (long i = 0; i < n; i++)
     for (long j = 0; j < n; j++)
       sums[j] += rows[i * n + j];
