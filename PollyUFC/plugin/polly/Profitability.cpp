@@ -226,7 +226,7 @@ private:
       Around.push_back(L);
       Instances *= Run.tripsOf(*L) + 1;
     }
-    if (Around.size() < 2 || Instances < MinInstances)
+    if (Around.size() < 2 || Instances < MinInstances || goesThroughScratchRow(Own))
       return false;
     SmallSetVector<Instruction *, 16> Accesses;
     for (BasicBlock *Block : Own.blocks())
@@ -236,6 +236,33 @@ private:
     return savesTraffic(Accesses.getArrayRef(), Around) ||
            (!isShort(Own) && Accesses.size() <= MaxWaitingAccesses &&
             hasIndependentChains(Accesses.getArrayRef(), Own));
+  }
+
+  /// Whether each iteration of the parent of \p Own takes other data through the same row, which it
+  /// fills anew. Then its iterations can neither be interleaved nor share anything.
+  bool goesThroughScratchRow(const Loop &Own) {
+    const Loop &Outer = *Own.getParentLoop();
+    SmallSet<int64_t, 8> Rows;
+    bool TakesOtherData = false;
+    for (BasicBlock *Block : Own.blocks())
+      for (Instruction &I : make_filter_range(*Block, [&](Instruction &I) { return isElement(I); }))
+        if (Value *Address = getLoadStorePointerOperand(&I); Run.strideOf(Address, Own) == 0)
+          continue;
+        else if (Run.strideOf(Address, Outer) == 0)
+          Rows.insert(Run.valueOf(getUnderlyingObject(Address)));
+        else
+          TakesOtherData = true;
+    auto FillsRow = [&](Instruction &Store) {
+      Value *Address = isa<StoreInst>(Store) ? getLoadStorePointerOperand(&Store) : nullptr;
+      auto IsOldValue = [&](Instruction &I) {
+        return isa<LoadInst>(I) && Run.valueOf(I.getOperand(0)) == Run.valueOf(Address);
+      };
+      return Address && Rows.contains(Run.valueOf(getUnderlyingObject(Address))) &&
+             Run.strideOf(Address, Outer) == 0 &&
+             !dependsOn(Store.getOperand(0), Outer, IsOldValue);
+    };
+    return Own.isInnermost() && TakesOtherData &&
+           any_of(Outer.blocks(), [&](BasicBlock *Block) { return any_of(*Block, FillsRow); });
   }
 
   bool savesTraffic(ArrayRef<Instruction *> Accesses, ArrayRef<const Loop *> Around) {
