@@ -176,8 +176,10 @@ static void descendants_time_is_the_tenants(void **state) {
     skip();
   pid_t nobody = 0, child = fork();
   if (child == 0) {
+    /* Reading this clock lets the scheduler switch between ticks, which then miss the process. */
     while (pollyufc_clock_read_ns(CLOCK_PROCESS_CPUTIME_ID) < 100 * POLLYUFC_MS)
-      ;
+      for (volatile int work = 0; work < 10000000; work++)
+        ;
     _exit(0);
   }
   siginfo_t ending;
