@@ -56,6 +56,12 @@ bool pollyufc::isFirstStride(const Value &V) {
   return Offset == FirstStrideOffset;
 }
 
+Invariants::Invariants(const Loop &Root) : Root(Root) {
+  for (BasicBlock *Block : Root.blocks())
+    for (Instruction &I : make_filter_range(*Block, IsaPred<StoreInst>))
+      Stored.insert_range(I.operand_values());
+}
+
 bool Invariants::contains(Value *V, unsigned Depth) {
   auto *I = dyn_cast<Instruction>(V);
   if (!I || !Root.contains(I))
@@ -71,14 +77,11 @@ bool Invariants::compute(Instruction &I, unsigned Depth) {
   auto Holds = [&](Value *Operand) { return contains(Operand, Depth); };
   if (!I.getType()->isIntOrPtrTy())
     return false;
-  auto IsStoreInNest = [&](User *U) {
-    return isa<StoreInst>(U) && Root.contains(cast<StoreInst>(U));
-  };
   if (auto *Load = dyn_cast<LoadInst>(&I))
     return Load->isSimple() && I.getDataLayout().getTypeSizeInBits(I.getType()) <= 64 &&
            Load->getPointerAddressSpace() == 0 && Holds(Load->getPointerOperand()) &&
-           Load->getPointerOperand()->hasUseList() &&
-           none_of(Load->getPointerOperand()->users(), IsStoreInNest);
+           !isa<ConstantData>(Load->getPointerOperand()) &&
+           !Stored.contains(Load->getPointerOperand());
   if (auto *Phi = dyn_cast<PHINode>(&I)) {
     SmallVector<Value *, 4> Choices = findChoices(*Phi, Root);
     return all_of(Choices, Holds) && none_of(Choices, IsaPred<Constant>) &&

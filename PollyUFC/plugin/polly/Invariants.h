@@ -3,6 +3,7 @@
 #define POLLYUFC_PLUGIN_POLLY_INVARIANTS_H
 
 #include "llvm/ADT/DenseMap.h"
+#include "llvm/ADT/SmallPtrSet.h"
 #include "llvm/ADT/SmallVector.h"
 
 #include <optional>
@@ -38,7 +39,7 @@ bool isFirstStride(const llvm::Value &V);
 
 class Invariants {
 public:
-  explicit Invariants(const llvm::Loop &Root) : Root(Root) {}
+  explicit Invariants(const llvm::Loop &Root);
 
   /// Whether \p V keeps its first value, provided that the nest overwrites no size or pointer, that
   /// two loads of one give the same, and that its rows are equally long.
@@ -48,6 +49,8 @@ private:
   bool compute(llvm::Instruction &I, unsigned Depth);
 
   const llvm::Loop &Root;
+  /// The addresses that the nest stores to, and the values that it stores.
+  llvm::SmallPtrSet<const llvm::Value *, 16> Stored;
   llvm::DenseMap<const llvm::Value *, bool> Known;
 };
 
