@@ -439,7 +439,11 @@ Value *Probe::copyLoad(LoadInst &Load) {
   return Copy;
 }
 
+/// Which way an inner loop is left is known only once it has run.
 Value *Probe::copyMerge(PHINode &Phi) {
+  auto IsInner = [&](const BasicBlock *From) { return !Ctx.LI.getLoopFor(From)->contains(&Phi); };
+  if (count_if(Phi.blocks(), IsInner) > 1)
+    return nullptr;
   Value *Merged = nullptr;
   for (auto [From, Incoming] : zip(Phi.blocks(), Phi.incoming_values())) {
     Value *Choice = value(Incoming, Phi.getParent());

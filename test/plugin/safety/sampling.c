@@ -42,6 +42,19 @@ KERNEL void early_exit(int n, const int *map) {
     y[i] = x[second[map[i]]];
 }
 
+// How the search ends decides which map is read.
+KERNEL void searches(int n, const int *keys, const int *if_found, const int *otherwise) {
+  for (int i = 0; i < n; i++) {
+    const int *map = otherwise;
+    for (int j = 0; j < 100; j++)
+      if (keys[j] < -(i & 3)) {
+        map = if_found;
+        break;
+      }
+    y[i] += x[map[i]];
+  }
+}
+
 KERNEL void divides(int n, const int *by, const double *real) {
   for (int i = 0; i < n; i++)
     if (by[i] && real[i] != 0 && 1 / real[i] > 0)
@@ -68,6 +81,8 @@ static void *multiply(void *to) {
 int main(void) {
   sparse(N, start, NULL, NULL);
   null_rows(N, NULL);
+  searches(N / 16, second, NULL, second);
+  searches(N / 16, (int[]){-4}, second, NULL);
   feclearexcept(FE_ALL_EXCEPT);
   for (int i = 0; i < N; i++)
     first[i] = i % 2;
