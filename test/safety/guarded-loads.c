@@ -48,6 +48,26 @@ __attribute__((noinline)) void flagged(int n, const int *flags, const long *plac
   }
 }
 
+/* A loop that is too long to be rotated stores the pointer, behind its exit. */
+__attribute__((noinline)) void filled(long n, long **table, long **slot, long *given, double *c,
+                                      const double *a) {
+  for (long i = 0; i < n; i++) {
+    for (long j = 0;; j += 3) {
+      double x = c[i * n + j];
+      x = ((((x / 3 + x) / 5 + x) / 7 + x) / 9 + x) / 11 + x;
+      c[i * n + j] = ((((x / 3 + x) / 5 + x) / 7 + x) / 9 + x) / 11 + x;
+      if (j + 3 < n)
+        table[j] = given;
+      else
+        break;
+    }
+    const double *b = a + **slot;
+    for (long j = 0; j < n; j++)
+      for (long k = 0; k < n; k++)
+        c[i * n + j] += a[i * n + k] * b[k * n + j];
+  }
+}
+
 static double a[N * N], c[N * N];
 static int flags[N * FLAGS];
 
@@ -72,4 +92,7 @@ int main(int argc, char **argv) {
   clipped(N * argc, c_rows, a_rows, a_rows), show();
   // RESULT-NEXT: {{^}}8000000{{$}}
   flagged(N * argc, flags, NULL, c, a), show();
+  long *table[N] = {NULL}, zero = 0;
+  // RESULT-NEXT: {{^}}8000000{{$}}
+  filled(N * argc, table, table + 3 * argc, &zero, c, a), show();
 }

@@ -162,15 +162,24 @@ private:
                     *Own.getLoopPreheader()->getTerminator());
     if (!all_of(I->operand_values(), [&](Value *Operand) { return secure(Operand, *I); }))
       return false;
-    if (auto *Load = dyn_cast<LoadInst>(I))
-      for (BasicBlock *Block : Order)
-        for (Instruction &Other : *Block) {
-          if (&Other == Load)
-            return true;
-          if (mayOverwrite(Other, *Load) && !keepApart(Other, *Load))
-            return false;
-        }
-    return true;
+    auto *Load = dyn_cast<LoadInst>(I);
+    auto Spares = [&](Instruction &Other) {
+      return !mayOverwrite(Other, *Load) || keepApart(Other, *Load);
+    };
+    return !Load || allBefore(*Load, Spares);
+  }
+
+  /// Of all that may run before \p Load first does. An earlier loop runs whole, though the blocks
+  /// behind its exit may come late in the order.
+  bool allBefore(LoadInst &Load, function_ref<bool(Instruction &)> Holds) {
+    auto HoldsIn = [&](BasicBlock *Block) { return all_of(*Block, Holds); };
+    for (BasicBlock *Block : make_range(Order.begin(), find(Order, Load.getParent()))) {
+      const Loop &Own = *LI.getLoopFor(Block);
+      bool StartsEarlierLoop = Own.getHeader() == Block && !Own.contains(&Load);
+      if (!(StartsEarlierLoop ? all_of(Own.blocks(), HoldsIn) : HoldsIn(Block)))
+        return false;
+    }
+    return std::all_of(Load.getParent()->begin(), Load.getIterator(), Holds);
   }
 
   bool keepApart(Instruction &Writer, LoadInst &Load) {
