@@ -13,6 +13,8 @@ enum {
   MIN_PRODUCT_PAIR_TRIPS = 24,
   /* Of its sum, and of all its loops if the source's innermost one is vectorised anyway. */
   MIN_PRODUCT_TRIPS = 4,
+  /* Of the sum in that case: the source passes over the result once, and blocks do so in strips. */
+  MIN_VECTORISED_SUM_TRIPS = 6,
 };
 
 /* Narrows the sizes to those at which some of the statement's instances are `late`. */
@@ -47,7 +49,10 @@ static __isl_give isl_set *require_product(__isl_take isl_set *sizes,
     pair = isl_aff_set_constant_si(pair, 2 - MIN_PRODUCT_PAIR_TRIPS);
     isl_set *late = isl_pw_aff_nonneg_set(isl_pw_aff_from_aff(pair));
     sizes = require(sizes, stmt, isl_set_intersect(late, isl_set_copy(stmt->domain)));
-    if (m == 0 || product.column == stmt->depth - 1)
+    if (product.column == stmt->depth - 1)
+      sizes = require_trips(sizes, stmt, members[m],
+                            m == 0 ? MIN_VECTORISED_SUM_TRIPS : MIN_PRODUCT_TRIPS);
+    else if (m == 0)
       sizes = require_trips(sizes, stmt, members[m], MIN_PRODUCT_TRIPS);
   }
   return sizes;

@@ -70,6 +70,8 @@ void pollyufc::addLaterTest(Scop &S,
 }
 
 /// The test is simplified with the sizes' types alone. Polly's check may be poison outside the box.
+/// Short runs notice every test, so the least sizes come first, and LLVM sinks the rest behind
+/// them.
 bool pollyufc::guardBySizes(Scop &S, const ExactSizes &Exact) {
   BranchInst &Branch = findVersionBranch(S);
   IRBuilder<> Builder(&Branch);
@@ -78,8 +80,11 @@ bool pollyufc::guardBySizes(Scop &S, const ExactSizes &Exact) {
   Passes =
       Builder.CreateLogicalAnd(Passes, Builder.CreateNot(Sizes.test(Exact.Misread, Exact.Box)));
   Passes = Builder.CreateLogicalAnd(Passes, Builder.CreateNot(Sizes.hasOverflowed()));
-  Branch.setCondition(Builder.CreateLogicalAnd(Passes, Branch.getCondition()));
-  return Sizes.haveFitted();
+  Passes = Builder.CreateLogicalAnd(Passes, Branch.getCondition());
+  bool Fits = Sizes.haveFitted();
+  Branch.setCondition(Builder.CreateFreeze(Sizes.test(S.getAssumedContext(), Exact.Box)));
+  addLaterTest(S, [&](IRBuilderBase &B, SizeExpressions &) { return B.CreateFreeze(Passes); });
+  return Fits;
 }
 
 static uint64_t bytesOf(Instruction &Access) {
