@@ -79,6 +79,7 @@ add_library(PollyUFC MODULE
   polly/ScopNest.cpp
   polly/StatementMarkers.cpp
   polly/Subscripts.cpp
+  polly/Swaps.cpp
   polly/Team.cpp
   polly/Transfers.cpp
   polly/Transplant.cpp

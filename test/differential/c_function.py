@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field, replace
 
 import c_arrays
-from nest import Function, Index, Integer, indent
+from nest import Array, Function, Index, Integer, indent
 
 INTEGERS = {
     "schar": (2, Integer("signed char", 8, True)),
@@ -133,6 +133,14 @@ class CFunction(Function):
             cell = replace(cell, space=space)
         return cell
 
+    def make_swappable(self, first, second):
+        if not (self.layout.takes_qualifiers and self.dice.takes("swapped-steps", 0.7)):
+            return False
+        self.is_restrict, self.may_overlap = False, True
+        self.arrays[first] = Array(first, 2, self.draw_cell())
+        self.arrays[second] = replace(self.arrays[first], name=second)  # They share their extents.
+        return True
+
     # Expressions
 
     @staticmethod
@@ -209,6 +217,10 @@ class CFunction(Function):
         if self.element.intrinsic and place not in self.temporaries:
             return [f"{self.element.intrinsic.format('storeu')}({place}, {value});"]
         return [f"{place} = {value};"]
+
+    @staticmethod
+    def swap(first, second):
+        return [f"{{ __auto_type kept = {first}; {first} = {second}; {second} = kept; }}"]
 
     def write_copy(self, target, source):
         return self.store(target, self.load(source))

@@ -246,6 +246,10 @@ class Function:
         self.arrays[name].subscripts.append(indices)
         return self.arrays[name]
 
+    def make_swappable(self, first, second):
+        """Declares two matrices alike, if the function is to exchange their pointers."""
+        return False
+
     def at(self, name, *indices):
         """An element of an array. Now and then a counter gives way to another subscript."""
         indices = [self.dice.row(SUBSCRIPTS)(self, index)

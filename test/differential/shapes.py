@@ -114,16 +114,29 @@ def elimination(f):
         f.at("a", i, j), f.at("a", i, k), f.at("a", k, j)), start=k if is_lu else None)))
 
 
+def stencil(f, n, m, target, source):
+    return f.loop(n, lambda i: f.loop(m, lambda j: f.assign(
+        f.at(target, i, j), f.at(source, i + f.dice.choice([-1, 1]), j),
+        f.at(source, i, j + f.dice.choice([-1, 1]))), margin=1), margin=1)
+
+
+def swapped_steps(f):
+    """The last statement shows which array each pointer ends at."""
+    n, m, p = f.sizes(3)
+    corner = [Index("0", lambda sizes: 0)] * 2
+    return [*f.loop(f.dice.choice([p, p, p, 2, 34, 35]),
+                    lambda t: [*stencil(f, n, m, "b", "a"), *f.swap("a", "b")]),
+            *f.update(f.at("a", *corner), f.at("b", *corner))]
+
+
 @enter(SHAPES, 1)
 def time_steps(f):
+    if f.make_swappable("a", "b"):
+        return swapped_steps(f)
     n, m = f.sizes(2)
-
-    def sweep(target, source):
-        return f.loop(n, lambda i: f.loop(m, lambda j: f.assign(
-            f.at(target, i, j), f.at(source, i + f.dice.choice([-1, 1]), j),
-            f.at(source, i, j + f.dice.choice([-1, 1]))), margin=1), margin=1)
     pairs = f.dice.choice([["aa"], ["ab", "ba"]])
-    return f.loop(f.dice.choice([9, 35]), lambda t: sum((sweep(*pair) for pair in pairs), []))
+    return f.loop(f.dice.choice([9, 35]),
+                  lambda t: sum((stencil(f, n, m, *pair) for pair in pairs), []))
 
 
 @enter(SHAPES, 2)

@@ -106,6 +106,21 @@ void apply(Loop &L, ScalarEvolution &SE, const pollyufc_loop_facts &Facts) {
   L.setLoopID(makePostTransformationMetadata(Context, L.getLoopID(), {FactsProperty}, Properties));
 }
 
+/// LLVM's limit on unrolling counts an inner loop of changing length once. But in each copy of a
+/// loop over tiles that length is a constant, so the inner loop is unrolled within a limit of its
+/// own. The invariants of all copies are then hoisted, and their spills swell the frame.
+void limitUnrolling(Loop &L, ScalarEvolution &SE) {
+  auto Varies = [&](const Loop *Inner) {
+    const SCEV *Last = SE.getBackedgeTakenCount(Inner);
+    return Inner != &L && (isa<SCEVCouldNotCompute>(Last) || !SE.isLoopInvariant(Last, &L));
+  };
+  if (findOptionMDForLoop(&L, NumberProperty) || none_of(L.getLoopsInPreorder(), Varies))
+    return;
+  LLVMContext &Context = L.getHeader()->getContext();
+  L.setLoopID(makePostTransformationMetadata(Context, L.getLoopID(), {},
+                                             makeProperty(Context, "llvm.loop.unroll.disable")));
+}
+
 } // namespace
 
 isl::id pollyufc::makeLoopMark(isl::ctx Ctx, Function &F, const pollyufc_loop_facts &Facts) {
@@ -132,6 +147,8 @@ void pollyufc::applyLoopMarks(Function &F) {
         Rewrites.push_back(planMicroKernel(*L, SE, Facts));
       apply(*L, SE, L->isInnermost() && Facts.vectors == 0 ? Facts : pollyufc_loop_facts{});
     }
+  for (Loop *L : LI.getLoopsInPreorder())
+    limitUnrolling(*L, SE);
   for (const auto &Rewrite : Rewrites)
     if (Rewrite)
       Rewrite();

@@ -10,6 +10,10 @@ class Function;
 
 namespace pollyufc {
 
+/// A source loop's place in the function's preorder, which lasts through the canonicalization. New
+/// loops have none.
+inline constexpr char NumberProperty[] = "pollyufc.number";
+
 /// A mark that puts the facts on each loop that is generated from the band below it.
 isl::id makeLoopMark(isl::ctx Ctx, llvm::Function &F, const pollyufc_loop_facts &Facts);
 

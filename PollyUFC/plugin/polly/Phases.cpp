@@ -17,6 +17,7 @@
 #include "plugin/polly/Schedule.h"
 #include "plugin/polly/ScopNest.h"
 #include "plugin/polly/StatementMarkers.h"
+#include "plugin/polly/Swaps.h"
 #include "plugin/polly/Team.h"
 #include "plugin/polly/Transplant.h"
 #include "plugin/polly/Workarounds.h"
@@ -38,14 +39,13 @@
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
 
+#include <set>
+
 using namespace llvm;
 using namespace pollyufc;
 using polly::Scop;
 
 namespace {
-
-/// A loop's place in the function's preorder, which lasts through the canonicalization.
-constexpr char NumberProperty[] = "pollyufc.number";
 
 /// Whether the sizes that were given for the report lead to the source's version of \p S.
 bool failsRunTimeChecks(Scop &S, const ExactSizes &Exact, const Nest &Described,
@@ -241,6 +241,13 @@ private:
   void makeCopy(BasicBlock *Header) {
     auto Root = [&]() -> Loop & { return *loops().getLoopFor(Header); };
     bool IsPossible = AffineCopy::prepare(Root(), FAM);
+    if (BasicBlock *Pairs = IsPossible && Swapping.count(numberOf(&Root()).value_or(-1))
+                                ? pairSteps(Root(), FAM.getResult<ScalarEvolutionAnalysis>(F))
+                                : nullptr) {
+      FAM.invalidate(F, PreservedAnalyses::none());
+      LeftAlone.insert(std::exchange(Header, Pairs));
+      IsPossible = AffineCopy::prepare(Root(), FAM);
+    }
     auto &DT = FAM.getResult<DominatorTreeAnalysis>(F);
     std::optional<Worksharing> Team = findTeam(Root(), DT, WorksharingConstructs(DT));
     if (Team)
@@ -292,9 +299,12 @@ private:
   void numberLoops(ArrayRef<PromisingNest> Nests) {
     for (auto [Number, L] : enumerate(loops().getLoopsInPreorder())) {
       addStringMetadataToLoop(L, NumberProperty, Number);
-      for (const PromisingNest &Nest : Nests)
+      for (const PromisingNest &Nest : Nests) {
         if (Nest.Root->contains(L))
           Weights[Number] = Nest.Root == L ? Nest.Weight : 0;
+        if (Nest.Root == L && Nest.Swaps)
+          Swapping.insert(Number);
+      }
     }
   }
 
@@ -440,6 +450,7 @@ private:
   ErrnoCalls Errno;
   /// The loops of promising nests by number, with a nest's weight at its root.
   std::map<int, unsigned> Weights;
+  std::set<int> Swapping;
   std::vector<KeptLoop> Kept;
   std::vector<std::unique_ptr<AffineCopy>> Copies;
   /// The headers of promising nests that Polly must not see, as they have a copy or need one.

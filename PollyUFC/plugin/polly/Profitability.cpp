@@ -4,6 +4,7 @@
 #include "plugin/polly/AffineCopy.h"
 #include "plugin/polly/Invariants.h"
 #include "plugin/polly/SampleRun.h"
+#include "plugin/polly/Swaps.h"
 #include "plugin/polly/Team.h"
 #include "plugin/polly/Transfers.h"
 #include "plugin/region/Session.h"
@@ -112,11 +113,14 @@ public:
     IsPlain = !Team && none_of(L.getLoopsInPreorder(), [](Loop *Own) { return isSimdLoop(*Own); });
     bool FetchesChunks = Team && &Team->usersLoop() != &L;
     std::optional<unsigned> Weight = Depth <= MaxDepth && !FetchesChunks ? weigh(L) : std::nullopt;
-    if (Weight &&
-        (TakesAll || any_of(L.getLoopsInPreorder(), [&](Loop *Own) { return gains(*Own, L); })))
-      Found.push_back({&L, *Weight, IsPlain});
-    else if (!Weight || !IsPlain)
+    if (Weight && (TakesAll || gains(L))) {
+      // The last steps keep their order, and so would get neither a gain of their own nor threads.
+      bool Swaps = swapsPointers(L) && !Team && MinDepth > 1 && 2 * *Weight <= MaxScopWeight &&
+                   none_of(L, [&](const Loop *Sweep) { return gains(*Sweep); });
+      Found.push_back({&L, *Weight << Swaps, IsPlain && !Swaps, Swaps});
+    } else if (!Weight || !IsPlain) {
       for_each(L.getSubLoops(), [&](Loop *Inner) { visit(*Inner); });
+    }
   }
 
   std::vector<PromisingNest> Found;
@@ -217,6 +221,10 @@ private:
   }
 
   bool isShort(const Loop &L) { return Run.tripsOf(L) <= ShortTrips; }
+
+  bool gains(const Loop &Root) {
+    return any_of(Root.getLoopsInPreorder(), [&](const Loop *Own) { return gains(*Own, Root); });
+  }
 
   /// Whether the statements that lie directly in \p Own could run faster.
   bool gains(const Loop &Own, const Loop &Root) {

@@ -16,6 +16,8 @@ struct PromisingNest {
   unsigned Weight;
   /// Whether Polly can read it as it is, without an affine copy.
   bool IsPlain;
+  /// Whether it gains only across steps that swap their arrays.
+  bool Swaps;
 };
 
 /// No SCoP is heavier.
