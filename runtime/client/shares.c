@@ -28,6 +28,7 @@ static struct books {
   atomic_int marked_count;    /* Threads in marks. */
   atomic_bool waits_inside;
   atomic_bool waits_marked;
+  atomic_bool is_delay; /* It is held up by the library, which is no wait. */
 
   _Atomic double inside_seconds;
   _Atomic double skipped_seconds; /* In regions that were not timed, and so among `between`. */
@@ -35,6 +36,9 @@ static struct books {
   _Atomic double marked_seconds;
   struct account marks; /* Like `regions`. */
   struct account waits;
+  struct account delays;
+  _Atomic double delayed_inside_seconds; /* Of those, in regions, and else in marks. */
+  _Atomic double delayed_marked_seconds;
   struct account between;
   _Atomic double capped_seconds;
   atomic_uint change_count;
@@ -70,7 +74,7 @@ static void span_account(struct account *account, const struct pollyufc_cost_cur
   pollyufc_exposure_add(&cost, truth, start_ns, end_ns, seconds);
   if (!account)
     figure_add(books.inside_count ? &books.inside_seconds : &books.marked_seconds, seconds);
-  else if (truth || account == &books.waits)
+  else if (truth || account != &books.between)
     account_add(account, seconds, &cost.effect, 1);
   figure_add(&books.capped_seconds, cost.capped_seconds);
   books.change_count += cost.change_count;
@@ -89,8 +93,13 @@ void pollyufc_shares_advance(int64_t now_ns) {
   const struct pollyufc_outside *outside = books.outside;
   span_account(inside_count || marked_count ? NULL : &books.between,
                outside ? &outside->truth : NULL, from_ns, wait_ns);
-  span_account(&books.waits, outside ? &outside->waiting_truth : NULL,
-               wait_ns > from_ns ? wait_ns : from_ns, now_ns);
+  wait_ns = wait_ns > from_ns ? wait_ns : from_ns;
+  bool is_delay = books.is_delay;
+  span_account(is_delay ? &books.delays : &books.waits, outside ? &outside->waiting_truth : NULL,
+               wait_ns, now_ns);
+  if (is_delay && wait_ns < now_ns && (inside_count || marked_count))
+    figure_add(inside_count ? &books.delayed_inside_seconds : &books.delayed_marked_seconds,
+               (now_ns - wait_ns) * 1e-9);
 }
 
 void pollyufc_shares_note_inside(struct pollyufc_thread *thread, bool is_inside, int64_t now_ns) {
@@ -126,6 +135,7 @@ void pollyufc_shares_note_wait(const struct pollyufc_thread *thread) {
     return;
   books.waits_inside = thread->aggregates.is_inside;
   books.waits_marked = thread->aggregates.is_marked;
+  books.is_delay = false;
   books.wait_ns = thread->wait_ns;
 }
 
@@ -137,6 +147,7 @@ void pollyufc_shares_begin_delay(const struct pollyufc_thread *thread, int64_t n
   if (!delay_counts(thread))
     return;
   pollyufc_shares_note_wait(thread);
+  books.is_delay = true;
   books.wait_ns = now_ns + LEAST_DELAY_NS;
 }
 
@@ -208,9 +219,10 @@ static void shares_find_effect(struct pollyufc_shares *shares) {
   shares_charge(shares, &books.regions, shares->modelled_seconds);
   shares_charge(shares, &books.marks, shares->learned_seconds);
   shares_charge(shares, &books.waits, shares->waiting_seconds);
+  shares_charge(shares, &books.delays, books.delays.seconds);
   shares_charge(shares, &books.between,
                 shares->seconds - shares->modelled_seconds - shares->learned_seconds -
-                    shares->waiting_seconds);
+                    shares->waiting_seconds - books.delays.seconds);
   double stall_seconds = fmax(0, books.change_count - 2.0 * pollyufc_state.settings.holds_cap) *
                          pollyufc_state_truth(books.machine)->change_seconds;
   struct pollyufc_effect *effect = &shares->effect;
@@ -232,11 +244,10 @@ struct pollyufc_shares pollyufc_shares_read(void) {
                                    .seconds = (now_ns - books.start_ns) * 1e-9,
                                    .waiting_seconds = books.waits.seconds,
                                    .in_force_seconds = books.capped_seconds};
-  shares.modelled_seconds =
-      fmin(books.inside_seconds + books.skipped_seconds, shares.seconds - shares.waiting_seconds);
+  double working_seconds = shares.seconds - shares.waiting_seconds - books.delays.seconds;
+  shares.modelled_seconds = fmin(books.inside_seconds + books.skipped_seconds, working_seconds);
   shares.learned_seconds =
-      fmax(0, fmin(books.marked_seconds,
-                   shares.seconds - shares.waiting_seconds - shares.modelled_seconds));
+      fmax(0, fmin(books.marked_seconds, working_seconds - shares.modelled_seconds));
   for (const struct pollyufc_thread *thread = pollyufc_threads; thread; thread = thread->next)
     shares.asked_seconds =
         fmax(shares.asked_seconds, pollyufc_request_capped_ns(&thread->request, now_ns) * 1e-9);
@@ -244,5 +255,7 @@ struct pollyufc_shares pollyufc_shares_read(void) {
   if (settings->holds_cap && books.machine && settings->cap_khz < books.machine->uncore_max_khz)
     shares.asked_seconds = shares.seconds;
   shares_find_effect(&shares);
+  shares.modelled_seconds += books.delayed_inside_seconds;
+  shares.learned_seconds += books.delayed_marked_seconds;
   return shares;
 }

@@ -42,8 +42,9 @@ void pollyufc_shares_note_interval(const struct pollyufc_thread *thread,
                                    const struct pollyufc_timed_execution *execution,
                                    const struct pollyufc_amounts *amounts);
 
-/* The library holds a thread up. After a moment, that is a wait for the trace's file, the governor
- * or a CPU. */
+/* The library holds a thread up. That time belongs to the region, mark or other code around the
+ * call. But after a moment it is spent on the trace's file, the governor or a CPU, and no cap
+ * stretches it. */
 void pollyufc_shares_begin_delay(const struct pollyufc_thread *thread, int64_t now_ns);
 void pollyufc_shares_end_delay(const struct pollyufc_thread *thread, int64_t now_ns);
 
