@@ -7,7 +7,8 @@
 //
 // CHECK: Sweep of {{.*}}program (simulated)
 // CHECK: 1.2 GHz {{.*}} J s best chosen
-// CHECK: 2.4 GHz
+// CHECK: 2.0 GHz
+// CHECK-NEXT: none {{.*}} J s
 // CHECK: Best cap: 1.2 GHz, time {{[+-]0.[0-9]}}%, energy -{{[0-9.]+}}%, EDP -
 // CHECK: Chosen cap: 1.2 GHz, time {{[+-]0.[0-9]}}%, energy -
 // REFIT: Wrote {{.*}} (simulated)

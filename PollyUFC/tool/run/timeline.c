@@ -78,7 +78,7 @@ static double timeline_next_khz(const struct timeline *timeline, double ceiling_
 }
 
 static void row_print(const struct timeline *timeline, double khz) {
-  printf("  %7s |", khz == timeline->max_khz ? "none" : pollyufc_frequency(khz).text);
+  printf("  %7s |", pollyufc_cap(khz, timeline->max_khz).text);
   for (unsigned column = 0; column < COLUMNS; column++)
     putchar(timeline->applied_khz[column] == khz     ? '#'
             : timeline->requested_khz[column] == khz ? '.'

@@ -37,10 +37,6 @@ static void job_cap_print(const json_t *cap) {
                         pollyufc_text_at(cap, "reason"));
 }
 
-static struct pollyufc_label cap_label(double khz, double max_khz) {
-  return khz == max_khz ? (struct pollyufc_label){"none"} : pollyufc_frequency(khz);
-}
-
 static struct pollyufc_label cell_of(const json_t *region, const char *key, const char *unit) {
   return isnan(pollyufc_figure_at(region, key)) ? (struct pollyufc_label){"-"}
                                                 : quantity_of(region, key, unit);
@@ -57,7 +53,7 @@ static void curve_print(const json_t *curve, double max_khz) {
     double khz = pollyufc_figure_at(point, "khz");
     double margin = pollyufc_figure_at(point, "margin_percent");
     printf("%*s%s: %s", i % PER_LINE ? 1 : 18, i ? "" : "time by cap ",
-           cap_label(khz, max_khz).text, cell_of(point, "seconds", "s").text);
+           pollyufc_cap(khz, max_khz).text, cell_of(point, "seconds", "s").text);
     if (khz != max_khz && margin >= 0)
       printf(" (%+.1f%% +-%.1f)", pollyufc_figure_at(point, "slowdown_percent"), margin);
     bool is_last = i + 1 == json_array_size(points);
@@ -77,11 +73,11 @@ static void region_print(const json_t *region, char letter, double max_khz) {
                       cell_of(region, "predicted_seconds", "s").text,
                       cell_of(region, "flops", "flop").text,
                       cell_of(region, "dram_bytes", "B").text, *bound ? bound : "-",
-                      cap_label(pollyufc_figure_at(region, "applied_khz"), max_khz).text, name,
+                      pollyufc_cap(pollyufc_figure_at(region, "applied_khz"), max_khz).text, name,
                       *source ? source : "model", *confidence ? "; curve: " : "", confidence);
   curve_print(curve, max_khz);
   if (*pollyufc_text_at(region, "reason"))
-    pollyufc_line_print("      asked for %s, but %s", cap_label(cap_khz, max_khz).text,
+    pollyufc_line_print("      asked for %s, but %s", pollyufc_cap(cap_khz, max_khz).text,
                         pollyufc_text_at(region, "reason"));
   size_t i;
   const json_t *raise;

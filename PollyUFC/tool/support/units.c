@@ -23,3 +23,7 @@ struct pollyufc_label pollyufc_frequency(double khz) {
   snprintf(label.text, sizeof label.text, "%.1f GHz", khz * 1e-6);
   return label;
 }
+
+struct pollyufc_label pollyufc_cap(double khz, double top_khz) {
+  return khz == top_khz ? (struct pollyufc_label){"none"} : pollyufc_frequency(khz);
+}

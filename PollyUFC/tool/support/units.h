@@ -13,4 +13,7 @@ struct pollyufc_label pollyufc_quantity(double value, const char *unit);
 /* As in "1.2 GHz". */
 struct pollyufc_label pollyufc_frequency(double khz);
 
+/* The same, but "none" for the top of the range. */
+struct pollyufc_label pollyufc_cap(double khz, double top_khz);
+
 #endif

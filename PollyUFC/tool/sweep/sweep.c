@@ -61,7 +61,7 @@ static void change_print(const char *name, double ratio) {
 static void verdict_print(const char *name, const struct pollyufc_sweep_point *point,
                           const struct pollyufc_sweep *sweep) {
   const struct pollyufc_sweep_point *top = &sweep->points[sweep->count - 1];
-  printf("%-12s%s", name, pollyufc_frequency(point->uncore_khz).text);
+  printf("%-12s%s", name, pollyufc_cap(point->uncore_khz, top->uncore_khz).text);
   change_print("time", point->seconds / top->seconds);
   change_print("energy", point->joules / top->joules);
   change_print("EDP", point_edp(point) / point_edp(top));
@@ -77,7 +77,8 @@ static void result_print(const struct pollyufc_sweep_result *result,
   printf("%9s %12s %12s %12s\n", "cap", "time", "energy", "EDP");
   for (const struct pollyufc_sweep_point *point = sweep->points;
        point < sweep->points + sweep->count; point++)
-    printf("%9s %12s %12s %12s%s%s\n", pollyufc_frequency(point->uncore_khz).text,
+    printf("%9s %12s %12s %12s%s%s\n",
+           pollyufc_cap(point->uncore_khz, sweep->points[sweep->count - 1].uncore_khz).text,
            pollyufc_quantity(point->seconds, "s").text, pollyufc_quantity(point->joules, "J").text,
            pollyufc_quantity(point_edp(point), "J s").text, point == best ? "  best" : "",
            point->uncore_khz == sweep->chosen_khz ? "  chosen" : "");
@@ -90,7 +91,7 @@ static void result_print(const struct pollyufc_sweep_result *result,
   if (sweep->chosen_khz)
     verdict_print("Chosen cap:", &result->as_chosen, sweep);
   else
-    puts("Chosen cap: none, as the program entered no region");
+    puts("Chosen cap: unknown, as the program entered no region");
   if (result->is_choice_unmet)
     puts("The chosen cap never came into force; 'pollyufc run' says why.");
 }
