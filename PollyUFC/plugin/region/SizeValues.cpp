@@ -119,7 +119,8 @@ SizeValues::SizeValues(Function &F, ScalarEvolution &SE, const StringMap<int64_t
   auto Record = [&](Value &V) {
     bool MayBeEnd = V.getType()->isPointerTy() && F.getSubprogram();
     if (!(V.getType()->isIntegerTy() || MayBeEnd) ||
-        !(isa<Argument, LoadInst, CallBase>(V) || V.isUsedByMetadata()))
+        !(isa<Argument, LoadInst, CallBase>(V) || V.isUsedByMetadata() ||
+          (isa<PHINode>(V) && isa<SCEVUnknown>(SE.getSCEV(&V)))))
       return;
     SourceName Name = Source.find(&V);
     if (MayBeEnd && Name.BytesPerElement) {

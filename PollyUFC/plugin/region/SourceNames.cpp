@@ -185,6 +185,13 @@ SourceName SourceNames::compute(Value *V, unsigned Depth) {
     return nameVariable(*Record);
   if (auto *Slot = dyn_cast<AllocaInst>(V))
     return nameSlot(*Slot);
+  // Threading a jump leaves no record for the merge of a variable with its default.
+  if (auto *Merge = dyn_cast<PHINode>(V); Merge && Merge->getType()->isIntegerTy()) {
+    auto Variables =
+        make_filter_range(Merge->incoming_values(), [](Value *In) { return !isa<Constant>(In); });
+    if (hasSingleElement(Variables))
+      return find(*Variables.begin(), Depth + 1);
+  }
   if (isa<SExtInst, ZExtInst, TruncInst>(V) && Depth > 0)
     return find(cast<Instruction>(V)->getOperand(0), Depth + 1);
   if (const auto *Call = dyn_cast<CallBase>(V);
