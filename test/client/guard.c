@@ -17,16 +17,13 @@
 // CHECK: X "a" {{.*}} cap_khz={{(1[6-9]|2[0-7])00000}} model_cap_khz=1200000
 // CHECK: i "curve" {{.*}} confidence="measured" cap_khz={{(1[6-9]|2[0-7])00000}}
 
+#define _GNU_SOURCE
+#include "Inputs/steady.h"
 #include "Inputs/watch.h"
 
-#include <pollyufc.h>
-
 static void regions_run(void) {
-  for (int i = 0; i < 500; i++) {
-    pollyufc_region region = pollyufc_region_begin("a", 1e9, 1e7, 1);
-    seconds_spin(200e-6);
-    pollyufc_region_end(region);
-  }
+  for (int i = 0; i < 500; i++)
+    region_end_after(pollyufc_region_begin("a", 1e9, 1e7, 1), 200000);
 }
 
 int main(void) {

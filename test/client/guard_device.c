@@ -6,17 +6,16 @@
 // RUN: %events %t.json | FileCheck %s
 // CHECK: i "guard" {{.*}} from_khz=1200000 to_khz={{[0-9]+}} slowdown_percent=
 
+#define _GNU_SOURCE
+#include "Inputs/steady.h"
 #include "Inputs/watch.h"
-
-#include <pollyufc.h>
 
 enum { KNEE_KHZ = 2000000, PLAIN_NS = 8000000, SLOWED_NS = 11200000, STEADY_COUNT = 40 };
 
 static int region_is_slowed(void) {
   pollyufc_region region = pollyufc_region_begin("a", 1e9, 1e7, 1);
   int is_slowed = limit_read() < KNEE_KHZ;
-  nanosleep(&(struct timespec){.tv_nsec = is_slowed ? SLOWED_NS : PLAIN_NS}, NULL);
-  pollyufc_region_end(region);
+  region_end_after(region, is_slowed ? SLOWED_NS : PLAIN_NS);
   return is_slowed;
 }
 
