@@ -7,9 +7,10 @@
 /* A model is taken to be right within this factor. One on assumed constants is stretched by it, and
  * so spends half of the limit. */
 static const double DOUBT = 2;
-static const double REACH = 0.8;       /* A trial keeps this much of a frequency that is known. */
-static const double TOLERANCE = 0.004; /* A slowdown too small to argue about. */
-static const double TIGHT = 0.04;      /* Bounds this close confirm whatever lies between them. */
+static const double REACH = 0.8;        /* A trial keeps this much of a frequency that is known. */
+static const double TOLERANCE = 0.004;  /* A slowdown too small to argue about. */
+static const double TIGHT = 0.04;       /* Bounds this close confirm whatever lies between them. */
+static const double QUIET_ERROR = 0.01; /* With more noise, one odd round raises no suspicion. */
 static const double HOPEFUL_ROUNDS = 4;
 static const double POOLED_ERRORS = 3;
 
@@ -122,7 +123,8 @@ static void findings_weigh(struct pollyufc_belief *belief, const struct revision
       continue;
     belief->lowest_point = i;
     double prior = prior_slowdown(belief, revision, factor, i) + TOLERANCE;
-    belief->is_suspect |= finding->slowdown - 2 * finding->error > prior;
+    belief->is_suspect |= finding->slowdown - 2 * finding->error > prior &&
+                          (finding->round_count > 1 || finding->error < QUIET_ERROR);
     if (finding->is_firm && finding->low > prior)
       model_raise(belief, revision, i);
     if (finding->is_firm && (pooled_bound(revision, i) < prior || finding->high < prior ||
@@ -225,6 +227,9 @@ void pollyufc_belief_revise(struct pollyufc_belief *belief, const struct pollyuf
   for (unsigned i = 0; i < revision.top; i++) {
     double safe = belief->slowdowns[POLLYUFC_SAFE][i];
     belief->slowdowns[POLLYUFC_LIKELY][i] = fmin(safe, likely_slowdown(belief, &revision, i));
-    belief->slowdowns[POLLYUFC_HOPEFUL][i] = fmin(safe, hopeful_slowdown(belief, &revision, i));
+    /* No finding lifts what odd timings rule out, so a trial there would only lose time. */
+    double odd = odd_share * prior_slowdown(belief, &revision, factor, i) / DOUBT;
+    belief->slowdowns[POLLYUFC_HOPEFUL][i] =
+        fmin(safe, fmax(odd, hopeful_slowdown(belief, &revision, i)));
   }
 }

@@ -269,6 +269,24 @@ static void a_wrong_model_ends_at_the_right_cap(void **state) {
   }
 }
 
+/* As on a shared CPU: times scatter, and one in five is far longer. */
+static void a_noisy_clock_costs_a_right_model_few_turns(void **state) {
+  (void)state;
+  for (unsigned seed = 0; seed < SEEDS; seed++) {
+    run_start(seed);
+    struct phase phase;
+    phase_init(&phase, FREE);
+    struct pollyufc_site site = site_make(run.name, "c");
+    for (int i = 0; i < 200; i++) {
+      pollyufc_site_enter(&site, (int64_t[]){0, LONG / 16, 0, 0}, 0, 1);
+      double stall = erand48(run.random) < 0.2 ? erand48(run.random) : 0;
+      phase_work(&phase, 50 * MS * (1 + 0.03 * normal() + stall));
+      pollyufc_site_exit(&site);
+    }
+    assert_true(phase_capped_share(&phase) > 0.93);
+  }
+}
+
 static void assumed_constants_get_half_of_the_limit_at_first(void **state) {
   (void)state;
   run_start(0);
@@ -566,6 +584,7 @@ int main(void) {
       cmocka_unit_test(noise_keeps_the_limit),
       cmocka_unit_test(noise_only_delays_the_saving),
       cmocka_unit_test(a_wrong_model_ends_at_the_right_cap),
+      cmocka_unit_test(a_noisy_clock_costs_a_right_model_few_turns),
       cmocka_unit_test(assumed_constants_get_half_of_the_limit_at_first),
       cmocka_unit_test(short_phases_share_one_cap),
       cmocka_unit_test(drift_is_no_evidence),
