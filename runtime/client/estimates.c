@@ -1,9 +1,10 @@
 /* A region's estimates are a list that threads search without a lock. None is ever freed: the slow
  * path overwrites the least recently used one that has no user.
  *
- * Evaluations share a budget of 0.5% of the time that passes. It is kept as the moment at which all
- * earlier ones will have been paid for. The more an estimate is needed, the further ahead of the
- * clock that moment may be. */
+ * Evaluations are paid from two accounts: 0.15% of the CPU time where a region has no near
+ * estimate, and 0.05% where it has. Each is kept as the moment at which all earlier ones will have
+ * been paid for. The more an estimate is needed, the further ahead of the clock that moment may be.
+ */
 #include "client/estimates.h"
 
 #include "client/guest.h"
@@ -14,19 +15,25 @@
 
 #include <math.h>
 
-enum { KEPT_ESTIMATES = 32, TIME_PER_EVALUATION_TIME = 200, OVERWRITING = 1 << 30 };
+enum { KEPT_ESTIMATES = 32, OVERWRITING = 1 << 30 };
+
+/* The time that pays for a unit of evaluation time, without and with a near estimate. */
+static const int64_t PRICES[2] = {667, 2000};
 
 enum { PLAIN_ESTIMATES = 8, RESTLESS_PRICE = 10 };
 
 /* Evaluation time that may be spent in advance: for a long and for a short execution, each without
  * and with a near estimate. The trace wants figures for short ones too. */
 static const int64_t ADVANCE_MS[POLLYUFC_PURPOSES][2][2] = {
-    [POLLYUFC_FOR_CHOICE] = {{50, 20}, {2, 0}}, [POLLYUFC_FOR_TRACE] = {{50, 20}, {2, 2}}};
+    [POLLYUFC_FOR_CHOICE] = {{50, 10}, {2, 0}}, [POLLYUFC_FOR_TRACE] = {{50, 10}, {2, 2}}};
 
 /* Faster than a core runs, so that an execution is not thought longer than it is. */
 static const double LEAST_NS_PER_OPERATION = 0.05;
 
-static _Atomic int64_t paid_ns[POLLYUFC_PURPOSES];
+static struct account {
+  _Atomic int64_t paid_ns;
+  int64_t seen_ns, seen_cpu_ns; /* The two clocks, when the slow path last looked. */
+} accounts[POLLYUFC_PURPOSES][2];
 static _Atomic uint64_t use_count;
 
 struct query {
@@ -110,10 +117,14 @@ static void query_search(const struct query *query) {
     query->match->estimate->last_use = ++use_count;
 }
 
+static bool query_is_near(const struct query *query) {
+  return query->match->fit == POLLYUFC_FIT_NEAR;
+}
+
 static bool execution_repays(const struct query *query) {
   return query->key->operations >= POLLYUFC_SHORT_OPERATIONS &&
          query->key->operations / query->key->threads * LEAST_NS_PER_OPERATION >=
-             (double)query->region->evaluation_ns[query->purpose] * TIME_PER_EVALUATION_TIME;
+             (double)query->region->evaluation_ns[query->purpose] * (double)PRICES[0];
 }
 
 /* A trace gives figures for every region, so there the first estimate is always afforded. */
@@ -121,9 +132,9 @@ static bool evaluation_is_due(const struct query *query) {
   if (query->match->fit == POLLYUFC_FIT_EXACT)
     return false;
   bool is_short = query->key->operations < POLLYUFC_SHORT_OPERATIONS;
-  int64_t advance_ms = ADVANCE_MS[query->purpose][is_short][query->match->fit == POLLYUFC_FIT_NEAR];
-  return paid_ns[query->purpose] - query->now_ns <=
-             advance_ms * POLLYUFC_MS * TIME_PER_EVALUATION_TIME ||
+  bool is_near = query_is_near(query);
+  return accounts[query->purpose][is_near].paid_ns - query->now_ns <=
+             ADVANCE_MS[query->purpose][is_short][is_near] * POLLYUFC_MS * PRICES[is_near] ||
          execution_repays(query) ||
          (!query->match->estimate && query->purpose == POLLYUFC_FOR_TRACE);
 }
@@ -170,20 +181,34 @@ static int64_t evaluation_price(const struct query *query) {
   bool is_restless = count > PLAIN_ESTIMATES &&
                      query->key->operations < POLLYUFC_SHORT_OPERATIONS &&
                      query->purpose == POLLYUFC_FOR_CHOICE;
-  return (int64_t)TIME_PER_EVALUATION_TIME * (is_restless ? RESTLESS_PRICE : 1);
+  return PRICES[query_is_near(query)] * (is_restless && query_is_near(query) ? RESTLESS_PRICE : 1);
+}
+
+/* Time without a CPU pays for nothing. The CPU clock is a system call, so only the slow path finds
+ * that out. */
+static void account_discount_idle(struct account *account, int64_t now_ns) {
+  int64_t cpu_ns = pollyufc_clock_read_ns(CLOCK_PROCESS_CPUTIME_ID);
+  int64_t owed_ns = account->paid_ns - account->seen_ns;
+  int64_t earned_ns = cpu_ns > account->seen_cpu_ns ? cpu_ns - account->seen_cpu_ns : 0;
+  if (owed_ns > earned_ns && now_ns - account->seen_ns > earned_ns)
+    account->paid_ns = now_ns + owed_ns - earned_ns;
+  account->seen_ns = now_ns;
+  account->seen_cpu_ns = cpu_ns;
 }
 
 /* Searches again first: another thread may have evaluated while this one waited. */
 static void query_evaluate(void *data) {
   const struct query *query = data;
   query_search(query);
+  struct account *account = &accounts[query->purpose][query_is_near(query)];
+  account_discount_idle(account, query->now_ns);
   if (!evaluation_is_due(query))
     return;
   int64_t start_ns = pollyufc_clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
   struct pollyufc_region_estimate *estimate = estimate_make(query);
   int64_t spent_ns = pollyufc_clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns;
   query->region->evaluation_ns[query->purpose] = spent_ns;
-  _Atomic int64_t *paid = &paid_ns[query->purpose];
+  _Atomic int64_t *paid = &account->paid_ns;
   if (!execution_repays(query))
     *paid = (*paid > query->now_ns ? *paid : query->now_ns) + spent_ns * evaluation_price(query);
   if (!estimate)

@@ -8,8 +8,10 @@
 #include <math.h>
 
 /* A sample takes up to some 400,000 instructions. The nest must have done this many operations
- * since the last: for a key that has room, for one that replaces another, and for a known one. */
-enum { NEW_KEY_OPERATIONS = 1 << 22, OTHER_KEY_OPERATIONS = 1 << 28, REPEAT_OPERATIONS = 1 << 30 };
+ * since the last: for its first keys, for late ones, and for a known one. Between the first two,
+ * each key needs four times as many as the last. */
+enum { NEW_KEY_OPERATIONS = 1 << 22, LATE_KEY_OPERATIONS = 1 << 28, REPEAT_OPERATIONS = 1 << 30 };
+enum { FIRST_KEYS = 2 };
 
 enum { LENGTH_PROBES = 64, SHARE_BURSTS = 32, SHARE_BURST = 4, ADDRESS_BURSTS = 8, MEAN_BITS = 5 };
 
@@ -62,8 +64,10 @@ static bool sampler_is_due(struct pollyufc_sampler *sampler, int64_t key, int64_
     return operations >= REPEAT_OPERATIONS;
   }
   int64_t count = shared_get(&sampler->sample_count);
-  return !count ||
-         operations >= (count <= POLLYUFC_SAMPLER_KEYS ? NEW_KEY_OPERATIONS : OTHER_KEY_OPERATIONS);
+  int64_t needed = NEW_KEY_OPERATIONS;
+  for (int64_t i = FIRST_KEYS; i <= count && needed < LATE_KEY_OPERATIONS; i++)
+    needed *= 4;
+  return !count || operations >= needed;
 }
 
 static void sampler_remember(struct pollyufc_sampler *sampler, int64_t key) {

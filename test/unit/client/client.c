@@ -61,8 +61,20 @@ static void evaluations_keep_to_their_budget(void **state) {
   enum { COUNT = 100000 };
   for (int i = 0; i < COUNT; i++)
     site_run(&site, 20000000 + i, MS);
-  assert_in_range((int64_t)fake.evaluations * FAKE_EVALUATION_NS, 1, (int64_t)COUNT * MS / 100);
+  assert_in_range((int64_t)fake.evaluations * FAKE_EVALUATION_NS, 1, (int64_t)COUNT * MS / 1000);
   assert_int_equal(fake.applied_khz, LOWEST_KHZ);
+}
+
+/* Of these 1,000 s only one has a CPU, so little more than the advance of 10 ms is spent. */
+static void time_without_a_cpu_pays_for_no_evaluation(void **state) {
+  (void)state;
+  struct pollyufc_site site = site_make(__func__, "c");
+  for (int i = 0; i < 1000; i++) {
+    site_run(&site, 20000000 + i, MS);
+    fake.now_ns += 999 * MS;
+    fake.stolen_ns += 999 * MS;
+  }
+  assert_in_range((int64_t)fake.evaluations * FAKE_EVALUATION_NS, 10 * MS, 12 * MS);
 }
 
 static void scattered_short_regions_cost_no_evaluation_and_no_change(void **state) {
@@ -382,6 +394,7 @@ int main(void) {
       TEST(each_set_of_sizes_is_evaluated_once),
       TEST(the_oldest_answer_is_forgotten),
       TEST(evaluations_keep_to_their_budget),
+      TEST(time_without_a_cpu_pays_for_no_evaluation),
       TEST(scattered_short_regions_cost_no_evaluation_and_no_change),
       TEST(new_short_sizes_seldom_reach_the_bound_or_the_clock),
       TEST(a_long_execution_among_short_ones_is_seen),
