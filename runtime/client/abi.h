@@ -28,6 +28,9 @@ struct pollyufc_site {
   uint32_t is_parallel;   /* Whether any of its loops is divided among threads. */
   /* Bit p is set if an enter can start at phase p. It covers the phases up to the next such one. */
   uint32_t entry_phases;
+  /* `function` and `file` each hold this many strings in a row, one for each phase. With 0 or 1,
+   * the phases share one. */
+  uint32_t place_count;
 };
 
 /* Starts a phase on the calling thread. `values` holds the sizes, then the address at which each

@@ -57,6 +57,16 @@ static char *text_copy(const char *text) {
   return text ? bytes_copy(text, strlen(text) + 1) : NULL;
 }
 
+/* Gives each phase its own of `count` strings in a row, or the last. */
+static void phase_texts_copy(const char **copies, unsigned phase_count, const char *text,
+                             unsigned count) {
+  for (unsigned i = 0; i < phase_count; i++) {
+    bool has_own = text && (!i || i < count);
+    copies[i] = has_own ? text_copy(text) : copies[i ? i - 1 : 0];
+    text = has_own ? text + strlen(text) + 1 : NULL;
+  }
+}
+
 static void region_link(struct pollyufc_region_info *region) {
   region->first_history = history_count;
   history_count += region->phase_count;
@@ -76,6 +86,8 @@ static struct pollyufc_region_info *region_publish(struct pollyufc_region_info *
     region->policy.max_slowdown_percent = settings->policy.max_slowdown_percent;
   if (settings->cap_khz)
     region->fixed_cap_khz = settings->cap_khz;
+  region->trends = region->summary ? pollyufc_traffic_bound_trends(region->summary)
+                                   : (struct pollyufc_bound_trends){UINT32_MAX, UINT32_MAX};
   region->machine = pollyufc_state_machine(machine_text);
   region->may_cap = region->machine && (!region->machine->uncalibrated || settings->cap_khz);
   if (region->source == POLLYUFC_SOURCE_LEARNED)
@@ -117,8 +129,8 @@ static void region_copy_site(struct pollyufc_region_info *region,
   region->size_count = site->size_count;
   region->address_count = site->address_count;
   region->entry_phases = site->entry_phases;
-  region->function = text_copy(site->function);
-  region->file = text_copy(site->file);
+  phase_texts_copy(region->functions, region->phase_count, site->function, site->place_count);
+  phase_texts_copy(region->files, region->phase_count, site->file, site->place_count);
   for (unsigned i = 0; site->size_names && i < site->size_count; i++)
     region->size_names[i] = text_copy(site->size_names[i]);
   for (unsigned i = 0; site->phase_lines && i < region->phase_count; i++)
@@ -262,8 +274,8 @@ static void context_register(void *data) {
     return;
   *copy = (struct pollyufc_region_info){.phase_count = 1,
                                         .hash = context->hash,
-                                        .function = region->function,
-                                        .file = region->file,
+                                        .functions = {region->functions[0]},
+                                        .files = {region->files[0]},
                                         .phase_lines = {region->phase_lines[0]},
                                         .source = region->source,
                                         .machine = region->machine,
@@ -306,7 +318,7 @@ static void name_register(void *name) {
   region->source = POLLYUFC_SOURCE_MARKED;
   region->phase_count = 1;
   region->size_count = POLLYUFC_MARK_SIZES;
-  region->function = text_copy(name);
+  region->functions[0] = text_copy(name);
   region->policy = pollyufc_policy_default();
   region_publish(region, NULL);
 }

@@ -45,12 +45,13 @@ struct pollyufc_region_info {
   struct pollyufc_region_info *next;  /* In its bucket. */
   struct pollyufc_region_info *older; /* Of all. */
   uint64_t hash;
-  char *function;
-  char *file;
+  const char *functions[POLLYUFC_MAX_PHASES];
+  const char *files[POLLYUFC_MAX_PHASES];
   char *size_names[POLLYUFC_MAX_SIZES];
   uint32_t phase_lines[POLLYUFC_MAX_PHASES];
   enum pollyufc_source source;
   struct pollyufc_summary *summary; /* NULL unless the source is the model. */
+  struct pollyufc_bound_trends trends;
   struct pollyufc_core_table core;
   struct pollyufc_routine routine; /* Of a library call. */
   struct pollyufc_mark_info mark;

@@ -30,21 +30,26 @@ static struct pollyufc_size_range range_widen(struct pollyufc_size_range range, 
   return (struct pollyufc_size_range){(int64_t)low, (uint64_t)(high - low)};
 }
 
+/* Only a size that may move the bound either way needs both of its ends. */
 static bool corners_are_short(const struct pollyufc_region_info *region,
                               const struct pollyufc_size_range *ranges, int *debt) {
-  unsigned varying = 0;
+  uint32_t varying = 0;
   for (unsigned i = 0; i < region->size_count; i++)
-    varying += ranges[i].width != 0;
-  if (varying > MAX_VARYING_SIZES)
+    varying |= (uint32_t)(ranges[i].width != 0) << i;
+  varying &= region->trends.rising & region->trends.falling;
+  if (__builtin_popcount(varying) > MAX_VARYING_SIZES)
     return false;
-  for (unsigned corner = 0; corner < 1U << varying; corner++) {
+  uint32_t corner = 0;
+  do {
+    uint32_t lows = corner | ~region->trends.rising;
     int64_t sizes[POLLYUFC_MAX_SIZES];
-    for (unsigned i = 0, bit = 0; i < region->size_count; i++)
-      sizes[i] = ranges[i].width && corner >> bit++ & 1 ? ranges[i].low : range_high(ranges[i]);
+    for (unsigned i = 0; i < region->size_count; i++)
+      sizes[i] = lows >> i & 1 ? ranges[i].low : range_high(ranges[i]);
     ++*debt;
     if (!(pollyufc_region_bound_operations(region, sizes) < POLLYUFC_SHORT_OPERATIONS))
       return false;
-  }
+    corner = (corner - varying) & varying; /* The next subset. */
+  } while (corner);
   return true;
 }
 

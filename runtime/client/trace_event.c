@@ -243,7 +243,7 @@ static void aggregate_print_caps(const struct pollyufc_aggregate *aggregate) {
 
 static void place_print(const struct pollyufc_region_info *region, unsigned phase) {
   text_print(",\"args\":{\"phase\":%u", phase);
-  text_member_print("file", region->file);
+  text_member_print("file", region->files[phase]);
   figure_member_print("line", region->phase_lines[phase] ? region->phase_lines[phase] : NAN);
 }
 
@@ -318,7 +318,7 @@ static void aggregate_print(struct pollyufc_aggregates *aggregates,
     start_ns = start_ns > aggregates->merged_end_ns ? start_ns : aggregates->merged_end_ns;
     aggregates->merged_end_ns = start_ns + duration_ns;
   }
-  event_start('X', aggregate->region->function, track, start_ns);
+  event_start('X', aggregate->region->functions[aggregate->phase], track, start_ns);
   text_print(",\"dur\":%.3f,\"cat\":\"region\"", duration_ns * 1e-3);
   aggregate_print_arguments(aggregate);
 }
@@ -338,7 +338,7 @@ static void instant_start(const char *name, const struct pollyufc_region_info *r
   event_start('i', name, (int)syscall(SYS_gettid), time_ns);
   text_print(",\"cat\":\"%s\",\"s\":\"p\"", name);
   place_print(region, phase);
-  text_member_print("function", region->function);
+  text_member_print("function", region->functions[phase]);
 }
 
 void pollyufc_events_add_raise(const struct pollyufc_raise *raise) {

@@ -100,7 +100,7 @@ CallRecord &addRecord(const LibraryCall &Found, Session &State) {
   Record.Symbol = Found.Symbol;
   Record.Routine = Found.Routine;
   Record.Region.Start = Place(F, Found.Call->getDebugLoc());
-  Record.Region.Phases = {Record.Region.Start.Location};
+  Record.Region.Phases = {Record.Region.Start};
   Record.Region.FixedCapKHz = getFixedCapKHz(F);
   Record.Region.IsParallel = Found.Routine.family <= POLLYUFC_FAMILY_LAPACK;
   return Record;

@@ -4,6 +4,7 @@
 #include "plugin/region/Session.h"
 #include "plugin/support/RefusedLoops.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/Module.h"
@@ -16,7 +17,7 @@ using namespace pollyufc;
 static StructType *getSiteType(LLVMContext &Ctx) {
   Type *Int = Type::getInt32Ty(Ctx), *Pointer = PointerType::getUnqual(Ctx);
   return StructType::get(Int, Int, Pointer, Type::getDoubleTy(Ctx), Pointer, Pointer, Pointer, Int,
-                         Int, Pointer, Pointer, Pointer, Pointer, Int, Int, Int, Int, Int);
+                         Int, Pointer, Pointer, Pointer, Pointer, Int, Int, Int, Int, Int, Int);
 }
 
 GlobalVariable &pollyufc::getSite(RegionRecord &Region, Module &M) {
@@ -64,8 +65,16 @@ static Constant *buildSite(const RegionRecord &Region, const Settings &Options, 
   };
 
   SmallVector<uint32_t> Lines;
-  for (const DebugLoc &Phase : Region.Phases)
-    Lines.push_back(Phase ? Phase.getLine() : 0);
+  SmallVector<StringRef> Functions, Files;
+  for (const Place &Phase : Region.Phases) {
+    Lines.push_back(Phase.Location ? Phase.Location.getLine() : 0);
+    Functions.push_back(Phase.Function);
+    Files.push_back(getFileToEmit(Phase));
+  }
+  unsigned PlaceCount = all_equal(Functions) && all_equal(Files) ? 1 : Lines.size();
+  auto Texts = [&](ArrayRef<StringRef> Values) {
+    return Text(join(Values.take_front(PlaceCount), StringRef("", 1)));
+  };
   SmallVector<Constant *> Names;
   for (const std::string &Name : Region.SizeNames)
     Names.push_back(Text(Name));
@@ -79,9 +88,9 @@ static Constant *buildSite(const RegionRecord &Region, const Settings &Options, 
        ConstantFP::get(Type::getDoubleTy(Ctx), Options.Policy.max_slowdown_percent),
        Options.MachineText.empty() ? Null : Text(Options.MachineText), Numbers(Region.Summary),
        Numbers(Region.CoreTable), Int(Region.Summary.size()), Int(Region.CoreTable.size()),
-       Text(Region.Start.Function), Text(getFileToEmit(Region.Start)), Numbers(Lines), NameTable,
-       Int(Names.size()), Int(Region.AddressCount), Int(Region.FixedCapKHz), Int(Region.IsParallel),
-       Int(Region.EntryPhases)});
+       Texts(Functions), Texts(Files), Numbers(Lines), NameTable, Int(Names.size()),
+       Int(Region.AddressCount), Int(Region.FixedCapKHz), Int(Region.IsParallel),
+       Int(Region.EntryPhases), Int(PlaceCount)});
 }
 
 void pollyufc::completeSite(const RegionRecord &Region, const Settings &Options,
@@ -101,7 +110,7 @@ GlobalVariable &pollyufc::createMark(const Place &Start, const Explanation &Why,
   };
   RegionRecord Region{};
   Region.Start = Start;
-  Region.Phases = {Start.Location};
+  Region.Phases = {Start};
   StructType *Type = StructType::get(getSiteType(M.getContext()), Pointer, Pointer, Pointer);
   auto *Mark = new GlobalVariable(M, Type, /*isConstant=*/false, GlobalValue::PrivateLinkage,
                                   nullptr, "pollyufc.mark");

@@ -25,7 +25,8 @@ struct StageFigures {
   /// This stage's share of the region's.
   double AnalysisSeconds;
 
-  llvm::DebugLoc location() const { return Region->Phases[Stage->first_phase]; }
+  const Place &place() const { return Region->Phases[Stage->first_phase]; }
+  llvm::DebugLoc location() const { return place().Location; }
   bool isCoarse() const { return Call || pollyufc_summary_is_coarse(Summary.get()); }
   const char *bound() const { return Stage->roofline.compute_bound ? "compute" : "bandwidth"; }
 };

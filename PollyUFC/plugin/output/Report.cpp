@@ -66,14 +66,15 @@ private:
     Out.attribute("uncore_max_khz", Machine.uncore_max_khz);
   }
 
-  void writePlace(const Place &Start, const DebugLoc &Location) {
+  void writePlace(const Place &Start) {
+    const DebugLoc &Location = Start.Location;
     Out.attribute("function", text(Start.Function));
     Out.attribute("file", text(Start.File));
     Out.attribute("line", line(Location));
   }
 
   void writeSkipped(const SkippedNest &Nest) {
-    writePlace(Nest.Start, Nest.Start.Location);
+    writePlace(Nest.Start);
     Out.attribute("reason", Nest.Cause.name());
     Out.attribute("message", text(Nest.Cause.message()));
     Out.attribute("hint", Nest.Cause.hint());
@@ -82,7 +83,7 @@ private:
   void writeStage(const StageFigures &Figures) {
     const RegionRecord &Region = *Figures.Region;
     IsKnown = Figures.Needs.empty();
-    writePlace(Region.Start, Figures.location());
+    writePlace(Figures.place());
     Out.attribute("source", Figures.Call ? "library" : "model");
     if (Figures.Call)
       Out.attribute("routine", Figures.Call->Symbol);

@@ -114,7 +114,7 @@ RegionRecord *Session::addRegion(Function &F, const Nest &Described, SizeValues 
   Region.Start = Place(F, Described.Phases.front());
   Region.Summary.assign(Summary.get(), Summary.get() + ByteCount);
   for (const DebugLoc &Location : Described.Phases)
-    Region.Phases.push_back(findUsersLocation(Location));
+    Region.Phases.emplace_back(F, Location);
   for (const Nest::Statement &Statement : Described.Statements)
     Region.Statements.push_back(findUsersLocation(Statement.Location));
   for (const Nest::Size &Size : Described.Sizes) {

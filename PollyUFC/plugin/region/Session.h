@@ -51,7 +51,7 @@ std::string findSourceFile(const llvm::Module &M);
 struct RegionRecord {
   unsigned Id;
   Place Start;
-  std::vector<llvm::DebugLoc> Phases;
+  std::vector<Place> Phases;
   std::vector<llvm::DebugLoc> Statements;
   std::vector<uint8_t> Summary;
   std::vector<uint8_t> CoreTable;

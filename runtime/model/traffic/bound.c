@@ -41,13 +41,15 @@ static double bound_instances(const struct piece *piece, const int64_t *sizes) {
 }
 
 static double bound_pieces(const struct pollyufc_summary *summary, const int64_t *sizes) {
-  double operations = 0;
+  double operations = 0, instances = 0;
   for (const struct piece *piece = summary->pieces; piece; piece = piece->next) {
     double each = piece->access_count;
     if (piece->counts_instances)
       each += summary->statements[piece->statement].flops;
+    if (!piece->repeats_domain)
+      instances = bound_instances(piece, sizes);
     if (each > 0)
-      operations += each * bound_instances(piece, sizes);
+      operations += each * instances;
   }
   return operations;
 }
@@ -62,4 +64,17 @@ double pollyufc_traffic_bound_operations(const struct pollyufc_summary *summary,
                    ? (sizes[i] / POLLYUFC_MEAN_SCALE) + (sizes[i] % POLLYUFC_MEAN_SCALE > 0)
                    : sizes[i];
   return bound_pieces(summary, whole);
+}
+
+/* Each constraint is a sum that must not be negative, so one that grows only widens the box. */
+struct pollyufc_bound_trends pollyufc_traffic_bound_trends(const struct pollyufc_summary *summary) {
+  struct pollyufc_bound_trends trends = {0};
+  for (const struct piece *piece = summary->pieces; piece; piece = piece->next)
+    for (unsigned i = 0; i < piece->domain_constraint_count; i++) {
+      struct terms sizes = piece->constraints[i].sizes;
+      for (unsigned k = 0; k < sizes.count; k++)
+        *(sizes.items[k].coefficient > 0 ? &trends.rising : &trends.falling) |=
+            UINT32_C(1) << sizes.items[k].index;
+    }
+  return trends;
 }

@@ -52,6 +52,7 @@ struct sum {
 struct piece {
   unsigned statement;
   bool counts_instances; /* False where it only carries an access that some instances make. */
+  bool repeats_domain;   /* That of the piece before it. */
   unsigned variable_count, domain_variable_count;
   unsigned constraint_count, domain_constraint_count;
   unsigned sum_count, domain_sum_count;

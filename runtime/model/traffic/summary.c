@@ -231,6 +231,28 @@ static void keep_sums(struct reader *reader, struct piece *piece) {
   }
 }
 
+static bool are_equal(struct terms a, struct terms b) {
+  if (a.count != b.count)
+    return false;
+  for (unsigned i = 0; i < a.count; i++)
+    if (a.items[i].index != b.items[i].index || a.items[i].coefficient != b.items[i].coefficient)
+      return false;
+  return true;
+}
+
+static bool share_domain(const struct piece *a, const struct piece *b) {
+  if (a->domain_variable_count != b->domain_variable_count ||
+      a->domain_constraint_count != b->domain_constraint_count)
+    return false;
+  for (unsigned i = 0; i < a->domain_constraint_count; i++) {
+    const struct affine *x = &a->constraints[i], *y = &b->constraints[i];
+    if (x->constant != y->constant || !are_equal(x->variables, y->variables) ||
+        !are_equal(x->sizes, y->sizes))
+      return false;
+  }
+  return true;
+}
+
 static void read_pieces(struct reader *reader) {
   struct pollyufc_summary *summary = reader->summary;
   struct piece **link = &summary->pieces;
@@ -302,6 +324,9 @@ static void read_body(struct reader *reader) {
   read_pieces(reader);
   if (reader->next != reader->end)
     refuse(reader, "bytes follow its end");
+  for (struct piece *piece = summary->pieces; !reader->fault && piece && piece->next;
+       piece = piece->next)
+    piece->next->repeats_domain = share_domain(piece, piece->next);
 }
 
 struct pollyufc_summary *pollyufc_summary_read(const uint8_t *bytes, size_t byte_count,

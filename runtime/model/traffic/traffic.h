@@ -19,4 +19,11 @@ bool pollyufc_traffic_estimate(const struct pollyufc_summary *summary,
 double pollyufc_traffic_bound_operations(const struct pollyufc_summary *summary,
                                          const int64_t *sizes);
 
+/* A bit for each size with which that bound may rise, and for each with which it may fall. */
+struct pollyufc_bound_trends {
+  uint32_t rising, falling;
+};
+
+struct pollyufc_bound_trends pollyufc_traffic_bound_trends(const struct pollyufc_summary *summary);
+
 #endif
