@@ -14,6 +14,8 @@ enum {
   SHORTEST_NS = 20 * 1000, /* A call that returns sooner has only done its own work. */
 };
 
+__attribute__((weak, visibility("default"))) int omp_in_parallel(void);
+
 static POLLYUFC_THREAD_LOCAL bool was_looked_at;
 
 static void main_thread_prepare(void *unused) {
@@ -44,6 +46,12 @@ static void tend_task(void *unused) {
   pollyufc_choice_tend();
 }
 
+/* A mark that starts teams may also wait between them, as a loop of time steps does for MPI. OpenMP
+ * has been started by then. */
+static bool mark_has_team(const struct pollyufc_open_mark *mark) {
+  return mark && mark->threads > 1 && (!omp_in_parallel || omp_in_parallel());
+}
+
 /* In a parallel region, the thread that entered it waits for a team that is still at work. */
 void pollyufc_wait_start(uint64_t bytes, uintptr_t stack) {
   if (!thread_matters(stack))
@@ -51,9 +59,8 @@ void pollyufc_wait_start(uint64_t bytes, uintptr_t stack) {
   struct pollyufc_thread *thread = pollyufc_this_thread;
   if (thread->wait_ns)
     pollyufc_wait_stop(stack);
-  const struct pollyufc_open_mark *mark = pollyufc_thread_mark(thread);
   if ((thread->depth && thread->executions[thread->depth - 1].key.threads > 1) ||
-      (mark && mark->threads > 1))
+      mark_has_team(pollyufc_thread_mark(thread)))
     return;
   uint64_t moving_ns = NS_PER_BYTE * (bytes < UINT64_C(1) << 48 ? bytes : UINT64_C(1) << 48);
   thread->wait_ns = pollyufc_clock_now_ns() + (int64_t)moving_ns;
