@@ -11,7 +11,7 @@
  * since the last: for its first keys, for late ones, and for a known one. Between the first two,
  * each key needs four times as many as the last. */
 enum { NEW_KEY_OPERATIONS = 1 << 22, LATE_KEY_OPERATIONS = 1 << 28, REPEAT_OPERATIONS = 1 << 30 };
-enum { FIRST_KEYS = 2 };
+enum { FIRST_KEYS = 3 };
 
 enum { LENGTH_PROBES = 64, SHARE_BURSTS = 32, SHARE_BURST = 4, ADDRESS_BURSTS = 8, MEAN_BITS = 5 };
 

@@ -179,14 +179,11 @@ static void sweep_print(const json_t *sweep) {
   const json_t *point;
   pollyufc_line_print("Sweep of %s (%s)", pollyufc_text_at(sweep, "program"),
                       pollyufc_text_at(sweep, "source"));
-  pollyufc_line_print("  %9s %9s %9s", "cap", "time", "energy");
-  const json_t *points = json_object_get(sweep, "points");
-  double top_khz =
-      figure_or_zero(json_array_get(points, json_array_size(points) - 1), "uncore_khz");
+  pollyufc_line_print("  %9s %9s %9s", "uncore", "time", "energy");
   size_t index;
-  json_array_foreach(points, index, point) {
+  json_array_foreach(json_object_get(sweep, "points"), index, point) {
     double khz = figure_or_zero(point, "uncore_khz");
-    pollyufc_line_print("  %9s %9s %9s%s%s", pollyufc_cap(khz, top_khz).text,
+    pollyufc_line_print("  %9s %9s %9s%s%s", pollyufc_frequency(khz).text,
                         label_of(point, "seconds", "s").text, label_of(point, "joules", "J").text,
                         khz == pollyufc_figure_at(sweep, "best_khz") ? "  best" : "",
                         khz == pollyufc_figure_at(sweep, "chosen_khz") ? "  chosen" : "");
