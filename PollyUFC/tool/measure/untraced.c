@@ -83,12 +83,19 @@ static void children_scan(struct pollyufc_untraced *untraced, int pid) {
   }
 }
 
+/* One that has called exec meanwhile, as a program's governor does, was judged as two in one. */
+static bool process_keeps_name(int pid, const char *name) {
+  char now[32];
+  return pollyufc_sysfs_read(now, sizeof now, "/proc/%d/comm", pid) && g_str_equal(now, name);
+}
+
 void pollyufc_untraced_scan(struct pollyufc_untraced *untraced, int pid) {
   char name[32];
   if (!pollyufc_sysfs_read(name, sizeof name, "/proc/%d/comm", pid))
     return;
   const char *obstacle = process_obstacle(untraced, pid, name);
-  if (obstacle && g_hash_table_add(untraced->seen, g_strdup_printf("named %d", pid)))
+  if (obstacle && process_keeps_name(pid, name) &&
+      g_hash_table_add(untraced->seen, g_strdup_printf("named %d", pid)))
     pollyufc_missing_add(untraced->missing, pid, name, obstacle);
   children_scan(untraced, pid);
 }
