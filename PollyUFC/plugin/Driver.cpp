@@ -82,18 +82,18 @@ static bool mayTransform(const Function &F, const Settings &Options) {
          !isLeftAlone(F) && mayCallRuntime(F);
 }
 
-/// Knowing that accesses lie apart changes how LLVM arranges the code, also where it is inlined. So
-/// none are told apart in a module whose rounding depends on that.
-std::vector<Function *> Driver::selectForAliasing(Module &M, FunctionAnalysisManager &FAM) const {
-  if (State->Options.Transform != TransformKind::Tuned || any_of(M, [&](Function &F) {
-        return !F.isDeclaration() &&
-               (contractsByDefault(F) ||
-                mayCallVectorLibrary(F, FAM.getResult<TargetLibraryAnalysis>(F)));
-      }))
-    return {};
+/// Knowing that accesses lie apart changes how LLVM arranges the code, so functions are left out
+/// whose rounding depends on that.
+void Driver::separateAccesses(Module &M, FunctionAnalysisManager &FAM) {
+  if (State->Options.Transform != TransformKind::Tuned || !M.getTargetTriple().isX86())
+    return;
   std::vector<Function *> Selected = select(M);
-  erase_if(Selected, [&](const Function *F) { return !mayTransform(*F, State->Options); });
-  return Selected;
+  erase_if(Selected, [&](Function *F) {
+    return !mayTransform(*F, State->Options) || contractsByDefault(*F) ||
+           mayCallVectorLibrary(*F, FAM.getResult<TargetLibraryAnalysis>(*F));
+  });
+  separateHeapArrays(M, Selected, FAM);
+  versionOnOverlap(Selected, CleanUp, FAM);
 }
 
 void Driver::runEarly(Module &M, FunctionAnalysisManager &FAM, bool Reschedules) {
@@ -103,7 +103,6 @@ void Driver::runEarly(Module &M, FunctionAnalysisManager &FAM, bool Reschedules)
   for (Function *F : select(M))
     if (mayTransform(*F, State->Options) && !Deferred.contains(F))
       rescheduleNests(*F, &Canonicalize, FAM, *State);
-  separateHeapArrays(M, selectForAliasing(M, FAM), FAM);
   widenAttributes(M);
 }
 
@@ -141,7 +140,9 @@ void Driver::runMiddle(Module &M, FunctionAnalysisManager &FAM, bool LinksLater)
       Plain.push_back(F);
   }
   instrumentLoops(Plain, FAM, *State);
-  versionOnOverlap(selectForAliasing(M, FAM), CleanUp, FAM);
+  // A link step inlines and folds once more, which must round as it does without the plugin.
+  if (!LinksLater)
+    separateAccesses(M, FAM);
   settleCalls(M);
 }
 

@@ -180,9 +180,10 @@ unsigned version(Function &F, FunctionPassManager &Simplify, FunctionAnalysisMan
     return 0;
   Work Before = countWork(F, FAM);
   double Test = InstructionsPerPair * Pairs.size();
-  if (Test > MaxTestShare * Before.Instructions || !pollyufc::findFoldableLoads(F).empty())
+  if (Test > MaxTestShare * Before.Instructions)
     return 0;
   Function &Copy = copyWithNoAlias(F, Found);
+  pollyufc::pinMultiplyAdds(Copy);
   Simplify.run(Copy, FAM);
   double Saved = Before.Accesses - countWork(Copy, FAM).Accesses;
   if (Saved < std::max(2 * Test, MinSavedAccessShare * Before.Accesses)) {

@@ -2,79 +2,49 @@
 
 #include "plugin/support/Target.h"
 
+#include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 
 using namespace llvm;
-using namespace pollyufc;
 
-namespace {
-
-using ValueSet = SmallPtrSet<const Value *, 8>;
-
-constexpr unsigned MaxDepth = 6;
-
-/// A product with it needs no rounding.
-bool isExactFactor(const Value *V) {
-  const auto *Number = dyn_cast<ConstantFP>(V);
-  return Number && (Number->isZero() || Number->getValue().getExactLog2Abs() != INT_MIN);
-}
-
-/// An array behind a pointer goes by where that is kept.
-const Value *findArray(const Value *Address) {
-  const Value *Object = getUnderlyingObject(Address);
-  return isa<LoadInst>(Object) ? getLoadStorePointerOperand(Object) : Object;
-}
-
-/// A caller or a callee may have stored a constant there.
-bool isFixedPlace(const Value *Address) {
-  const Value *Base = Address->stripInBoundsConstantOffsets();
-  return isa<GlobalVariable>(isa<LoadInst>(Base) ? getLoadStorePointerOperand(Base) : Base);
-}
-
-/// Adds the loads that \p V is made of. \p Filled are the arrays that hold constants.
-bool mayBecomeConstant(const Value *V, const ValueSet &Filled, ValueSet &Loads,
-                       unsigned Depth = 0) {
-  if (const auto *Load = dyn_cast<LoadInst>(V)) {
-    Loads.insert(Load);
-    return isFixedPlace(Load->getPointerOperand()) ||
-           Filled.contains(findArray(Load->getPointerOperand()));
+/// Local arrays and constant tables are left out: unrolling may yet fold their loads in any case.
+static SetVector<Value *> findLoadedValues(Function &F) {
+  SetVector<Value *> Loaded;
+  for (Instruction &Load : make_filter_range(instructions(F), IsaPred<LoadInst>)) {
+    const Value *Object = getUnderlyingObject(Load.getOperand(0));
+    const auto *Variable = dyn_cast<GlobalVariable>(Object);
+    if (!isa<AllocaInst>(Object) && !(Variable && Variable->isConstant()))
+      Loaded.insert(&Load);
   }
-  if (!isa<BinaryOperator, UnaryOperator, CastInst, IntrinsicInst>(V) || Depth == MaxDepth)
-    return isa<Constant, Argument>(V);
-  return all_of(cast<User>(V)->operand_values(), [&](const Value *Operand) {
-    return mayBecomeConstant(Operand, Filled, Loads, Depth + 1);
-  });
+  for (size_t Next = 0; Next < Loaded.size(); ++Next)
+    Loaded.insert_range(Loaded[Next]->users());
+  return Loaded;
 }
 
-ValueSet findFilledArrays(Function &F) {
-  ValueSet Filled, Unused;
-  for (Instruction &I : instructions(F))
-    if (isa<StoreInst>(I) && !isExactFactor(I.getOperand(0)) &&
-        mayBecomeConstant(I.getOperand(0), Filled, Unused))
-      Filled.insert(findArray(I.getOperand(1)));
-  return Filled;
-}
-
-} // namespace
-
-ValueSet pollyufc::findFoldableLoads(Function &F) {
-  ValueSet Filled = findFilledArrays(F), Foldable;
-  std::optional<bool> Fuses;
-  for (Instruction &I : instructions(F)) {
-    auto *Sum = dyn_cast<IntrinsicInst>(&I);
-    if (!Sum || Sum->getIntrinsicID() != Intrinsic::fmuladd || Sum->hasAllowReassoc())
-      continue;
-    ValueSet Loads;
-    auto IsKnown = [&](const Value *V) { return mayBecomeConstant(V, Filled, Loads); };
-    auto Factors = drop_end(Sum->args());
-    if (any_of(Factors, isExactFactor) || !all_of(Factors, IsKnown))
-      continue;
-    if (!Fuses)
-      Fuses = hasFusedMultiplyAdd(F);
-    if (*Fuses || IsKnown(Sum->getArgOperand(2)))
-      Foldable.insert_range(Loads);
+void pollyufc::pinMultiplyAdds(Function &F) {
+  SetVector<Value *> Loaded = findLoadedValues(F);
+  bool HasFma = hasFusedMultiplyAdd(F);
+  auto Fuses = [&](const Value &Sum) {
+    return HasFma && (Sum.getType()->getScalarType()->isFloatTy() ||
+                      Sum.getType()->getScalarType()->isDoubleTy());
+  };
+  SmallVector<IntrinsicInst *> Sums;
+  for (Value *V : Loaded)
+    if (auto *Sum = dyn_cast<IntrinsicInst>(V);
+        Sum && Sum->getIntrinsicID() == Intrinsic::fmuladd && !Sum->hasAllowReassoc() &&
+        Sum->getType()->getScalarSizeInBits() >= 32 &&
+        (!Fuses(*Sum) || Loaded.contains(Sum->getOperand(0)) ||
+         Loaded.contains(Sum->getOperand(1))))
+      Sums.push_back(Sum);
+  for (IntrinsicInst *Sum : Sums) {
+    IRBuilder<> B(Sum);
+    B.setFastMathFlags(Sum->getFastMathFlags());
+    Value *Left = Sum->getOperand(0), *Right = Sum->getOperand(1), *Addend = Sum->getOperand(2);
+    Sum->replaceAllUsesWith(Fuses(*Sum) ? B.CreateFMA(Left, Right, Addend)
+                                        : B.CreateFAdd(B.CreateFMul(Left, Right), Addend));
+    Sum->eraseFromParent();
   }
-  return Foldable;
 }

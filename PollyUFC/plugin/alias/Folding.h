@@ -1,20 +1,17 @@
 // LLVM rounds a * b + c once if all three are constants, and twice if only the factors are,
-// whatever the processor would do. So it must not learn that a load gives a constant where that
-// decides.
+// whatever the processor would do. Seeing past more stores, it would find more constants.
 #ifndef POLLYUFC_PLUGIN_ALIAS_FOLDING_H
 #define POLLYUFC_PLUGIN_ALIAS_FOLDING_H
 
-#include "llvm/ADT/SmallPtrSet.h"
-
 namespace llvm {
 class Function;
-class Value;
 } // namespace llvm
 
 namespace pollyufc {
 
-/// The loads of \p F that might change its rounding if LLVM could see past more stores.
-llvm::SmallPtrSet<const llvm::Value *, 8> findFoldableLoads(llvm::Function &F);
+/// Gives each multiply-add that still waits for a load the rounding that the processor gives it.
+/// \p F has been simplified, so what the stock compiler folds is gone already.
+void pinMultiplyAdds(llvm::Function &F);
 
 } // namespace pollyufc
 

@@ -11,6 +11,8 @@
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Transforms/Scalar/EarlyCSE.h"
+#include "llvm/Transforms/Scalar/LICM.h"
 
 using namespace llvm;
 
@@ -74,21 +76,23 @@ using AccessGroups = MapVector<const Value *, SmallVector<Instruction *>>;
 
 AccessGroups groupAccesses(Function &F, const PointerSet &Owners) {
   AccessGroups Groups;
-  auto Foldable = pollyufc::findFoldableLoads(F);
   auto Add = [&](const Value *Owner, Instruction &Access) {
     if (Groups.size() < MaxScopes || Groups.contains(Owner))
       Groups[Owner].push_back(&Access);
   };
   for (Instruction &I : instructions(F)) {
     const Value *Address = getLoadStorePointerOperand(&I);
-    if (!Address || I.isVolatile() || I.isAtomic() || Foldable.contains(&I))
+    if (!Address || I.isVolatile() || I.isAtomic())
       continue;
-    const Value *Object = getUnderlyingObject(Address, /*MaxLookup=*/16);
-    if (isa<GlobalVariable>(Object))
+    SmallVector<const Value *, 2> Objects;
+    getUnderlyingObjects(Address, Objects, nullptr, /*MaxLookup=*/16);
+    if (all_of(Objects, IsaPred<GlobalVariable>))
       Add(nullptr, I);
-    else if (const auto *Load = dyn_cast<LoadInst>(Object);
-             Load && Owners.contains(Load->getPointerOperand()))
-      Add(Load->getPointerOperand(), I);
+    else if (const Value *Owner = getLoadStorePointerOperand(Objects.front());
+             Owners.contains(Owner) && all_of(Objects, [&](const Value *V) {
+               return getLoadStorePointerOperand(V) == Owner;
+             }))
+      Add(Owner, I);
   }
   return Groups;
 }
@@ -117,9 +121,14 @@ void pollyufc::separateHeapArrays(Module &M, ArrayRef<Function *> Functions,
   PointerSet Owners = findOwners(M, FAM);
   if (Owners.empty())
     return;
+  FunctionPassManager Simplify;
+  Simplify.addPass(EarlyCSEPass(/*UseMemorySSA=*/true));
+  Simplify.addPass(createFunctionToLoopPassAdaptor(LICMPass(LICMOptions()), /*UseMemorySSA=*/true));
   for (Function *F : Functions)
     if (AccessGroups Groups = groupAccesses(*F, Owners); Groups.size() > 1) {
       addScopes(Groups, M.getContext());
-      FAM.invalidate(*F, PreservedAnalyses::allInSet<CFGAnalyses>());
+      pinMultiplyAdds(*F);
+      FAM.invalidate(*F, PreservedAnalyses::none());
+      Simplify.run(*F, FAM);
     }
 }

@@ -10,7 +10,8 @@
 
 namespace pollyufc {
 
-/// Puts alias scopes on the accesses of \p Functions.
+/// Puts alias scopes on the accesses of \p Functions, and removes the loads that those make
+/// needless.
 void separateHeapArrays(llvm::Module &M, llvm::ArrayRef<llvm::Function *> Functions,
                         llvm::FunctionAnalysisManager &FAM);
 
