@@ -82,18 +82,12 @@ static bool mayTransform(const Function &F, const Settings &Options) {
          !isLeftAlone(F) && mayCallRuntime(F);
 }
 
-/// Knowing that accesses lie apart changes how LLVM arranges the code, so functions are left out
-/// whose rounding depends on that.
-void Driver::separateAccesses(Module &M, FunctionAnalysisManager &FAM) {
-  if (State->Options.Transform != TransformKind::Tuned || !M.getTargetTriple().isX86())
-    return;
-  std::vector<Function *> Selected = select(M);
-  erase_if(Selected, [&](Function *F) {
-    return !mayTransform(*F, State->Options) || contractsByDefault(*F) ||
-           mayCallVectorLibrary(*F, FAM.getResult<TargetLibraryAnalysis>(*F));
-  });
-  separateHeapArrays(M, Selected, FAM);
-  versionOnOverlap(Selected, CleanUp, FAM);
+/// Knowing that accesses lie apart changes how LLVM arranges the code, and so the rounding of some.
+static bool maySeparateAccesses(Function &F, FunctionAnalysisManager &FAM,
+                                const Settings &Options) {
+  return Options.Transform == TransformKind::Tuned && mayTransform(F, Options) &&
+         F.getParent()->getTargetTriple().isX86() && !contractsByDefault(F) &&
+         !mayCallVectorLibrary(F, FAM.getResult<TargetLibraryAnalysis>(F));
 }
 
 void Driver::runEarly(Module &M, FunctionAnalysisManager &FAM, bool Reschedules) {
@@ -139,10 +133,17 @@ void Driver::runMiddle(Module &M, FunctionAnalysisManager &FAM, bool LinksLater)
     else
       Plain.push_back(F);
   }
-  instrumentLoops(Plain, FAM, *State);
   // A link step inlines and folds once more, which must round as it does without the plugin.
-  if (!LinksLater)
-    separateAccesses(M, FAM);
+  auto SelectSeparable = [&] {
+    std::vector<Function *> Selected = select(M);
+    erase_if(Selected, [&](Function *F) {
+      return LinksLater || !maySeparateAccesses(*F, FAM, State->Options);
+    });
+    return Selected;
+  };
+  separateHeapArrays(M, SelectSeparable(), FAM);
+  instrumentLoops(Plain, FAM, *State);
+  versionOnOverlap(SelectSeparable(), CleanUp, FAM);
   settleCalls(M);
 }
 

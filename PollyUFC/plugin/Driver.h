@@ -36,7 +36,6 @@ public:
 private:
   bool start(llvm::Module &M);
   std::vector<llvm::Function *> select(llvm::Module &M) const;
-  void separateAccesses(llvm::Module &M, llvm::FunctionAnalysisManager &FAM);
   void instrumentVectorized(llvm::Module &M, llvm::FunctionAnalysisManager &FAM,
                             bool VectorizesLater);
   void markUnmodelled(llvm::Module &M, llvm::FunctionAnalysisManager &FAM, bool LinksLater);

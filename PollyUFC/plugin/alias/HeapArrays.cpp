@@ -8,7 +8,7 @@
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
-#include "llvm/IR/Instructions.h"
+#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Transforms/Scalar/EarlyCSE.h"
@@ -81,7 +81,8 @@ AccessGroups groupAccesses(Function &F, const PointerSet &Owners) {
       Groups[Owner].push_back(&Access);
   };
   for (Instruction &I : instructions(F)) {
-    const Value *Address = getLoadStorePointerOperand(&I);
+    const auto *Fill = dyn_cast<MemSetInst>(&I);
+    const Value *Address = Fill ? Fill->getDest() : getLoadStorePointerOperand(&I);
     if (!Address || I.isVolatile() || I.isAtomic())
       continue;
     SmallVector<const Value *, 2> Objects;
