@@ -102,5 +102,17 @@ add_library(PollyUFC MODULE
 target_compile_options(PollyUFC PRIVATE $<IF:$<BOOL:${LLVM_ENABLE_ASSERTIONS}>,-UNDEBUG,-DNDEBUG>)
 # The time goes to isl and LLVM, and this much optimization halves the build.
 target_compile_options(PollyUFC PRIVATE $<$<CONFIG:Release>:-O1>)
+# Most of the rest is the parsing of these.
+target_precompile_headers(PollyUFC PRIVATE
+  <llvm/Analysis/LoopInfo.h>
+  <llvm/Analysis/ScalarEvolutionExpressions.h>
+  <llvm/Analysis/TargetLibraryInfo.h>
+  <llvm/Analysis/ValueTracking.h>
+  <llvm/IR/Dominators.h>
+  <llvm/IR/IRBuilder.h>
+  <llvm/IR/InstIterator.h>
+  <llvm/IR/IntrinsicInst.h>
+  <llvm/IR/Module.h>
+  <llvm/IR/PassManager.h>)
 target_link_libraries(PollyUFC PRIVATE pollyufc_tuning pollyufc_analysis pollyufc_model pollyufc_llvm)
 target_link_options(PollyUFC PRIVATE LINKER:--no-undefined LINKER:--exclude-libs,ALL)
