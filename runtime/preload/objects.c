@@ -140,7 +140,8 @@ static int root_visit(struct dl_phdr_info *info, size_t size, void *data) {
   struct root *root = data;
   struct object object = object_read(info);
   size_t length = strlen(info->dlpi_name);
-  if (++root->object_count <= startup_count || length >= sizeof root->path ||
+  root->object_count++;
+  if (root->object_count <= startup_count || length >= sizeof root->path ||
       !(root->position ? root->object_count < root->position && object_needs(&object, root->path)
                        : object_holds(&object, root->caller)))
     return 0;

@@ -1,7 +1,7 @@
 // The profile says that this region loses nothing at 1.2 GHz. On the simulated device its memory is
 // far slower, so it does. The guard finds that out and raises the cap until the limit of 5% holds.
 //
-// RUN: %host_cc -O2 %s %link_runtime -o %t && %make_mock
+// RUN: %host_cc -O2 -D_GNU_SOURCE %s %link_runtime -o %t && %make_mock
 // RUN: sed 's/^core_gb_per_s = 1.2:9, 2.8:15/core_gb_per_s = 1.2:0.45, 2.8:0.5/' \
 // RUN:   %source/runtime/machines/broadwell.ini > %t.ini && grep -q 1.2:0.45 %t.ini
 // RUN: %on_broadwell POLLYUFC_SIMULATED_MACHINE=%t.ini POLLYUFC_TRACE=%t.json %t
@@ -17,7 +17,6 @@
 // CHECK: X "a" {{.*}} cap_khz={{(1[6-9]|2[0-7])00000}} model_cap_khz=1200000
 // CHECK: i "curve" {{.*}} confidence="measured" cap_khz={{(1[6-9]|2[0-7])00000}}
 
-#define _GNU_SOURCE
 #include "Inputs/steady.h"
 #include "Inputs/watch.h"
 

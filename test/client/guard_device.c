@@ -1,12 +1,11 @@
 // The guard works through a governor too. This region reads its mock device, and takes 40% longer
 // under 2 GHz, of which the profile knows nothing.
 //
-// RUN: %host_cc -O2 %s %link_runtime -o %t && %make_mock
+// RUN: %host_cc -O2 -D_GNU_SOURCE %s %link_runtime -o %t && %make_mock
 // RUN: %on_mock POLLYUFC_TRACE=%t.json %t && grep -qx 2700000 %limit
 // RUN: %events %t.json | FileCheck %s
 // CHECK: i "guard" {{.*}} from_khz=1200000 to_khz={{[0-9]+}} slowdown_percent=
 
-#define _GNU_SOURCE
 #include "Inputs/steady.h"
 #include "Inputs/watch.h"
 

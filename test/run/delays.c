@@ -9,6 +9,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's are reserved. */
 ssize_t pwritev(int file, const struct iovec *parts, int count, off_t offset) {
   usleep(10000);
   return syscall(SYS_pwritev, file, parts, count, offset, 0L);

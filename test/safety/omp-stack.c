@@ -9,7 +9,7 @@
   for (int i = 0; i < n; i++)                                                                      \
     for (int j = 0; j < n; j++)                                                                    \
       for (int k = 0; k < n; k++)                                                                  \
-        A[i][j] += B[i][k] * C[j][k];
+        (A)[i][j] += (B)[i][k] * (C)[j][k];
 __attribute__((noinline)) void three(int n, double A[n][n], double B[n][n], double C[n][n],
                                      double D[n][n]) {
   MM(B, A, A) MM(C, B, A) MM(D, C, B)

@@ -24,8 +24,12 @@ __attribute__((noinline)) void up_to_int(int n, int limit) {
 }
 __attribute__((noinline)) void by_flag(int n, unsigned flags) {
   __builtin_assume(flags >= 16);
-  NEST if (flags >> 31) c[i][j] += a[i][k] * b[k][j];
-  else c[i][j] -= a[i][k];
+  NEST {
+    if (flags >> 31)
+      c[i][j] += a[i][k] * b[k][j];
+    else
+      c[i][j] -= a[i][k];
+  }
 }
 static void print_and_clear(void) {
   double sum = 0;

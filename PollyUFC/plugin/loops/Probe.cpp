@@ -54,7 +54,7 @@ Probe::Probe(const LoopFacts &Facts, LoopContext &Ctx, BasicBlock &Into, Value *
 /// A thread may read only its own part of a static schedule: the others' may not be written yet,
 /// or lie behind their own pointers. Where it has many chunks, the first is no fair sample.
 bool Probe::isPossible(const LoopFacts &Facts, LoopContext &Ctx) {
-  if (!Facts.Root || (Facts.Root != Facts.Outer && !Facts.Team->isDynamic()) ||
+  if (!Facts.Root || (Facts.Root != Facts.Outer && !(Facts.Team && Facts.Team->isDynamic())) ||
       Facts.Entry->getDataLayout().getPointerSizeInBits() != 64)
     return false;
   auto Ends = [&](const Loop *L) {

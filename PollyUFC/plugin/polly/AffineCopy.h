@@ -42,7 +42,7 @@ public:
   llvm::Value *chunkLength() const { return Assumed.ChunkLength; }
 
   /// \p Version leads to the new code or to the copy, and both meet in \p Merge.
-  void noteNewCode(llvm::BranchInst &Version, llvm::BasicBlock &Merge);
+  void noteNewCode(llvm::BranchInst &Branch, llvm::BasicBlock &Meeting);
 
   /// Cuts the copy off. Returns false if the new code is of no use without it.
   bool finish(const llvm::DominatorTree &DT);

@@ -6,6 +6,7 @@
 #include "plugin/polly/NewCode.h"
 #include "plugin/polly/Scaling.h"
 #include "plugin/region/Session.h"
+#include "support/assert.h"
 
 #include "polly/ScopInfo.h"
 #include "llvm/Analysis/DomTreeUpdater.h"
@@ -121,8 +122,9 @@ void pollyufc::moveToPool(polly::Scop &S, ArrayRef<polly::ScopArrayInfo *> Buffe
   Instruction *End = &*findVersionMerge(S).getFirstInsertionPt();
   for (polly::ScopArrayInfo *Buffer : Buffers) {
     auto *Stack = cast<AllocaInst>(Buffer->getBasePtr());
-    uint64_t Bytes =
-        std::max(PowerOf2Ceil(*Stack->getAllocationSize(M.getDataLayout())), MinSlotBytes);
+    uint64_t Bytes = std::max(
+        PowerOf2Ceil(M.getDataLayout().getTypeAllocSize(Stack->getAllocatedType())), MinSlotBytes);
+    POLLYUFC_ASSERT(!Stack->isArrayAllocation());
     BasicBlock *Refused = Branch.getParent();
     IRBuilder<> B(If(Branch.getCondition(), &Branch));
     CallInst *Taken = B.CreateCall(getTake(M, Bytes), hashStack(B));

@@ -17,12 +17,12 @@ namespace pollyufc {
 /// can be ended anywhere, and whose crash is not the compiler's. This is the child's view.
 class Limit {
 public:
-  /// Gives the work on \p Step, which is a number of the caller's, its own \p CpuSeconds.
-  void start(std::optional<int> Step, double CpuSeconds);
+  /// Gives the work on \p Started, which is a number of the caller's, its own \p CpuSeconds.
+  void start(std::optional<int> Started, double CpuSeconds);
   void stop();
 
-  /// Ends the child, with a \p Reason that is a positive number of the caller's.
-  [[noreturn]] void giveUp(int Reason);
+  /// Ends the child, for the \p Given reason, a positive number of the caller's.
+  [[noreturn]] void giveUp(int Given);
 
   /// What the child had reached when it ended.
   std::optional<int> Step;

@@ -94,7 +94,7 @@ private:
 struct Decoder {
   template <typename T> void operator()(const Metadata *From, T &Item) {
     if constexpr (IsPlain<T>) {
-      std::memcpy(&Item, text(From).data(), sizeof Item);
+      std::memcpy(&Item, text(From).bytes_begin(), sizeof Item);
     } else {
       const MDOperand *Next = cast<MDNode>(From)->op_begin();
       std::apply([&](auto &...Members) { ((*this)(*Next++, Members), ...); }, membersOf(Item));

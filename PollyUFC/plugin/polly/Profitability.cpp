@@ -109,7 +109,7 @@ public:
     if (Team)
       for (auto [Own, Whole] : Team->wholeBounds())
         Run.equate(Own, Whole);
-    Fixed.emplace(L);
+    Fixed = std::make_unique<Invariants>(L);
     IsPlain = !Team && none_of(L.getLoopsInPreorder(), [](Loop *Own) { return isSimdLoop(*Own); });
     bool FetchesChunks = Team && &Team->usersLoop() != &L;
     std::optional<unsigned> Weight = Depth <= MaxDepth && !FetchesChunks ? weigh(L) : std::nullopt;
@@ -349,7 +349,7 @@ private:
   WorksharingConstructs Constructs;
   SampleRun Run;
   /// Of the nest that is being weighed.
-  std::optional<Invariants> Fixed;
+  std::unique_ptr<Invariants> Fixed;
   bool IsPlain = true;
   bool TakesAll;
   unsigned MinDepth;

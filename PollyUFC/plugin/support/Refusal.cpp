@@ -55,7 +55,7 @@ static_assert(Wordings.size() == size_t(Reason::HoldsRegion) + 1);
 StringRef Refusal::name() const { return Wordings[size_t(Why)].Name; }
 
 std::string Refusal::message() const {
-  return formatv(/*Validate=*/false, Wordings[size_t(Why)].Message.data(), Callee).str() +
+  return formatv(/*Validate=*/false, Wordings[size_t(Why)].Message.str().c_str(), Callee).str() +
          (IsFrame ? " (the loops inside it are modelled by themselves)" : "");
 }
 

@@ -77,7 +77,7 @@ int main(int argc, char **) {
   std::puts("broke out");
   try {
     throws(9 * argc);
-  } catch (int) {
+  } catch (int) { // NOLINT(bugprone-empty-catch): only the way out matters.
   }
   if (!setjmp(landing))
     jumps(9 * argc);

@@ -19,6 +19,7 @@ char text[400];
 // CHECK-LABEL: define {{.*}} @up(
 // CHECK-NOT: {{^}}}
 // CHECK: call {{.*}} @pollyufc_progress
+// NOLINTBEGIN(bugprone-macro-repeated-side-effects): in two functions.
 LOOP(up, for (long i = a; i < b; i++) step(i))
 LOOP(down, for (int i = b; i > a; i--) step(i))
 LOOP(by_three, for (long i = a; i < b; i += 3) step(i))
@@ -29,6 +30,7 @@ LOOP(wrapping, for (unsigned char i = 250 + a; i != (unsigned char)(250 + b); i+
 LOOP(by_pointer, for (char *p = text + 100 + 2 * a; p < text + 100 + 2 * b; p += 2) step(p - text))
 LOOP(early_exit, for (long i = a; i < b; i++) if (step(i) > 40) break)
 LOOP(uncounted, while (step(1) < b - a) continue)
+// NOLINTEND(bugprone-macro-repeated-side-effects)
 
 static void compare(void (*marked)(long, long), void (*plain)(long, long)) {
   for (long a = -3; a < 4; a++)
@@ -60,8 +62,9 @@ __attribute__((annotate("pollyufc:off"))) int main(void) {
   COMPARE(up_to_the_top), COMPARE(wrapping), COMPARE(by_pointer), COMPARE(early_exit);
   COMPARE(uncounted);
   static double rows[300 * 300], sums[300];
-  for (int i = 0; i < 300 * 300; i++)
-    rows[i] = i / 300;
+  for (int i = 0; i < 300; i++)
+    for (int j = 0; j < 300; j++)
+      rows[i * 300 + j] = i;
   stride = 7, reports = 0;
   add_rows(300, rows, sums);
   assert(reports == 299 / 7 && sums[0] == 299 * 150 && sums[299] == 299 * 150);

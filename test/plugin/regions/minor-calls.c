@@ -18,7 +18,7 @@ void warned(int n, double *x) {
 void record(int n, double *x, int *last) {
 #pragma omp parallel for
   for (int i = 0; i < n; i++)
-    if ((x[i] *= 3) < 0) {
+    if ((x[i] *= 3) < 0) { // NOLINT(bugprone-assignment-in-if-condition)
 #pragma omp critical
       *last = i;
     }

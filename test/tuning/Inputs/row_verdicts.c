@@ -2,6 +2,7 @@
 #include <stdint.h>
 #include <stdio.h>
 
+/* NOLINTBEGIN(bugprone-reserved-identifier): the linker's names. */
 uint32_t __real_pollyufc_rows_are_apart(const void *arrays, uint32_t count, int64_t iterations);
 
 uint32_t __wrap_pollyufc_rows_are_apart(const void *arrays, uint32_t count, int64_t iterations) {
@@ -10,3 +11,4 @@ uint32_t __wrap_pollyufc_rows_are_apart(const void *arrays, uint32_t count, int6
     fprintf(stderr, "%u", verdict);
   return verdict;
 }
+/* NOLINTEND(bugprone-reserved-identifier) */
