@@ -6,7 +6,7 @@
 // RUN: %t | diff %t.expected -
 // RUN: %build_it %{flags} -flto=thin -Rpass-missed=pollyufc -c -o %t.o 2>&1 \
 // RUN:   | FileCheck %s --check-prefix=THIN
-// CHECK: veclib-guards.c:[[@LINE+9]]:{{.*}}remark: region
+// CHECK: veclib-guards.c:[[@LINE+8]]:{{.*}}remark: region
 // THIN: not modelled: calls around it could change which of its calls go to the vector library
 #include <math.h>
 #include <stdio.h>

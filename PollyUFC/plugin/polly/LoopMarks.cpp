@@ -6,7 +6,7 @@
 #include "llvm/ADT/MapVector.h"
 #include "llvm/Analysis/AssumptionCache.h"
 #include "llvm/Analysis/LoopInfo.h"
-#include "llvm/Analysis/ScalarEvolution.h"
+#include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/Analysis/VectorUtils.h"
 #include "llvm/IR/Dominators.h"
@@ -106,6 +106,51 @@ void apply(Loop &L, ScalarEvolution &SE, const pollyufc_loop_facts &Facts) {
   L.setLoopID(makePostTransformationMetadata(Context, L.getLoopID(), {FactsProperty}, Properties));
 }
 
+void keepRolled(Loop &L) {
+  LLVMContext &Context = L.getHeader()->getContext();
+  L.setLoopID(makePostTransformationMetadata(Context, L.getLoopID(), {},
+                                             makeProperty(Context, "llvm.loop.unroll.disable")));
+}
+
+/// The loads that LLVM would hoist out of the parent of \p L, if it unrolled \p L.
+uint64_t countHoistedLoads(const Loop &L, ScalarEvolution &SE) {
+  auto IsHoisted = [&](Instruction *I) {
+    const auto *Walk = dyn_cast<SCEVAddRecExpr>(SE.getSCEV(getLoadStorePointerOperand(I)));
+    return isa<LoadInst>(I) && Walk && Walk->getLoop() == &L &&
+           SE.isLoopInvariant(Walk->getStart(), L.getParentLoop());
+  };
+  constexpr unsigned MaxUnrolledTrips = 128;
+  unsigned Trips = SE.getSmallConstantMaxTripCount(&L);
+  return Trips <= MaxUnrolledTrips ? count_if(findAccesses(L), IsHoisted) * Trips : 0;
+}
+
+/// Each hoisted load may take a whole vector of the frame, in each version of a tile. So they have
+/// a budget, which goes to the versions that run most.
+void limitHoisting(const LoopInfo &LI, ScalarEvolution &SE) {
+  constexpr unsigned MaxHoistedLoads = 48, MaxRegisterLoads = 12;
+  auto Instances = [&](const Loop *L) {
+    double Product = 1;
+    for (; L; L = L->getParentLoop())
+      Product *= std::max(SE.getSmallConstantTripCount(L), 1U);
+    return Product;
+  };
+  SmallVector<Loop *> Loops = LI.getLoopsInPreorder();
+  erase_if(Loops, [](Loop *L) {
+    return !L->isInnermost() || L->isOutermost() || findOptionMDForLoop(L, NumberProperty) ||
+           findOptionMDForLoop(L, FactsProperty);
+  });
+  stable_sort(Loops, [&](Loop *A, Loop *B) { return Instances(A) > Instances(B); });
+  unsigned Left = MaxHoistedLoads;
+  for (Loop *L : Loops) {
+    uint64_t Loads = countHoistedLoads(*L, SE);
+    if (Loads <= MaxRegisterLoads)
+      continue;
+    // Unrolling the parent too would multiply them.
+    keepRolled(Loads > Left ? *L : *L->getParentLoop());
+    Left -= Loads > Left ? 0 : Loads;
+  }
+}
+
 /// LLVM's limit on unrolling counts an inner loop of changing length once. But in each copy of a
 /// loop over tiles that length is a constant, so the inner loop is unrolled within a limit of its
 /// own. The invariants of all copies are then hoisted, and their spills swell the frame.
@@ -114,11 +159,8 @@ void limitUnrolling(Loop &L, ScalarEvolution &SE) {
     const SCEV *Last = SE.getBackedgeTakenCount(Inner);
     return Inner != &L && (isa<SCEVCouldNotCompute>(Last) || !SE.isLoopInvariant(Last, &L));
   };
-  if (findOptionMDForLoop(&L, NumberProperty) || none_of(L.getLoopsInPreorder(), Varies))
-    return;
-  LLVMContext &Context = L.getHeader()->getContext();
-  L.setLoopID(makePostTransformationMetadata(Context, L.getLoopID(), {},
-                                             makeProperty(Context, "llvm.loop.unroll.disable")));
+  if (!findOptionMDForLoop(&L, NumberProperty) && any_of(L.getLoopsInPreorder(), Varies))
+    keepRolled(L);
 }
 
 } // namespace
@@ -139,6 +181,7 @@ void pollyufc::applyLoopMarks(Function &F) {
   TargetLibraryInfo TLI(Library);
   AssumptionCache Assumptions(F);
   ScalarEvolution SE(F, TLI, Assumptions, DT, LI);
+  limitHoisting(LI, SE);
   SmallVector<std::function<void()>> Rewrites;
   for (Loop *L : LI.getLoopsInPreorder())
     if (MDNode *Property = findOptionMDForLoop(L, FactsProperty)) {
