@@ -14,6 +14,8 @@
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/IR/Module.h"
 
+#include <map>
+
 using namespace llvm;
 using namespace pollyufc;
 
@@ -134,14 +136,13 @@ void limitHoisting(const LoopInfo &LI, ScalarEvolution &SE) {
       Product *= std::max(SE.getSmallConstantTripCount(L), 1U);
     return Product;
   };
-  SmallVector<Loop *> Loops = LI.getLoopsInPreorder();
-  erase_if(Loops, [](Loop *L) {
-    return !L->isInnermost() || L->isOutermost() || findOptionMDForLoop(L, NumberProperty) ||
-           findOptionMDForLoop(L, FactsProperty);
-  });
-  stable_sort(Loops, [&](Loop *A, Loop *B) { return Instances(A) > Instances(B); });
+  std::multimap<double, Loop *, std::greater<>> Loops;
+  for (Loop *L : LI.getLoopsInPreorder())
+    if (L->isInnermost() && !L->isOutermost() && !findOptionMDForLoop(L, NumberProperty) &&
+        !findOptionMDForLoop(L, FactsProperty))
+      Loops.emplace(Instances(L), L);
   unsigned Left = MaxHoistedLoads;
-  for (Loop *L : Loops) {
+  for (Loop *L : make_second_range(Loops)) {
     uint64_t Loads = countHoistedLoads(*L, SE);
     if (Loads <= MaxRegisterLoads)
       continue;
