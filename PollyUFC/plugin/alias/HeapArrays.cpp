@@ -99,6 +99,13 @@ AccessGroups groupAccesses(Function &F, const PointerSet &Owners) {
   return Groups;
 }
 
+/// Only a store keeps LLVM from moving a load. Elsewhere the code stays just as it is.
+bool promisesGain(const AccessGroups &Groups) {
+  return Groups.size() > 1 && any_of(Groups, [](const auto &Group) {
+           return Group.first && !all_of(Group.second, IsaPred<LoadInst>);
+         });
+}
+
 void addScopes(const AccessGroups &Groups, LLVMContext &Context) {
   MDBuilder Builder(Context);
   MDNode *Domain = Builder.createAnonymousAliasScopeDomain("heap arrays");
@@ -127,7 +134,7 @@ void pollyufc::separateHeapArrays(Module &M, ArrayRef<Function *> Functions,
   Simplify.addPass(EarlyCSEPass(/*UseMemorySSA=*/true));
   Simplify.addPass(createFunctionToLoopPassAdaptor(LICMPass(LICMOptions()), /*UseMemorySSA=*/true));
   for (Function *F : Functions)
-    if (AccessGroups Groups = groupAccesses(*F, Owners); Groups.size() > 1) {
+    if (AccessGroups Groups = groupAccesses(*F, Owners); promisesGain(Groups)) {
       addScopes(Groups, M.getContext());
       pinMultiplyAdds(*F);
       FAM.invalidate(*F, PreservedAnalyses::none());
