@@ -116,6 +116,14 @@ static bool fits_buffer(const struct pollyufc_scop *scop, const struct pollyufc_
   return bytes <= scop->input->target.buffer_bytes;
 }
 
+/* Polly sees an array of packed structs as bytes, and a copy moves one element of its array. */
+static bool has_wide_access(const struct pollyufc_statement *statement) {
+  for (unsigned a = 0; a < statement->access_count; a++)
+    if (statement->accesses[a].is_wide)
+      return true;
+  return false;
+}
+
 struct pollyufc_pack pollyufc_pack_make(const struct pollyufc_kernel *kernel,
                                         const struct pollyufc_tiling *tiling, unsigned access,
                                         unsigned number) {
@@ -144,7 +152,7 @@ struct pollyufc_pack pollyufc_pack_make(const struct pollyufc_kernel *kernel,
   pack.elements = isl_map_apply_range(members, buffer);
   /* The steps that found the access still along the reusing member hold at the assumed sizes only.
    */
-  if (isl_map_is_single_valued(pack.source) != isl_bool_true ||
+  if (isl_map_is_single_valued(pack.source) != isl_bool_true || has_wide_access(reader) ||
       !fits_buffer(scop, &pack, reader->accesses[access].bytes))
     pack.copies = isl_set_free(pack.copies);
   return pack;
