@@ -29,12 +29,18 @@ static unsigned tile_size(const struct pollyufc_kernel *kernel,
   return (unsigned)kernel->band->dominant->extents[member];
 }
 
-/* The dimensions are the loops within the tile, but for the reusing one. The columns of a
+/* The dimensions are all members that vary within the tile, but for the reusing one: those whose
+ * unrolled blocks have a loop outside it, and then those of its own loops. The columns of a
  * micro-kernel's block come last, so that its factor lies in panels. */
 static struct layout lay_out(const struct pollyufc_kernel *kernel,
                              const struct pollyufc_tiling *tiling, unsigned reusing_member) {
   struct layout layout = {0};
   struct dimension columns = {0};
+  for (unsigned p = 0; p < tiling->first; p++) {
+    struct pollyufc_loop loop = tiling->loops.loops[p];
+    if (loop.size > 1)
+      layout.dimensions[layout.rank++] = (struct dimension){loop.member, 1, loop.size};
+  }
   for (unsigned p = tiling->points; p <= tiling->inner; p++) {
     struct pollyufc_loop loop = tiling->loops.loops[p];
     if (loop.member == reusing_member)
@@ -116,14 +122,6 @@ static bool fits_buffer(const struct pollyufc_scop *scop, const struct pollyufc_
   return bytes <= scop->input->target.buffer_bytes;
 }
 
-/* Polly sees an array of packed structs as bytes, and a copy moves one element of its array. */
-static bool has_wide_access(const struct pollyufc_statement *statement) {
-  for (unsigned a = 0; a < statement->access_count; a++)
-    if (statement->accesses[a].is_wide)
-      return true;
-  return false;
-}
-
 struct pollyufc_pack pollyufc_pack_make(const struct pollyufc_kernel *kernel,
                                         const struct pollyufc_tiling *tiling, unsigned access,
                                         unsigned number) {
@@ -152,7 +150,7 @@ struct pollyufc_pack pollyufc_pack_make(const struct pollyufc_kernel *kernel,
   pack.elements = isl_map_apply_range(members, buffer);
   /* The steps that found the access still along the reusing member hold at the assumed sizes only.
    */
-  if (isl_map_is_single_valued(pack.source) != isl_bool_true || has_wide_access(reader) ||
+  if (isl_map_is_single_valued(pack.source) != isl_bool_true ||
       !fits_buffer(scop, &pack, reader->accesses[access].bytes))
     pack.copies = isl_set_free(pack.copies);
   return pack;

@@ -1,7 +1,7 @@
 """The kinds of loop nest. Each takes a nest.Function and returns the lines of its body."""
 
 from dice import enter
-from nest import Index
+from nest import Index, doubled
 
 SHAPES = {}
 
@@ -84,6 +84,13 @@ def transposed_product(f):
     n, m, p = f.sizes(3)
     return f.loop(n, lambda i: f.loop(m, lambda j: f.loop(p, lambda k: f.update(
         f.at("c", i, j), f.at("a", i, k), f.at("b", j, k)))))
+
+
+@enter(SHAPES, 1)
+def batched_products(f):
+    """The outermost loop reuses nothing, and the vectors are worth a packed copy."""
+    return perfect(f, f.sizes(3), lambda i, j, k: f.update(
+        f.at("c", i, j), f.at("a", i, doubled(f, k)), f.at("u", i, j, k)))
 
 
 @enter(SHAPES, 4)
