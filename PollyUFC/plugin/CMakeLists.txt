@@ -61,9 +61,11 @@ add_library(PollyUFC MODULE
   polly/Expansion.cpp
   polly/Hoisting.cpp
   polly/Invariants.cpp
+  polly/KeptElements.cpp
   polly/Limit.cpp
   polly/LoopMarks.cpp
   polly/MicroKernel.cpp
+  polly/Neighbours.cpp
   polly/NewCode.cpp
   polly/Notes.cpp
   polly/PhaseMarkers.cpp
@@ -80,6 +82,7 @@ add_library(PollyUFC MODULE
   polly/StatementMarkers.cpp
   polly/Subscripts.cpp
   polly/Swaps.cpp
+  polly/Sweeps.cpp
   polly/Team.cpp
   polly/Transfers.cpp
   polly/Transplant.cpp

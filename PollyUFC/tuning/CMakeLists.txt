@@ -21,6 +21,7 @@ add_library(pollyufc_tuning STATIC
   sizes.c
   split.c
   stall.c
+  sweeps.c
   tiles.c
   tree.c)
 target_link_libraries(pollyufc_tuning PUBLIC pollyufc_model pollyufc_isl m pollyufc_analysis)

@@ -232,11 +232,9 @@ static bool is_splittable(const struct pollyufc_band *band) {
   return found;
 }
 
-struct pollyufc_band *pollyufc_band_find(const struct pollyufc_scop *scop, pollyufc_stmt_set set,
-                                         unsigned level, enum pollyufc_band_kind kind) {
-  unsigned edges = 0;
-  for (unsigned e = 0; e < scop->edge_count; e++)
-    edges += pollyufc_edge_within(&scop->edges[e], set, level) != NULL;
+/* The source's loops, with room for the distances of this many edges. */
+static struct pollyufc_band *make_band(const struct pollyufc_scop *scop, pollyufc_stmt_set set,
+                                       unsigned level, unsigned edges) {
   struct pollyufc_band *band = pollyufc_arena_take(
       scop->arena, 1, sizeof *band + edges * MAX_DEPTH * sizeof *band->distances);
   if (!band)
@@ -249,6 +247,51 @@ struct pollyufc_band *pollyufc_band_find(const struct pollyufc_scop *scop, polly
   for (unsigned s = 0; s < scop->stmt_count; s++)
     for (unsigned r = 0; r < band->depth; r++)
       band->permutation[s][r] = r;
+  return band;
+}
+
+/* Makes one loop lag behind the earlier ones as far as it has to. */
+static bool align_loop(const struct band_search *search, pollyufc_stmt_set loop) {
+  struct pollyufc_band *band = search->band;
+  double shift = 0;
+  for (unsigned e = 0; e < search->scop->edge_count; e++) {
+    const struct pollyufc_edge *edge = &search->scop->edges[e];
+    if (!pollyufc_edge_within(edge, band->set, band->level) ||
+        !pollyufc_stmts_has(loop, edge->target))
+      continue;
+    double needed = -lowest_distance(search, edge);
+    if (!(needed <= (pollyufc_stmts_has(loop, edge->source) ? 0 : MAX_SHIFT)))
+      return false;
+    shift = fmax(shift, needed);
+  }
+  for (; loop; loop = pollyufc_stmts_rest(loop))
+    band->shifts[pollyufc_stmts_first(loop)][search->member] = (int)shift;
+  return true;
+}
+
+struct pollyufc_band *pollyufc_band_align(const struct pollyufc_scop *scop, pollyufc_stmt_set set,
+                                          unsigned level, unsigned depth) {
+  struct band_search search = {.scop = scop, .band = make_band(scop, set, level, 0)};
+  if (!search.band)
+    return NULL;
+  search.band->depth = depth;
+  for (search.member = level; search.member < depth; search.member++)
+    for (pollyufc_stmt_set rest = set, loop; rest; rest &= ~loop) {
+      loop = pollyufc_stmts_in_loop(scop, rest, pollyufc_stmts_first(rest), level);
+      if (!align_loop(&search, loop))
+        return NULL;
+    }
+  return search.band;
+}
+
+struct pollyufc_band *pollyufc_band_find(const struct pollyufc_scop *scop, pollyufc_stmt_set set,
+                                         unsigned level, enum pollyufc_band_kind kind) {
+  unsigned edges = 0;
+  for (unsigned e = 0; e < scop->edge_count; e++)
+    edges += pollyufc_edge_within(&scop->edges[e], set, level) != NULL;
+  struct pollyufc_band *band = make_band(scop, set, level, edges);
+  if (!band)
+    return NULL;
   bool found = kind == POLLYUFC_BAND_SOURCE ||
                (place_members(band, kind == POLLYUFC_BAND_SKEWED ? MAX_SKEW : 0) &&
                 band->is_skewed == (kind == POLLYUFC_BAND_SKEWED));

@@ -43,6 +43,11 @@ enum pollyufc_band_kind {
 struct pollyufc_band *pollyufc_band_find(const struct pollyufc_scop *scop, pollyufc_stmt_set set,
                                          unsigned level, enum pollyufc_band_kind kind);
 
+/* Members up to `depth` in which no dependence runs backwards, where each loop at `level` is
+ * shifted as a whole. NULL if there are none. This band has no distances. */
+struct pollyufc_band *pollyufc_band_align(const struct pollyufc_scop *scop, pollyufc_stmt_set set,
+                                          unsigned level, unsigned depth);
+
 /* A member of one statement, as a function of its iterators. Members outside the band are
  * coordinates. */
 __isl_give isl_aff *pollyufc_band_member(const struct pollyufc_band *band, unsigned statement,

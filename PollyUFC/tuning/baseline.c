@@ -190,20 +190,6 @@ static double scheduled_cycles(const struct pollyufc_scop *scop, unsigned statem
   return cycles;
 }
 
-static pollyufc_stmt_set statements_at(const struct pollyufc_scop *scop,
-                                       __isl_keep isl_schedule_node *node) {
-  isl_union_set *instances = isl_schedule_node_get_domain(node);
-  pollyufc_stmt_set set = 0;
-  for (unsigned s = 0; s < scop->stmt_count; s++) {
-    isl_space *space = isl_set_get_space(scop->stmts[s].domain);
-    if (isl_union_set_contains(instances, space) == isl_bool_true)
-      set |= pollyufc_stmts_of(s);
-    isl_space_free(space);
-  }
-  isl_union_set_free(instances);
-  return set;
-}
-
 struct leaf_estimates {
   const struct pollyufc_scop *scop;
   double *cycles;
@@ -213,7 +199,7 @@ static isl_bool estimate_leaf(__isl_keep isl_schedule_node *node, void *user) {
   const struct leaf_estimates *visit = user;
   if (isl_schedule_node_get_type(node) != isl_schedule_node_leaf)
     return isl_bool_true;
-  for (pollyufc_stmt_set rest = statements_at(visit->scop, node); rest;
+  for (pollyufc_stmt_set rest = pollyufc_stmts_at(visit->scop, node); rest;
        rest = pollyufc_stmts_rest(rest))
     if (isl_schedule_node_get_schedule_depth(node) > 0)
       visit->cycles[pollyufc_stmts_first(rest)] =
@@ -264,7 +250,7 @@ static __isl_give isl_schedule_node *refine_band(__isl_take isl_schedule_node *n
   const struct refinement *refinement = user;
   if (isl_schedule_node_get_type(node) != isl_schedule_node_band)
     return node;
-  pollyufc_stmt_set set = statements_at(refinement->scop, node);
+  pollyufc_stmt_set set = pollyufc_stmts_at(refinement->scop, node);
   if (!set)
     return node;
   const struct pollyufc_stmt *dominant = pollyufc_stmts_dominant(refinement->scop, set);

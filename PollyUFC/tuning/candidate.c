@@ -1,6 +1,7 @@
 #include "tuning/candidate.h"
 
 #include "tuning/baseline.h"
+#include "tuning/sweeps.h"
 #include "tuning/tiles.h"
 
 #include <math.h>
@@ -9,8 +10,8 @@ enum { STRIP = 8 };
 
 const char *pollyufc_strategy_name(enum pollyufc_strategy strategy) {
   static const char *const names[POLLYUFC_STRATEGY_COUNT] = {
-      "original", "interchanged", "jammed",     "strip-mined", "tiled",
-      "packed",   "tiled-twice",  "time-tiled", "polly"};
+      "original",    "interchanged", "jammed", "strip-mined", "tiled", "packed",
+      "tiled-twice", "time-tiled",   "fused",  "blocked",     "polly"};
   return names[strategy];
 }
 
@@ -57,12 +58,9 @@ static bool plan_strips(const struct pollyufc_scop *scop, struct pollyufc_candid
 static bool plan_time_tiles(const struct pollyufc_scop *scop,
                             struct pollyufc_distributor *distributor,
                             struct pollyufc_candidate *candidate) {
-  const struct pollyufc_stmt *dominant = pollyufc_stmts_dominant(scop, candidate->nest);
-  if (candidate->distribution->next || !pollyufc_stmts_is_carried(scop, candidate->nest, 0))
+  if (candidate->distribution->next || !pollyufc_stmts_is_carried(scop, candidate->nest, 0) ||
+      !pollyufc_stmt_is_repeated(pollyufc_stmts_dominant(scop, candidate->nest)))
     return false;
-  for (unsigned o = 0; o < dominant->source->access_count; o++)
-    if (dominant->source->accesses[o].is_write && dominant->references[o].steps[0] != 0)
-      return false;
   candidate->outer_band =
       pollyufc_distributor_band(distributor, candidate->nest, 0, POLLYUFC_BAND_SKEWED);
   if (candidate->outer_band)
@@ -79,6 +77,8 @@ static enum pollyufc_freedom freedom_of(enum pollyufc_strategy strategy) {
 bool pollyufc_candidate_plan(const struct pollyufc_scop *scop,
                              struct pollyufc_distributor *distributor,
                              struct pollyufc_candidate *candidate) {
+  if (pollyufc_strategy_is_for_sweeps(candidate->strategy))
+    return pollyufc_sweeps_plan(scop, candidate);
   candidate->distribution =
       pollyufc_distribute(distributor, candidate->nest, freedom_of(candidate->strategy));
   if (!candidate->distribution)
@@ -117,6 +117,8 @@ __isl_give isl_schedule *pollyufc_candidate_build(const struct pollyufc_scop *sc
     return pollyufc_baseline_restrict(scop, candidate->baseline, candidate->nest);
   if (candidate->strategy == POLLYUFC_STRATEGY_POLLY)
     return pollyufc_polly_refine(scop, candidate->baseline, candidate->nest, options);
+  if (pollyufc_strategy_is_for_sweeps(candidate->strategy))
+    return pollyufc_sweeps_build(scop, candidate, options);
   return pollyufc_tree_build(scop, candidate, options, first_pack, packs);
 }
 
@@ -141,7 +143,8 @@ void pollyufc_candidate_cycles(const struct pollyufc_scop *scop,
                                const struct pollyufc_candidate *candidate,
                                __isl_keep isl_schedule *modelled, double cycles[MAX_STATEMENTS]) {
   pollyufc_stmt_set nest = candidate->nest;
-  if (candidate->strategy == POLLYUFC_STRATEGY_ORIGINAL)
+  if (candidate->strategy == POLLYUFC_STRATEGY_ORIGINAL ||
+      pollyufc_strategy_is_for_sweeps(candidate->strategy))
     pollyufc_original_cycles(scop, nest, cycles);
   else if (candidate->strategy == POLLYUFC_STRATEGY_POLLY)
     pollyufc_schedule_cycles(scop, modelled, nest, cycles);

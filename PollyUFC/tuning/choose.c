@@ -23,6 +23,7 @@ static const double GAINS_OVER_SIMPLER[POLLYUFC_STRATEGY_COUNT] = {
     [POLLYUFC_STRATEGY_INTERCHANGED] = 1,   [POLLYUFC_STRATEGY_JAMMED] = 1,
     [POLLYUFC_STRATEGY_STRIP_MINED] = 0.97, [POLLYUFC_STRATEGY_TILED] = 0.97,
     [POLLYUFC_STRATEGY_PACKED] = 0.97,      [POLLYUFC_STRATEGY_TIME_TILED] = 0.97,
+    [POLLYUFC_STRATEGY_FUSED] = 0.97,       [POLLYUFC_STRATEGY_BLOCKED] = 0.97,
     [POLLYUFC_STRATEGY_POLLY] = 0.6};
 /* Prices take every kernel to keep its ports busy. Only a micro-kernel does. */
 static const double MICRO_KERNEL_GAIN = 1.6;
@@ -139,10 +140,19 @@ static void enter_polly(struct tuner *tuner, struct candidates *candidates) {
     enter(tuner, candidates, POLLYUFC_STRATEGY_POLLY, tuner->polly);
 }
 
-/* Two levels of tiles are the dearest to price, and seldom beat one. */
-static bool is_worth_trying(const struct tuner *tuner, enum pollyufc_strategy strategy) {
-  return strategy != POLLYUFC_STRATEGY_TILED_TWICE ||
-         (tuner->options->forces_strategy && tuner->options->strategy == strategy);
+/* Two levels of tiles are the dearest to price, and seldom beat one. The sweeps of a time step gain
+ * more from time tiles, if they can have them. */
+static bool is_worth_trying(const struct tuner *tuner, const struct candidates *candidates,
+                            enum pollyufc_strategy strategy) {
+  const struct pollyufc_stmt *dominant = pollyufc_stmts_dominant(tuner->scop, candidates->nest);
+  if (tuner->options->forces_strategy && tuner->options->strategy == strategy)
+    return true;
+  if (tuner->scop->input->is_sweeps)
+    return pollyufc_strategy_is_for_sweeps(strategy);
+  if (pollyufc_strategy_is_for_sweeps(strategy))
+    return dominant->depth > 2 && pollyufc_stmt_is_repeated(dominant) &&
+           !isfinite(candidates->seconds[POLLYUFC_STRATEGY_TIME_TILED]);
+  return strategy != POLLYUFC_STRATEGY_TILED_TWICE;
 }
 
 static void enter_candidates(struct tuner *tuner, struct candidates *candidates) {
@@ -161,9 +171,10 @@ static void enter_candidates(struct tuner *tuner, struct candidates *candidates)
       (dominant->instances < MIN_INSTANCES && !tuner->options->forces_strategy))
     return;
   for (unsigned s = POLLYUFC_STRATEGY_INTERCHANGED; in_time && s < POLLYUFC_STRATEGY_POLLY; s++)
-    if (is_worth_trying(tuner, s))
+    if (is_worth_trying(tuner, candidates, s))
       in_time = enter(tuner, candidates, s, NULL);
-  if (in_time && !dominant->window && needs_polly(tuner, candidates))
+  if (in_time && !dominant->window && is_worth_trying(tuner, candidates, POLLYUFC_STRATEGY_POLLY) &&
+      needs_polly(tuner, candidates))
     enter_polly(tuner, candidates);
 }
 
@@ -213,7 +224,8 @@ static void record(struct tuner *tuner, const struct candidates *candidates,
     }
   double gain = candidates->seconds[POLLYUFC_STRATEGY_ORIGINAL] - seconds;
   const struct pollyufc_kernel *kernel = dominant_kernel(tuner, &candidates->list[winner]);
-  if (!kernel || gain <= tuner->longest_gain_seconds || tuner->options->forces_strategy)
+  if ((!kernel && !pollyufc_strategy_is_for_sweeps(winner)) ||
+      gain <= tuner->longest_gain_seconds || tuner->options->forces_strategy)
     return;
   tuner->longest_gain_seconds = gain;
   isl_set_free(choice->profitable);

@@ -38,6 +38,13 @@ void pollyufc_debug_candidate(FILE *out, const struct pollyufc_scop *scop,
           price->limit);
   for (unsigned s = 0; s < scop->stmt_count; s++) {
     const struct pollyufc_kernel *kernel = pollyufc_parts_kernel(candidate->distribution, s);
+    if (pollyufc_strategy_is_for_sweeps(candidate->strategy) &&
+        pollyufc_stmts_has(candidate->outer_band->set, s)) {
+      fprintf(out, "    S%u:", s);
+      print_loops(out, &candidate->outer_loops, candidate->outer_loops.count);
+      fprintf(out, "; lags by %d\n",
+              candidate->outer_band->shifts[s][candidate->outer_band->level]);
+    }
     if (!kernel)
       continue;
     struct pollyufc_tiling tiling = pollyufc_kernel_tile(kernel, candidate->tile_levels);

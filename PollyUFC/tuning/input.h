@@ -33,6 +33,7 @@ struct pollyufc_tuning_input {
   const struct pollyufc_machine *machine;
   uint64_t
       window_users; /* A bit for each statement of the nest that uses a window; see expand.h. */
+  bool is_sweeps;   /* Its loops are known to be in their best order; see sweeps.h. */
 };
 
 #endif

@@ -61,8 +61,10 @@ static __isl_give isl_set *require_product(__isl_take isl_set *sizes,
 __isl_give isl_set *pollyufc_profitable_sizes(const struct pollyufc_scop *scop,
                                               const struct pollyufc_candidate *candidate,
                                               const struct pollyufc_kernel *kernel) {
-  const struct pollyufc_stmt *dominant = kernel->band->dominant;
+  const struct pollyufc_stmt *dominant = (kernel ? kernel->band : candidate->outer_band)->dominant;
   isl_set *sizes = isl_set_universe(isl_set_get_space(scop->sizes));
+  if (!kernel)
+    return require_trips(sizes, dominant, dominant->depth - 1, MIN_INNER_TRIPS);
   if (pollyufc_kernel_is_micro(kernel))
     return require_product(sizes, kernel);
   sizes =

@@ -5,7 +5,7 @@
 #include "tuning/tree.h"
 
 /* The sizes at which the loops of the candidate's busiest kernel are long enough to repay what
- * it spends on set-up, copies and tiles. */
+ * it spends on set-up, copies and tiles. Sweeps have no kernel. */
 __isl_give isl_set *pollyufc_profitable_sizes(const struct pollyufc_scop *scop,
                                               const struct pollyufc_candidate *candidate,
                                               const struct pollyufc_kernel *kernel);

@@ -90,3 +90,42 @@ __isl_give isl_set *pollyufc_assume_rows_apart(const struct pollyufc_tuning_inpu
   isl_set_free(crossing);
   return pollyufc_step_end(step) ? apart : isl_set_free(apart);
 }
+
+/* Lowers each loop's limit to the iterations that fit into one step of a loop around it. */
+static void limit_trips(const struct pollyufc_access *access, int depth, double *limits) {
+  isl_basic_map *hull = isl_map_affine_hull(isl_map_copy(access->subscripts));
+  isl_constraint_list *list = pollyufc_set_constraints(isl_map_wrap(isl_map_from_basic_map(hull)));
+  for (int c = 0; c < isl_constraint_list_size(list); c++) {
+    isl_constraint *subscript = isl_constraint_list_get_at(list, c);
+    for (int inner = 1; inner < depth; inner++) {
+      double trips = fabs(pollyufc_constraint_coefficient(subscript, isl_dim_set, inner - 1) /
+                          pollyufc_constraint_coefficient(subscript, isl_dim_set, inner));
+      if (trips >= MIN_ROW_LENGTH)
+        limits[inner] = fmin(limits[inner], trips);
+    }
+    isl_constraint_free(subscript);
+  }
+  isl_constraint_list_free(list);
+}
+
+__isl_give isl_set *pollyufc_sizes_within_rows(const struct pollyufc_tuning_input *input) {
+  isl_set *sizes = isl_set_universe(isl_set_get_space(input->context));
+  for (unsigned b = 0; b < input->nest->statement_count; b++) {
+    const struct pollyufc_statement *source = &input->nest->statements[b];
+    int depth = fmin(isl_set_dim(source->domain, isl_dim_set), POLLYUFC_TUNING_MAX_DEPTH);
+    double limits[POLLYUFC_TUNING_MAX_DEPTH];
+    for (int d = 0; d < depth; d++)
+      limits[d] = INT32_MAX;
+    for (unsigned o = 0; o < source->access_count; o++)
+      limit_trips(&source->accesses[o], depth, limits);
+    for (int d = 0; d < depth; d++) {
+      if (limits[d] == INT32_MAX)
+        continue;
+      isl_set *beyond = isl_set_params(
+          isl_set_lower_bound_si(isl_set_copy(source->domain), isl_dim_set, d, (int)limits[d]));
+      beyond = isl_set_gist(beyond, isl_set_params(isl_set_copy(source->domain)));
+      sizes = isl_set_subtract(sizes, beyond);
+    }
+  }
+  return isl_set_coalesce(sizes);
+}

@@ -13,4 +13,8 @@ __isl_give isl_set *pollyufc_row_crossing_sizes(__isl_keep isl_union_map *depend
  * sizes at which the loops are long. */
 __isl_give isl_set *pollyufc_assume_rows_apart(const struct pollyufc_tuning_input *input);
 
+/* The sizes at which no loop is longer than the rows that it walks. This needs no dependences, and
+ * makes those of a stencil far cheaper to find. */
+__isl_give isl_set *pollyufc_sizes_within_rows(const struct pollyufc_tuning_input *input);
+
 #endif

@@ -27,6 +27,13 @@ void pollyufc_stmt_unskew(const struct pollyufc_stmt *stmt, int step[MAX_DEPTH])
       step[d] += stmt->skew[d][e] * step[e];
 }
 
+bool pollyufc_stmt_is_repeated(const struct pollyufc_stmt *stmt) {
+  for (unsigned o = 0; o < stmt->source->access_count; o++)
+    if (stmt->source->accesses[o].is_write && stmt->references[o].steps[0] != 0)
+      return false;
+  return true;
+}
+
 double pollyufc_reference_step(const struct pollyufc_reference *reference,
                                const int step[MAX_DEPTH]) {
   double bytes = 0;
@@ -50,6 +57,20 @@ __isl_give isl_union_set *pollyufc_stmts_domain(const struct pollyufc_scop *scop
     domain =
         isl_union_set_add_set(domain, isl_set_copy(scop->stmts[pollyufc_stmts_first(set)].domain));
   return domain;
+}
+
+pollyufc_stmt_set pollyufc_stmts_at(const struct pollyufc_scop *scop,
+                                    __isl_keep isl_schedule_node *node) {
+  isl_union_set *instances = isl_schedule_node_get_domain(node);
+  pollyufc_stmt_set set = 0;
+  for (unsigned s = 0; s < scop->stmt_count; s++) {
+    isl_space *space = isl_set_get_space(scop->stmts[s].domain);
+    if (isl_union_set_contains(instances, space) == isl_bool_true)
+      set |= pollyufc_stmts_of(s);
+    isl_space_free(space);
+  }
+  isl_union_set_free(instances);
+  return set;
 }
 
 const struct pollyufc_stmt *pollyufc_stmts_dominant(const struct pollyufc_scop *scop,

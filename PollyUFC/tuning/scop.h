@@ -94,6 +94,9 @@ static inline __isl_give isl_map *pollyufc_same_outer(__isl_take isl_space *spac
 /* Turns a step of the iterators into one of the coordinates. */
 void pollyufc_stmt_unskew(const struct pollyufc_stmt *stmt, int step[MAX_DEPTH]);
 
+/* Whether its outermost loop writes the same elements in each iteration, as a time loop does. */
+bool pollyufc_stmt_is_repeated(const struct pollyufc_stmt *stmt);
+
 /* The bytes by which a step of the coordinates moves the address. */
 double pollyufc_reference_step(const struct pollyufc_reference *reference,
                                const int step[MAX_DEPTH]);
@@ -112,6 +115,10 @@ static inline __isl_keep isl_map *pollyufc_edge_within(const struct pollyufc_edg
 
 __isl_give isl_union_set *pollyufc_stmts_domain(const struct pollyufc_scop *scop,
                                                 pollyufc_stmt_set set);
+
+/* The statements that reach a node of a schedule. */
+pollyufc_stmt_set pollyufc_stmts_at(const struct pollyufc_scop *scop,
+                                    __isl_keep isl_schedule_node *node);
 
 /* Of the set's deepest statements, the one with the most instances. */
 const struct pollyufc_stmt *pollyufc_stmts_dominant(const struct pollyufc_scop *scop,

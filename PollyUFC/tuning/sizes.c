@@ -151,11 +151,12 @@ static bool is_row_length(const struct pollyufc_nest *nest, __isl_keep isl_id *p
   return false;
 }
 
-/* The loops whose length the sizes decide, unlike those within a block of the source's. */
-static int count_open_loops(__isl_keep isl_set *domain) {
+/* The loops whose length the sizes decide, unlike those within a block of the source's. Each loop
+ * of a sweep is a dimension of its grid. */
+static int count_open_loops(__isl_keep isl_set *domain, bool is_sweep) {
   int count = 0;
   for (int d = 0; d < isl_set_dim(domain, isl_dim_set); d++)
-    count += !(pollyufc_set_highest(domain, d) < MIN_OPEN_LENGTH);
+    count += !(pollyufc_set_highest(domain, d) < (is_sweep ? 1 : MIN_OPEN_LENGTH));
   return count;
 }
 
@@ -164,11 +165,13 @@ int pollyufc_assumed_length(const struct pollyufc_tuning_input *input) {
   bool has_sizes = false;
   for (unsigned b = 0; b < input->nest->statement_count; b++) {
     isl_set *domain = input->nest->statements[b].domain;
-    depth = fmax(depth, count_open_loops(domain));
+    depth = fmax(depth, count_open_loops(domain, input->is_sweeps));
     has_sizes |=
         isl_set_involves_dims(domain, isl_dim_param, 0, isl_set_dim(domain, isl_dim_param)) > 0;
   }
-  return has_sizes ? pollyufc_guess_size(depth) : 0;
+  return !has_sizes         ? 0
+         : input->is_sweeps ? pollyufc_sweep_length(depth)
+                            : pollyufc_guess_size(depth);
 }
 
 /* Fixes a parameter at the allowed value nearest to `wanted`, from below if there is one. */

@@ -14,6 +14,13 @@ __isl_give isl_set *pollyufc_sizes_assume(const struct pollyufc_tuning_input *in
  * run-time bound. */
 int pollyufc_assumed_length(const struct pollyufc_tuning_input *input);
 
+/* The same for sweeps with this many such loops. A lone one runs over all of a grid. An odd length
+ * keeps the planes of a stencil out of the same sets, however wide its halo is. */
+static inline int pollyufc_sweep_length(unsigned loop_count) {
+  return loop_count == 1 ? pollyufc_guess_size(2) * pollyufc_guess_size(2)
+                         : pollyufc_guess_size(loop_count) + 1;
+}
+
 /* `set` at these sizes, without parameters. */
 __isl_give isl_set *pollyufc_sizes_apply(__isl_keep isl_set *sizes, __isl_take isl_set *set);
 

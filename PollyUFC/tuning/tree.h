@@ -12,10 +12,14 @@ struct pollyufc_candidate {
   const struct pollyufc_part *distribution;
   unsigned tile_levels; /* Of each kernel. */
   /* Loops around the whole distribution, if any: over the tiles of `outer_band` or, without one,
-   * over strips of the nest's outermost loop. */
+   * over strips of the nest's outermost loop. Sweeps have the source's loops for a distribution. */
   struct pollyufc_loops outer_loops;
   const struct pollyufc_band *outer_band;
 };
+
+static inline bool pollyufc_strategy_is_for_sweeps(enum pollyufc_strategy strategy) {
+  return strategy == POLLYUFC_STRATEGY_FUSED || strategy == POLLYUFC_STRATEGY_BLOCKED;
+}
 
 /* With options, the tree is the one to generate code from; without, the one to model. The packs
  * that it needs are put in `packs`, which starts empty, numbered from `first_pack`. */

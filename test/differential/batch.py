@@ -30,10 +30,12 @@ PROFILES = ["broadwell", "genoa", "graniterapids", "haswell-ep", "icelake-sp", "
 CACHES = {"profile-caches": (4, None), "small-caches": (4, "8K:8,64K:8"),
           "tiny-caches": (2, "2K:4,16K:8")}
 SCHEDULES = {"auto": 60, "interchanged": 14, "jammed": 6, "strip-mined": 2, "tiled": 5, "packed": 4,
-             "tiled-twice": 2, "time-tiled": 2, "polly": 2}
+             "tiled-twice": 2, "time-tiled": 2, "fused": 4, "blocked": 2, "polly": 2}
 # Forms that give a forced schedule something to do. Each is favoured in half of the functions.
 FITTING_FORMS = {
     "time-tiled": ["time-steps"],
+    "fused": ["sweeps", "cube-sweeps"],
+    "blocked": ["cube-sweeps", "shared-cube"],
     "packed": ["product", "transposed-product", "dot-products",
                "aligned-struct", "constant-sizes", "float"],
     "strip-mined": ["normalise", "two-matrix-vectors"],

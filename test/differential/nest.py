@@ -215,7 +215,7 @@ class Function:
         elif form == "shifted" and kind.bits >= 32:
             bases = [kind.low, lambda most: kind.high - most, kind.high // 2 - 9, 5]
             base = self.scalar("base", kind, bases + [-9] * kind.is_signed)
-        least = margin + (form in ("inclusive", "unequal"))
+        least = max(margin + 1, 2 * margin) if form in ("inclusive", "unequal") else margin
         room = kind.high - (0 if step == 1 else 3)
         for bound in [counter.size, start and start.size]:
             if bound:

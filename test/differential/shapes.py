@@ -146,6 +146,77 @@ def time_steps(f):
                   lambda t: sum((stencil(f, n, m, *pair) for pair in pairs), []))
 
 
+def in_order(f, sizes, body, margin, counters=()):
+    """Loops over `sizes`, from the outermost, around `body(counters)`."""
+    if not sizes:
+        return body(counters)
+    return f.loop(sizes[0], lambda i: in_order(f, sizes[1:], body, margin, (*counters, i)), margin)
+
+
+def near(f, name, counters, reach, axis=None):
+    """An element within `reach` of the counters, along one axis or along any."""
+    return f.at(name, *(i + f.dice.randint(-reach, reach) * (axis in (None, place))
+                        for place, i in enumerate(counters)))
+
+
+def sweep(f, sizes, names, total):
+    """Walks arrays in their order. `total` is a sum that it may add to, or read."""
+    target, source, other = f.dice.sample(names, 3)
+    margin = f.dice.choice([1, 1, 1, 2])
+    form = f.dice.form({"stencil-sweep": 8, "pointwise-sweep": 4, "copying-sweep": 1.5,
+                        "sliding-sweep": 2, "sweep-in-place": 1, "summing-sweep": 1,
+                        "sweep-with-sum": 0.5, "edge-sweep": len(sizes) > 1})
+
+    def body(at):
+        write, written = f.dice.choice([f.update, f.assign]), f.at(target, *at)
+        if form == "copying-sweep":
+            return f.write_copy(written, f.at(source, *at))
+        if form == "summing-sweep":
+            return write(written, f.at(source, *at)) + f.update(total, f.at(other, *at))
+        if form == "sweep-with-sum":
+            return write(written, f.at(source, *at), total)
+        if form == "pointwise-sweep":
+            return write(written, f.at(source, *at), f.at(other, *at))
+        if form == "sliding-sweep":  # LLVM keeps an element for the next iteration.
+            return write(written, f.at(source, *at), f.at(source, *at[:-1], at[-1] + 1))
+        first = target if form == "sweep-in-place" else source
+        return (write(written, near(f, first, at, margin), near(f, source, at, margin, 0))
+                + f.update(written, f.at(source, at[0] + -1, *at[1:]),
+                           f.at(source, at[0] + 1, *at[1:])))
+    if form == "edge-sweep":
+        edge = Index("0", lambda sizes: 0)
+        return in_order(f, sizes[:-1], lambda at: f.write_copy(
+            f.at(target, *at, edge), f.at(target, *at, edge + 1)), margin)
+    return in_order(f, sizes, body, margin)
+
+
+def neighbours(f, rank, count):
+    f.oddity /= rank * count  # One oddity in any of the loops may keep them all apart.
+    f.is_mixed &= f.dice.random() < 0.4
+    sizes, names = f.sizes(rank), ["xyz", "abc", "uvw"][rank - 1]
+    total = f.temporary(is_result=True)
+    corner = [Index("1", lambda sizes: 1, 1)] * rank
+
+    def step(t=None):
+        lines = sweep(f, sizes, names, total)
+        for _ in range(count - 1):
+            if f.dice.takes("statement-between", 0.1):
+                lines += f.write_update(f.at(f.dice.choice(names), *corner), [total])
+            lines += sweep(f, sizes, names, total)
+        return lines
+    return f.loop(3, step) if f.dice.takes("repeated-sweeps", 0.15) else step()
+
+
+@enter(SHAPES, 5)
+def sweeps(f):
+    return neighbours(f, f.dice.choice([1, 2, 2]), f.dice.choice([2, 2, 3, 4]))
+
+
+@enter(SHAPES, 2)
+def cube_sweeps(f):
+    return neighbours(f, 3, f.dice.choice([1, 1, 2]))
+
+
 @enter(SHAPES, 2)
 def normalise(f):
     n, m = f.sizes(2)

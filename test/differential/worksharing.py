@@ -77,3 +77,10 @@ def shared_stencil(f):
     n, m = f.sizes(2)
     return divide(f, m, lambda j: f.loop(n, lambda i: f.assign(
         own(f, "a", i, j), f.at("b", i + -1, j + 1), f.at("b", i + 1, j + -1)), 1), margin=1)
+
+
+@enter(SHAPES, 2)
+def shared_cube(f):
+    n, m, p = f.sizes(3)
+    return divide_plane(f, n, m, lambda i, j: f.loop(p, lambda k: f.assign(
+        own(f, "u", i, j, k), f.at("v", i, j + 1, k), f.at("v", i + 2, j, k + 1))))

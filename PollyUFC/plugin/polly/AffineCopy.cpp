@@ -2,6 +2,7 @@
 
 #include "plugin/polly/Cloning.h"
 #include "plugin/polly/Hoisting.h"
+#include "plugin/polly/KeptElements.h"
 #include "plugin/polly/RowTables.h"
 #include "plugin/polly/Subscripts.h"
 #include "plugin/polly/Transfers.h"
@@ -130,9 +131,10 @@ bool AffineCopy::normalize(Request Wanted, FunctionAnalysisManager &FAM) {
   std::optional<Hoisted> Early = hoistInvariants(refresh(FAM), Fork, FAM, Assumed);
   if (!Early)
     return false;
-  bool IsUseful = Wanted.IsShared || Early->HasChanged;
+  bool IsUseful = Wanted.IsShared || Wanted.IsNeeded || Early->HasChanged;
   Loop *Root = &refresh(FAM);
   IsUseful |= dropSimdHints(*Root);
+  reloadKeptElements(*Root, FAM);
   if (!countTrips(*Root, Fork, Wanted.IsShared, FAM, Assumed))
     return false;
   IRBuilder<> B(Fork);

@@ -25,6 +25,8 @@ public:
     bool AllowsTables;
     /// Whether short runs get the new code too.
     bool TakesAllSizes;
+    /// Whether it is wanted even if Polly could read the source.
+    bool IsNeeded;
   };
 
   /// Whether the loops of \p Root have the shape that a copy needs.

@@ -14,7 +14,7 @@ using namespace pollyufc;
 static constexpr unsigned MaxDepth = 24;
 
 /// In CFI_cdesc_t: the address, the element's length, four bytes of codes, a bound and an extent.
-static constexpr int64_t FirstStrideOffset = 40;
+static constexpr int64_t FirstStrideOffset = 40, DimensionBytes = 24, MaxStrides = 3;
 
 std::optional<RowEnds> pollyufc::matchRowEnds(Instruction &I) {
   Value *Left, *Right;
@@ -47,13 +47,16 @@ SmallVector<Value *, 4> pollyufc::findChoices(PHINode &Phi, const Loop &Root,
   return Choices;
 }
 
-bool pollyufc::isFirstStride(const Value &V) {
+std::optional<unsigned> pollyufc::findStrideDimension(const Value &V) {
   const auto *Load = dyn_cast<LoadInst>(&V);
   int64_t Offset = 0;
   if (!Load || !Load->getType()->isIntegerTy(64) || !isFortran(*Load->getModule()))
-    return false;
+    return std::nullopt;
   GetPointerBaseWithConstantOffset(Load->getPointerOperand(), Offset, Load->getDataLayout());
-  return Offset == FirstStrideOffset;
+  for (unsigned Dimension = 0; Dimension < MaxStrides; ++Dimension)
+    if (Offset == FirstStrideOffset + Dimension * DimensionBytes)
+      return Dimension;
+  return std::nullopt;
 }
 
 Invariants::Invariants(const Loop &Root) : Root(Root) {

@@ -34,8 +34,10 @@ llvm::SmallVector<llvm::Value *, 4>
 findChoices(llvm::PHINode &Phi, const llvm::Loop &Root,
             std::pair<llvm::BasicBlock *, llvm::BasicBlock *> DeadEdge = {});
 
-/// Whether \p V is the stride of the first dimension in a descriptor that Fortran has passed.
-bool isFirstStride(const llvm::Value &V);
+/// If \p V is a stride in a descriptor that Fortran has passed: its dimension, from 0.
+std::optional<unsigned> findStrideDimension(const llvm::Value &V);
+
+inline bool isFirstStride(const llvm::Value &V) { return findStrideDimension(V) == 0U; }
 
 class Invariants {
 public:

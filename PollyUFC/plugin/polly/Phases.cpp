@@ -9,6 +9,7 @@
 #include "plugin/polly/ExactSizes.h"
 #include "plugin/polly/Limit.h"
 #include "plugin/polly/LoopMarks.h"
+#include "plugin/polly/Neighbours.h"
 #include "plugin/polly/NewCode.h"
 #include "plugin/polly/Options.h"
 #include "plugin/polly/PhaseMarkers.h"
@@ -164,7 +165,8 @@ private:
       return Keep("it has block transfers, or more parts than a summary holds");
 
     polly::DependenceAnalysis::Result Deps = polly::runDependenceAnalysis(S);
-    Scheduled Result = chooseSchedule(S, Deps, FAM.getResult<TargetIRAnalysis>(F), State.Options);
+    Scheduled Result = chooseSchedule(S, Deps, FAM.getResult<TargetIRAnalysis>(F), State.Options,
+                                      Copy && areSweeps(*loops().getLoopFor(Copy->sourceHeader())));
     Choice = Result.Choice;
     if (!Choice.Generate)
       return false;
@@ -227,7 +229,12 @@ private:
     return Chunk;
   }
 
+  bool areSweeps(const Loop &Root) const { return Sweeping.count(numberOf(&Root).value_or(-1)); }
+
   void makeCopies() {
+    for (ArrayRef<BasicBlock *> Headers : make_second_range(Sweeping))
+      if (Headers.size() > 1 && !enclose(Headers, FAM))
+        LeftAlone.insert_range(Headers);
     SmallVector<BasicBlock *> Roots;
     for (Loop *L : loops().getLoopsInPreorder())
       if (isPromising(L) && !isPromising(L->getParentLoop()))
@@ -265,9 +272,9 @@ private:
     }
     AffineCopy::Request Wanted{
         Team.has_value(), State.Options.Link != LinkKind::None && !isPollyFlagSet("polly-parallel"),
-        isScheduleForced()};
+        isScheduleForced(), areSweeps(Root())};
     std::unique_ptr<AffineCopy> Copy = IsPossible ? AffineCopy::make(Root(), Wanted, FAM) : nullptr;
-    if (Copy || Team)
+    if (Copy || Team || Wanted.IsNeeded)
       LeftAlone.insert(Header);
     if (Copy)
       Copies.push_back(std::move(Copy));
@@ -300,10 +307,12 @@ private:
     for (auto [Number, L] : enumerate(loops().getLoopsInPreorder())) {
       addStringMetadataToLoop(L, NumberProperty, Number);
       for (const PromisingNest &Nest : Nests) {
-        if (Nest.Root->contains(L))
+        if (Nest.contains(L))
           Weights[Number] = Nest.Root == L ? Nest.Weight : 0;
         if (Nest.Root == L && Nest.Swaps)
           Swapping.insert(Number);
+        if (Nest.Root == L && !Nest.Sweeps.empty())
+          Sweeping[Number] = map_to_vector(Nest.Sweeps, std::mem_fn(&Loop::getHeader));
       }
     }
   }
@@ -451,6 +460,8 @@ private:
   /// The loops of promising nests by number, with a nest's weight at its root.
   std::map<int, unsigned> Weights;
   std::set<int> Swapping;
+  /// The headers of sweeps, by the number of the first. A loop that encloses them takes that too.
+  std::map<int, SmallVector<BasicBlock *>> Sweeping;
   std::vector<KeptLoop> Kept;
   std::vector<std::unique_ptr<AffineCopy>> Copies;
   /// The headers of promising nests that Polly must not see, as they have a copy or need one.

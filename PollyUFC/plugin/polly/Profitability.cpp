@@ -3,10 +3,13 @@
 
 #include "plugin/polly/AffineCopy.h"
 #include "plugin/polly/Invariants.h"
+#include "plugin/polly/Neighbours.h"
 #include "plugin/polly/SampleRun.h"
 #include "plugin/polly/Swaps.h"
+#include "plugin/polly/Sweeps.h"
 #include "plugin/polly/Team.h"
 #include "plugin/polly/Transfers.h"
+#include "plugin/polly/Tuning.h"
 #include "plugin/region/Session.h"
 #include "plugin/support/Callees.h"
 
@@ -14,10 +17,10 @@
 #include "llvm/ADT/SmallSet.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
+#include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/IntrinsicInst.h"
-#include "llvm/IR/PatternMatch.h"
 
 #include <cmath>
 
@@ -26,7 +29,7 @@ using namespace pollyufc;
 
 namespace {
 
-constexpr unsigned MaxDepth = 8;
+constexpr unsigned MaxDepth = 8, MaxSweepDimensions = 4;
 
 /// Each test on counters can double the pieces of a domain.
 constexpr unsigned TestWeight = 12;
@@ -49,6 +52,10 @@ constexpr size_t MaxWaitingAccesses = 16;
 /// Two loops sweep the same elements if one moves at most this many steps of the other.
 constexpr double MaxOverlapSteps = 4;
 
+/// A function is simplified anew for its SCoPs. Sweeps gain too little to pay for more instructions
+/// than these, and so many for each of their own.
+constexpr size_t FreeInstructions = 1000, InstructionsForEach = 10;
+
 bool wasConsidered(const Loop *L) {
   return findStringMetadataForLoop(L, KeptProperty) ||
          findStringMetadataForLoop(L, FallbackProperty);
@@ -67,26 +74,6 @@ bool dependsOn(Value *V, const Loop &L, function_ref<bool(Instruction &)> IsSour
   return false;
 }
 
-bool testsFirstStrides(Value *Condition) {
-  using namespace PatternMatch;
-  Value *Left, *Right;
-  if (match(Condition, m_LogicalAnd(m_Value(Left), m_Value(Right))))
-    return testsFirstStrides(Left) || testsFirstStrides(Right);
-  return match(Condition, m_SpecificICmp(ICmpInst::ICMP_EQ, m_Value(Left), m_ConstantInt())) &&
-         isFirstStride(*Left);
-}
-
-/// flang keeps a second version of a nest for arrays with gaps.
-bool isVersionForGaps(const Loop &L, const DominatorTree &DT) {
-  const DomTreeNode *Node = DT.getNode(L.getHeader());
-  for (unsigned Steps = 0; Steps < MaxDepth && (Node = Node->getIDom()); ++Steps)
-    if (auto *Branch = dyn_cast<BranchInst>(Node->getBlock()->getTerminator());
-        Branch && Branch->isConditional() && testsFirstStrides(Branch->getCondition()) &&
-        DT.dominates(BasicBlockEdge(Node->getBlock(), Branch->getSuccessor(1)), L.getHeader()))
-      return true;
-  return false;
-}
-
 /// A phi that only keeps an element for the next iteration is none.
 bool isRecurrence(PHINode &Phi, const Loop &L) {
   return Phi.getType()->isFPOrFPVectorTy() && any_of(Phi.incoming_values(), [&](Value *In) {
@@ -96,26 +83,24 @@ bool isRecurrence(PHINode &Phi, const Loop &L) {
 
 class Search {
 public:
-  Search(Function &F, FunctionAnalysisManager &FAM, bool TakesAll, unsigned MinDepth)
-      : LI(FAM.getResult<LoopAnalysis>(F)), TLI(FAM.getResult<TargetLibraryAnalysis>(F)),
-        DT(FAM.getResult<DominatorTreeAnalysis>(F)), Constructs(DT), Run(LI), TakesAll(TakesAll),
-        MinDepth(MinDepth) {}
+  Search(Function &F, FunctionAnalysisManager &FAM, const WantedNests &Wanted)
+      : F(F), FAM(FAM), LI(FAM.getResult<LoopAnalysis>(F)),
+        TLI(FAM.getResult<TargetLibraryAnalysis>(F)), DT(FAM.getResult<DominatorTreeAnalysis>(F)),
+        Constructs(DT), Run(makeRun(SampleRun::UsualSize)), Wanted(Wanted) {}
 
   void visit(Loop &L) {
     unsigned Depth = depthOf(L);
-    if (Depth < MinDepth || isVersionForGaps(L, DT))
+    if (Depth < Wanted.MinDepth || isVersionForGaps(L, DT))
       return;
     std::optional<Worksharing> Team = findTeam(L, DT, Constructs);
-    if (Team)
-      for (auto [Own, Whole] : Team->wholeBounds())
-        Run.equate(Own, Whole);
     Fixed = std::make_unique<Invariants>(L);
     IsPlain = !Team && none_of(L.getLoopsInPreorder(), [](Loop *Own) { return isSimdLoop(*Own); });
     bool FetchesChunks = Team && &Team->usersLoop() != &L;
     std::optional<unsigned> Weight = Depth <= MaxDepth && !FetchesChunks ? weigh(L) : std::nullopt;
-    if (Weight && (TakesAll || gains(L))) {
+    if (Weight && (Wanted.TakesAll || gains(L))) {
       // The last steps keep their order, and so would get neither a gain of their own nor threads.
-      bool Swaps = swapsPointers(L) && !Team && MinDepth > 1 && 2 * *Weight <= MaxScopWeight &&
+      bool Swaps = swapsPointers(L) && !Team && Wanted.MinDepth > 1 &&
+                   2 * *Weight <= MaxScopWeight &&
                    none_of(L, [&](const Loop *Sweep) { return gains(*Sweep); });
       Found.push_back({&L, *Weight << Swaps, IsPlain && !Swaps, Swaps});
     } else if (!Weight || !IsPlain) {
@@ -123,9 +108,120 @@ public:
     }
   }
 
+  /// Comes after all visits.
+  void addSweeps() {
+    size_t Others = Found.size(), Paid = FreeInstructions;
+    for (Loop *L : reverse(LI))
+      visitSweeps(*L);
+    for (const PromisingNest &Nest : drop_begin(Found, Others))
+      for (const Loop *L : Nest.Sweeps)
+        for (const BasicBlock *Block : L->blocks())
+          Paid += InstructionsForEach * Block->size();
+    if (Others == 0 && !Wanted.FusesAll && F.getInstructionCount() > Paid)
+      Found.clear();
+  }
+
   std::vector<PromisingNest> Found;
 
 private:
+  void visitSweeps(Loop &L) {
+    if (isTaken(L) || isVersionForGaps(L, DT) || addFused(L) || addBlocked(L))
+      return;
+    for_each(L.getSubLoops(), [&](Loop *Inner) { visitSweeps(*Inner); });
+  }
+
+  bool isTaken(const Loop &L) const {
+    return any_of(Found, [&](const PromisingNest &Nest) { return Nest.contains(&L); });
+  }
+
+  /// A team's loop runs whole.
+  SampleRun makeRun(int Size) {
+    SampleRun Made(LI, Size);
+    for (Loop *L : LI.getLoopsInPreorder())
+      if (std::optional<Worksharing> Team = Worksharing::find(*L, DT, Constructs))
+        for (auto [Own, Whole] : Team->wholeBounds())
+          Made.equate(Own, Whole);
+    Made.findSmallUnknowns();
+    return Made;
+  }
+
+  SampleRun &sweepRun(unsigned Dimensions) {
+    auto Known = SweepRuns.find(Dimensions);
+    if (Known == SweepRuns.end())
+      Known = SweepRuns.emplace(Dimensions, makeRun(pollyufc_sweep_length(Dimensions))).first;
+    return Known->second;
+  }
+
+  std::optional<unsigned> weighSweep(Loop &L) {
+    if (depthOf(L) > MaxSweepDimensions ||
+        any_of(L.getLoopsInPreorder(), [&](const Loop *Own) { return isTaken(*Own); }))
+      return std::nullopt;
+    Fixed = std::make_unique<Invariants>(L);
+    return weigh(L);
+  }
+
+  Sweep describe(const Loop &L, bool IsShared, SampleRun &Sizes) {
+    TypeSize Bits = FAM.getResult<TargetIRAnalysis>(F).getRegisterBitWidth(
+        TargetTransformInfo::RGK_FixedWidthVector);
+    return {L, IsShared, LI, Sizes, unsigned(Bits.getFixedValue() / 8)};
+  }
+
+  /// Whether \p L is a lone loop, and about as long as the rows of a grid.
+  bool runsAlongEdge(const Loop &L, SampleRun &Sizes) const {
+    auto IsAsLong = [&](const Loop *Other) {
+      auto WritesRows = [&](Instruction &I) {
+        return isa<StoreInst>(I) && Sizes.strideOf(I.getOperand(1), *Other->getParentLoop()) != 0;
+      };
+      return Other->getParentLoop() &&
+             std::abs(Sizes.tripsOf(*Other) - Sizes.tripsOf(L)) <= ShortTrips &&
+             any_of(Other->blocks(), [&](BasicBlock *Block) { return any_of(*Block, WritesRows); });
+    };
+    return L.isInnermost() && any_of(LI.getLoopsInPreorder(), IsAsLong);
+  }
+
+  /// Takes as many of the sweeps from \p First on as gain together.
+  bool addFused(Loop &First) {
+    const Loop *Parent = First.getParentLoop();
+    std::optional<unsigned> Weight =
+        (Parent ? Parent->getSubLoops() : LI.getTopLevelLoops()).size() > 1 ? weighSweep(First)
+                                                                            : std::nullopt;
+    if (!Weight || findTeam(First, DT, Constructs))
+      return false;
+    SampleRun &Sizes = sweepRun(countDimensions(First, /*IsShared=*/false));
+    if (!Wanted.FusesAll && runsAlongEdge(First, Sizes))
+      return false;
+    SmallVector<Loop *, 2> Loops = {&First};
+    SmallVector<Sweep, 2> Sweeps;
+    while (Loop *Next = findNextLoop(*Loops.back(), LI, Sizes)) {
+      std::optional<unsigned> Own = weighSweep(*Next);
+      if (!Own || (*Weight += std::max(*Own, 1U)) > MaxScopWeight)
+        break;
+      if (Sweeps.empty())
+        Sweeps.push_back(describe(First, /*IsShared=*/false, Sizes));
+      Sweep Later = describe(*Next, /*IsShared=*/false, Sizes);
+      if (!all_of(Sweeps, [&](const Sweep &Earlier) { return Later.canFollow(Earlier); }))
+        break;
+      Loops.push_back(Next);
+      Sweeps.push_back(std::move(Later));
+    }
+    for (; Loops.size() > 1; Loops.pop_back(), Sweeps.pop_back())
+      if ((Wanted.FusesAll || Sweep::gainFromFusion(Sweeps, *Wanted.Machine)) &&
+          areNeighbours(Loops, Sizes, FAM))
+        return Found.push_back({&First, 0, false, false, Loops}), true;
+    return false;
+  }
+
+  bool addBlocked(Loop &L) {
+    if (L.isInnermost() || depthOf(L) > 3)
+      return false;
+    std::optional<Worksharing> Team = findTeam(L, DT, Constructs);
+    if (countDimensions(L, Team.has_value()) != 3 || (Team && &Team->usersLoop() != &L) ||
+        !weighSweep(L) ||
+        !describe(L, Team.has_value(), sweepRun(3)).gainsFromBlocks(*Wanted.Machine))
+      return false;
+    return Found.push_back({&L, 0, false, false, {&L}}), true;
+  }
+
   static unsigned depthOf(const Loop &L) {
     unsigned Below = 0;
     for (const Loop *Inner : L)
@@ -301,7 +397,8 @@ private:
     for (unsigned Outer = 1; Outer < Moves.size(); ++Outer) {
       SmallVector<double, MaxDepth> Inner;
       for (unsigned Level : seq(Outer))
-        if (Moves[Level] > 0 && !(isShort(*Around[Level]) && Moves[Outer] == 0))
+        if (Moves[Level] > 0 && Run.tripsOf(*Around[Level]) > 1 &&
+            !(isShort(*Around[Level]) && Moves[Outer] == 0))
           Inner.push_back(Moves[Level]);
       if (Inner.empty() || isShort(*Around[Outer]))
         continue;
@@ -343,6 +440,8 @@ private:
     });
   }
 
+  Function &F;
+  FunctionAnalysisManager &FAM;
   const LoopInfo &LI;
   const TargetLibraryInfo &TLI;
   DominatorTree &DT;
@@ -351,16 +450,23 @@ private:
   /// Of the nest that is being weighed.
   std::unique_ptr<Invariants> Fixed;
   bool IsPlain = true;
-  bool TakesAll;
-  unsigned MinDepth;
+  const WantedNests &Wanted;
+  /// At the sizes that the tuner assumes for sweeps, by their dimensions.
+  std::map<unsigned, SampleRun> SweepRuns;
 };
 
 } // namespace
 
+bool PromisingNest::contains(const Loop *L) const {
+  return Root->contains(L) || any_of(Sweeps, [&](const Loop *Own) { return Own->contains(L); });
+}
+
 std::vector<PromisingNest> pollyufc::findPromisingNests(Function &F, FunctionAnalysisManager &FAM,
-                                                        bool TakesAll, unsigned MinDepth) {
-  Search Nests(F, FAM, TakesAll, MinDepth);
+                                                        const WantedNests &Wanted) {
+  Search Nests(F, FAM, Wanted);
   for (Loop *L : reverse(FAM.getResult<LoopAnalysis>(F)))
     Nests.visit(*L);
+  if (Wanted.Machine)
+    Nests.addSweeps();
   return std::move(Nests.Found);
 }

@@ -36,16 +36,21 @@ bool mayHaveScops(Function &F, bool TakesChunks) {
          (TakesChunks || none_of(instructions(F), startsWorksharing));
 }
 
-/// A lone loop has no other order, but Polly may give it to threads.
+/// A lone loop has no other order, but Polly may give it to threads. Sweeps wait for inlining,
+/// which brings them together.
 std::vector<PromisingNest> findNests(Function &F, FunctionAnalysisManager &FAM,
                                      const Settings &Options, bool IsSimplified) {
   const LoopInfo &LI = FAM.getResult<LoopAnalysis>(F);
   bool IsParallel = isPollyFlagSet("polly-parallel");
-  auto IsDeep = [&](const Loop *L) { return IsParallel || !L->isInnermost(); };
-  if (none_of(LI, IsDeep) || !mayHaveScops(F, IsSimplified && !IsParallel))
+  bool TakesAll = IsParallel || Options.Transform == TransformKind::Polly ||
+                  (isScheduleForced() && !isFusionForced());
+  WantedNests Wanted{TakesAll, IsParallel ? 1U : 2U,
+                     IsSimplified && !TakesAll ? &Options.Machine : nullptr, isFusionForced()};
+  bool MayFuse = Wanted.Machine && LI.getTopLevelLoops().size() > 1;
+  auto IsEnough = [&](const Loop *L) { return IsParallel || MayFuse || !L->isInnermost(); };
+  if (none_of(LI, IsEnough) || !mayHaveScops(F, IsSimplified && !IsParallel))
     return {};
-  bool TakesAll = IsParallel || Options.Transform == TransformKind::Polly || isScheduleForced();
-  std::vector<PromisingNest> Nests = findPromisingNests(F, FAM, TakesAll, IsParallel ? 1 : 2);
+  std::vector<PromisingNest> Nests = findPromisingNests(F, FAM, Wanted);
   // Inlining and LLVM's own hoisting leave less for a copy to assume.
   erase_if(Nests, [&](const PromisingNest &Nest) { return !Nest.IsPlain && !IsSimplified; });
   return Nests;
@@ -107,8 +112,8 @@ private:
                                           : "Polly failed on it" +
                                                 (Result.Cause.empty() ? "" : ": " + Result.Cause);
     const Loop *Culprit = Result.Reached.Step ? Loops[*Result.Reached.Step] : nullptr;
-    auto Guilty = find_if(Work.Nests,
-                          [&](const PromisingNest &Nest) { return Nest.Root->contains(Culprit); });
+    auto Guilty =
+        find_if(Work.Nests, [&](const PromisingNest &Nest) { return Nest.contains(Culprit); });
     if (KeepsAll || Guilty == Work.Nests.end())
       return keepFrom(0, Why);
     std::rotate(Guilty, std::next(Guilty), Work.Nests.end());
@@ -120,7 +125,7 @@ private:
     if (First >= Work.Nests.size())
       return;
     for (const PromisingNest &Nest : drop_begin(Work.Nests, First))
-      for (Loop *L : Nest.Root->getLoopsInPreorder())
+      for (Loop *L : make_filter_range(Loops, [&](Loop *L) { return Nest.contains(L); }))
         addStringMetadataToLoop(L, KeptProperty, State.KeptSchedules.size());
     State.KeptSchedules.emplace_back().Note = Why;
     Work.Nests.resize(First);

@@ -14,11 +14,68 @@ using namespace pollyufc;
 
 static constexpr unsigned MaxDepth = 24;
 
-/// Sizes differ, and none is a small multiple of another.
-static constexpr uint64_t FirstSize = 1009, DistinctSizes = 128;
+static constexpr uint64_t DistinctSizes = 128;
 
 /// A vector of vectors is to seem as long as any other array.
 static constexpr uint64_t VectorWords = 3;
+
+void SampleRun::addSigns(Value *V, int Sign, const Loop &L, Signs &Sum, unsigned Depth) {
+  V = Equals.lookup_or(V, V);
+  if (isa<Constant>(V) || !V->getType()->isIntegerTy() || Depth > MaxDepth / 2)
+    return;
+  auto Add = [&](Value *Part, int Factor) { addSigns(Part, Sign * Factor, L, Sum, Depth + 1); };
+  Value *Left, *Right;
+  auto *I = dyn_cast<Instruction>(V);
+  if (auto *Phi = dyn_cast<PHINode>(V); Phi && LI.isLoopHeader(Phi->getParent())) {
+    if (Phi->getParent() != L.getHeader() || !L.getLoopLatch() || !L.getLoopPredecessor())
+      return;
+    Value *Next = Phi->getIncomingValueForBlock(L.getLoopLatch());
+    Sum[nullptr] += match(Next, m_Add(m_Value(), m_Negative())) ? -Sign : Sign;
+    Add(Phi->getIncomingValueForBlock(L.getLoopPredecessor()), 1);
+  } else if (match(V, m_Shl(m_Value(Left), m_One())) ||
+             match(V, m_Mul(m_Value(Left), m_SpecificInt(2)))) {
+    Add(Left, 2);
+  } else if (match(V, m_Not(m_Value(Left)))) {
+    Add(Left, -1);
+  } else if (match(V, m_AddLike(m_Value(Left), m_Value(Right))) ||
+             match(V, m_Sub(m_Value(Left), m_Value(Right)))) {
+    Add(Left, 1);
+    Add(Right, I->getOpcode() == Instruction::Sub ? -1 : 1);
+  } else if (isa<CastInst, FreezeInst, PHINode, MinMaxIntrinsic>(V) ||
+             match(V, m_BinOp(m_Value(), m_NonNegative()))) {
+    Add(I->getOperand(0), 1);
+  } else {
+    Sum[isa<LoadInst>(V) ? firstLoadLike(*I, valueOf(I->getOperand(0))) : V] += Sign;
+  }
+}
+
+void SampleRun::findSmallUnknowns() {
+  enum Role { Origin, Length, Halo };
+  DenseMap<Value *, Role> Roles;
+  for (const Loop *L : LI.getLoopsInPreorder()) {
+    Value *Left, *Right;
+    BasicBlock *Exiting = L->getExitingBlock();
+    if (!Exiting ||
+        !match(Exiting->getTerminator()->getOperand(0), m_ICmp(m_Value(Left), m_Value(Right))))
+      continue;
+    Signs Gap;
+    addSigns(Left, 1, *L, Gap, 0);
+    addSigns(Right, -1, *L, Gap, 0);
+    int Slope = Gap.lookup(nullptr);
+    Gap.erase(nullptr);
+    bool HasLength = is_contained(make_second_range(Gap), -Slope);
+    for (auto [Unknown, Sign] : Gap)
+      if (int Times = -Sign * Slope)
+        Roles[Unknown] = std::max(Roles[Unknown], Times == 2 && HasLength ? Halo
+                                                  : Times > 0             ? Length
+                                                                          : Origin);
+  }
+  Values.clear();
+  Trips.clear();
+  for (auto [Unknown, Own] : Roles)
+    if (Own != Length)
+      StandIns[Unknown] = 1;
+}
 
 int64_t SampleRun::strideOf(Value *V, const Loop &L) {
   int64_t Middle = tripsOf(L) / 2;
@@ -125,13 +182,22 @@ uint64_t SampleRun::computeLoad(Instruction &Load, Moved At, unsigned Depth) {
   uint64_t Address = evaluate(Load.getOperand(0), At, Depth);
   if (Load.getType()->isPointerTy())
     return Address * FirstSize * VectorWords;
-  return isFirstStride(Load) ? sizeof(double)
-                             : standIn(Loads.try_emplace(Address, &Load).first->second);
+  std::optional<unsigned> Dimension = findStrideDimension(Load);
+  if (!Dimension)
+    return standIn(firstLoadLike(Load, Address));
+  uint64_t Bytes = sizeof(double);
+  for (unsigned Inner = 0; Inner < *Dimension; ++Inner)
+    Bytes *= standIn(firstLoadLike(Load, Address));
+  return Bytes;
+}
+
+Value *SampleRun::firstLoadLike(Instruction &Load, uint64_t Address) {
+  return Loads.try_emplace(Address, &Load).first->second;
 }
 
 uint64_t SampleRun::standIn(Value *V) {
-  uint64_t Count = StandIns.size();
+  uint64_t Count = StandIns.size(), Spacing = 2 + 2 * (FirstSize >> 16);
   uint64_t Fresh =
-      V->getType()->isPointerTy() ? Count << 36 : FirstSize + 2 * (Count % DistinctSizes);
+      V->getType()->isPointerTy() ? Count << 36 : FirstSize + Spacing * (Count % DistinctSizes);
   return StandIns.try_emplace(V, Fresh).first->second;
 }

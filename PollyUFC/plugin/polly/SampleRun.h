@@ -22,10 +22,17 @@ namespace pollyufc {
 /// wrap.
 class SampleRun {
 public:
-  explicit SampleRun(const llvm::LoopInfo &LI) : LI(LI) {}
+  static constexpr int UsualSize = 1009;
+
+  explicit SampleRun(const llvm::LoopInfo &LI, uint64_t FirstSize = UsualSize)
+      : LI(LI), FirstSize(FirstSize) {}
 
   /// Takes \p V to be \p Same. Must come before any question about \p V.
   void equate(const llvm::Value *V, llvm::Value *Same) { Equals[V] = Same; }
+
+  /// Makes the unknowns small that only shorten loops, such as `low` in one from `low` to `high`,
+  /// and those that widen one at both ends, as a halo does. Must come before any question.
+  void findSmallUnknowns();
 
   int64_t valueOf(llvm::Value *V) { return evaluate(V, {}, 0); }
   /// How far \p V moves in one iteration of \p L.
@@ -42,8 +49,16 @@ private:
   std::optional<uint64_t> computeCounter(llvm::PHINode &Phi, Moved At, unsigned Depth);
   uint64_t computeLoad(llvm::Instruction &Load, Moved At, unsigned Depth);
   uint64_t standIn(llvm::Value *V);
+  llvm::Value *firstLoadLike(llvm::Instruction &Load, uint64_t Address);
+
+  /// How often each unknown enters a sum, and with which sign. The key of the loop's counter is
+  /// null.
+  using Signs = llvm::SmallDenseMap<llvm::Value *, int, 8>;
+  void addSigns(llvm::Value *V, int Sign, const llvm::Loop &L, Signs &Sum, unsigned Depth);
 
   const llvm::LoopInfo &LI;
+  /// Sizes differ, and none is a small multiple of another.
+  uint64_t FirstSize;
   llvm::DenseMap<std::pair<llvm::Value *, Moved>, uint64_t> Values;
   llvm::DenseMap<llvm::Value *, uint64_t> StandIns;
   llvm::DenseMap<const llvm::Value *, llvm::Value *> Equals;

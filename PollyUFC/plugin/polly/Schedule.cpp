@@ -147,9 +147,10 @@ public:
     return Result;
   }
 
-  Scheduled tune(const TuningInput &Described) {
+  Scheduled tune(const TuningInput &Described, bool IsSweeps = false) {
     pollyufc_tuning_input Input = *Described.view();
     Input.window_users = findWindowUsers(Described);
+    Input.is_sweeps = IsSweeps;
     pollyufc_tuning_options Options = {FirstLevel,
                                        SecondLevel,
                                        RegisterLevel,
@@ -210,6 +211,15 @@ private:
   TargetTransformInfo &TTI;
 };
 
+void assumeWithinRows(Scop &S, const TuningInput &Described) {
+  isl::set Sizes = isl::manage(pollyufc_sizes_within_rows(Described.view()));
+  if (isl_set_n_basic_set(Sizes.get()) != 1 || isl_set_plain_is_universe(Sizes.get()))
+    return;
+  S.addAssumption(polly::INBOUNDS, Sizes, DebugLoc(), polly::AS_ASSUMPTION, nullptr);
+  for (polly::ScopStmt &Stmt : S)
+    Stmt.restrictDomain(Stmt.getDomain().intersect_params(Sizes));
+}
+
 Scheduled keepBecause(const char *Why) {
   Scheduled Result;
   Result.Choice.Note = Why;
@@ -220,8 +230,11 @@ Scheduled keepBecause(const char *Why) {
 
 bool pollyufc::isScheduleForced() { return Strategy != POLLYUFC_STRATEGY_COUNT; }
 
+bool pollyufc::isFusionForced() { return Strategy == POLLYUFC_STRATEGY_FUSED; }
+
 Scheduled pollyufc::chooseSchedule(Scop &S, polly::DependenceAnalysis::Result &Deps,
-                                   TargetTransformInfo &TTI, const Settings &Options) {
+                                   TargetTransformInfo &TTI, const Settings &Options,
+                                   bool IsSweeps) {
   Chooser Choosing(S, Deps, TTI);
   bool Tunes = Options.Transform == TransformKind::Tuned;
   pollyufc_target Target = describeTarget(S.getFunction(), TTI, Options);
@@ -229,7 +242,11 @@ Scheduled pollyufc::chooseSchedule(Scop &S, polly::DependenceAnalysis::Result &D
     return Tunes ? keepBecause("a pragma says how to transform its loops") : Choosing.followPolly();
   if (Tunes) {
     dropNeedlessGuards(S);
-    expandScalars(S, TuningInput(S, nullptr, Target, Options.Machine));
+    TuningInput Unordered(S, nullptr, Target, Options.Machine);
+    if (IsSweeps)
+      assumeWithinRows(S, Unordered);
+    else
+      expandScalars(S, Unordered);
     Deps.abandonDependences();
   }
   const polly::Dependences &Known = Deps.getDependences(polly::Dependences::AL_Statement);
@@ -237,7 +254,7 @@ Scheduled pollyufc::chooseSchedule(Scop &S, polly::DependenceAnalysis::Result &D
     return keepBecause("its dependences ran out of Polly's quota");
   TuningInput Described(S, &Known, Target, Options.Machine);
   if (Tunes)
-    return Choosing.tune(Described);
+    return Choosing.tune(Described, IsSweeps);
   const char *Stall =
       pollyufc_predict_stall(Described.view(), isPollyFlagSet("polly-pattern-matching-based-opts"));
   if (!Stall)

@@ -21,10 +21,12 @@ struct Scheduled {
 
 /// Whether the user has named the candidate to take.
 bool isScheduleForced();
+bool isFusionForced();
 
-/// Sets the schedule tree of \p S, and says whether code should be generated from it.
+/// Sets the schedule tree of \p S, and says whether code should be generated from it. Sweeps keep
+/// their loops, within new ones over strips.
 Scheduled chooseSchedule(polly::Scop &S, polly::DependenceAnalysis::Result &Deps,
-                         llvm::TargetTransformInfo &TTI, const Settings &Options);
+                         llvm::TargetTransformInfo &TTI, const Settings &Options, bool IsSweeps);
 
 } // namespace pollyufc
 

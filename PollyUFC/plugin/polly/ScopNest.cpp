@@ -323,7 +323,7 @@ TuningInput::TuningInput(Scop &S, const polly::Dependences *Deps, const pollyufc
   All = Get(FlowKinds | Dependences::TYPE_WAR | Dependences::TYPE_WAW);
   Flow = Get(FlowKinds);
   Context = S.getBestKnownDefinedBehaviorContext().align_params(S.getFullParamSpace());
-  View = {&Described.view(), All.get(), Flow.get(), Context.get(), Target, &Machine, 0};
+  View = {&Described.view(), All.get(), Flow.get(), Context.get(), Target, &Machine, 0, false};
 }
 
 MemoryAccess &TuningInput::access(unsigned Statement, unsigned Access) const {

@@ -6,6 +6,7 @@
 
 extern "C" {
 #include "tuning/expand.h"
+#include "tuning/rows.h"
 #include "tuning/sizes.h"
 #include "tuning/step.h"
 #include "tuning/tuning.h"
