@@ -112,6 +112,14 @@ static int64_t read_coefficient(struct pollyufc_matrix *matrix, __isl_take isl_v
   return coefficient;
 }
 
+/* Most are 0, and isl allocates each value that it gives. */
+static int64_t read_term(struct pollyufc_matrix *matrix, __isl_keep isl_aff *aff,
+                         enum isl_dim_type type, int position, int64_t factor) {
+  if (isl_aff_coefficient_sgn(aff, type, position) == 0)
+    return 0;
+  return read_coefficient(matrix, isl_aff_get_coefficient_val(aff, type, position), factor);
+}
+
 static unsigned size_column(struct pollyufc_matrix *matrix, __isl_keep isl_aff *aff,
                             unsigned position) {
   isl_space *space = isl_aff_get_domain_space(aff);
@@ -174,18 +182,15 @@ static struct pollyufc_row read_floor(struct pollyufc_matrix *matrix, __isl_keep
     if (column >= matrix->variable_count)
       matrix->failed = true;
     else
-      row.at[column] =
-          read_coefficient(matrix, isl_aff_get_coefficient_val(aff, isl_dim_in, i), scale);
+      row.at[column] = read_term(matrix, aff, isl_dim_in, i, scale);
   }
   for (int i = 0; i < isl_aff_dim(aff, isl_dim_param); i++) {
-    int64_t value =
-        read_coefficient(matrix, isl_aff_get_coefficient_val(aff, isl_dim_param, i), scale);
+    int64_t value = read_term(matrix, aff, isl_dim_param, i, scale);
     if (value != 0)
       row.at[size_column(matrix, aff, i)] = value;
   }
   for (int i = 0; i < isl_aff_dim(aff, isl_dim_div) && !matrix->failed; i++) {
-    int64_t value =
-        read_coefficient(matrix, isl_aff_get_coefficient_val(aff, isl_dim_div, i), scale);
+    int64_t value = read_term(matrix, aff, isl_dim_div, i, scale);
     if (value != 0)
       add_quotient(matrix, &row, isl_aff_get_div(aff, i), placement, value);
   }

@@ -98,7 +98,7 @@ void ArrayShapes::addArray(ArrayRef<Use> Uses) {
 /// { [i, j] -> [i + 1, j] } for the offset 8 * lda * i + 8 * lda + 8 * j.
 Nest::Access ArrayShapes::describe(const AccessFacts &Access, unsigned Depth, bool IsTransfer) {
   Placement &Placed = Placements[&Access];
-  isl_map *Subscripts = nullptr;
+  isl_pw_multi_aff *Subscripts = nullptr;
   const ByStride<int64_t> &Strides = StrideBytes[Placed.Array];
   for (const auto &[Stride, Bytes] : Strides) {
     Polynomial Steps = Placed.Subscripts[Stride];
@@ -108,9 +108,11 @@ Nest::Access ArrayShapes::describe(const AccessFacts &Access, unsigned Depth, bo
     if (IsTransfer && Stride.empty())
       Subscript = Subscript.add(Builder.counter(Depth - 1, Depth)
                                     .mul(Builder.constant(TransferWordBytes / Bytes, Depth)));
-    isl_map *Next = isl_map_from_pw_aff(Subscript.release());
-    Subscripts =
-        Stride == Strides.begin()->first ? Next : isl_map_flat_range_product(Subscripts, Next);
+    isl_pw_multi_aff *Next = isl_pw_multi_aff_from_pw_aff(Subscript.release());
+    Subscripts = Stride == Strides.begin()->first
+                     ? Next
+                     : isl_pw_multi_aff_flat_range_product(Subscripts, Next);
   }
-  return {Placed.Array, Access.Bytes, Access.IsWrite, isl::manage(Subscripts)};
+  return {Placed.Array, Access.Bytes, Access.IsWrite,
+          isl::manage(isl_map_from_pw_multi_aff(Subscripts))};
 }

@@ -83,7 +83,7 @@ public:
     for (const LoopFacts *Next : Chain)
       if (!hasFailed())
         describeNest(*Next, Steps);
-    Out.Schedule = Steps.Whole;
+    Out.Schedule = Steps.Whole.intersect_domain(Instances);
     if (isl_ctx_last_error(Isl.get()) != isl_error_none)
       return Refusal{Reason::TooComplex};
     POLLYUFC_ASSERT(Result.Blocks.size() == Out.Statements.size());
@@ -328,7 +328,9 @@ private:
     Added.Phase = Phase;
     for (Nest::Access &Access : Added.Accesses)
       Access.Subscripts = Access.Subscripts.set_tuple_id(isl::dim::in, Added.Id);
-    Steps.append(isl::schedule::from_domain(Domain.set_tuple_id(Added.Id)));
+    isl::set Own = Domain.set_tuple_id(Added.Id);
+    Instances = Instances.unite(Own);
+    Steps.append(isl::schedule::from_domain(isl::set::universe(Own.get_space())));
     Out.Statements.push_back(std::move(Added));
     Result.Blocks.push_back(Block);
     unsigned Depth = std::max(isl_set_dim(Domain.get(), isl_dim_set), 0);
@@ -342,6 +344,8 @@ private:
   Nest &Out;
   AffineBuilder Builder;
   ArrayShapes Shapes;
+  /// They join the tree when it is complete, so that its filters need only name the statements.
+  isl::union_set Instances = isl::union_set::empty(Isl);
   const LoopFacts *Facts = nullptr;
   unsigned Phase = 0;
   DenseMap<const BasicBlock *, Guard> Guards;
