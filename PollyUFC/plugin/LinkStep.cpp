@@ -8,6 +8,7 @@
 #include "plugin/loops/VisibleCallees.h"
 #include "plugin/output/Figures.h"
 #include "plugin/region/Deferral.h"
+#include "plugin/support/AnalysisManagers.h"
 #include "plugin/support/Annotations.h"
 #include "plugin/support/Callees.h"
 
@@ -17,7 +18,6 @@
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Pass.h"
-#include "llvm/Passes/PassBuilder.h"
 #include "llvm/Target/RegisterTargetPassConfigCallback.h"
 
 #include <mutex>
@@ -113,16 +113,8 @@ public:
   StringRef getPassName() const override { return "PolyUFC: deferred nests"; }
 
   bool runOnModule(Module &M) override {
-    LoopAnalysisManager Loops;
-    FunctionAnalysisManager Functions;
-    CGSCCAnalysisManager Components;
-    ModuleAnalysisManager Modules;
-    PassBuilder Builder(&TM);
-    Builder.registerModuleAnalyses(Modules);
-    Builder.registerFunctionAnalyses(Functions);
-    Builder.registerLoopAnalyses(Loops);
-    Builder.crossRegisterProxies(Loops, Functions, Components, Modules);
-    instrumentDeferred(M, Functions);
+    AnalysisManagers Analyses(TM);
+    instrumentDeferred(M, Analyses.Functions);
     return true;
   }
 

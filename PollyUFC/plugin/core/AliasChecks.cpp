@@ -3,9 +3,9 @@
 // The checks are therefore tried at a few typical points of the nest.
 #include "plugin/core/AliasChecks.h"
 
-#include "plugin/core/LoopAnalyses.h"
 #include "plugin/support/Analysis.h"
 #include "plugin/support/Expressions.h"
+#include "plugin/support/LoopAnalyses.h"
 
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/IR/PatternMatch.h"

@@ -2,13 +2,9 @@
 #ifndef POLLYUFC_PLUGIN_CORE_ALIASCHECKS_H
 #define POLLYUFC_PLUGIN_CORE_ALIASCHECKS_H
 
-namespace llvm {
-class BasicBlock;
-} // namespace llvm
+#include "plugin/support/LoopAnalyses.h"
 
 namespace pollyufc::core {
-
-struct LoopAnalyses;
 
 /// Whether a comparison of addresses within one array mostly steers around the block. Different
 /// arrays are taken not to overlap.

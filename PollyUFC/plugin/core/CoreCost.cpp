@@ -1,9 +1,9 @@
 #include "plugin/core/CoreCost.h"
 
 #include "plugin/core/Extract.h"
-#include "plugin/core/LoopAnalyses.h"
 #include "plugin/core/Sandbox.h"
 #include "plugin/core/Timing.h"
+#include "plugin/support/LoopAnalyses.h"
 
 extern "C" {
 #include "model/core/table.h"

@@ -1,6 +1,7 @@
 #include "plugin/core/Sandbox.h"
 
 #include "plugin/core/Tags.h"
+#include "plugin/support/AnalysisManagers.h"
 
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/Bitcode/BitcodeWriter.h"
@@ -8,7 +9,6 @@
 #include "llvm/IR/DiagnosticHandler.h"
 #include "llvm/IR/Module.h"
 #include "llvm/MC/TargetRegistry.h"
-#include "llvm/Passes/PassBuilder.h"
 #include "llvm/Target/TargetMachine.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 
@@ -28,19 +28,10 @@ struct SilentHandler : DiagnosticHandler {
 };
 
 void vectorize(Module &M, TargetMachine &TM) {
-  LoopAnalysisManager Loops;
-  FunctionAnalysisManager Functions;
-  CGSCCAnalysisManager Components;
-  ModuleAnalysisManager Modules;
-  PassBuilder Builder(&TM);
-  Builder.registerModuleAnalyses(Modules);
-  Builder.registerCGSCCAnalyses(Components);
-  Builder.registerFunctionAnalyses(Functions);
-  Builder.registerLoopAnalyses(Loops);
-  Builder.crossRegisterProxies(Loops, Functions, Components, Modules);
+  AnalysisManagers Analyses(TM);
   ModulePassManager Passes;
-  cantFail(Builder.parsePassPipeline(Passes, VectorPipeline));
-  Passes.run(M, Modules);
+  cantFail(Analyses.Builder.parsePassPipeline(Passes, VectorPipeline));
+  Passes.run(M, Analyses.Modules);
 }
 
 /// Only a definition can be an alias's target, so aliases become declarations too.

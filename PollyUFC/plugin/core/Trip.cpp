@@ -1,7 +1,7 @@
 #include "plugin/core/Trip.h"
 
 #include "plugin/core/Frequency.h"
-#include "plugin/core/LoopAnalyses.h"
+#include "plugin/support/LoopAnalyses.h"
 
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/CodeGen/MachineFunctionPass.h"

@@ -2,7 +2,7 @@
 
 #include "plugin/core/AliasChecks.h"
 #include "plugin/core/Frequency.h"
-#include "plugin/core/LoopAnalyses.h"
+#include "plugin/support/LoopAnalyses.h"
 #include "support/assert.h"
 
 #include "llvm/IR/CFG.h"

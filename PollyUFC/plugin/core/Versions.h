@@ -3,12 +3,11 @@
 #define POLLYUFC_PLUGIN_CORE_VERSIONS_H
 
 #include "plugin/core/Tags.h"
+#include "plugin/support/LoopAnalyses.h"
 
 #include <map>
 
 namespace pollyufc::core {
-
-struct LoopAnalyses;
 
 /// What is timed as a unit: one trip of an innermost loop, or a block outside the innermost loops.
 struct Snippet {

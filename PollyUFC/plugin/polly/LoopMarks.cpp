@@ -1,15 +1,12 @@
 #include "plugin/polly/LoopMarks.h"
 
 #include "plugin/polly/MicroKernel.h"
+#include "plugin/support/LoopAnalyses.h"
 
 #include "polly/Support/ScopHelper.h"
 #include "llvm/ADT/MapVector.h"
-#include "llvm/Analysis/AssumptionCache.h"
-#include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
-#include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/Analysis/VectorUtils.h"
-#include "llvm/IR/Dominators.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/IR/Module.h"
@@ -176,12 +173,9 @@ isl::id pollyufc::makeLoopMark(isl::ctx Ctx, Function &F, const pollyufc_loop_fa
 }
 
 void pollyufc::applyLoopMarks(Function &F) {
-  DominatorTree DT(F);
-  LoopInfo LI(DT);
-  TargetLibraryInfoImpl Library(F.getParent()->getTargetTriple());
-  TargetLibraryInfo TLI(Library);
-  AssumptionCache Assumptions(F);
-  ScalarEvolution SE(F, TLI, Assumptions, DT, LI);
+  LoopAnalyses Analyses(F);
+  const LoopInfo &LI = Analyses.LI;
+  ScalarEvolution &SE = Analyses.SE;
   limitHoisting(LI, SE);
   SmallVector<std::function<void()>> Rewrites;
   for (Loop *L : LI.getLoopsInPreorder())

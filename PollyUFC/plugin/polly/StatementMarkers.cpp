@@ -2,8 +2,8 @@
 // without their metadata, but copies a call as it is, and gives each instance a block of its own.
 #include "plugin/polly/StatementMarkers.h"
 
-#include "plugin/core/LoopAnalyses.h"
 #include "plugin/core/Tags.h"
+#include "plugin/support/LoopAnalyses.h"
 
 #include "polly/ScopInfo.h"
 #include "llvm/ADT/MapVector.h"

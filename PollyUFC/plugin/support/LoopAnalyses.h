@@ -1,6 +1,6 @@
 // Loop analyses for code that no analysis manager knows in its present state.
-#ifndef POLLYUFC_PLUGIN_CORE_LOOPANALYSES_H
-#define POLLYUFC_PLUGIN_CORE_LOOPANALYSES_H
+#ifndef POLLYUFC_PLUGIN_SUPPORT_LOOPANALYSES_H
+#define POLLYUFC_PLUGIN_SUPPORT_LOOPANALYSES_H
 
 #include "llvm/Analysis/AssumptionCache.h"
 #include "llvm/Analysis/LoopInfo.h"
@@ -9,7 +9,7 @@
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/Module.h"
 
-namespace pollyufc::core {
+namespace pollyufc {
 
 struct LoopAnalyses {
   explicit LoopAnalyses(llvm::Function &F)
@@ -24,6 +24,6 @@ struct LoopAnalyses {
   llvm::ScalarEvolution SE;
 };
 
-} // namespace pollyufc::core
+} // namespace pollyufc
 
 #endif
