@@ -198,7 +198,6 @@ unsigned version(Function &F, FunctionPassManager &Simplify, FunctionAnalysisMan
            << "% fewer loads and stores";
   });
   forwardIfApart(F, Copy, Found, Pairs);
-  FAM.invalidate(F, PreservedAnalyses::none());
   return F.getInstructionCount();
 }
 
@@ -211,6 +210,8 @@ void pollyufc::versionOnOverlap(ArrayRef<Function *> Functions, FunctionPassMana
   double Left = std::max<double>(
       FreeGrowth, MaxGrowthShare * Functions.front()->getParent()->getInstructionCount());
   for (Function *F : Functions)
-    if (F->getInstructionCount() <= Left)
+    if (F->getInstructionCount() <= Left) {
       Left -= version(*F, Simplify, FAM);
+      FAM.invalidate(*F, PreservedAnalyses::none());
+    }
 }

@@ -123,6 +123,8 @@ private:
     } else {
       Item.Enter = Enters.lookup(&L);
       Item.Inner.clear();
+      if (isVectorized(L))
+        Item.L = nullptr;
     }
     return Item;
   }
@@ -162,6 +164,18 @@ private:
 
 } // namespace
 
+bool pollyufc::isVectorized(const Loop &L) {
+  return L.isInnermost() && getBooleanLoopAttribute(&L, "llvm.loop.isvectorized");
+}
+
+void pollyufc::releaseAnalyses(Function &F, const FunctionWork &Found,
+                               FunctionAnalysisManager &FAM) {
+  PreservedAnalyses Kept;
+  if (any_of(Found.Items, std::mem_fn(&WorkItem::L)))
+    Kept.preserve<LoopAnalysis>();
+  FAM.invalidate(F, Kept);
+}
+
 ModuleWork pollyufc::findLongWork(Module &M, FunctionAnalysisManager &FAM) {
   CallGraph Graph(M);
   for (Function &F : M)
@@ -173,6 +187,7 @@ ModuleWork pollyufc::findLongWork(Module &M, FunctionAnalysisManager &FAM) {
       if (Function *F = Node->getFunction(); F && !F->isDeclarationForLinker()) {
         FunctionWork Found = Finder(*F, FAM, Work).run();
         Found.IsRecursive = Group.hasCycle();
+        releaseAnalyses(*F, Found, FAM);
         Work[F] = std::move(Found);
       }
   return Work;

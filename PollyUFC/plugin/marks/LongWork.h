@@ -19,6 +19,7 @@ namespace pollyufc {
 
 /// A loop or a call.
 struct WorkItem {
+  /// Null for a modelled vector loop too, as nothing is put in or around one.
   llvm::Loop *L = nullptr;
   llvm::CallBase *Call = nullptr;
   /// The code that the call runs, if the module has it. For a fork, that is the outlined body.
@@ -45,6 +46,13 @@ struct FunctionWork {
 
 /// Callees come before their callers.
 using ModuleWork = llvm::MapVector<llvm::Function *, FunctionWork>;
+
+bool isVectorized(const llvm::Loop &L);
+
+/// Frees the analyses of \p F, but for the loops that \p Found holds. Those of a small function
+/// take many times its memory, and a file may have thousands.
+void releaseAnalyses(llvm::Function &F, const FunctionWork &Found,
+                     llvm::FunctionAnalysisManager &FAM);
 
 /// Covers the module's definitions. The loops are those of \p FAM.
 ModuleWork findLongWork(llvm::Module &M, llvm::FunctionAnalysisManager &FAM);

@@ -1,6 +1,7 @@
 #include "plugin/marks/Progress.h"
 
 #include "plugin/emit/Calls.h"
+#include "plugin/marks/LongWork.h"
 
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/IRBuilder.h"
@@ -58,15 +59,22 @@ static bool hasCalls(const Loop &L) {
   });
 }
 
+/// Beside such a loop's tests and remainders, a count costs next to nothing. Strips would make the
+/// code generator's work on each of its versions harder.
+static bool holdsVectorLoop(const Loop &L) {
+  return any_of(L,
+                [](const Loop *Inner) { return isVectorized(*Inner) || holdsVectorLoop(*Inner); });
+}
+
 /// After a longjmp into the loop, the counts would be those of some other time.
 std::optional<Progress> Progress::plan(Loop &L, ScalarEvolution &SE, bool VectorizesLater) {
-  if (L.getHeader()->getParent()->callsFunctionThatReturnsTwice() ||
-      (L.isInnermost() && ((VectorizesLater && !hasCalls(L)) ||
-                           getBooleanLoopAttribute(&L, "llvm.loop.isvectorized"))))
+  if (L.getHeader()->getParent()->callsFunctionThatReturnsTwice() || isVectorized(L) ||
+      (L.isInnermost() && VectorizesLater && !hasCalls(L)))
     return std::nullopt;
   Progress Plan;
   Plan.Entry = L.getLoopPreheader()->getTerminator();
-  Plan.Counted = findExitTest(L, SE);
+  if (!holdsVectorLoop(L))
+    Plan.Counted = findExitTest(L, SE);
   if (!Plan.Counted && L.isInnermost() && (VectorizesLater || !hasCalls(L)))
     return std::nullopt;
   return Plan;

@@ -15,7 +15,7 @@ class ScalarEvolution;
 namespace pollyufc {
 
 /// A loop that runs a counter to a bound is strip-mined, so that its iterations cost what they
-/// did. Any other counts down.
+/// did. Any other counts down, as does one around vector loops.
 class Progress {
 public:
   /// Nothing for a loop that is to stay as it is. \p L must have a preheader. The plan outlasts the

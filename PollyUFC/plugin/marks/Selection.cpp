@@ -39,10 +39,6 @@ struct Context {
 
 bool isMain(const Function &F) { return F.getName() == "main" || F.getName() == "_QQmain"; }
 
-bool isVectorized(const Loop &L) {
-  return L.isInnermost() && getBooleanLoopAttribute(&L, "llvm.loop.isvectorized");
-}
-
 bool isInTailPosition(const CallBase &Call) {
   const Instruction *Next = Call.isTailCall() ? Call.getNextNode() : nullptr;
   for (unsigned Jumps = 0; Next && Jumps < 3;)
@@ -89,6 +85,7 @@ public:
       Here.IsInTeam |= any_of(instructions(*F), startsWorksharing);
       Contexts[F] = Here;
       passOn(Own.Items, Here);
+      releaseAnalyses(*F, Own, FAM);
     }
   }
 
@@ -109,6 +106,7 @@ public:
       Covered.insert(&F);
     if (MayMark && !Here.Repeats)
       addModelled(Own.Items, Chosen);
+    releaseAnalyses(F, Own, FAM);
     return Chosen;
   }
 
@@ -213,8 +211,7 @@ private:
   /// a time step, whose whole executions are compared.
   static void addModelled(ArrayRef<WorkItem> Items, Selected &Chosen) {
     auto Nests = make_filter_range(Items, [](const WorkItem &Item) {
-      return Item.L && Item.Enter && Item.Instructions > ProgressInstructions &&
-             !isVectorized(*Item.L);
+      return Item.L && Item.Enter && Item.Instructions > ProgressInstructions;
     });
     unsigned Height = 0;
     for (const WorkItem &Item : Nests)

@@ -143,8 +143,11 @@ private:
 bool pollyufc::rescheduleNests(Function &F, FunctionPassManager *Canonicalize,
                                FunctionAnalysisManager &FAM, Session &State) {
   std::vector<PromisingNest> Nests = findNests(F, FAM, State.Options, !Canonicalize);
-  if (Nests.empty() || (Canonicalize && contractsByDefault(F)))
+  if (Nests.empty() || (Canonicalize && contractsByDefault(F))) {
+    // The analyses of thousands of functions would take more memory than the compile itself.
+    FAM.invalidate(F, PreservedAnalyses::none());
     return false;
+  }
   return Rescheduler(F, Canonicalize, FAM, State, std::move(Nests)).run();
 }
 
