@@ -6,8 +6,10 @@ add_library(PollyUFC MODULE
   alias/Folding.cpp
   alias/HeapArrays.cpp
   core/AliasChecks.cpp
+  core/BackEnd.cpp
   core/CoreCost.cpp
   core/Extract.cpp
+  core/Frame.cpp
   core/Sandbox.cpp
   core/Tags.cpp
   core/Timing.cpp
@@ -18,6 +20,7 @@ add_library(PollyUFC MODULE
   emit/Lifetime.cpp
   emit/Linkage.cpp
   emit/Site.cpp
+  emit/Thunks.cpp
   emit/Unwinding.cpp
   loops/Addresses.cpp
   loops/AffineBuilder.cpp
@@ -59,6 +62,7 @@ add_library(PollyUFC MODULE
   polly/Errno.cpp
   polly/ExactSizes.cpp
   polly/Expansion.cpp
+  polly/FrameLimit.cpp
   polly/Hoisting.cpp
   polly/Invariants.cpp
   polly/KeptElements.cpp

@@ -9,10 +9,12 @@
 #include "plugin/emit/Lifetime.h"
 #include "plugin/emit/Linkage.h"
 #include "plugin/emit/Site.h"
+#include "plugin/emit/Thunks.h"
 #include "plugin/emit/Unwinding.h"
 #include "plugin/loops/LoopRegions.h"
 #include "plugin/marks/Marks.h"
 #include "plugin/output/Figures.h"
+#include "plugin/polly/FrameLimit.h"
 #include "plugin/polly/Reschedule.h"
 #include "plugin/polly/Rounding.h"
 #include "plugin/support/Annotations.h"
@@ -180,6 +182,7 @@ void Driver::runLate(Module &M, FunctionAnalysisManager &FAM, ThinOrFullLTOPhase
     return;
   bool VectorizesLater = Phase == ThinOrFullLTOPhase::ThinLTOPreLink;
   instrumentVectorized(M, FAM, VectorizesLater);
+  decideFrameConditions(M, *State, VectorizesLater);
   CoreTables Tables = measureCoreTables(M, VectorizesLater);
   SiteConstants Shared;
   for (RegionRecord &Region : drop_begin(State->Regions, CompletedCount)) {
@@ -198,6 +201,8 @@ void Driver::runLate(Module &M, FunctionAnalysisManager &FAM, ThinOrFullLTOPhase
   // A second run on the same code must not replace the first one's report by an empty one.
   if (!WasDone || !State->Regions.empty() || !State->Calls.empty())
     report(M);
+  if (Phase == ThinOrFullLTOPhase::None)
+    emitThunks(M);
   if (State->Options.Link == LinkKind::Weak)
     weakenRuntimeCalls(M);
   if (State->Options.Link != LinkKind::None && !Only) {

@@ -166,7 +166,9 @@ CoreTables measureFinalCode(Module &M) {
 }
 
 CoreTables measureVectorized(const Module &M, const TagIndex &Tags) {
-  std::unique_ptr<Sandbox> Copy = vectorizeTagged(M, Tags);
+  std::unique_ptr<Sandbox> Copy =
+      copyFunctions(M, [&](const Function &F) { return Tags.isTagged(F); });
+  Copy->vectorize();
   return Copy->module() ? measureFinalCode(*Copy->module()) : CoreTables();
 }
 

@@ -1,6 +1,5 @@
 #include "plugin/core/Sandbox.h"
 
-#include "plugin/core/Tags.h"
 #include "plugin/support/AnalysisManagers.h"
 
 #include "llvm/Bitcode/BitcodeReader.h"
@@ -27,25 +26,6 @@ struct SilentHandler : DiagnosticHandler {
   bool handleDiagnostics(const DiagnosticInfo &) override { return true; }
 };
 
-void vectorize(Module &M, TargetMachine &TM) {
-  AnalysisManagers Analyses(TM);
-  ModulePassManager Passes;
-  cantFail(Analyses.Builder.parsePassPipeline(Passes, VectorPipeline));
-  Passes.run(M, Analyses.Modules);
-}
-
-/// Only a definition can be an alias's target, so aliases become declarations too.
-std::unique_ptr<Module> cloneTagged(const Module &M, const TagIndex &Tags) {
-  ValueToValueMapTy Map;
-  std::unique_ptr<Module> Clone = CloneModule(M, Map, [&](const GlobalValue *Global) {
-    const auto *F = dyn_cast<Function>(Global);
-    return F && Tags.isTagged(*F);
-  });
-  StripDebugInfo(*Clone);
-  Clone->setModuleInlineAsm("");
-  return Clone;
-}
-
 } // namespace
 
 Sandbox::Sandbox(const Module &Source) : Context(std::make_unique<LLVMContext>()) {
@@ -60,6 +40,16 @@ Sandbox::Sandbox(const Module &Source) : Context(std::make_unique<LLVMContext>()
 
 Sandbox::~Sandbox() = default;
 
+void Sandbox::vectorize() {
+  std::unique_ptr<TargetMachine> TM = M ? createTargetMachine(*M) : nullptr;
+  if (!TM)
+    return;
+  AnalysisManagers Analyses(*TM);
+  ModulePassManager Passes;
+  cantFail(Analyses.Builder.parsePassPipeline(Passes, VectorPipeline));
+  Passes.run(*M, Analyses.Modules);
+}
+
 std::unique_ptr<TargetMachine> createTargetMachine(const Module &M) {
   const Triple &Platform = M.getTargetTriple();
   std::string Error;
@@ -73,11 +63,17 @@ std::unique_ptr<TargetMachine> createTargetMachine(const Module &M) {
   return TM;
 }
 
-std::unique_ptr<Sandbox> vectorizeTagged(const Module &M, const TagIndex &Tags) {
-  auto Copy = std::make_unique<Sandbox>(*cloneTagged(M, Tags));
-  if (std::unique_ptr<TargetMachine> TM = createTargetMachine(M); TM && Copy->module())
-    vectorize(*Copy->module(), *TM);
-  return Copy;
+/// Only a definition can be an alias's target, so aliases become declarations too.
+std::unique_ptr<Sandbox> copyFunctions(const Module &M,
+                                       function_ref<bool(const Function &)> IsWanted) {
+  ValueToValueMapTy Map;
+  std::unique_ptr<Module> Clone = CloneModule(M, Map, [&](const GlobalValue *Global) {
+    const auto *F = dyn_cast<Function>(Global);
+    return F && IsWanted(*F);
+  });
+  StripDebugInfo(*Clone);
+  Clone->setModuleInlineAsm("");
+  return std::make_unique<Sandbox>(*Clone);
 }
 
 } // namespace pollyufc::core

@@ -3,17 +3,18 @@
 #ifndef POLLYUFC_PLUGIN_CORE_SANDBOX_H
 #define POLLYUFC_PLUGIN_CORE_SANDBOX_H
 
+#include "llvm/ADT/STLFunctionalExtras.h"
+
 #include <memory>
 
 namespace llvm {
+class Function;
 class LLVMContext;
 class Module;
 class TargetMachine;
 } // namespace llvm
 
 namespace pollyufc::core {
-
-class TagIndex;
 
 class Sandbox {
 public:
@@ -23,6 +24,9 @@ public:
   /// Null if the module could not be copied.
   llvm::Module *module() const { return M.get(); }
 
+  /// Vectorises and unrolls as the linker will.
+  void vectorize();
+
 private:
   std::unique_ptr<llvm::LLVMContext> Context;
   std::unique_ptr<llvm::Module> M;
@@ -31,8 +35,9 @@ private:
 /// Null unless the module is for x86 and this LLVM can compile for it.
 std::unique_ptr<llvm::TargetMachine> createTargetMachine(const llvm::Module &M);
 
-/// The tagged functions, vectorised and unrolled as the linker will.
-std::unique_ptr<Sandbox> vectorizeTagged(const llvm::Module &M, const TagIndex &Tags);
+/// All else is only declared.
+std::unique_ptr<Sandbox> copyFunctions(const llvm::Module &M,
+                                       llvm::function_ref<bool(const llvm::Function &)> IsWanted);
 
 } // namespace pollyufc::core
 

@@ -1,20 +1,14 @@
 #include "plugin/core/Trip.h"
 
+#include "plugin/core/BackEnd.h"
 #include "plugin/core/Frequency.h"
 #include "plugin/support/LoopAnalyses.h"
 
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
-#include "llvm/CodeGen/MachineFunctionPass.h"
 #include "llvm/CodeGen/MachineLoopInfo.h"
-#include "llvm/CodeGen/MachineModuleInfo.h"
-#include "llvm/CodeGen/Passes.h"
 #include "llvm/CodeGen/PseudoSourceValue.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
-#include "llvm/CodeGen/TargetPassConfig.h"
 #include "llvm/CodeGen/TargetSubtargetInfo.h"
-#include "llvm/IR/LegacyPassManager.h"
-#include "llvm/Target/TargetLoweringObjectFile.h"
-#include "llvm/Target/TargetMachine.h"
 
 using namespace llvm;
 
@@ -222,82 +216,29 @@ MapVector<MachineBasicBlock *, double> blocksOf(MachineFunction &MF, const Machi
   return Blocks;
 }
 
-class TripCollector : public MachineFunctionPass {
-public:
-  explicit TripCollector(std::vector<Trip> &Trips) : MachineFunctionPass(ID), Trips(Trips) {}
-
-  StringRef getPassName() const override { return "PolyUFC: collect final loops"; }
-
-  void getAnalysisUsage(AnalysisUsage &Usage) const override {
-    Usage.addRequired<MachineLoopInfoWrapperPass>();
-    Usage.setPreservesAll();
-    MachineFunctionPass::getAnalysisUsage(Usage);
-  }
-
-  bool runOnMachineFunction(MachineFunction &MF) override {
-    const MachineLoopInfo &Loops = getAnalysis<MachineLoopInfoWrapperPass>().getLI();
-    Trip &T = Trips.emplace_back();
-    T.IsLoop = !Loops.empty();
-    SmallVector<const MachineInstr *> Code;
-    for (const auto &[MBB, Runs] : blocksOf(MF, Loops)) {
-      for (const MachineInstr &MI : *MBB) {
-        if (isScaffolding(MI))
-          continue;
-        Code.push_back(&MI);
-        T.Steps.push_back(describe(MI, Runs));
-      }
+Trip describeTrip(MachineFunction &MF, const MachineLoopInfo &Loops) {
+  Trip T;
+  T.IsLoop = !Loops.empty();
+  SmallVector<const MachineInstr *> Code;
+  for (const auto &[MBB, Runs] : blocksOf(MF, Loops)) {
+    for (const MachineInstr &MI : *MBB) {
+      if (isScaffolding(MI))
+        continue;
+      Code.push_back(&MI);
+      T.Steps.push_back(describe(MI, Runs));
     }
-    describeAccesses(T, Code, MF.getFunction());
-    return false;
   }
-
-private:
-  static char ID;
-  std::vector<Trip> &Trips;
-};
-
-char TripCollector::ID;
-
-/// Takes the back end's passes until registers are allocated and its pseudo-instructions are gone.
-/// The later ones only order, pad and shorten the instructions.
-class TruncatedPipeline : public legacy::PassManagerBase {
-public:
-  void add(Pass *P) override {
-    std::unique_ptr<Pass> Owned(P);
-    if (IsComplete)
-      return;
-    IsComplete = P->getPassID() == &ExpandPostRAPseudosID;
-    Passes.add(Owned.release());
-  }
-
-  legacy::PassManager Passes;
-
-private:
-  bool IsComplete = false;
-};
+  describeAccesses(T, Code, MF.getFunction());
+  return T;
+}
 
 } // namespace
 
 std::vector<Trip> compileTrips(Module &M, TargetMachine &TM) {
   std::vector<Trip> Trips;
-  if (TargetPassConfig::hasLimitedCodeGenPipeline())
-    return Trips;
-  TruncatedPipeline Pipeline;
-  legacy::PassManager &Passes = Pipeline.Passes;
-  Passes.add(new TargetLibraryInfoWrapperPass(M.getTargetTriple()));
-  TargetPassConfig *Config = TM.createPassConfig(Pipeline);
-  Config->setDisableVerify(true);
-  Passes.add(Config);
-  auto *Info = new MachineModuleInfoWrapperPass(&TM);
-  Passes.add(Info);
-  if (Config->addISelPasses())
-    return Trips;
-  Config->addMachinePasses();
-  Config->setInitialized();
-  Passes.add(new TripCollector(Trips));
-  Passes.add(createFreeMachineFunctionPass());
-  TM.getObjFileLowering()->Initialize(Info->getMMI().getContext(), TM);
-  Passes.run(M);
+  runBackEnd(M, TM, [&](MachineFunction &MF, const MachineLoopInfo &Loops) {
+    Trips.push_back(describeTrip(MF, Loops));
+  });
   return Trips;
 }
 

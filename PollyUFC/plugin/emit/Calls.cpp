@@ -153,9 +153,11 @@ Value *pollyufc::emitMarkEnter(IRBuilderBase &Builder, Value *Mark, Value *Threa
                   MemoryEffects::inaccessibleOrArgMemOnly());
 }
 
+/// It is reached only if the runtime has answered the enter.
 void pollyufc::emitMarkExit(IRBuilderBase &Builder, Value *Mark) {
   emitCall(Builder, MarkExitName, Builder.getVoidTy(), Mark,
-           MemoryEffects::inaccessibleOrArgMemOnly());
+           MemoryEffects::inaccessibleOrArgMemOnly())
+      ->addFnAttr(Attribute::get(Builder.getContext(), GuardedAttribute));
 }
 
 Value *pollyufc::emitProgress(IRBuilderBase &Builder, Value *Site) {

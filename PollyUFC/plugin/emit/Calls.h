@@ -23,6 +23,9 @@ namespace pollyufc {
 class Nest;
 struct RegionRecord;
 
+/// Of a call that is made only where the runtime is linked.
+constexpr char GuardedAttribute[] = "pollyufc-guarded";
+
 /// Computes a size or an address before an instruction, or returns null if that cannot be done.
 using Expander = llvm::function_ref<llvm::Value *(const llvm::SCEV *, llvm::Instruction *)>;
 

@@ -30,10 +30,9 @@ static SmallVector<Function *> findRuntimeFunctions(Module &M) {
 
 /// The link step meets the calls that the compile step has guarded.
 static void guard(CallInst &Call) {
-  constexpr StringLiteral Guarded = "pollyufc-guarded";
-  if (Call.hasFnAttr(Guarded))
+  if (Call.hasFnAttr(GuardedAttribute))
     return;
-  Call.addFnAttr(Attribute::get(Call.getContext(), Guarded));
+  Call.addFnAttr(Attribute::get(Call.getContext(), GuardedAttribute));
   BasicBlock *Before = Call.getParent();
   Value *IsLinked = IRBuilder<>(&Call).CreateIsNotNull(Call.getCalledOperand());
   Instruction *Then = SplitBlockAndInsertIfThen(IsLinked, &Call, /*Unreachable=*/false);

@@ -7,6 +7,7 @@
 #include "plugin/polly/Collapse.h"
 #include "plugin/polly/Errno.h"
 #include "plugin/polly/ExactSizes.h"
+#include "plugin/polly/FrameLimit.h"
 #include "plugin/polly/Limit.h"
 #include "plugin/polly/LoopMarks.h"
 #include "plugin/polly/Neighbours.h"
@@ -202,6 +203,7 @@ private:
     std::vector<Instruction *> Places = Markers.takePlaces();
     if (Places.empty() || !guardBySizes(S, *Exact) || (Premised && !Premised->emit()))
       Within.giveUp(InvalidCode);
+    addLaterTest(S, [](IRBuilderBase &B, SizeExpressions &) { return emitFrameCondition(B); });
     dropStaleClaims(S, Added.outlined());
     if (IsShared)
       emitTeamsEnter(S, *Record, Described, Chunk, Places.front());

@@ -7,14 +7,19 @@
 using namespace llvm;
 
 /// clang lists the features that a CPU implies, and flang only names the CPU.
-bool pollyufc::hasFusedMultiplyAdd(const Function &F) {
+bool pollyufc::hasX86Features(const Function &F, StringRef Features) {
   const Triple &Machine = F.getParent()->getTargetTriple();
   std::string Ignored;
   const Target *Found = Machine.isX86() ? TargetRegistry::lookupTarget(Machine, Ignored) : nullptr;
   if (!Found)
-    return true;
+    return false;
   std::unique_ptr<MCSubtargetInfo> Cpu(
       Found->createMCSubtargetInfo(Machine, F.getFnAttribute("target-cpu").getValueAsString(),
                                    F.getFnAttribute("target-features").getValueAsString()));
-  return Cpu->checkFeatures("+fma") || Cpu->checkFeatures("+fma4");
+  return Cpu->checkFeatures(Features);
+}
+
+bool pollyufc::hasFusedMultiplyAdd(const Function &F) {
+  return !F.getParent()->getTargetTriple().isX86() || hasX86Features(F, "+fma") ||
+         hasX86Features(F, "+fma4");
 }

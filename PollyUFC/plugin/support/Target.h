@@ -4,9 +4,13 @@
 
 namespace llvm {
 class Function;
+class StringRef;
 } // namespace llvm
 
 namespace pollyufc {
+
+/// \p Features is a list such as "+avx,-avx512f". False unless \p F is for x86.
+bool hasX86Features(const llvm::Function &F, llvm::StringRef Features);
 
 bool hasFusedMultiplyAdd(const llvm::Function &F);
 
