@@ -1,13 +1,17 @@
 #include "plugin/core/BackEnd.h"
 
+#include "plugin/support/AnalysisManagers.h"
+
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/CodeGen/MachineFunctionPass.h"
 #include "llvm/CodeGen/MachineLoopInfo.h"
 #include "llvm/CodeGen/MachineModuleInfo.h"
 #include "llvm/CodeGen/Passes.h"
 #include "llvm/CodeGen/TargetPassConfig.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
+#include "llvm/PassInfo.h"
 #include "llvm/Target/TargetLoweringObjectFile.h"
 #include "llvm/Target/TargetMachine.h"
 
@@ -40,13 +44,29 @@ private:
 
 char VisitorPass::ID;
 
+void reduceStrength(Module &M, TargetMachine &TM, unsigned MaxAccesses) {
+  AnalysisManagers Analyses(TM);
+  FunctionPassManager Passes;
+  cantFail(Analyses.Builder.parsePassPipeline(Passes, "loop(canon-freeze,loop-reduce)"));
+  auto IsAccess = [](const Instruction &I) {
+    return isa<LoadInst, StoreInst>(I) && !I.isVolatile();
+  };
+  for (Function &F : M)
+    if (!F.isDeclaration() && unsigned(count_if(instructions(F), IsAccess)) <= MaxAccesses) {
+      Passes.run(F, Analyses.Functions);
+      Analyses.Functions.clear(F, F.getName());
+    }
+}
+
 /// Takes the back end's passes until registers are allocated and its pseudo-instructions are gone.
 /// The later ones only order, pad and shorten the instructions.
 class TruncatedPipeline : public legacy::PassManagerBase {
 public:
   void add(Pass *P) override {
     std::unique_ptr<Pass> Owned(P);
-    if (IsComplete)
+    const PassInfo *Info = Pass::lookupPassInfo(P->getPassID());
+    if (IsComplete ||
+        (Info && is_contained({"canon-freeze", "loop-reduce"}, Info->getPassArgument())))
       return;
     IsComplete = P->getPassID() == &ExpandPostRAPseudosID;
     Passes.add(Owned.release());
@@ -60,9 +80,11 @@ private:
 
 } // namespace
 
-void runBackEnd(Module &M, TargetMachine &TM, MachineCodeVisitor Visit) {
+void runBackEnd(Module &M, TargetMachine &TM, unsigned MaxReducedAccesses,
+                MachineCodeVisitor Visit) {
   if (TargetPassConfig::hasLimitedCodeGenPipeline())
     return;
+  reduceStrength(M, TM, MaxReducedAccesses);
   TruncatedPipeline Pipeline;
   legacy::PassManager &Passes = Pipeline.Passes;
   Passes.add(new TargetLibraryInfoWrapperPass(M.getTargetTriple()));

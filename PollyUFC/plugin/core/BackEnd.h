@@ -17,8 +17,10 @@ using MachineCodeVisitor =
     llvm::function_ref<void(llvm::MachineFunction &, const llvm::MachineLoopInfo &)>;
 
 /// Shows each function of \p M, in order, once it has its registers and its frame. Shows none if
-/// the back end cannot run.
-void runBackEnd(llvm::Module &M, llvm::TargetMachine &TM, MachineCodeVisitor Visit);
+/// the back end cannot run. Functions with over \p MaxReducedAccesses loads and stores skip
+/// strength reduction, which for them takes half of the time.
+void runBackEnd(llvm::Module &M, llvm::TargetMachine &TM, unsigned MaxReducedAccesses,
+                MachineCodeVisitor Visit);
 
 } // namespace pollyufc::core
 

@@ -70,9 +70,10 @@ uint64_t countLiveBytes(const Function &F, unsigned LeastBytes) {
 StringMap<uint64_t> measureFrames(Module &M) {
   StringMap<uint64_t> Frames;
   if (std::unique_ptr<TargetMachine> TM = createTargetMachine(M))
-    runBackEnd(M, *TM, [&](MachineFunction &MF, const MachineLoopInfo &) {
-      Frames[MF.getName()] = MF.getFrameInfo().getStackSize();
-    });
+    runBackEnd(M, *TM, /*MaxReducedAccesses=*/~0U,
+               [&](MachineFunction &MF, const MachineLoopInfo &) {
+                 Frames[MF.getName()] = MF.getFrameInfo().getStackSize();
+               });
   return Frames;
 }
 

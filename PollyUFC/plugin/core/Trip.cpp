@@ -18,6 +18,9 @@ namespace {
 /// A store that is more trips away than this no longer holds up its load.
 constexpr unsigned MaxStoreDistance = 4;
 
+/// In a loop with more, the form of the counters moves the time by only a few percent.
+constexpr unsigned MaxReducedAccesses = 12;
+
 constexpr int64_t MinVectorBytes = 16;
 constexpr float LineBytes = 64;
 
@@ -236,7 +239,7 @@ Trip describeTrip(MachineFunction &MF, const MachineLoopInfo &Loops) {
 
 std::vector<Trip> compileTrips(Module &M, TargetMachine &TM) {
   std::vector<Trip> Trips;
-  runBackEnd(M, TM, [&](MachineFunction &MF, const MachineLoopInfo &Loops) {
+  runBackEnd(M, TM, MaxReducedAccesses, [&](MachineFunction &MF, const MachineLoopInfo &Loops) {
     Trips.push_back(describeTrip(MF, Loops));
   });
   return Trips;
