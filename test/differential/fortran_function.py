@@ -1,10 +1,10 @@
 """Writes a function in Fortran, and the entry through which the driver calls it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from c_arrays import Cell
 from dice import enter
-from nest import Function, Index, Integer, indent
+from nest import Array, Function, Index, Integer, indent
 
 INTEGERS = {f"integer{size}": (1, Integer(f"integer({size})", 8 * size, True))
             for size in (1, 2, 4, 8)}
@@ -90,6 +90,13 @@ class FortranFunction(Function):
     def draw_cell(self):
         return self.element
 
+    def make_swappable(self, first, second):
+        if not (self.may_overlap and self.dice.takes("swapped-steps", 0.7)):
+            return False
+        self.arrays[first] = Array(first, 2, self.element)
+        self.arrays[second] = replace(self.arrays[first], name=second)  # They share their extents.
+        return True
+
     # Expressions
 
     @staticmethod
@@ -145,6 +152,18 @@ class FortranFunction(Function):
     @staticmethod
     def clear(place):
         return [f"{place} = 0"]
+
+    @staticmethod
+    def swap(first, second):
+        return [f"kept => {first}; {first} => {second}; {second} => kept"]
+
+    def around_swaps(self, first, second, lines):
+        """Pointers of its own hide the arguments, so that their descriptors get into registers."""
+        pointer = f"{self.element.type}, pointer, dimension(:, :) ::"
+        self.locals.append(f"{pointer} first, second")
+        return [f"first => {first}; second => {second}", "block", *indent([
+            f"{pointer} {first}, {second}, kept", f"{first} => first; {second} => second",
+            *lines]), "end block"]
 
     def clear_row(self, name, row, size):
         return self.clear(self.at(name, row, section(size)))

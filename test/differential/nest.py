@@ -250,6 +250,9 @@ class Function:
         """Declares two matrices alike, if the function is to exchange their pointers."""
         return False
 
+    def around_swaps(self, first, second, lines):
+        return lines
+
     def at(self, name, *indices):
         """An element of an array. Now and then a counter gives way to another subscript."""
         indices = [self.dice.row(SUBSCRIPTS)(self, index)

@@ -131,9 +131,9 @@ def swapped_steps(f):
     """The last statement shows which array each pointer ends at."""
     n, m, p = f.sizes(3)
     corner = [Index("0", lambda sizes: 0)] * 2
-    return [*f.loop(f.dice.choice([p, p, p, 2, 34, 35]),
-                    lambda t: [*stencil(f, n, m, "b", "a"), *f.swap("a", "b")]),
-            *f.update(f.at("a", *corner), f.at("b", *corner))]
+    steps = f.loop(f.dice.choice([p, p, p, 2, 34, 35]),
+                   lambda t: [*stencil(f, n, m, "b", "a"), *f.swap("a", "b")])
+    return f.around_swaps("a", "b", steps + f.update(f.at("a", *corner), f.at("b", *corner)))
 
 
 @enter(SHAPES, 1)

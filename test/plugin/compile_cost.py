@@ -72,6 +72,7 @@ SHAPES = {
     "loops-in-function": (80, one_function(loop)),
     "openmp-in-function": (80, one_function(lambda rng: '_Pragma("omp for") ' + nest(rng))),
     "nests-in-file": (200, many_functions(nest)),
+    "sweeps-in-file": (200, many_functions(lambda rng: nest(rng) + nest(rng))),
     "loops-in-file": (2000, many_functions(scale)),
     "refused-in-file": (2000, many_functions(gather)),
 }

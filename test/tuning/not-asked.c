@@ -65,6 +65,13 @@ void halo(int low, int high, int depth, int pitch, double *a) {
       a[(1 - i) * pitch + j] = a[i * pitch + j];
 }
 
+void coefficients(int n, double *x, double (*a)[n], double (*b)[n]) {
+  EACH(n) for (int j = 0; j < n; j++) a[i][j] = b[i][j] * x[j];
+}
+
+#define FOUR(loop) loop loop loop loop
+void dozens(int n, double *x, double *y) { FOUR(FOUR(EACH(n) y[i] += x[i];)) }
+
 // A loop between two unknown bounds is long.
 // CHECK: not-asked.c:[[@LINE+2]]:{{.*}}schedule: interchanged
 void columns(int low, int high, int pitch, double *a, double *b) {

@@ -80,7 +80,8 @@ private:
       return testsLength(Left, Loops) && testsLength(Right, Loops);
     if (!match(Test, m_ICmp(m_Value(Left), m_Value(Right))))
       return false;
-    double Gap = std::abs(double(Run.valueOf(Left)) - double(Run.valueOf(Right)));
+    double Gap = std::min<double>(std::abs(double(Run.valueOf(Left)) - double(Run.valueOf(Right))),
+                                  SampleRun::MaxTrips);
     auto IsLength = [&](const Loop *L) {
       double Trips = double(Run.tripsOf(*L) + 1);
       double ElementBytes = Left->getType()->isPointerTy() ? std::round(Gap / Trips) : 1;

@@ -160,14 +160,16 @@ private:
     polly::runSimplify(S, 0);
     if (canMoveScalars(S) && polly::runForwardOpTree(S))
       polly::runSimplify(S, 1);
-    if (canMoveScalars(S) && hasRoomForSums(S) && polly::runDeLICM(S))
+    // A sum in an element would keep LLVM from vectorising a sweep as it did.
+    bool IsSweeps = Copy && areSweeps(*loops().getLoopFor(Copy->sourceHeader()));
+    if (!IsSweeps && canMoveScalars(S) && hasRoomForSums(S) && polly::runDeLICM(S))
       polly::runSimplify(S, 1);
     if (S.isEmpty() || !canDescribe(S))
       return Keep("it has block transfers, or more parts than a summary holds");
 
     polly::DependenceAnalysis::Result Deps = polly::runDependenceAnalysis(S);
-    Scheduled Result = chooseSchedule(S, Deps, FAM.getResult<TargetIRAnalysis>(F), State.Options,
-                                      Copy && areSweeps(*loops().getLoopFor(Copy->sourceHeader())));
+    Scheduled Result =
+        chooseSchedule(S, Deps, FAM.getResult<TargetIRAnalysis>(F), State.Options, IsSweeps);
     Choice = Result.Choice;
     if (!Choice.Generate)
       return false;
@@ -250,7 +252,8 @@ private:
   void makeCopy(BasicBlock *Header) {
     auto Root = [&]() -> Loop & { return *loops().getLoopFor(Header); };
     bool IsPossible = AffineCopy::prepare(Root(), FAM);
-    if (BasicBlock *Pairs = IsPossible && Swapping.count(numberOf(&Root()).value_or(-1))
+    bool Swaps = Swapping.count(numberOf(&Root()).value_or(-1));
+    if (BasicBlock *Pairs = IsPossible && Swaps
                                 ? pairSteps(Root(), FAM.getResult<ScalarEvolutionAnalysis>(F))
                                 : nullptr) {
       FAM.invalidate(F, PreservedAnalyses::none());
@@ -274,9 +277,9 @@ private:
     }
     AffineCopy::Request Wanted{
         Team.has_value(), State.Options.Link != LinkKind::None && !isPollyFlagSet("polly-parallel"),
-        isScheduleForced(), areSweeps(Root())};
+        isScheduleForced(), Swaps || areSweeps(Root())};
     std::unique_ptr<AffineCopy> Copy = IsPossible ? AffineCopy::make(Root(), Wanted, FAM) : nullptr;
-    if (Copy || Team || Wanted.IsNeeded)
+    if (Copy || Team || areSweeps(Root()))
       LeftAlone.insert(Header);
     if (Copy)
       Copies.push_back(std::move(Copy));

@@ -37,6 +37,9 @@ constexpr unsigned TestWeight = 12;
 /// LLVM unrolls a loop of this many iterations, which leaves little to reorder.
 constexpr int64_t ShortTrips = 8;
 
+/// A row of this many elements fits in L2.
+constexpr int64_t MaxRowTrips = 8192;
+
 /// The tuner leaves a nest with fewer iterations alone.
 constexpr double MinInstances = 2048;
 
@@ -55,6 +58,10 @@ constexpr double MaxOverlapSteps = 4;
 /// A function is simplified anew for its SCoPs. Sweeps gain too little to pay for more instructions
 /// than these, and so many for each of their own.
 constexpr size_t FreeInstructions = 1000, InstructionsForEach = 10;
+
+/// The dependences grow with the square of the fused sweeps. A function with dozens is generated
+/// code, in which a few would make no difference.
+constexpr size_t MaxFusedSweeps = 6, MaxSweepsInFunction = 12;
 
 bool wasConsidered(const Loop *L) {
   return findStringMetadataForLoop(L, KeptProperty) ||
@@ -117,15 +124,22 @@ public:
       for (const Loop *L : Nest.Sweeps)
         for (const BasicBlock *Block : L->blocks())
           Paid += InstructionsForEach * Block->size();
-    if (Others == 0 && !Wanted.FusesAll && F.getInstructionCount() > Paid)
-      Found.clear();
+    if (hasManySweeps() || (Others == 0 && !Wanted.FusesAll && F.getInstructionCount() > Paid))
+      Found.resize(Others);
   }
 
   std::vector<PromisingNest> Found;
 
 private:
+  bool hasManySweeps() const {
+    size_t Count = 0;
+    for (const PromisingNest &Nest : Found)
+      Count += Nest.Sweeps.size();
+    return Count > MaxSweepsInFunction;
+  }
+
   void visitSweeps(Loop &L) {
-    if (isTaken(L) || isVersionForGaps(L, DT) || addFused(L) || addBlocked(L))
+    if (hasManySweeps() || isTaken(L) || isVersionForGaps(L, DT) || addFused(L) || addBlocked(L))
       return;
     for_each(L.getSubLoops(), [&](Loop *Inner) { visitSweeps(*Inner); });
   }
@@ -176,7 +190,7 @@ private:
              std::abs(Sizes.tripsOf(*Other) - Sizes.tripsOf(L)) <= ShortTrips &&
              any_of(Other->blocks(), [&](BasicBlock *Block) { return any_of(*Block, WritesRows); });
     };
-    return L.isInnermost() && any_of(LI.getLoopsInPreorder(), IsAsLong);
+    return countDimensions(L, /*IsShared=*/false) == 1 && any_of(LI.getLoopsInPreorder(), IsAsLong);
   }
 
   /// Takes as many of the sweeps from \p First on as gain together.
@@ -194,7 +208,7 @@ private:
     SmallVector<Sweep, 2> Sweeps;
     while (Loop *Next = findNextLoop(*Loops.back(), LI, Sizes)) {
       std::optional<unsigned> Own = weighSweep(*Next);
-      if (!Own || (*Weight += std::max(*Own, 1U)) > MaxScopWeight)
+      if (!Own || Loops.size() == MaxFusedSweeps || (*Weight += std::max(*Own, 1U)) > MaxScopWeight)
         break;
       if (Sweeps.empty())
         Sweeps.push_back(describe(First, /*IsShared=*/false, Sizes));
@@ -372,6 +386,11 @@ private:
   bool savesTraffic(ArrayRef<Instruction *> Accesses, ArrayRef<const Loop *> Around) {
     SmallSet<int64_t, 16> Seen;
     double All = 0, Saved = 0;
+    auto IsStream = [&](Instruction *Store) {
+      return all_of(Around, [&](const Loop *L) { return Run.strideOf(Store->getOperand(1), *L); });
+    };
+    auto Stores = make_filter_range(Accesses, IsaPred<StoreInst>);
+    bool StoresStream = !Stores.empty() && all_of(Stores, IsStream);
     for (Instruction *Access : Accesses) {
       Value *Address = getLoadStorePointerOperand(Access);
       if (!Seen.insert(Run.valueOf(Address)).second)
@@ -383,10 +402,12 @@ private:
           Access->getDataLayout().getTypeStoreSize(getLoadStoreType(Access)).getKnownMinValue();
       double Cost = std::min(Moves.front() / Bytes, MaxElementsInLine);
       All += Cost;
-      // A local row is in cache in any order.
-      bool IsLocalRow = isa<AllocaInst>(getUnderlyingObject(Address)) &&
-                        size_t(count(Moves, 0)) + 1 == Moves.size();
-      Saved += !IsLocalRow && isReused(Moves, Around) ? Cost : 0;
+      // A local row is in cache in any order, and so is one of coefficients beside a stream.
+      bool IsRow = size_t(count(Moves, 0)) + 1 == Moves.size();
+      bool IsCoefficients = StoresStream && isa<LoadInst>(Access) && Moves.front() == Bytes &&
+                            Run.tripsOf(*Around.front()) <= MaxRowTrips;
+      bool IsCached = IsRow && (IsCoefficients || isa<AllocaInst>(getUnderlyingObject(Address)));
+      Saved += !IsCached && isReused(Moves, Around) ? Cost : 0;
     }
     return Saved > 0 && Saved >= MinSavedShare * All;
   }

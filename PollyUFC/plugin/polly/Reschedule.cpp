@@ -26,6 +26,9 @@ namespace {
 /// A nest costs Polly many times what it costs LLVM, so generated code must not bring hundreds.
 constexpr unsigned MaxNestsInFunction = 16, MaxNestsInModule = 128;
 
+/// Sweeps are many more and gain less, so they are sought only while a file has tried few nests.
+constexpr unsigned MaxNestsBeforeSweeps = 24;
+
 /// After this many SCoPs have passed the limit, the rest of their function is not tried.
 constexpr unsigned MaxFailures = 2;
 
@@ -39,13 +42,16 @@ bool mayHaveScops(Function &F, bool TakesChunks) {
 /// A lone loop has no other order, but Polly may give it to threads. Sweeps wait for inlining,
 /// which brings them together.
 std::vector<PromisingNest> findNests(Function &F, FunctionAnalysisManager &FAM,
-                                     const Settings &Options, bool IsSimplified) {
+                                     const Session &State, bool IsSimplified) {
+  const Settings &Options = State.Options;
   const LoopInfo &LI = FAM.getResult<LoopAnalysis>(F);
   bool IsParallel = isPollyFlagSet("polly-parallel");
   bool TakesAll = IsParallel || Options.Transform == TransformKind::Polly ||
                   (isScheduleForced() && !isFusionForced());
-  WantedNests Wanted{TakesAll, IsParallel ? 1U : 2U,
-                     IsSimplified && !TakesAll ? &Options.Machine : nullptr, isFusionForced()};
+  bool SeeksSweeps =
+      IsSimplified && !TakesAll && (State.NestsTried < MaxNestsBeforeSweeps || isFusionForced());
+  WantedNests Wanted{TakesAll, IsParallel ? 1U : 2U, SeeksSweeps ? &Options.Machine : nullptr,
+                     isFusionForced()};
   bool MayFuse = Wanted.Machine && LI.getTopLevelLoops().size() > 1;
   auto IsEnough = [&](const Loop *L) { return IsParallel || MayFuse || !L->isInnermost(); };
   if (none_of(LI, IsEnough) || !mayHaveScops(F, IsSimplified && !IsParallel))
@@ -66,9 +72,11 @@ public:
   bool run() {
     if (const char *Why = findLooseRounding(F, FAM))
       keepFrom(0, Why);
-    keepFrom(std::min(MaxNestsInFunction, MaxNestsInModule - State.NestsTried),
+    keepFrom(std::min(MaxNestsInFunction,
+                      MaxNestsInModule - std::min(State.NestsTried, MaxNestsInModule)),
              "its function or its file has more nests than are tried");
-    State.NestsTried += Work.Nests.size();
+    for (const PromisingNest &Nest : Work.Nests)
+      State.NestsTried += std::max<size_t>(Nest.Sweeps.size(), 1);
     for (unsigned Failures = 0; !Work.Nests.empty();) {
       LimitedRun Result = runWithinLimit([&](Limit &L, raw_ostream &Out) { runChild(L, Out); });
       if (MDNode *Sent = Result.Output ? receiveTransplant(F, *Result.Output) : nullptr)
@@ -142,7 +150,7 @@ private:
 
 bool pollyufc::rescheduleNests(Function &F, FunctionPassManager *Canonicalize,
                                FunctionAnalysisManager &FAM, Session &State) {
-  std::vector<PromisingNest> Nests = findNests(F, FAM, State.Options, !Canonicalize);
+  std::vector<PromisingNest> Nests = findNests(F, FAM, State, !Canonicalize);
   if (Nests.empty() || (Canonicalize && contractsByDefault(F))) {
     // The analyses of thousands of functions would take more memory than the compile itself.
     FAM.invalidate(F, PreservedAnalyses::none());

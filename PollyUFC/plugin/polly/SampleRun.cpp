@@ -97,7 +97,7 @@ int64_t SampleRun::tripsOf(const Loop &L) {
           int64_t(evaluate(Left, {&L, Iteration}, 0) - evaluate(Right, {&L, Iteration}, 0)));
     };
     if (Gap(0) != Gap(1))
-      Least = std::min<double>(std::abs(Gap(0) / (Gap(1) - Gap(0))), Least.value_or(INT32_MAX));
+      Least = std::min<double>(std::abs(Gap(0) / (Gap(1) - Gap(0))), Least.value_or(MaxTrips));
   }
   return Trips[&L] = Least.value_or(FirstSize);
 }

@@ -22,7 +22,7 @@ namespace pollyufc {
 /// wrap.
 class SampleRun {
 public:
-  static constexpr int UsualSize = 1009;
+  static constexpr int UsualSize = 1009, MaxTrips = INT32_MAX;
 
   explicit SampleRun(const llvm::LoopInfo &LI, uint64_t FirstSize = UsualSize)
       : LI(LI), FirstSize(FirstSize) {}

@@ -151,6 +151,11 @@ public:
     pollyufc_tuning_input Input = *Described.view();
     Input.window_users = findWindowUsers(Described);
     Input.is_sweeps = IsSweeps;
+    // Strips change no conflict between arrays, and only a guess at their addresses would price it.
+    pollyufc_machine Machine = *Input.machine;
+    for (pollyufc_cache &Level : Machine.hierarchy.levels)
+      Level.indexing = IsSweeps ? POLLYUFC_INDEXING_HASHED : Level.indexing;
+    Input.machine = &Machine;
     pollyufc_tuning_options Options = {FirstLevel,
                                        SecondLevel,
                                        RegisterLevel,

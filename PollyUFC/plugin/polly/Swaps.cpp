@@ -10,10 +10,10 @@
 using namespace llvm;
 using namespace pollyufc;
 
-/// The pointer that \p Phi changes places with, or null.
+/// The pointer, or the bound or stride of a descriptor, that \p Phi changes places with, or null.
 static PHINode *findPartner(const PHINode &Phi, const Loop &L) {
   auto *Other = dyn_cast<PHINode>(Phi.getIncomingValueForBlock(L.getLoopLatch()));
-  return Phi.getType()->isPointerTy() && Other && Other != &Phi &&
+  return Phi.getType()->isIntOrPtrTy() && Other && Other != &Phi &&
                  Other->getParent() == L.getHeader() &&
                  Other->getIncomingValueForBlock(L.getLoopLatch()) == &Phi
              ? Other
@@ -21,7 +21,9 @@ static PHINode *findPartner(const PHINode &Phi, const Loop &L) {
 }
 
 bool pollyufc::swapsPointers(const Loop &L) {
-  auto IsSwapped = [&](const PHINode &Phi) { return findPartner(Phi, L) != nullptr; };
+  auto IsSwapped = [&](const PHINode &Phi) {
+    return Phi.getType()->isPointerTy() && findPartner(Phi, L);
+  };
   return L.getLoopLatch() && any_of(L.getHeader()->phis(), IsSwapped) &&
          all_of(L.getHeader()->phis(),
                 [&](const PHINode &Phi) { return Phi.getType()->isIntegerTy() || IsSwapped(Phi); });

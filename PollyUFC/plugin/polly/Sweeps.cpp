@@ -21,7 +21,8 @@ constexpr double MaxTimeShare = 0.82;
 constexpr double StencilSteps = 16, SameSteps = 0.5;
 
 /// Rough costs, for doubles. The tuner has those of the machine.
-constexpr double InstructionsInCycle = 3, DivideCycles = 2.5, CallCycles = 30, SumCycles = 4;
+constexpr double InstructionsInCycle = 3, DivideCycles = 2.5, CallCycles = 30, SumCycles = 4,
+                 BlockCycles = 1;
 
 /// A nest whose elements are larger, or whose rows lie further apart, sweeps the face of a grid.
 constexpr double LineBytes = 64, MaxElementLines = 4, MaxGaps = 16;
@@ -54,6 +55,8 @@ struct Sweep::Describer {
   unsigned Dimensions;
   /// The iterations of the root in one of the source's outermost loop.
   double Collapsed;
+  /// The elements, and what is computed from them. The rest is the arithmetic of addresses.
+  SmallPtrSet<const Value *, 32> Data = {};
 
   double countInstances(const Loop &Own) {
     double Trips = double(Run.tripsOf(Own) + 1);
@@ -63,13 +66,14 @@ struct Sweep::Describer {
   void add(BasicBlock &Block, const Loop &Own, unsigned VectorBytes) {
     pollyufc_operations Operations{};
     double Moves = 0, ElementBytes = 1;
-    bool Waits = false;
+    bool Waits = false, Branches = Own.isInnermost() && Own.getNumBlocks() > 1;
     for (Instruction &I : Block) {
       if (Value *Address = getLoadStorePointerOperand(&I)) {
         Type *Element = getLoadStoreType(&I);
         double Bytes = double(I.getDataLayout().getTypeStoreSize(Element).getKnownMinValue());
         if (!Element->isPointerTy() && add(Address, Bytes, isa<StoreInst>(I), Own)) {
           ++Moves;
+          Data.insert(&I);
           ElementBytes = std::max(ElementBytes, Bytes);
         }
       } else if (auto *Transfer = dyn_cast<MemIntrinsic>(&I)) {
@@ -80,13 +84,17 @@ struct Sweep::Describer {
       } else if (auto *Phi = dyn_cast<PHINode>(&I); Phi && &Block == Own.getHeader()) {
         Waits |= Phi->getType()->isFloatingPointTy() &&
                  !all_of(Phi->incoming_values(), IsaPred<LoadInst, PHINode>);
-      } else if (I.getType()->isFPOrFPVectorTy()) {
+      } else if (I.getType()->isFPOrFPVectorTy() ||
+                 any_of(I.operand_values(), [&](Value *V) { return Data.contains(V); })) {
+        Data.insert(&I);
         countOperation(I, Operations);
       }
     }
-    double Lanes = Waits || Operations.calls ? 1 : std::max(VectorBytes / ElementBytes, 1.0);
+    double Lanes =
+        Waits || Branches || Operations.calls ? 1 : std::max(VectorBytes / ElementBytes, 1.0);
     double Busy = (Moves + pollyufc_operations_total(&Operations)) / InstructionsInCycle / Lanes +
-                  Operations.divides * DivideCycles + Operations.calls * CallCycles;
+                  Operations.divides * DivideCycles + Operations.calls * CallCycles +
+                  Branches * BlockCycles;
     Out.Cycles += countInstances(Own) * std::max(Busy, Waits * SumCycles);
     Out.HasSum |= Waits;
   }
@@ -110,7 +118,8 @@ struct Sweep::Describer {
     double Stride = std::abs(double(Run.strideOf(Address, Own)));
     if (Added.Step != 0) {
       Added.Bytes = countInstances(Own) * std::max(Bytes, std::min(Stride, LineBytes));
-      Added.Footprint = std::min(findFootprint(Added), findObjectBytes(*Array));
+      Added.Footprint =
+          std::min(findFootprint(Added), findObjectBytes(*getUnderlyingObject(Address)));
       for (const Loop *L = Root.getParentLoop(); L && Dimensions < 3; L = L->getParentLoop())
         Out.IsSlice |= Run.strideOf(Address, *L) != 0;
       if (&Own != &Root && Own.isInnermost())
