@@ -99,6 +99,7 @@ add_library(PollyUFC MODULE
   region/SizeValues.cpp
   region/SourceNames.cpp
   support/Annotations.cpp
+  support/ArgumentTags.cpp
   support/Callees.cpp
   support/LibraryCalls.cpp
   support/Refusal.cpp

@@ -1,6 +1,7 @@
 #include "plugin/loops/Probe.h"
 
 #include "client/sampler.h"
+#include "plugin/support/ArgumentTags.h"
 #include "plugin/support/Callees.h"
 #include "plugin/support/Expressions.h"
 
@@ -377,22 +378,6 @@ Value *Probe::emitLoad(Type *Loaded, Value *Address) {
   LoadInst *Load = Builder.CreateAlignedLoad(Loaded, Address, Align(1));
   Load->setNoSanitizeMetadata();
   return Builder.CreateFreeze(Load);
-}
-
-/// flang tells a routine's arguments apart by their types' names. Once the routine is inlined, that
-/// holds for one of the nest's calls, and the next may read what this one wrote.
-static bool isOfInlinedArgument(const Instruction &Access) {
-  const MDNode *Tag = Access.getMetadata(LLVMContext::MD_tbaa);
-  bool IsArgument = false;
-  StringRef Name;
-  for (const MDNode *Node = Tag ? dyn_cast<MDNode>(Tag->getOperand(1)) : nullptr;
-       Node && Node->getNumOperands() > 0 && isa<MDString>(Node->getOperand(0));
-       Node = Node->getNumOperands() > 1 ? dyn_cast<MDNode>(Node->getOperand(1)) : nullptr) {
-    Name = cast<MDString>(Node->getOperand(0))->getString();
-    IsArgument |= Name == "dummy arg data";
-  }
-  return IsArgument && (!Name.consume_front("Flang function root ") ||
-                        Name != Access.getFunction()->getName().split('.').first);
 }
 
 static bool typesTellApart(const LoadInst &Load, const Instruction &Writer) {

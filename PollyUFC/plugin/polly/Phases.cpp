@@ -23,6 +23,7 @@
 #include "plugin/polly/Team.h"
 #include "plugin/polly/Transplant.h"
 #include "plugin/polly/Workarounds.h"
+#include "plugin/support/ArgumentTags.h"
 
 #include "polly/CodeGen/CodeGeneration.h"
 #include "polly/CodeGen/LoopGenerators.h"
@@ -125,7 +126,8 @@ public:
     FAM.invalidate(F, PreservedAnalyses::none());
     if (Work.Canonicalize)
       Work.Canonicalize->run(F, FAM);
-    else
+    WidenedTags AcrossCalls(F);
+    if (!Work.Canonicalize)
       makeCopies();
     if (Work.MovesErrnoCalls)
       Errno.hide(F, FAM);
