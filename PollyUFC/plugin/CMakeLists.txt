@@ -70,6 +70,7 @@ add_library(PollyUFC MODULE
   polly/LoopMarks.cpp
   polly/MicroKernel.cpp
   polly/Neighbours.cpp
+  polly/NestAlgebra.cpp
   polly/NewCode.cpp
   polly/Notes.cpp
   polly/PhaseMarkers.cpp

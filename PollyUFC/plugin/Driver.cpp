@@ -17,6 +17,7 @@
 #include "plugin/polly/FrameLimit.h"
 #include "plugin/polly/Reschedule.h"
 #include "plugin/polly/Rounding.h"
+#include "plugin/polly/Transplant.h"
 #include "plugin/support/Annotations.h"
 #include "plugin/support/Callees.h"
 

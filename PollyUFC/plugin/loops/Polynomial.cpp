@@ -14,6 +14,7 @@ namespace {
 constexpr size_t MaxTerms = 48;
 constexpr unsigned MaxCompoundParts = 256;
 constexpr unsigned MaxShiftDepth = 4;
+constexpr unsigned MaxDivisionSteps = 64;
 constexpr int64_t MaxCoefficient = int64_t(1) << 60;
 
 /// An unsigned value narrower than this is a mask or a small code, and does wrap.
@@ -28,7 +29,9 @@ bool addTerm(Polynomial &Sum, const Monomial &Product, int64_t Coefficient) {
   return Sum.size() <= MaxTerms;
 }
 
-Polynomial one() { return {{Monomial(), 1}}; }
+bool hasLowerOrder(const Monomial &A, const Monomial &B) {
+  return std::pair(A.size(), A) < std::pair(B.size(), B);
+}
 
 bool isMask(const SCEV *S) {
   const auto *Extension = dyn_cast<SCEVZeroExtendExpr>(S);
@@ -55,6 +58,50 @@ bool pollyufc::addProduct(Polynomial &Sum, const Polynomial &Left, const Polynom
   return true;
 }
 
+Polynomial pollyufc::makeConstant(int64_t Value) {
+  return Value ? Polynomial{{{}, Value}} : Polynomial();
+}
+
+int64_t pollyufc::coefficientOf(const Polynomial &P, const Monomial &Product) {
+  auto Found = P.find(Product);
+  return Found == P.end() ? 0 : Found->second;
+}
+
+bool pollyufc::isConstant(const Polynomial &P) { return P.size() == P.count({}); }
+
+Monomial pollyufc::leadOf(const Polynomial &P) {
+  return *max_element(make_first_range(P), hasLowerOrder);
+}
+
+bool pollyufc::isSmaller(const Polynomial &A, const Polynomial &B) {
+  Polynomial Difference = A;
+  return addProduct(Difference, B, makeConstant(-1)) && !Difference.empty() &&
+         Difference.at(leadOf(Difference)) < 0;
+}
+
+std::optional<Polynomial> pollyufc::divide(Polynomial &Rest, const Polynomial &Divisor) {
+  Monomial Lead = leadOf(Divisor);
+  int64_t Factor = Divisor.at(Lead);
+  Polynomial Quotient;
+  for (unsigned Step = 0; Step < MaxDivisionSteps; ++Step) {
+    const Monomial *Highest = nullptr;
+    for (const auto &[Product, Coefficient] : Rest)
+      if (Coefficient % Factor == 0 && includes(Product, Lead) &&
+          (!Highest || hasLowerOrder(*Highest, Product)))
+        Highest = &Product;
+    if (!Highest)
+      return Quotient;
+    Monomial Left;
+    std::set_difference(Highest->begin(), Highest->end(), Lead.begin(), Lead.end(),
+                        std::back_inserter(Left));
+    int64_t Times = Rest.at(*Highest) / Factor;
+    if (!addProduct(Quotient, {{Left, Times}}, makeConstant(1)) ||
+        !addProduct(Rest, {{Left, -Times}}, Divisor))
+      break;
+  }
+  return std::nullopt;
+}
+
 std::optional<Polynomial> pollyufc::substitute(const Polynomial &P, Atom A,
                                                const Polynomial &Value) {
   Polynomial Result;
@@ -62,7 +109,7 @@ std::optional<Polynomial> pollyufc::substitute(const Polynomial &P, Atom A,
     Monomial Rest = Product;
     erase(Rest, A);
     if (Rest.size() + 1 < Product.size() ||
-        !addProduct(Result, {{Rest, Coefficient}}, Rest == Product ? one() : Value))
+        !addProduct(Result, {{Rest, Coefficient}}, Rest == Product ? makeConstant(1) : Value))
       return std::nullopt;
   }
   return Result;
@@ -111,12 +158,12 @@ std::optional<Polynomial> Algebra::expand(const SCEV *S) {
     return convert(cast<SCEVCastExpr>(S)->getOperand());
   if (isa<SCEVAddExpr>(S)) {
     for (const SCEV *Operand : S->operands())
-      if (!addProduct(Result, convert(Operand), one()))
+      if (!addProduct(Result, convert(Operand), makeConstant(1)))
         return std::nullopt;
     return Result;
   }
   if (isa<SCEVMulExpr>(S)) {
-    Result = one();
+    Result = makeConstant(1);
     for (const SCEV *Operand : S->operands())
       if (!addProduct(Result, std::exchange(Result, {}), convert(Operand)))
         return std::nullopt;

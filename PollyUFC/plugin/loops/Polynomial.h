@@ -1,7 +1,7 @@
 // Scalar evolutions as polynomials over loop counters, sizes and other indivisible values.
 //
 // They take every integer to be signed and not to wrap. A model needs no check of that; for a
-// transformation, polly/Subscripts.cpp tests each cast and shift that is ignored here.
+// transformation, polly/NestAlgebra.cpp tests each cast and shift that is ignored here.
 #ifndef POLLYUFC_PLUGIN_LOOPS_POLYNOMIAL_H
 #define POLLYUFC_PLUGIN_LOOPS_POLYNOMIAL_H
 
@@ -27,8 +27,21 @@ using Monomial = llvm::SmallVector<Atom, 2>;
 /// Holds no zero coefficient.
 using Polynomial = std::map<Monomial, int64_t>;
 
+Polynomial makeConstant(int64_t Value);
+bool isConstant(const Polynomial &P);
+int64_t coefficientOf(const Polynomial &P, const Monomial &Product);
+
+/// The product of the most atoms. \p P is not 0.
+Monomial leadOf(const Polynomial &P);
+
+/// By the highest term in which they differ.
+bool isSmaller(const Polynomial &A, const Polynomial &B);
+
 /// Adds \p Left times \p Right. Fails when the result is too large to be of use.
 bool addProduct(Polynomial &Sum, const Polynomial &Left, const Polynomial &Right);
+
+/// Takes the multiples of \p Divisor out of \p Rest, and returns how many.
+std::optional<Polynomial> divide(Polynomial &Rest, const Polynomial &Divisor);
 
 /// \p P with \p Value in place of \p A, or nothing if that is too large to be of use.
 std::optional<Polynomial> substitute(const Polynomial &P, Atom A, const Polynomial &Value);

@@ -1,7 +1,7 @@
 #include "plugin/polly/Collapse.h"
 
 #include "plugin/polly/Cloning.h"
-#include "plugin/polly/Subscripts.h"
+#include "plugin/polly/Trips.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Analysis/LoopInfo.h"

@@ -2,7 +2,7 @@
 
 #include "plugin/core/Frame.h"
 #include "plugin/core/Sandbox.h"
-#include "plugin/polly/Reschedule.h"
+#include "plugin/polly/Transplant.h"
 #include "plugin/region/Session.h"
 
 #include "llvm/Analysis/InstructionSimplify.h"

@@ -12,7 +12,6 @@
 #include "plugin/support/Callees.h"
 
 #include "polly/Canonicalization.h"
-#include "polly/ScopDetection.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Transforms/Scalar/SROA.h"
@@ -165,10 +164,6 @@ FunctionPassManager pollyufc::buildCanonicalization(OptimizationLevel Level) {
   Passes.addPass(SROAPass(SROAOptions::ModifyCFG));
   Passes.addPass(polly::buildCanonicalicationPassesForNPM(Unused, Level));
   return Passes;
-}
-
-bool pollyufc::isOutlinedByPolly(const Function &F) {
-  return F.hasFnAttribute(polly::PollySkipFnAttr);
 }
 
 void pollyufc::disableStockPolly() { getPollyOption<bool>("polly") = false; }

@@ -18,9 +18,6 @@ bool rescheduleNests(llvm::Function &F, llvm::FunctionPassManager *Canonicalize,
 /// Brings fresh loops into the form that Polly expects.
 llvm::FunctionPassManager buildCanonicalization(llvm::OptimizationLevel Level);
 
-/// Whether Polly made \p F, for the threads of a parallel loop.
-bool isOutlinedByPolly(const llvm::Function &F);
-
 /// Stops `-mllvm -polly` from running Polly a second time, after us.
 void disableStockPolly();
 

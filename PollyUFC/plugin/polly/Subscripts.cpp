@@ -1,12 +1,9 @@
-// The algebra guesses an address as a polynomial, and ignores casts. That is right modulo 2^64 if
-// each value that is extended lies in the range of its type, which becomes a premise. Any division
-// of the polynomial by strides then gives the same address. Whether its rows stay apart is Polly's
-// own assumption, as for any array with rows of a run-time length.
+// Any division of an address's polynomial by strides gives the same address. Whether its rows stay
+// apart is Polly's own assumption, as for any array with rows of a run-time length.
 #include "plugin/polly/Subscripts.h"
 
-#include "plugin/loops/Polynomial.h"
+#include "plugin/polly/NestAlgebra.h"
 #include "plugin/region/Session.h"
-#include "plugin/support/Expressions.h"
 
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ValueTracking.h"
@@ -14,7 +11,6 @@
 #include "llvm/IR/PatternMatch.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Local.h"
-#include "llvm/Transforms/Utils/ScalarEvolutionExpander.h"
 
 #include <numeric>
 #include <set>
@@ -23,60 +19,6 @@ using namespace llvm;
 using namespace pollyufc;
 
 namespace {
-
-constexpr unsigned MaxDivisionSteps = 64;
-
-Polynomial constant(int64_t Value) { return Value ? Polynomial{{{}, Value}} : Polynomial(); }
-
-int64_t coefficientOf(const Polynomial &P, const Monomial &Product) {
-  auto Found = P.find(Product);
-  return Found == P.end() ? 0 : Found->second;
-}
-
-bool isConstant(const Polynomial &P) { return P.size() == P.count({}); }
-
-bool isLower(const Monomial &A, const Monomial &B) {
-  return std::pair(A.size(), A) < std::pair(B.size(), B);
-}
-
-Monomial leadOf(const Polynomial &P) { return *max_element(make_first_range(P), isLower); }
-
-/// By the highest term in which they differ.
-bool isSmaller(const Polynomial &A, const Polynomial &B) {
-  Polynomial Difference = A;
-  return addProduct(Difference, B, constant(-1)) && !Difference.empty() &&
-         Difference.at(leadOf(Difference)) < 0;
-}
-
-/// Takes the multiples of \p Divisor out of \p Rest, and returns how many.
-std::optional<Polynomial> divide(Polynomial &Rest, const Polynomial &Divisor) {
-  Monomial Lead = leadOf(Divisor);
-  int64_t Factor = Divisor.at(Lead);
-  Polynomial Quotient;
-  for (unsigned Step = 0; Step < MaxDivisionSteps; ++Step) {
-    const Monomial *Highest = nullptr;
-    for (const auto &[Product, Coefficient] : Rest)
-      if (Coefficient % Factor == 0 && includes(Product, Lead) &&
-          (!Highest || isLower(*Highest, Product)))
-        Highest = &Product;
-    if (!Highest)
-      return Quotient;
-    Monomial Left;
-    std::set_difference(Highest->begin(), Highest->end(), Lead.begin(), Lead.end(),
-                        std::back_inserter(Left));
-    int64_t Times = Rest.at(*Highest) / Factor;
-    if (!addProduct(Quotient, {{Left, Times}}, constant(1)) ||
-        !addProduct(Rest, {{Left, -Times}}, Divisor))
-      break;
-  }
-  return std::nullopt;
-}
-
-/// A polynomial whose terms each have at most one of the nest's counters.
-struct Affine {
-  Polynomial Start;
-  std::map<Atom, Polynomial> Steps;
-};
 
 struct Access {
   Instruction *I;
@@ -94,12 +36,10 @@ struct Array {
   std::vector<Access> Accesses = {};
 };
 
-class Rewriter {
+class Rewriter : NestAlgebra {
 public:
   Rewriter(Loop &Root, Instruction *At, FunctionAnalysisManager &FAM, Premises &Assumed)
-      : Root(Root), F(*At->getFunction()), LI(FAM.getResult<LoopAnalysis>(F)),
-        SE(FAM.getResult<ScalarEvolutionAnalysis>(F)), Math(SE), Expander(SE, "pollyufc", false),
-        Before(At), Assumed(Assumed) {}
+      : NestAlgebra(Root, At, FAM, Assumed) {}
 
   Rewritten run() {
     for (BasicBlock *Block : Root.blocks())
@@ -134,118 +74,6 @@ private:
 
   const SCEV *addressOf(Instruction &I) {
     return SE.getSCEVAtScope(getLoadStorePointerOperand(&I), LI.getLoopFor(I.getParent()));
-  }
-
-  bool isAvailable(const SCEV *S) {
-    return SE.isLoopInvariant(S, &Root) && !isTooLarge(S) &&
-           Expander.isSafeToExpandAt(S, &*Before.GetInsertPoint()) &&
-           !SCEVExprContains(S, [&](const SCEV *Part) {
-             const auto *Counter = dyn_cast<SCEVAddRecExpr>(Part);
-             return Counter && !Counter->getLoop()->contains(&Root);
-           });
-  }
-
-  const Loop *findCountedLoop(Atom A) const {
-    const Loop *L = Math.findCountedLoop(A);
-    return L && Root.contains(L) ? L : nullptr;
-  }
-
-  bool isCounter(Atom A) const { return findCountedLoop(A); }
-
-  Affine split(const Polynomial &P) const {
-    Affine Parts;
-    for (const auto &[Product, Coefficient] : P) {
-      Monomial Rest = Product;
-      auto *Counter = find_if(Rest, [&](Atom A) { return isCounter(A); });
-      Polynomial &Part = Counter == Rest.end() ? Parts.Start : Parts.Steps[*Counter];
-      if (Counter != Rest.end())
-        Rest.erase(Counter);
-      Part[Rest] = Coefficient;
-    }
-    return Parts;
-  }
-
-  /// Nothing unless \p S is affine in the loops around \p User.
-  std::optional<Polynomial> convert(const SCEV *S, Instruction &User) {
-    Polynomial P = Math.convert(S);
-    for (const Monomial &Product : make_first_range(P)) {
-      auto IsKnown = [&](Atom A) {
-        const SCEV *Value = Math.valueOf(A);
-        return isCounter(A) ? findCountedLoop(A)->contains(&User)
-                            : isAvailable(Value) && Value->getType()->isIntegerTy() &&
-                                  SE.getTypeSizeInBits(Value->getType()) <= 64;
-      };
-      if (!all_of(Product, IsKnown) || count_if(Product, [&](Atom A) { return isCounter(A); }) > 1)
-        return std::nullopt;
-    }
-    return P;
-  }
-
-  bool isAtom(const SCEV *S) {
-    Polynomial P = Math.convert(S);
-    return P.size() == 1 && P.begin()->second == 1 && P.begin()->first.size() == 1 &&
-           Math.valueOf(P.begin()->first.front()) == S;
-  }
-
-  /// Makes premises of all that the algebra has ignored in \p S.
-  bool justify(const SCEV *S, Instruction &User) {
-    if (!Justified.insert(S).second || isAtom(S))
-      return true;
-    unsigned Bits = SE.getTypeSizeInBits(S->getType());
-    if (Bits > 64)
-      return false;
-    if (const auto *Shift = dyn_cast<SCEVUnknown>(S))
-      return justifyShift(*cast<Instruction>(Shift->getValue()), User);
-    if (isa<SCEVSignExtendExpr, SCEVZeroExtendExpr>(S)) {
-      const SCEV *Narrow = S->operands().front();
-      unsigned Width = SE.getTypeSizeInBits(Narrow->getType());
-      bool IsSigned = isa<SCEVSignExtendExpr>(S);
-      if (!(isAtom(Narrow) && (IsSigned || SE.isKnownNonNegative(Narrow))) &&
-          !assumeRange(Narrow, IsSigned ? minIntN(Width) : 0,
-                       IsSigned ? maxIntN(Width) : int64_t(maxUIntN(Width)), User))
-        return false;
-    }
-    return all_of(S->operands(), [&](const SCEV *Part) { return justify(Part, User); });
-  }
-
-  /// The algebra has shifted each stride in place of their sum.
-  bool justifyShift(Instruction &Shift, Instruction &User) {
-    const SCEV *Bytes = SE.getSCEV(Shift.getOperand(0));
-    uint64_t LostBits = (1ULL << cast<ConstantInt>(Shift.getOperand(1))->getZExtValue()) - 1;
-    if (!assumeRange(Bytes, INT64_MIN, INT64_MAX, User))
-      return false;
-    Polynomial Terms = Math.convert(Bytes);
-    for (Monomial Stride : make_first_range(Terms)) {
-      erase_if(Stride, [&](Atom A) { return Math.findCountedLoop(A); });
-      if (!Aligned.insert({Stride, LostBits}).second)
-        continue;
-      assume(Before.CreateIsNull(Before.CreateAnd(emitExactly({{Stride, 1}}), LostBits)));
-      if (Stride.size() == 1)
-        InBytes[Stride.front()] = {
-            {{Math.shiftStride(Stride, popcount(LostBits))}, int64_t(LostBits + 1)}};
-    }
-    IsUseful = true;
-    return justify(Bytes, User);
-  }
-
-  bool assumeRange(const SCEV *S, int64_t Least, int64_t Most, Instruction &User) {
-    std::optional<Polynomial> P = convert(S, User);
-    if (!P)
-      return false;
-    Affine Parts = split(*P);
-    IndexRange Range{emitExactly(Parts.Start), {}, Least, Most};
-    for (const auto &[Counter, Step] : Parts.Steps) {
-      Range.Steps.emplace_back(findCountedLoop(Counter)->getHeader(), emitExactly(Step));
-      IsUseful |= !isConstant(Step);
-    }
-    Assumed.Ranges.push_back(std::move(Range));
-    return true;
-  }
-
-  std::optional<Polynomial> readOffset(const SCEV *Address, Instruction &User) {
-    const SCEV *Offset = SE.removePointerBase(Address);
-    std::optional<Polynomial> P = convert(Offset, User);
-    return P && justify(Offset, User) ? P : std::nullopt;
   }
 
   bool add(Instruction &I) {
@@ -375,7 +203,7 @@ private:
     IsUseful = true;
     return all_of(A.Accesses, [&](Access &Own) {
       std::optional<Polynomial> Simpler =
-          substitute(Own.Offset, leadOf(Strides.front()).front(), constant(A.ElementBytes));
+          substitute(Own.Offset, leadOf(Strides.front()).front(), makeConstant(A.ElementBytes));
       Own.Offset = Simpler.value_or(Polynomial());
       return Simpler.has_value();
     });
@@ -399,8 +227,8 @@ private:
     Polynomial Start = split(Column).Start;
     if (!Strides.empty() && runsBackwards(Column) && isConstant(Start) &&
         coefficientOf(Start, {}) <= 0)
-      return addProduct(Column, Strides.front(), constant(1)) &&
-             addProduct(Own.Subscripts[1], constant(-1), constant(1));
+      return addProduct(Column, Strides.front(), makeConstant(1)) &&
+             addProduct(Own.Subscripts[1], makeConstant(-1), makeConstant(1));
     return true;
   }
 
@@ -424,8 +252,9 @@ private:
       return Polynomial();
     Polynomial Shift = Starts.size() == 1 ? *Starts.begin() : Polynomial();
     IsUseful |= HasRows && !Shift.empty();
-    if (!addProduct(Shift, constant(Least), constant(1)) || !all_of(A.Accesses, [&](Access &Own) {
-          return addProduct(Own.Subscripts[Dimension], Shift, constant(-1));
+    if (!addProduct(Shift, makeConstant(Least), makeConstant(1)) ||
+        !all_of(A.Accesses, [&](Access &Own) {
+          return addProduct(Own.Subscripts[Dimension], Shift, makeConstant(-1));
         }))
       return std::nullopt;
     return Shift;
@@ -466,7 +295,8 @@ private:
     Polynomial Origin;
     for (unsigned Dimension : seq(Strides.size() + 1)) {
       std::optional<Polynomial> Shift = rebase(A, Dimension);
-      if (!Shift || !addProduct(Origin, *Shift, Dimension ? Strides[Dimension - 1] : constant(1)))
+      if (!Shift ||
+          !addProduct(Origin, *Shift, Dimension ? Strides[Dimension - 1] : makeConstant(1)))
         return false;
     }
     if (!scaleDown(A, 0, A.ElementBytes))
@@ -474,7 +304,7 @@ private:
     SmallVector<Value *> Lengths;
     for (auto [Dimension, Stride] : enumerate(Strides))
       Lengths.push_back(
-          emitLength(Stride, Dimension ? Strides[Dimension - 1] : constant(A.ElementBytes)));
+          emitLength(Stride, Dimension ? Strides[Dimension - 1] : makeConstant(A.ElementBytes)));
     Value *Base = Before.CreatePtrAdd(expand(A.Base), emit(Origin, Before));
     replaceAddresses(A, Before.CreateFreeze(Base), Lengths);
     return true;
@@ -511,7 +341,8 @@ private:
     std::optional<Polynomial> Quotient = divide(Rest, Inner);
     bool IsExact = Quotient && Rest.empty();
     IsUseful |= !IsExact || Quotient->size() > 1;
-    Value *&Length = Lengths[IsExact ? std::pair(*Quotient, constant(1)) : std::pair(Outer, Inner)];
+    Value *&Length =
+        Lengths[IsExact ? std::pair(*Quotient, makeConstant(1)) : std::pair(Outer, Inner)];
     if (Length)
       return Length;
     Value *Computed = IsExact ? emit(*Quotient, Before) : emitQuotient(Outer, Inner);
@@ -542,58 +373,8 @@ private:
     }
   }
 
-  Value *expand(const SCEV *S) {
-    return Expander.expandCodeFor(S, S->getType(), Before.GetInsertPoint());
-  }
-
-  Value *emitAtom(Atom A) {
-    Value *&Known = Atoms[A];
-    if (!Known)
-      Known = isCounter(A) ? addCounter(*LI.getLoopFor(findCountedLoop(A)->getHeader()))
-                           : Before.CreateSExt(expand(Math.valueOf(A)), Before.getInt64Ty());
-    return Known;
-  }
-
-  Value *emit(const Polynomial &P, function_ref<Value *(bool IsSum, Value *, Value *)> Combine) {
-    Value *Sum = nullptr;
-    for (const auto &[Product, Coefficient] : P) {
-      Value *Term = Coefficient == 1 && !Product.empty() ? nullptr : Before.getInt64(Coefficient);
-      for (Atom A : Product)
-        Term = Term ? Combine(false, emitAtom(A), Term) : emitAtom(A);
-      Sum = Sum ? Combine(true, Sum, Term) : Term;
-    }
-    return Sum ? Sum : Before.getInt64(0);
-  }
-
-  Value *emit(const Polynomial &P, IRBuilder<> &B) {
-    return emit(P, [&](bool IsSum, Value *Left, Value *Right) {
-      return IsSum ? B.CreateAdd(Left, Right) : B.CreateMul(Left, Right);
-    });
-  }
-
-  Value *emitExactly(const Polynomial &P) {
-    return emit(P, [&](bool IsSum, Value *Left, Value *Right) {
-      return emitChecked(Before, IsSum, Left, Right, Assumed.Tests);
-    });
-  }
-
-  void assume(Value *Test) { Assumed.Tests.push_back(Before.CreateFreeze(Test)); }
-
-  Loop &Root;
-  Function &F;
-  LoopInfo &LI;
-  ScalarEvolution &SE;
-  Algebra Math;
-  SCEVExpander Expander;
-  IRBuilder<> Before;
-  Premises &Assumed;
   std::vector<Array> Arrays;
-  SmallPtrSet<const SCEV *, 32> Justified;
-  std::set<std::pair<Monomial, uint64_t>> Aligned;
-  std::map<Atom, Polynomial> InBytes;
-  std::map<Atom, Value *> Atoms;
   std::map<std::pair<Polynomial, Polynomial>, Value *> Lengths;
-  bool IsUseful = false;
 };
 
 } // namespace
@@ -601,13 +382,4 @@ private:
 Rewritten pollyufc::rewriteSubscripts(Loop &Root, Instruction *At, FunctionAnalysisManager &FAM,
                                       Premises &Assumed) {
   return Rewriter(Root, At, FAM, Assumed).run();
-}
-
-PHINode *pollyufc::addCounter(Loop &L) {
-  IRBuilder<> B(L.getHeader(), L.getHeader()->begin());
-  PHINode *Counter = B.CreatePHI(B.getInt64Ty(), 2);
-  B.SetInsertPoint(L.getHeader()->getFirstInsertionPt());
-  Counter->addIncoming(B.getInt64(0), L.getLoopPreheader());
-  Counter->addIncoming(B.CreateNSWAdd(Counter, B.getInt64(1)), L.getLoopLatch());
-  return Counter;
 }

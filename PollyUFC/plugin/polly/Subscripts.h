@@ -19,9 +19,6 @@ enum class Rewritten { Failed, Needlessly, Usefully };
 Rewritten rewriteSubscripts(llvm::Loop &Root, llvm::Instruction *At,
                             llvm::FunctionAnalysisManager &FAM, Premises &Assumed);
 
-/// Counts the iterations of \p L from 0, in 64 bits.
-llvm::PHINode *addCounter(llvm::Loop &L);
-
 } // namespace pollyufc
 
 #endif

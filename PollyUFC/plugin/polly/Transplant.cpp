@@ -2,6 +2,7 @@
 // in it pair each stand-in, and each copy of a metadata node or a struct type, with its original.
 #include "plugin/polly/Transplant.h"
 
+#include "polly/ScopDetection.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/Bitcode/BitcodeWriter.h"
@@ -143,6 +144,10 @@ Function &detachBody(Function &F) {
 }
 
 } // namespace
+
+bool pollyufc::isOutlinedByPolly(const Function &F) {
+  return F.hasFnAttribute(polly::PollySkipFnAttr);
+}
 
 Additions::Additions(Module &M)
     : M(M), LastFunction(&M.getFunctionList().back()),

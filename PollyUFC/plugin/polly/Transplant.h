@@ -19,6 +19,9 @@ class raw_ostream;
 
 namespace pollyufc {
 
+/// Whether Polly made \p F, for the threads of a parallel loop.
+bool isOutlinedByPolly(const llvm::Function &F);
+
 /// Finds what is added to a module from now on.
 class Additions {
 public:

@@ -4,7 +4,6 @@
 #include "plugin/polly/Trips.h"
 
 #include "plugin/loops/Polynomial.h"
-#include "plugin/polly/Subscripts.h"
 
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Transforms/Utils/ScalarEvolutionExpander.h"
@@ -109,4 +108,13 @@ bool pollyufc::countTrips(Loop &Root, Instruction *At, bool IsShared, FunctionAn
   if (all_of(Loops, [](const LoopLength &Own) { return Own.Trips; }))
     countToSizes(ArrayRef(Loops).drop_front(IsShared), SE, B, Assumed);
   return true;
+}
+
+PHINode *pollyufc::addCounter(Loop &L) {
+  IRBuilder<> B(L.getHeader(), L.getHeader()->begin());
+  PHINode *Counter = B.CreatePHI(B.getInt64Ty(), 2);
+  B.SetInsertPoint(L.getHeader()->getFirstInsertionPt());
+  Counter->addIncoming(B.getInt64(0), L.getLoopPreheader());
+  Counter->addIncoming(B.CreateNSWAdd(Counter, B.getInt64(1)), L.getLoopLatch());
+  return Counter;
 }

@@ -17,6 +17,9 @@ namespace pollyufc {
 bool countTrips(llvm::Loop &Root, llvm::Instruction *At, bool IsShared,
                 llvm::FunctionAnalysisManager &FAM, Premises &Assumed);
 
+/// Counts the iterations of \p L from 0, in 64 bits.
+llvm::PHINode *addCounter(llvm::Loop &L);
+
 } // namespace pollyufc
 
 #endif
