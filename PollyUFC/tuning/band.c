@@ -292,9 +292,10 @@ struct pollyufc_band *pollyufc_band_find(const struct pollyufc_scop *scop, polly
   struct pollyufc_band *band = make_band(scop, set, level, edges);
   if (!band)
     return NULL;
+  bool skews = kind >= POLLYUFC_BAND_SKEWED;
   bool found = kind == POLLYUFC_BAND_SOURCE ||
-               (place_members(band, kind == POLLYUFC_BAND_SKEWED ? MAX_SKEW : 0) &&
-                band->is_skewed == (kind == POLLYUFC_BAND_SKEWED));
+               (place_members(band, skews ? MAX_SKEW : 0) && band->is_skewed == skews);
+  band->skews[band->depth - 1][level] += kind == POLLYUFC_BAND_WAVEFRONT;
   for (unsigned e = 0; found && e < scop->edge_count; e++) {
     if (!pollyufc_edge_within(&scop->edges[e], set, level))
       continue;

@@ -37,6 +37,8 @@ enum pollyufc_band_kind {
   POLLYUFC_BAND_SOURCE,  /* The loops of a perfect nest, as they are. */
   POLLYUFC_BAND_SHIFTED, /* Members in which no dependence runs backwards. */
   POLLYUFC_BAND_SKEWED,  /* The same, where that takes skewing. */
+  /* Skewed once more, so that the rows that are jammed into one trip do not wait for each other. */
+  POLLYUFC_BAND_WAVEFRONT,
 };
 
 /* NULL if there is no such band. */

@@ -148,7 +148,7 @@ static struct pollyufc_part *distribute_component(struct pollyufc_distributor *d
   bool is_scalar = part.kind != POLLYUFC_PART_KERNEL || part.kernel.lanes == 1;
   if (is_scalar && !pollyufc_stmts_rest(set) && dominant->depth == level + 2 &&
       distributor->freedom >= POLLYUFC_MAY_JAM)
-    try_band(distributor, &part, POLLYUFC_BAND_SKEWED, PEELING_GAIN);
+    try_band(distributor, &part, POLLYUFC_BAND_WAVEFRONT, PEELING_GAIN);
   if (!perfect || (is_scalar && dominant->depth > level + 1))
     try_shared_loop(distributor, &part);
   return keep(distributor, &part);
