@@ -62,6 +62,7 @@ add_library(PollyUFC MODULE
   polly/Errno.cpp
   polly/ExactSizes.cpp
   polly/Expansion.cpp
+  polly/Extrema.cpp
   polly/FrameLimit.cpp
   polly/Hoisting.cpp
   polly/Invariants.cpp

@@ -141,6 +141,10 @@ class CFunction(Function):
         self.arrays[second] = replace(self.arrays[first], name=second)  # They share their extents.
         return True
 
+    def prefer_integers(self):
+        if self.element.lanes == 1 and self.element.kind != "u":
+            self.element, self.libm_use = c_arrays.ELEMENTS["uint32"][1], None
+
     # Expressions
 
     @staticmethod
@@ -237,6 +241,12 @@ class CFunction(Function):
                  else ["{0} + {1}"] * 3 + ["{0} - {1}", "{0} * 0.75f + {1}"])
         value = self.dice.choice(forms).format(old, self.combine(operands))
         return self.unused_call(target, operands) + self.store(target, value)
+
+    def write_extremum(self, target, operands, order):
+        if self.element.lanes > 1:
+            return self.write_update(target, operands)
+        return [f"{{ {self.element.name} term = {self.combine(operands)};",
+                f"  {target} = {target} {order} term ? {target} : term; }}"]
 
     def unused_call(self, target, operands):
         """A call of libm whose result is used seldom or never, but which may set errno."""

@@ -253,6 +253,12 @@ class Function:
     def around_swaps(self, first, second, lines):
         return lines
 
+    def prefer_integers(self):
+        """Before any array is used."""
+
+    def write_extremum(self, target, operands, order):
+        return self.write_update(target, operands)
+
     def at(self, name, *indices):
         """An element of an array. Now and then a counter gives way to another subscript."""
         indices = [self.dice.row(SUBSCRIPTS)(self, index)

@@ -121,6 +121,28 @@ def elimination(f):
         f.at("a", i, j), f.at("a", i, k), f.at("a", k, j)), start=k if is_lu else None)))
 
 
+@enter(SHAPES, 1)
+def intervals(f):
+    """A dynamic program. Its terms may be taken in any order, unless one step is unlike."""
+    n, = f.sizes(1)
+    f.prefer_integers()
+    order = f.dice.choice("<>")
+
+    def cell(i, j):
+        target = f.at("a", i, j)
+        best = f.dice.choice([target, target, f.temporary()])
+        near = f.at("a", i, j + -1)
+        steps = [f.write_extremum(best, [near], order)] * 4 + [
+            f.write_extremum(best, [f.at("c", i, j)], f.dice.choice("<>")),
+            f.update(best, near), f.write_copy(f.at("c", i, j), best)]
+        return [*f.write_copy(best, target) * (best != target),
+                *sum(f.dice.choices(steps, k=f.dice.randint(1, 2)), []),
+                *f.loop(n, lambda k: f.write_extremum(
+                    best, [f.at("a", i, k), f.at(f.dice.choice("abbb"), k, j)], order), stop=j),
+                *f.write_copy(target, best) * (best != target)]
+    return f.loop(n, lambda i: f.loop(n, lambda j: cell(i, j), margin=1))
+
+
 def stencil(f, n, m, target, source):
     return f.loop(n, lambda i: f.loop(m, lambda j: f.assign(
         f.at(target, i, j), f.at(source, i + f.dice.choice([-1, 1]), j),

@@ -7,6 +7,7 @@
 #include "plugin/polly/Collapse.h"
 #include "plugin/polly/Errno.h"
 #include "plugin/polly/ExactSizes.h"
+#include "plugin/polly/Extrema.h"
 #include "plugin/polly/FrameLimit.h"
 #include "plugin/polly/Limit.h"
 #include "plugin/polly/LoopMarks.h"
@@ -129,6 +130,9 @@ public:
     WidenedTags AcrossCalls(F);
     if (!Work.Canonicalize)
       makeCopies();
+    for (Loop *L : loops().getLoopsInPreorder())
+      if (isPromising(L) && State.Options.Transform == TransformKind::Tuned)
+        deferFirstTerm(*L, FAM.getResult<ScalarEvolutionAnalysis>(F));
     if (Work.MovesErrnoCalls)
       Errno.hide(F, FAM);
     SmallVector<Instruction *> Fences = fenceOffScops();
@@ -159,6 +163,8 @@ private:
       return Keep("its rows could not be tested at run time");
     assumeSmallLimits(S, Exact->Box);
 
+    if (State.Options.Transform == TransformKind::Tuned)
+      deferFirstTerms(S);
     polly::runSimplify(S, 0);
     if (canMoveScalars(S) && polly::runForwardOpTree(S))
       polly::runSimplify(S, 1);
