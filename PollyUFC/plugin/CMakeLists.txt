@@ -65,6 +65,7 @@ add_library(PollyUFC MODULE
   polly/Extrema.cpp
   polly/FrameLimit.cpp
   polly/Hoisting.cpp
+  polly/InPlace.cpp
   polly/Invariants.cpp
   polly/KeptElements.cpp
   polly/Limit.cpp
@@ -85,6 +86,7 @@ add_library(PollyUFC MODULE
   polly/Scaling.cpp
   polly/Schedule.cpp
   polly/ScopNest.cpp
+  polly/ShortRuns.cpp
   polly/StatementMarkers.cpp
   polly/Subscripts.cpp
   polly/Swaps.cpp

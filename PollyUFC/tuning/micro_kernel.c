@@ -6,6 +6,7 @@
 
 enum {
   MAX_ROWS = 12,
+  MIN_WIDE_ROWS = 4, /* With fewer, the widest block reads its panels faster than L2 gives them. */
   MIN_VECTORS = 2,
   MAX_VECTORS = 3,
   MAX_PACKED_FACTORS = 4,
@@ -144,7 +145,7 @@ static void try_product(const struct pollyufc_band *band, const struct pollyufc_
   kernel.packed_accesses = operands.packed;
   for (kernel.vectors = MAX_VECTORS; kernel.vectors >= MIN_VECTORS; kernel.vectors--) {
     unsigned rows = count_rows(target, &operands, kernel.vectors);
-    if (rows == 0)
+    if (rows < (kernel.vectors > MIN_VECTORS ? MIN_WIDE_ROWS : 1))
       continue;
     for (unsigned member = 0; member < MAX_DEPTH; member++)
       kernel.factors[member] = member == product.row ? rows : 1;

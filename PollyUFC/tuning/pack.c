@@ -1,12 +1,13 @@
 #include "tuning/pack.h"
 
 #include "tuning/micro_kernel.h"
+#include "tuning/sizes.h"
 
 #include <isl/local_space.h>
 #include <isl/val.h>
 #include <stdio.h>
 
-enum { TRANSPOSED_ROWS = 8 };
+enum { TRANSPOSED_ROWS = 8, MIN_PACKED_ROWS = 12 };
 
 /* A dimension of a buffer is indexed by floor(member / block) mod period. */
 struct dimension {
@@ -122,6 +123,21 @@ static bool fits_buffer(const struct pollyufc_scop *scop, const struct pollyufc_
   return bytes <= scop->input->target.buffer_bytes;
 }
 
+/* A micro-kernel can load its vectors from a factor's own rows, as it should for a few strips. */
+static __isl_give isl_set *find_profitable_sizes(const struct pollyufc_kernel *kernel,
+                                                 unsigned access) {
+  if (!pollyufc_kernel_is_micro(kernel) || kernel->band->scop->input->target.threads > 1)
+    return NULL;
+  const struct pollyufc_stmt *stmt = kernel->band->dominant;
+  struct pollyufc_product product = pollyufc_micro_kernel_product(kernel);
+  if (stmt->is_fixed[product.row] ||
+      stmt->references[access].steps[product.column] != stmt->references[access].bytes)
+    return NULL;
+  return pollyufc_sizes_reaching(stmt->domain,
+                                 isl_set_lower_bound_si(isl_set_copy(stmt->domain), isl_dim_set,
+                                                        product.row, MIN_PACKED_ROWS - 1));
+}
+
 struct pollyufc_pack pollyufc_pack_make(const struct pollyufc_kernel *kernel,
                                         const struct pollyufc_tiling *tiling, unsigned access,
                                         unsigned number) {
@@ -148,6 +164,7 @@ struct pollyufc_pack pollyufc_pack_make(const struct pollyufc_kernel *kernel,
   pack.copies = isl_map_domain(isl_map_copy(pack.source));
   pack.target = isl_map_coalesce(isl_map_apply_domain(isl_map_copy(buffer), copy));
   pack.elements = isl_map_apply_range(members, buffer);
+  pack.profitable = find_profitable_sizes(kernel, access);
   /* The steps that found the access still along the reusing member hold at the assumed sizes only.
    */
   if (isl_map_is_single_valued(pack.source) != isl_bool_true ||
@@ -181,6 +198,7 @@ void pollyufc_packs_clear(struct pollyufc_packs *packs) {
     isl_set_free(packs->packs[p].copies);
     isl_map_free(packs->packs[p].source);
     isl_map_free(packs->packs[p].target);
+    isl_set_free(packs->packs[p].profitable);
   }
   packs->count = 0;
 }

@@ -54,6 +54,11 @@ __isl_give isl_set *pollyufc_sizes_apply(__isl_keep isl_set *sizes, __isl_take i
   return isl_set_project_out_all_params(isl_set_intersect_params(set, isl_set_copy(sizes)));
 }
 
+__isl_give isl_set *pollyufc_sizes_reaching(__isl_keep isl_set *domain, __isl_take isl_set *late) {
+  isl_set *sizes = isl_set_gist(isl_set_params(late), isl_set_params(isl_set_copy(domain)));
+  return isl_set_from_basic_set(isl_set_simple_hull(isl_set_remove_divs(sizes)));
+}
+
 /* The innermost of the first `count` dimensions that a constraint involves, or -1. */
 static int innermost_dimension(__isl_keep isl_constraint *constraint, int count) {
   while (count-- > 0)

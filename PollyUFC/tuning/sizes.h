@@ -24,6 +24,9 @@ static inline int pollyufc_sweep_length(unsigned loop_count) {
 /* `set` at these sizes, without parameters. */
 __isl_give isl_set *pollyufc_sizes_apply(__isl_keep isl_set *sizes, __isl_take isl_set *set);
 
+/* A simple test for the sizes at which `domain` has instances that are `late`, if it has any. */
+__isl_give isl_set *pollyufc_sizes_reaching(__isl_keep isl_set *domain, __isl_take isl_set *late);
+
 /* The lowest or highest value of a dimension: infinite if there is none, and NaN for an empty set.
  */
 double pollyufc_set_lowest(__isl_keep isl_set *set, unsigned dimension);

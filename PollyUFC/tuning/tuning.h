@@ -79,6 +79,7 @@ struct pollyufc_pack {
   isl_set *copies;   /* The instances of the new statement, as the schedule names them. */
   isl_map *source;
   isl_map *target;
+  isl_set *profitable; /* At other sizes the access is better read in place. NULL for all. */
 };
 
 enum { POLLYUFC_TUNING_MAX_PACKS = 16 };

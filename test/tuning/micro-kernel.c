@@ -5,15 +5,19 @@
 // REMARK-COUNT-3: schedule: packed;
 
 // DEFINE: %{code} = %ufc_clang -O3 -mllvm -pollyufc-machine=icelake-sp -DDOUBLES_ONLY -S %s -o -
-// RUN: %{code} -march=icelake-server | FileCheck %s --check-prefix=AVX512
-// RUN: %{code} -march=haswell | FileCheck %s --check-prefix=AVX2
+// DEFINE: %{loops} = awk -f %S/Inputs/sums.awk
+// RUN: %{code} -march=icelake-server | %{loops} | FileCheck %s --check-prefix=AVX512
+// RUN: %{code} -march=haswell | %{loops} | FileCheck %s --check-prefix=AVX2
 // RUN: %{code} -march=icelake-server -mprefer-vector-width=256 | not grep zmm
-// AVX512: vfmadd231pd {{.*}}, %zmm3 #
-// AVX512-NOT: {{vmul|Spill|Reload}}
-// AVX512: vfmadd231pd {{.*}}, %zmm23 #
-// AVX2: vfmadd231pd {{.*}}, %ymm8 #
-// AVX2-NOT: {{vmul|Spill|Reload}}
-// AVX2: vfmadd231pd {{.*}}, %ymm11 #
+// The panels, a factor that is read in place, and short rows of two vectors and of one:
+// AVX512-DAG: 24 sums in zmm, 0 others, 3 fetches
+// AVX512-DAG: 24 sums in zmm, 0 others, 3 fetches
+// AVX512-DAG: 16 sums in zmm, 0 others
+// AVX512-DAG: 8 sums in zmm, 0 others
+// AVX2-DAG: 12 sums in ymm, 0 others, {{[1-9]}} fetches
+// AVX2-DAG: 12 sums in ymm, 0 others, {{[1-9]}} fetches
+// AVX2-DAG: 8 sums in ymm, 0 others
+// AVX2-DAG: 4 sums in ymm, 0 others
 
 static void doubles(int n, int m, double alpha, double a[n][m], double b[n][n], double c[n][m]) {
   for (int i = 0; i < n; i++)

@@ -104,7 +104,7 @@ private:
   /// A nest gets one remark, at its outermost loop. But where that loop is only a frame around
   /// regions, the nests in it that stay out for reasons of their own matter more.
   Findings searchLoop(Loop &L) {
-    if (isRetryLoop(L))
+    if (isRetryLoop(L) || getOptionalIntLoopAttribute(&L, FallbackProperty) == int(Fallback::Short))
       return {};
     std::variant<LoopFacts, Refusal> Examined = Refusal{Reason::HoldsRegion};
     if (!Deferral || isDeferredWith(L, *Deferral))

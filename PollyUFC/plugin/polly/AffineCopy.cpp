@@ -153,7 +153,7 @@ void AffineCopy::noteNewCode(BranchInst &Branch, BasicBlock &Meeting) {
   Merge = &Meeting;
 }
 
-/// The way to the source's nest leads through the merge, after which buffers are given back.
+/// The way to the source's nest leads through the merge, and whatever follows the SCoP in the copy.
 bool AffineCopy::finish(const DominatorTree &DT) {
   BasicBlock *Source = Fork->getSuccessor(1);
   if (!Version) {

@@ -3,6 +3,7 @@
 #define POLLYUFC_PLUGIN_POLLY_AFFINECOPY_H
 
 #include "plugin/polly/Premises.h"
+#include "plugin/polly/ShortRuns.h"
 
 #include "llvm/IR/PassManager.h"
 
@@ -42,6 +43,9 @@ public:
   std::array<llvm::BasicBlock *, 2> borders() const { return {Entry, Leave}; }
   const Premises &premises() const { return Assumed; }
   llvm::Value *chunkLength() const { return Assumed.ChunkLength; }
+  ShortRuns shortRuns() const {
+    return {Assumed.IsRectangular ? Assumed.Iterations : nullptr, Fork->getSuccessor(1)};
+  }
 
   /// \p Version leads to the new code or to the copy, and both meet in \p Merge.
   void noteNewCode(llvm::BranchInst &Branch, llvm::BasicBlock &Meeting);

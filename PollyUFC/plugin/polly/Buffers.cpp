@@ -119,24 +119,33 @@ void pollyufc::moveToPool(polly::Scop &S, ArrayRef<polly::ScopArrayInfo *> Buffe
   auto If = [&](Value *Condition, Instruction *At) {
     return SplitBlockAndInsertIfThen(Condition, At, false, nullptr, &Updater, S.getLI());
   };
-  Instruction *End = &*findVersionMerge(S).getFirstInsertionPt();
+  SmallVector<Value *> Slots;
+  auto GiveBack = [&](Instruction *At) {
+    for (Value *Slot : Slots)
+      IRBuilder<>(At).CreateCall(getGive(M), Slot);
+  };
   for (polly::ScopArrayInfo *Buffer : Buffers) {
     auto *Stack = cast<AllocaInst>(Buffer->getBasePtr());
     uint64_t Bytes = std::max(
         PowerOf2Ceil(M.getDataLayout().getTypeAllocSize(Stack->getAllocatedType())), MinSlotBytes);
     POLLYUFC_ASSERT(!Stack->isArrayAllocation());
     BasicBlock *Refused = Branch.getParent();
-    IRBuilder<> B(If(Branch.getCondition(), &Branch));
+    Instruction *Tried = If(Branch.getCondition(), &Branch);
+    IRBuilder<> B(Tried);
     CallInst *Taken = B.CreateCall(getTake(M, Bytes), hashStack(B));
+    if (!Slots.empty())
+      GiveBack(If(B.CreateIsNull(Taken), Tried));
     B.SetInsertPoint(&Branch);
     PHINode *Slot = B.CreatePHI(Taken->getType(), 2);
-    Slot->addIncoming(Taken, Taken->getParent());
+    Slot->addIncoming(Taken, Tried->getParent());
     Slot->addIncoming(Constant::getNullValue(Taken->getType()), Refused);
     Branch.setCondition(B.CreateIsNotNull(Slot));
     Stack->replaceAllUsesWith(Slot);
     Buffer->setBasePtr(Slot);
     Stack->eraseFromParent();
-    B.SetInsertPoint(If(Branch.getCondition(), End));
-    B.CreateCall(getGive(M), Slot);
+    Slots.push_back(Slot);
   }
+  for (BasicBlock *Last : predecessors(&findVersionMerge(S)))
+    if (S.getDT()->dominates(Branch.getSuccessor(0), Last))
+      GiveBack(Last->getTerminator());
 }

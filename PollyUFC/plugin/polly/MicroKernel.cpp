@@ -1,10 +1,14 @@
 // The loop over the columns is left with its first iteration. Within it, the sum's loop is replaced
-// by two with vector operations and their sums in registers: one for full rows, and one with masks.
+// by several with vector operations and their sums in registers: for full rows, and for each number
+// of vectors that a shorter row has, with a mask on the last.
 #include "plugin/polly/MicroKernel.h"
+
+#include "plugin/polly/InPlace.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Analysis/VectorUtils.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -30,8 +34,9 @@ struct Kernel {
   BranchInst *ColumnLatch;
   BasicBlock *ColumnExit;
   Value *LastColumn;
-  SmallPtrSet<Value *, 32> Wide;    ///< What differs between the columns, but for addresses.
-  SmallVector<StoreInst *> Results; ///< One for each row.
+  SmallSetVector<Value *, 2> IsPacked; ///< For the factors that may be read in place.
+  SmallPtrSet<Value *, 32> Wide;       ///< What differs between the columns, but for addresses.
+  SmallVector<StoreInst *> Results;    ///< One for each row.
   DenseMap<Value *, const void *> Addresses; ///< Equal for wide accesses to the same place.
   DenseMap<Value *, unsigned> RowOf;         ///< For their loads and stores.
 };
@@ -132,6 +137,8 @@ private:
           return false;
         } else if (TakesWide) {
           K.Wide.insert(&I);
+          if (I.hasMetadata(InPlaceKind))
+            K.IsPacked.insert(cast<SelectInst>(I).getCondition());
         }
       }
     return none_of(Sum.getHeader()->phis(), [&](PHINode &Phi) {
@@ -167,10 +174,16 @@ private:
   Kernel K;
 };
 
-/// Emits one of the two loops.
+struct Version {
+  unsigned Vectors;
+  bool IsMasked;
+  bool ReadsInPlace;
+};
+
+/// Emits one of the loops.
 class Emitter {
 public:
-  Emitter(const Kernel &K, bool IsMasked) : K(K), B(K.Exit->getContext()), IsMasked(IsMasked) {}
+  Emitter(const Kernel &K, Version Own) : K(K), B(K.Exit->getContext()), Own(Own) {}
 
   BasicBlock *run() {
     BasicBlock *Before = addBlock(), *Body = addBlock(), *After = addBlock();
@@ -199,11 +212,11 @@ public:
       }
     bool Repeats = Latch->getSuccessor(0) != K.Exit;
     B.CreateCondBr(scalar(Latch->getCondition()), Repeats ? Body : After, Repeats ? After : Body)
-        ->copyMetadata(*Latch, LLVMContext::MD_loop);
+        ->setMetadata(LLVMContext::MD_loop, describeLoop(Latch->getMetadata(LLVMContext::MD_loop)));
 
     B.SetInsertPoint(After);
     for (auto [Number, Sum] : enumerate(Sums))
-      store(*K.Results[Number / K.Vectors], Number % K.Vectors, Sum);
+      store(*K.Results[Number / Own.Vectors], Number % Own.Vectors, Sum);
     B.CreateBr(K.Exit);
     return Before;
   }
@@ -211,6 +224,13 @@ public:
 private:
   BasicBlock *addBlock() {
     return BasicBlock::Create(B.getContext(), "", K.Exit->getParent(), K.Exit);
+  }
+
+  /// Only the usual version is worth the time that it takes to compile it unrolled.
+  MDNode *describeLoop(MDNode *Old) const {
+    LLVMContext &Context = B.getContext();
+    MDNode *Rolled = MDNode::get(Context, MDString::get(Context, "llvm.loop.unroll.disable"));
+    return Own.ReadsInPlace ? makePostTransformationMetadata(Context, Old, {}, Rolled) : Old;
   }
 
   Value *scalar(Value *Old) const { return Copies.lookup_or(Old, Old); }
@@ -239,43 +259,59 @@ private:
     return New;
   }
 
+  bool isMasked(unsigned Part) const { return Own.IsMasked && Part + 1 == Own.Vectors; }
+
   Instruction *load(Instruction &Access, unsigned Part) {
     Type *Wide = FixedVectorType::get(getLoadStoreType(&Access), K.Lanes);
-    if (IsMasked)
-      return B.CreateMaskedLoad(Wide, addressOf(Access, Part), alignmentOf(Access), Masks[Part],
+    if (isMasked(Part))
+      return B.CreateMaskedLoad(Wide, addressOf(Access, Part), alignmentOf(Access), Mask,
                                 Constant::getNullValue(Wide));
     return B.CreateAlignedLoad(Wide, addressOf(Access, Part), alignmentOf(Access));
   }
 
   void store(StoreInst &Result, unsigned Part, Value *Sum) {
-    if (IsMasked)
-      B.CreateMaskedStore(Sum, addressOf(Result, Part), alignmentOf(Result), Masks[Part]);
+    if (isMasked(Part))
+      B.CreateMaskedStore(Sum, addressOf(Result, Part), alignmentOf(Result), Mask);
     else
       B.CreateAlignedStore(Sum, addressOf(Result, Part), alignmentOf(Result));
   }
 
-  /// The first term has to wait for its sum, so the next block's sums are fetched now.
+  /// The first term has to wait for its sum, so later sums are fetched now: those of the next
+  /// block, and those of the next strip, which short sums would otherwise wait for.
   void loadSums() {
     Type *Columns = FixedVectorType::get(B.getInt32Ty(), K.Lanes);
-    for (unsigned Part = 0; IsMasked && Part < K.Vectors; ++Part) {
+    if (Own.IsMasked) {
       Value *Last = B.CreateSub(B.CreateZExtOrTrunc(K.LastColumn, B.getInt32Ty()),
-                                B.getInt32(Part * K.Lanes));
-      Masks.push_back(
-          B.CreateICmpSLE(B.CreateStepVector(Columns), B.CreateVectorSplat(K.Lanes, Last)));
+                                B.getInt32((Own.Vectors - 1) * K.Lanes));
+      Mask = B.CreateICmpSLE(B.CreateStepVector(Columns), B.CreateVectorSplat(K.Lanes, Last));
     }
     for (StoreInst *Result : K.Results)
-      for (unsigned Part : seq(K.Vectors))
+      for (unsigned Part : seq(Own.Vectors))
         Sums.push_back(load(*Result, Part));
-    for (StoreInst *Result : K.Results)
+    Value *Strip = emitStripBytes();
+    for (StoreInst *Result : K.Results) {
       prefetch(*Result, 1);
+      if (Strip)
+        prefetch(*Result, 0, Strip);
+    }
+  }
+
+  /// Null for a single row, and for a table of rows, whose stand-in is a stack slot.
+  Value *emitStripBytes() {
+    auto Row = [&](unsigned Number) { return K.Results[Number]->getPointerOperand(); };
+    if (K.Results.size() < 2 || isa<AllocaInst>(getUnderlyingObject(Row(0), /*MaxLookup=*/0)))
+      return nullptr;
+    Value *Bytes = B.CreatePtrDiff(B.getInt8Ty(), Row(1), Row(0));
+    return B.CreateMul(Bytes, ConstantInt::get(Bytes->getType(), K.Results.size()));
   }
 
   /// Fetches up to the end of the row of a block that lies this many such rows further on.
-  void prefetch(Instruction &Access, unsigned Ahead) {
+  void prefetch(Instruction &Access, unsigned Ahead, Value *MoreBytes = nullptr) {
     unsigned RowBytes = K.Vectors * K.Lanes * getLoadStoreType(&Access)->getScalarSizeInBits() / 8;
-    for (unsigned Back = 0; !IsMasked && Back < RowBytes; Back += LineBytes) {
+    for (unsigned Back = 0; !Own.IsMasked && Back < RowBytes; Back += LineBytes) {
       Value *Line = B.CreatePtrAdd(scalar(getLoadStorePointerOperand(&Access)),
                                    B.getInt32((Ahead + 1) * RowBytes - Back - 1));
+      Line = MoreBytes ? B.CreatePtrAdd(Line, MoreBytes) : Line;
       B.CreateIntrinsic(Intrinsic::prefetch, Line->getType(),
                         {Line, B.getInt32(0), B.getInt32(3), B.getInt32(1)});
     }
@@ -289,6 +325,8 @@ private:
   }
 
   Value *compute(Instruction &Old, unsigned Part) {
+    if (Old.hasMetadata(InPlaceKind))
+      return vector(Old.getOperand(Own.ReadsInPlace ? 2 : 1), Part);
     Type *Wide = FixedVectorType::get(Old.getType(), K.Lanes);
     auto *Call = dyn_cast<IntrinsicInst>(&Old);
     SmallVector<Value *> Operands;
@@ -307,11 +345,12 @@ private:
 
   void widen(Instruction &Old) {
     if (isa<LoadInst>(Old) && !K.RowOf.contains(&Old) &&
+        Old.hasMetadata(InPlaceKind) == Own.ReadsInPlace &&
         Streams.insert(K.Addresses.lookup(&Old)).second)
-      prefetch(Old, PrefetchedTerms);
-    for (unsigned Part : seq(K.Vectors)) {
+      prefetch(Old, Own.ReadsInPlace ? 1 : PrefetchedTerms);
+    for (unsigned Part : seq(Own.Vectors)) {
       auto Row = K.RowOf.find(&Old);
-      Value **Sum = Row == K.RowOf.end() ? nullptr : &Sums[Row->second * K.Vectors + Part];
+      Value **Sum = Row == K.RowOf.end() ? nullptr : &Sums[Row->second * Own.Vectors + Part];
       if (isa<StoreInst>(Old)) {
         *Sum = vector(Old.getOperand(0), Part);
         continue;
@@ -325,26 +364,41 @@ private:
 
   const Kernel &K;
   IRBuilder<> B;
-  bool IsMasked;
-  SmallVector<Value *> Masks, Sums;
+  Version Own;
+  Value *Mask = nullptr;
+  SmallVector<Value *> Sums;
   SmallPtrSet<const void *, 4> Streams;
   DenseMap<Value *, Value *> Copies;
   DenseMap<std::pair<Value *, unsigned>, Value *> Parts;
 };
 
+/// Short rows are few, so they are always read in place if they can be.
 void rewrite(const Kernel &K) {
   uint64_t VectorBits = K.Lanes * getLoadStoreType(K.Results.front())->getPrimitiveSizeInBits();
-  BasicBlock *Full = Emitter(K, false).run(), *Masked = Emitter(K, true).run();
-  Instruction *Entry = K.Preheader->getTerminator();
-  IRBuilder<> B(Entry);
-  Value *IsFull = B.CreateICmpEQ(
-      K.LastColumn, ConstantInt::get(K.LastColumn->getType(), K.Vectors * K.Lanes - 1));
-  B.CreateCondBr(IsFull, Full, Masked, MDBuilder(B.getContext()).createBranchWeights(7, 1));
-  Entry->eraseFromParent();
+  Function &F = *K.Exit->getParent();
+  K.Preheader->getTerminator()->eraseFromParent();
+  IRBuilder<> B(K.Preheader);
+  auto Choose = [&](Value *Condition, Version Wanted) {
+    BasicBlock *Next = BasicBlock::Create(B.getContext(), "", &F, K.Exit);
+    B.CreateCondBr(Condition, Emitter(K, Wanted).run(), Next,
+                   MDBuilder(B.getContext()).createBranchWeights(7, 1));
+    B.SetInsertPoint(Next);
+  };
+  auto HasOver = [&](unsigned Columns) {
+    return B.CreateICmpUGE(K.LastColumn, ConstantInt::get(K.LastColumn->getType(), Columns));
+  };
+  SmallVector<Value *> Tests(K.IsPacked.getArrayRef());
+  Value *IsFull = Tests.emplace_back(HasOver(K.Vectors * K.Lanes - 1));
+  Choose(B.CreateAnd(Tests), {K.Vectors, false, false});
+  if (!K.IsPacked.empty())
+    Choose(IsFull, {K.Vectors, false, true});
+  for (unsigned Vectors = K.Vectors; Vectors > 1; --Vectors)
+    Choose(HasOver((Vectors - 1) * K.Lanes), {Vectors, true, true});
+  B.CreateBr(Emitter(K, {1, true, true}).run());
   DeleteDeadBlocks(K.Blocks);
   K.ColumnLatch->setCondition(B.getInt1(K.ColumnLatch->getSuccessor(0) == K.ColumnExit));
   // Without this, x86 splits vectors that are wider than it prefers.
-  AttributeFuncs::updateMinLegalVectorWidthAttr(*Full->getParent(), VectorBits);
+  AttributeFuncs::updateMinLegalVectorWidthAttr(F, VectorBits);
 }
 
 } // namespace

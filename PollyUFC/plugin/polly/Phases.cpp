@@ -19,6 +19,7 @@
 #include "plugin/polly/Rounding.h"
 #include "plugin/polly/Schedule.h"
 #include "plugin/polly/ScopNest.h"
+#include "plugin/polly/ShortRuns.h"
 #include "plugin/polly/StatementMarkers.h"
 #include "plugin/polly/Swaps.h"
 #include "plugin/polly/Team.h"
@@ -144,6 +145,7 @@ public:
     for (Function *Outlined : Added.outlined())
       applyLoopMarks(*Outlined);
     finishCopies();
+    for_each(Short, emitShortRuns);
     return std::move(Kept);
   }
 
@@ -206,7 +208,11 @@ private:
     }
     Additions Added(*F.getParent());
     Errno.reveal(&S);
+    markInPlaceReads(Result.InPlace);
     generateCode(S, RI, *Ast, Described, *Record);
+    emitInPlaceReads(S, Result.InPlace);
+    if (IsTuned && !isScheduleForced())
+      Short.push_back(Copy ? Copy->shortRuns() : planShortRuns(S));
     for (Loop *L : findSourceLoops(S.getRegion(), Copy))
       addStringMetadataToLoop(L, FallbackProperty,
                               unsigned(Record->IsUnused ? Fallback::Runs : Fallback::Unused));
@@ -476,6 +482,7 @@ private:
   /// The headers of sweeps, by the number of the first. A loop that encloses them takes that too.
   std::map<int, SmallVector<BasicBlock *>> Sweeping;
   std::vector<KeptLoop> Kept;
+  std::vector<ShortRuns> Short;
   std::vector<std::unique_ptr<AffineCopy>> Copies;
   /// The headers of promising nests that Polly must not see, as they have a copy or need one.
   SmallPtrSet<const BasicBlock *, 8> LeftAlone;

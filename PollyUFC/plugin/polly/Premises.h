@@ -51,8 +51,9 @@ struct Premises {
   llvm::Instruction *Pitch = nullptr;
   /// For a loop that a team divides: the size that is the length of this thread's chunk.
   llvm::Value *ChunkLength = nullptr;
-  /// The nest's iterations, roughly.
+  /// The nest's iterations, roughly. Unless it is rectangular, there may be many more.
   llvm::Value *Iterations = nullptr;
+  bool IsRectangular = false;
   /// Polly reads each key as a size of its own. The model and the report read the value.
   llvm::DenseMap<const llvm::Value *, llvm::Value *> Meanings;
 };

@@ -129,6 +129,21 @@ isl::union_pw_multi_aff addPack(Scop &S, const TuningInput &Described, const pol
       .as_pw_multi_aff();
 }
 
+/// Leaves a pack's copies out at the sizes at which its access can be read in place.
+isl::schedule spareCopies(const isl::schedule &Schedule, const TuningInput &Described,
+                          const pollyufc_pack &Pack, std::vector<InPlaceRead> &InPlace) {
+  MemoryAccess &Access = Described.access(Pack.statement, Pack.access);
+  if (!Pack.profitable || !canReadInPlace(Access))
+    return Schedule;
+  isl::set Copies = isl::manage_copy(Pack.copies), Packed = isl::manage_copy(Pack.profitable);
+  InPlace.push_back({&Access, Packed});
+  return Schedule.intersect_domain(
+      Schedule.get_domain()
+          .universe()
+          .subtract(isl::set::universe(Copies.get_space()))
+          .unite(isl::set::universe(Copies.get_space()).intersect_params(Packed)));
+}
+
 class Chooser {
 public:
   Chooser(Scop &S, polly::DependenceAnalysis::Result &Deps, TargetTransformInfo &TTI)
@@ -168,7 +183,7 @@ public:
     foldWindows(S);
     Scheduled Result{Described.explain(Tuned), {}};
     if (Tuned.schedule)
-      Result.Tuned = adopt(Described, Tuned);
+      Result.Tuned = adopt(Described, Tuned, Result.InPlace);
     pollyufc_choice_clear(&Tuned);
     return Result;
   }
@@ -192,14 +207,17 @@ private:
   }
 
   /// Returns the tree to model.
-  isl::schedule adopt(const TuningInput &Described, const pollyufc_choice &Tuned) {
+  isl::schedule adopt(const TuningInput &Described, const pollyufc_choice &Tuned,
+                      std::vector<InPlaceRead> &InPlace) {
     isl::schedule Schedule = isl::manage_copy(Tuned.schedule),
                   Modelled = isl::manage_copy(Tuned.modelled);
     if (Tuned.packs.count > 0) {
       isl::union_pw_multi_aff Renaming = isl::manage(
           isl_union_set_identity_union_pw_multi_aff(S.getDomains().universe().release()));
-      for (const pollyufc_pack &Pack : ArrayRef(Tuned.packs.packs, Tuned.packs.count))
+      for (const pollyufc_pack &Pack : ArrayRef(Tuned.packs.packs, Tuned.packs.count)) {
+        Schedule = spareCopies(Schedule, Described, Pack, InPlace);
         Renaming = Renaming.union_add(addPack(S, Described, Pack));
+      }
       Schedule = Schedule.pullback(Renaming);
       Modelled = Modelled.pullback(Renaming);
     }

@@ -2,6 +2,7 @@
 #ifndef POLLYUFC_PLUGIN_POLLY_SCHEDULE_H
 #define POLLYUFC_PLUGIN_POLLY_SCHEDULE_H
 
+#include "plugin/polly/InPlace.h"
 #include "plugin/region/ScheduleChoice.h"
 #include "plugin/support/Settings.h"
 
@@ -17,6 +18,7 @@ struct Scheduled {
   ScheduleChoice Choice;
   /// Set for a schedule of the tuner's, which marks its parallel loops itself: the tree to model.
   isl::schedule Tuned;
+  std::vector<InPlaceRead> InPlace = {};
 };
 
 /// Whether the user has named the candidate to take.

@@ -4,6 +4,7 @@
 #include "plugin/polly/Trips.h"
 
 #include "plugin/loops/Polynomial.h"
+#include "plugin/polly/ShortRuns.h"
 
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Transforms/Utils/ScalarEvolutionExpander.h"
@@ -13,9 +14,6 @@ using namespace pollyufc;
 
 namespace {
 
-/// Stands for any greater number, so that products do not overflow.
-constexpr int64_t ManyIterations = 1 << 30;
-
 struct LoopLength {
   Loop *L;
   const SCEV *Last;
@@ -24,20 +22,15 @@ struct LoopLength {
 };
 
 /// A loop whose length changes counts as long as the outermost one.
-Value *emitIterations(ArrayRef<LoopLength> Loops, IRBuilder<> &B) {
-  auto Limit = [&](Value *V) {
-    return B.CreateBinaryIntrinsic(Intrinsic::umin, V, B.getInt64(ManyIterations));
-  };
-  DenseMap<const Loop *, Value *> Runs = {{Loops.front().L->getParentLoop(), B.getInt64(1)}};
-  Value *Most = B.getInt64(0);
+Value *countIterations(ArrayRef<LoopLength> Loops, IRBuilder<> &B) {
+  DenseMap<const Loop *, LoopLengths> Around;
+  SmallVector<LoopLengths> Nests;
   for (auto [L, Last, Trips] : Loops) {
-    Value *Own =
-        B.CreateMul(Limit(Runs.at(L->getParentLoop())), Limit(Trips ? Trips : Loops.front().Trips));
-    Runs[L] = Own;
-    if (L->isInnermost())
-      Most = B.CreateBinaryIntrinsic(Intrinsic::umax, Most, Own);
+    LoopLengths Own = Around.lookup(L->getParentLoop());
+    Own.push_back(Trips ? Trips : Loops.front().Trips);
+    Nests.push_back(Around[L] = Own);
   }
-  return B.CreateFreeze(Most);
+  return emitIterations(Nests, B);
 }
 
 void countTo(Loop &L, Value *Trips) {
@@ -90,22 +83,22 @@ bool pollyufc::countTrips(Loop &Root, Instruction *At, bool IsShared, FunctionAn
     Value *Trips = nullptr;
     if (!isa<SCEVCouldNotCompute>(Last) && SE.isLoopInvariant(Last, &Root) &&
         SE.getTypeSizeInBits(Last->getType()) <= 64 && Expander.isSafeToExpandAt(Last, At))
-      Trips = B.CreateAdd(
-          B.CreateZExt(Expander.expandCodeFor(Last, Last->getType(), At), B.getInt64Ty()),
-          B.getInt64(1));
+      Trips = Expander.expandCodeFor(SE.getTripCountFromExitCount(Last, B.getInt64Ty(), L),
+                                     B.getInt64Ty(), At);
     Loops.push_back({L, Last, Trips});
   }
   Value *Outermost = Loops.front().Trips;
   if (!Outermost)
     return false;
-  Assumed.Iterations = emitIterations(Loops, B);
+  Assumed.Iterations = countIterations(Loops, B);
   Assumed.Pitch = B.Insert(new FreezeInst(PoisonValue::get(B.getInt64Ty())));
   Assumed.Meanings[Assumed.Pitch] = Loops.back().Trips ? Loops.back().Trips : Outermost;
   if (IsShared) {
     Assumed.ChunkLength = hide(Outermost, B, Assumed);
     countTo(Root, Assumed.ChunkLength);
   }
-  if (all_of(Loops, [](const LoopLength &Own) { return Own.Trips; }))
+  Assumed.IsRectangular = all_of(Loops, [](const LoopLength &Own) { return Own.Trips; });
+  if (Assumed.IsRectangular)
     countToSizes(ArrayRef(Loops).drop_front(IsShared), SE, B, Assumed);
   return true;
 }

@@ -20,8 +20,8 @@ class Nest;
 /// Loop properties by which the stage on SCoPs speaks to the stage on plain loops.
 /// The source's version of a SCoP, which runs when Polly's run-time check fails.
 constexpr char FallbackProperty[] = "pollyufc.fallback";
-/// Its value: whether that check fails at the report's sizes.
-enum class Fallback { Unused = 1, Runs };
+/// Its value: whether that check fails at the report's sizes. A copy for short runs is no region.
+enum class Fallback { Unused = 1, Runs, Short };
 /// A SCoP that keeps its order. The value is its place in Session::KeptSchedules.
 constexpr char KeptProperty[] = "pollyufc.kept";
 
