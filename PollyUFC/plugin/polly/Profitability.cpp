@@ -208,7 +208,8 @@ private:
     SmallVector<Sweep, 2> Sweeps;
     while (Loop *Next = findNextLoop(*Loops.back(), LI, Sizes)) {
       std::optional<unsigned> Own = weighSweep(*Next);
-      if (!Own || Loops.size() == MaxFusedSweeps || (*Weight += std::max(*Own, 1U)) > MaxScopWeight)
+      *Weight += Own.value_or(0);
+      if (!Own || Loops.size() == MaxFusedSweeps || *Weight > MaxScopWeight)
         break;
       if (Sweeps.empty())
         Sweeps.push_back(describe(First, /*IsShared=*/false, Sizes));
