@@ -83,6 +83,17 @@ static bool order_loops(struct pollyufc_kernel *kernel, struct pollyufc_product 
   return valid;
 }
 
+/* The operations on just one of two factors, as in alpha * A[i][k]. A block does not repeat them
+ * for each of its sums. */
+static double count_scalings(const struct pollyufc_stmt *stmt, const struct operands *operands) {
+  if (__builtin_popcount(operands->packed) != 2)
+    return 0;
+  const struct pollyufc_access *accesses = stmt->source->accesses;
+  double first = pollyufc_operations_total(&accesses[__builtin_ctz(operands->packed)].path);
+  double last = pollyufc_operations_total(&accesses[31 - __builtin_clz(operands->packed)].path);
+  return fabs(first - last);
+}
+
 /* One term for each element of a block, with its share of the work around the loop. */
 static double block_cycles(const struct pollyufc_kernel *kernel, const struct operands *operands,
                            unsigned rows, unsigned vectors) {
@@ -90,7 +101,8 @@ static double block_cycles(const struct pollyufc_kernel *kernel, const struct op
   const struct pollyufc_stmt *stmt = kernel->band->dominant;
   const struct pollyufc_operations *operations = &stmt->source->operations;
   double instructions = operations->simple + operations->floating +
-                        operations->fused * (scop->input->target.has_fma ? 1 : 2);
+                        operations->fused * (scop->input->target.has_fma ? 1 : 2) -
+                        count_scalings(stmt, operands);
   struct pollyufc_core_trip trip = {
       .span = 1,
       .vector_bytes = kernel->lanes * operands->result->bytes,
