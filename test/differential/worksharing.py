@@ -80,6 +80,19 @@ def shared_stencil(f):
 
 
 @enter(SHAPES, 2)
+def shared_batch(f):
+    """Three collapsed loops."""
+    n, m, p = f.sizes(3)
+
+    def element(h, i, j):
+        return f.loop(f.dice.choice([m, 19]), lambda k: f.update(
+            own(f, "u", h, i, j), f.at("v", h, i, k), f.at("b", k, j)))
+    return divide(f, f.dice.choice([p, 5, 7]), lambda h: f.loop(
+        n, lambda i: f.loop(m, lambda j: element(h, i, j), is_plain=True), is_plain=True),
+        " collapse(3)")
+
+
+@enter(SHAPES, 2)
 def shared_cube(f):
     n, m, p = f.sizes(3)
     return divide_plane(f, n, m, lambda i, j: f.loop(p, lambda k: f.assign(

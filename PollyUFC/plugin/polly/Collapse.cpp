@@ -6,6 +6,7 @@
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Dominators.h"
+#include "llvm/IR/PatternMatch.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Local.h"
 #include "llvm/Transforms/Utils/PromoteMemToReg.h"
@@ -18,6 +19,14 @@ namespace {
 
 bool isQuotient(const Instruction &I) {
   return is_contained({Instruction::SDiv, Instruction::UDiv}, I.getOpcode());
+}
+
+bool isRemainderOf(Instruction &Quotient, Value *V) {
+  using namespace PatternMatch;
+  auto Dividend = m_Specific(Quotient.getOperand(0)), Divisor = m_Specific(Quotient.getOperand(1));
+  return isQuotient(Quotient) &&
+         (match(V, m_IRem(Dividend, Divisor)) ||
+          match(V, m_Sub(Dividend, m_c_Mul(m_Specific(&Quotient), Divisor))));
 }
 
 /// The loop's position is the value that it divides. It is not negative where rows are formed.
@@ -38,6 +47,7 @@ public:
     };
     Position = Divisions.empty() ? nullptr : findCounter(Divisions.front()->getOperand(0));
     Last = SE.getBackedgeTakenCount(&L);
+    findSubdivisions();
     return Position && Position->getStepRecurrence(SE)->isOne() && all_of(Divisions, IsAlike) &&
            L.getExitingBlock() == L.getLoopLatch() && !isa<SCEVCouldNotCompute>(Last) &&
            SE.getTypeSizeInBits(Last->getType()) <= 64 && isKnown(Last);
@@ -47,12 +57,12 @@ public:
     Function &F = *L.getHeader()->getParent();
     Value *Start = widen(expand(Position->getStart()), /*IsSigned=*/true);
     Value *Trips = B.CreateAdd(widen(expand(Last), /*IsSigned=*/false), B.getInt64(1));
-    Value *Width = widen(Divisions.front()->getOperand(1), /*IsSigned=*/true);
+    Shape Row = emitShape();
+    Value *Width = Row.Width;
     Value *Most = B.getInt64(maxIntN(SE.getTypeSizeInBits(Position->getType())));
-    Value *IsPlain =
-        B.CreateFreeze(B.CreateAnd({B.CreateIsNotNeg(Start), B.CreateICmpSGT(Width, B.getInt64(0)),
-                                    B.CreateICmpULE(Trips, B.CreateSub(Most, Start))}));
-    Value *Divisor = B.CreateBinaryIntrinsic(Intrinsic::umax, B.CreateFreeze(Width), B.getInt64(1));
+    Value *IsPlain = B.CreateFreeze(B.CreateAnd(
+        {B.CreateIsNotNeg(Start), Row.IsValid, B.CreateICmpULE(Trips, B.CreateSub(Most, Start))}));
+    Value *Divisor = emitDivisor(Width);
     Value *Top = B.CreateUDiv(B.CreateAdd(Start, B.CreateSub(Divisor, B.getInt64(1))), Divisor);
     Value *Rows = B.CreateSub(B.CreateUDiv(B.CreateAdd(Start, Trips), Divisor), Top);
     Value *HasRows = B.CreateLogicalAnd(IsPlain, B.CreateICmpSGT(Rows, B.getInt64(0)));
@@ -67,7 +77,7 @@ public:
     Part Head = addPart(RunsHead), Middle = addPart(HasRows), Tail = addPart(RunsTail);
     fill(Head, Start, Before);
     fill(Tail, Resumed, After);
-    BasicBlock *Outer = addRows(Middle, Top, Rows, Width);
+    BasicBlock *Outer = addRows(Middle, Top, Rows, Row);
     DeleteDeadBlocks(Blocks);
     DominatorTree DT(F);
     PromoteMemToReg(Slots, DT);
@@ -79,8 +89,56 @@ private:
   struct Part {
     BasicBlock *Entry, *Header, *Exit;
     Instruction *First, *Count, *Counter;
-    SmallVector<Instruction *> Divisions;
+    SmallVector<Instruction *> Divisions, Subdivisions;
   };
+
+  /// A row has Width positions: Lines times Columns, or Columns if Lines is null.
+  struct Shape {
+    Value *Width, *Lines, *Columns, *IsValid;
+  };
+
+  /// For a third loop, clang divides the remainder again, and flang the quotient.
+  void findSubdivisions() {
+    auto IsPart = [&](Value *V) {
+      return any_of(Divisions, [&](Instruction *I) { return V == I || isRemainderOf(*I, V); });
+    };
+    for (BasicBlock *Block : L.blocks())
+      for (Instruction &I : *Block)
+        if (I.isIntDivRem() && L.isLoopInvariant(I.getOperand(1)) && IsPart(I.getOperand(0)))
+          Subdivisions.push_back(&I);
+    auto IsAlike = [&](Instruction *I) {
+      return equal(I->operand_values(), Subdivisions.front()->operand_values());
+    };
+    auto HasRemainder = [&](Instruction *I) {
+      return any_of(I->getOperand(0)->users(), [&](User *U) { return isRemainderOf(*I, U); });
+    };
+    if (!all_of(Subdivisions, IsAlike) || none_of(Subdivisions, HasRemainder))
+      Subdivisions.clear();
+  }
+
+  bool dividesQuotient() const {
+    return isQuotient(*cast<Instruction>(Subdivisions.front()->getOperand(0)));
+  }
+
+  Shape emitShape() {
+    Value *First = widen(Divisions.front()->getOperand(1), /*IsSigned=*/true);
+    if (Subdivisions.empty())
+      return {First, nullptr, First, B.CreateICmpSGT(First, B.getInt64(0))};
+    Value *Second = widen(Subdivisions.front()->getOperand(1), /*IsSigned=*/true);
+    auto IsLength = [&](Value *V) {
+      return B.CreateICmpULT(B.CreateSub(V, B.getInt64(1)), B.getInt64(INT32_MAX));
+    };
+    Value *AreLengths = B.CreateAnd(IsLength(First), IsLength(Second));
+    if (dividesQuotient())
+      return {B.CreateMul(First, Second), Second, First, AreLengths};
+    Value *Lines = B.CreateUDiv(First, emitDivisor(Second));
+    return {First, Lines, Second,
+            B.CreateAnd(AreLengths, B.CreateICmpEQ(B.CreateMul(Lines, Second), First))};
+  }
+
+  Value *emitDivisor(Value *V) {
+    return B.CreateBinaryIntrinsic(Intrinsic::umax, B.CreateFreeze(V), B.getInt64(1));
+  }
 
   bool isKnown(const SCEV *S) { return Expander.isSafeToExpandAt(S, &*B.GetInsertPoint()); }
 
@@ -162,7 +220,8 @@ private:
             CopyOf(First),
             CopyOf(Count),
             CopyOf(Counter),
-            map_to_vector(Divisions, CopyOf)};
+            map_to_vector(Divisions, CopyOf),
+            map_to_vector(Subdivisions, CopyOf)};
   }
 
   static void fill(const Part &Own, Value *First, Value *Count) {
@@ -172,34 +231,61 @@ private:
     }
   }
 
-  /// Returns the header of the new loop, which inherits the properties of the old one.
-  BasicBlock *addRows(const Part &Own, Value *Top, Value *Rows, Value *Width) {
-    B.SetInsertPoint(Own.Entry, Own.Entry->begin());
+  /// Puts a new loop around a part, with the properties of the old one. Returns its counter.
+  PHINode *repeat(const Part &Own, Value *Trips) {
+    BasicBlock *Header = Own.Entry->splitBasicBlockBefore(Own.Entry->begin());
+    BasicBlock *Latch = Own.Exit->splitBasicBlock(Own.Exit->getTerminator());
+    B.SetInsertPoint(Header, Header->begin());
     PHINode *Index = B.CreatePHI(B.getInt64Ty(), 2);
-    Value *Row = B.CreateAdd(Top, Index);
-    fill(Own, B.CreateMul(Row, Width), Width);
-    for (Instruction *Division : Own.Divisions) {
-      B.SetInsertPoint(Division);
-      Division->replaceAllUsesWith(
-          B.CreateTrunc(isQuotient(*Division) ? Row : Own.Counter, Division->getType()));
-      Division->eraseFromParent();
-    }
-    Instruction *Leave = Own.Exit->getTerminator();
+    Instruction *Leave = Latch->getTerminator();
     B.SetInsertPoint(Leave);
     Value *Next = B.CreateNSWAdd(Index, B.getInt64(1));
-    Index->addIncoming(B.getInt64(0), Own.Entry->getSinglePredecessor());
-    Index->addIncoming(Next, Own.Exit);
-    B.CreateCondBr(B.CreateICmpNE(Next, Rows), Own.Entry, Leave->getSuccessor(0))
+    Index->addIncoming(B.getInt64(0), Header->getSinglePredecessor());
+    Index->addIncoming(Next, Latch);
+    B.CreateCondBr(B.CreateICmpNE(Next, Trips), Header, Leave->getSuccessor(0))
         ->copyMetadata(*Own.Exit->getSinglePredecessor()->getTerminator(), LLVMContext::MD_loop);
     Leave->eraseFromParent();
-    return Own.Entry;
+    return Index;
+  }
+
+  void replace(ArrayRef<Instruction *> Own, Value *Quotient, Value *Remainder) {
+    for (Instruction *Division : Own) {
+      B.SetInsertPoint(Division);
+      Division->replaceAllUsesWith(
+          B.CreateTrunc(isQuotient(*Division) ? Quotient : Remainder, Division->getType()));
+      Division->eraseFromParent();
+    }
+  }
+
+  /// Returns the header of the outermost loop.
+  BasicBlock *addRows(const Part &Own, Value *Top, Value *Rows, const Shape &Sizes) {
+    PHINode *Index = repeat(Own, Rows);
+    Value *Line = Sizes.Lines ? repeat(Own, Sizes.Lines) : nullptr;
+    B.SetInsertPoint(Own.Entry, Own.Entry->begin());
+    Value *Row = B.CreateAdd(Top, Index), *First = B.CreateMul(Row, Sizes.Width);
+    Value *Quotient = Row, *Remainder = Own.Counter;
+    if (Line) {
+      Value *Passed = B.CreateMul(Line, Sizes.Columns);
+      First = B.CreateAdd(First, Passed);
+      B.SetInsertPoint(Own.Header->getFirstInsertionPt());
+      if (dividesQuotient()) {
+        Quotient = B.CreateAdd(B.CreateMul(Row, Sizes.Lines), Line);
+        replace(Own.Subdivisions, Row, Line);
+      } else {
+        Remainder = B.CreateAdd(Passed, Own.Counter);
+        replace(Own.Subdivisions, Line, Own.Counter);
+      }
+    }
+    fill(Own, First, Sizes.Columns);
+    replace(Own.Divisions, Quotient, Remainder);
+    return Index->getParent();
   }
 
   Loop &L;
   ScalarEvolution &SE;
   SCEVExpander Expander;
   IRBuilder<> B;
-  SmallVector<Instruction *> Divisions;
+  SmallVector<Instruction *> Divisions, Subdivisions;
   const SCEVAddRecExpr *Position = nullptr;
   const SCEV *Last = nullptr;
   /// The pattern for the parts.

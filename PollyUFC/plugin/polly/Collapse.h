@@ -1,4 +1,4 @@
-// Gives a loop that OpenMP has collapsed its two loops back.
+// Gives a loop that OpenMP has collapsed its two or three loops back.
 #ifndef POLLYUFC_PLUGIN_POLLY_COLLAPSE_H
 #define POLLYUFC_PLUGIN_POLLY_COLLAPSE_H
 
@@ -17,7 +17,8 @@ struct Uncollapsed {
 };
 
 /// A chunk starts and ends within a row. So \p L becomes three parts, in the same order: the rest
-/// of its first row, a nest over whole rows, and what is left. Then all analyses are stale.
+/// of its first row, a nest over whole rows, and what is left. With three loops, a row is a
+/// whole plane. Then all analyses are stale.
 std::optional<Uncollapsed> uncollapse(llvm::Loop &L, llvm::FunctionAnalysisManager &FAM);
 
 } // namespace pollyufc
