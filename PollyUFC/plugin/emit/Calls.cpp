@@ -225,6 +225,8 @@ bool pollyufc::isEnterCall(const Instruction &I) { return getCalleeName(I) == En
 
 bool pollyufc::isExitCall(const Instruction &I) { return getCalleeName(I) == ExitName; }
 
+bool pollyufc::isProgressCall(const Instruction &I) { return getCalleeName(I) == ProgressName; }
+
 bool pollyufc::isLibraryEnterCall(const Instruction &I) {
   return getCalleeName(I) == BracketNames[static_cast<unsigned>(Bracket::Enter)];
 }

@@ -70,6 +70,7 @@ bool isRuntimeCall(const llvm::Instruction &I);
 bool isRuntimeOrBracketCall(const llvm::Instruction &I);
 bool isEnterCall(const llvm::Instruction &I);
 bool isExitCall(const llvm::Instruction &I);
+bool isProgressCall(const llvm::Instruction &I);
 bool isLibraryEnterCall(const llvm::Instruction &I);
 
 /// The blocks that run between an enter and its exit.

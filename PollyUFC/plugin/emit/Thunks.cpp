@@ -14,8 +14,8 @@
 using namespace llvm;
 using namespace pollyufc;
 
-/// A thunk costs some 50 instructions, which a lone short nest would feel.
-static constexpr int MaxNestsWithoutThunks = 16;
+/// Only with more are the vector registers saved too. A lone short nest would feel that.
+static constexpr int ManyNests = 16;
 
 /// Caller and thunk must agree on how wide the registers are.
 static constexpr StringLiteral CpuAttribute = "target-cpu", FeaturesAttribute = "target-features";
@@ -28,7 +28,7 @@ static Function *createThunk(const CallInst &Call) {
   Function *Thunk = Function::createWithDefaultAttr(
       Call.getFunctionType(), GlobalValue::InternalLinkage, Callee->getAddressSpace(),
       Callee->getName() + ".thunk", Callee->getParent());
-  Thunk->setCallingConv(CallingConv::PreserveAll);
+  Thunk->setCallingConv(Call.getCallingConv());
   for (Attribute::AttrKind Kind : {Attribute::NoInline, Attribute::NoUnwind})
     Thunk->addFnAttr(Kind);
   Thunk->addFnAttr(DoneAttribute);
@@ -38,7 +38,7 @@ static Function *createThunk(const CallInst &Call) {
   Thunk->addFnAttr(FeaturesAttribute,
                    (Features + (Features.empty() ? "" : ",") + "-vzeroupper").str());
   IRBuilder<> Builder(BasicBlock::Create(Thunk->getContext(), "", Thunk));
-  if (hasX86Features(Caller, "+avx"))
+  if (Call.getCallingConv() == CallingConv::PreserveAll && hasX86Features(Caller, "+avx"))
     Builder.CreateIntrinsic(Intrinsic::x86_avx_vzeroupper, {});
   CallInst *Inner =
       Builder.CreateCall(Callee, SmallVector<Value *>(make_pointer_range(Thunk->args())));
@@ -46,23 +46,28 @@ static Function *createThunk(const CallInst &Call) {
   return Thunk;
 }
 
+static bool needsThunk(const Instruction &I) { return isRuntimeCall(I) || isProgressCall(I); }
+
 void pollyufc::emitThunks(Module &M) {
   if (M.getTargetTriple().getArch() != Triple::x86_64)
     return;
-  std::map<std::tuple<StringRef, StringRef, StringRef>, Function *> Thunks;
-  for (Function &F : M) {
-    if (count_if(instructions(F), isEnterCall) <= MaxNestsWithoutThunks ||
-        !hasX86Features(F, "+sse2,-soft-float"))
+  std::map<std::tuple<StringRef, StringRef, StringRef, CallingConv::ID>, Function *> Thunks;
+  for (Function *F : SmallVector<Function *>(make_pointer_range(M))) {
+    int Nests = count_if(instructions(*F), isEnterCall);
+    if (Nests == 0)
       continue;
-    for (Instruction &I : make_filter_range(instructions(F), isRuntimeCall)) {
+    CallingConv::ID Convention = Nests > ManyNests && hasX86Features(*F, "+sse2,-soft-float")
+                                     ? CallingConv::PreserveAll
+                                     : CallingConv::PreserveMost;
+    for (Instruction &I : make_filter_range(instructions(*F), needsThunk)) {
       auto &Call = cast<CallInst>(I);
-      Function *&Thunk = Thunks[{Call.getCalledFunction()->getName(),
-                                 F.getFnAttribute(CpuAttribute).getValueAsString(),
-                                 F.getFnAttribute(FeaturesAttribute).getValueAsString()}];
+      Function *&Thunk = Thunks[{
+          Call.getCalledFunction()->getName(), F->getFnAttribute(CpuAttribute).getValueAsString(),
+          F->getFnAttribute(FeaturesAttribute).getValueAsString(), Convention}];
+      Call.setCallingConv(Convention);
       if (!Thunk)
         Thunk = createThunk(Call);
       Call.setCalledFunction(Thunk);
-      Call.setCallingConv(Thunk->getCallingConv());
     }
   }
 }

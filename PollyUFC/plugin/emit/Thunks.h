@@ -1,7 +1,8 @@
-// Keeps the registers of a function with many regions across its calls to the runtime.
+// Keeps a function's values in their registers across its regions' calls to the runtime.
 //
-// Each call may change most registers. With many calls, the allocator takes quadratic time to split
-// what lives across them, and in the end reloads it within the loops.
+// A plain call may change most registers. A small function would then save others on every entry,
+// however short its loops. In one with many calls, the allocator would take quadratic time to split
+// what lives across them, and in the end reload it within the loops.
 #ifndef POLLYUFC_PLUGIN_EMIT_THUNKS_H
 #define POLLYUFC_PLUGIN_EMIT_THUNKS_H
 
@@ -11,8 +12,8 @@ class Module;
 
 namespace pollyufc {
 
-/// Sends the nests' calls of such functions through thunks that save every register. No later pass
-/// of the plugin recognises them.
+/// Sends those calls through thunks that save the registers. No later pass of the plugin recognises
+/// them. Marks and library calls stay direct, as the runtime nests them by their stack positions.
 void emitThunks(llvm::Module &M);
 
 } // namespace pollyufc

@@ -1,4 +1,4 @@
-// A function with many regions keeps its values in registers, whatever the runtime does to them.
+// A function keeps its values in registers, whatever the runtime does to them.
 // DEFINE: %{flags} =
 // DEFINE: %{check} = clang -O2 %{flags} -DRUNTIME -I%source/runtime -c %s -o %t.runtime.o && \
 // DEFINE:   %ufc_clang -O2 %{flags} -S -emit-llvm %s -o - | FileCheck %s && \
@@ -61,7 +61,7 @@ __attribute__((noinline)) void many(long n, double *x, quad *result) { STEPS }
 __attribute__((annotate("pollyufc:off"))) void plain(long n, double *x, quad *result) { STEPS }
 
 // CHECK-LABEL: define {{.*}} @one(
-// CHECK: call i64 @pollyufc_site_enter(
+// CHECK: call preserve_mostcc i64 @pollyufc_site_enter.thunk
 void one(long n, double *x) {
   for (long i = 0; i < n; i++)
     x[i] /= 3;
