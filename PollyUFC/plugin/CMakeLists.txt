@@ -75,6 +75,7 @@ add_library(PollyUFC MODULE
   polly/NestAlgebra.cpp
   polly/NewCode.cpp
   polly/Notes.cpp
+  polly/Overlaps.cpp
   polly/PhaseMarkers.cpp
   polly/Phases.cpp
   polly/PremiseTests.cpp

@@ -229,7 +229,8 @@ public:
   Hoister(Loop &Root, ArrayRef<BasicBlock *> Order, Instruction *At, FunctionAnalysisManager &FAM,
           Premises &Assumed)
       : Root(Root), Order(Order), DT(FAM.getResult<DominatorTreeAnalysis>(*At->getFunction())),
-        LI(FAM.getResult<LoopAnalysis>(*At->getFunction())), Fixed(Root),
+        LI(FAM.getResult<LoopAnalysis>(*At->getFunction())),
+        SE(FAM.getResult<ScalarEvolutionAnalysis>(*At->getFunction())), Fixed(Root),
         First(Root, Order, At, FAM), B(At), Assumed(Assumed) {}
 
   std::optional<Hoisted> run() {
@@ -361,14 +362,22 @@ private:
     });
   }
 
+  /// The test of overlaps needs an address that lies a constant from its base.
+  void watch(LoadInst &Load) {
+    Value *Address = earlyValueOf(Load.getPointerOperand());
+    if (!isa<SCEVConstant>(SE.removePointerBase(SE.getSCEV(Address))))
+      Address = B.CreateFreeze(Address);
+    Load.setOperand(LoadInst::getPointerOperandIndex(), Address);
+    Assumed.Watched.emplace_back(Address, Load.getDataLayout().getTypeStoreSize(Load.getType()));
+  }
+
   void apply() {
     SmallVector<Instruction *> Unneeded;
     for (Instruction *I : Early.keys())
       if (auto *Load = dyn_cast<LoadInst>(I); !Load || !isAtRisk(*Load))
         Unneeded.push_back(I);
       else
-        Assumed.Watched.emplace_back(earlyValueOf(Load->getPointerOperand()),
-                                     Load->getDataLayout().getTypeStoreSize(Load->getType()));
+        watch(*Load);
     for (auto [I, Computed] : Early)
       I->replaceAllUsesWith(Computed);
     for (Instruction *I : Unneeded)
@@ -383,6 +392,7 @@ private:
   ArrayRef<BasicBlock *> Order;
   DominatorTree &DT;
   LoopInfo &LI;
+  ScalarEvolution &SE;
   Invariants Fixed;
   FirstIteration First;
   IRBuilder<> B;

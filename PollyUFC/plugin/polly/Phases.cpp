@@ -14,6 +14,7 @@
 #include "plugin/polly/Neighbours.h"
 #include "plugin/polly/NewCode.h"
 #include "plugin/polly/Options.h"
+#include "plugin/polly/Overlaps.h"
 #include "plugin/polly/PhaseMarkers.h"
 #include "plugin/polly/PremiseTests.h"
 #include "plugin/polly/Rounding.h"
@@ -160,6 +161,8 @@ private:
     std::optional<ExactSizes> Exact = findExactSizes(S);
     if (!Exact)
       return Keep("its integers could not be shown not to wrap");
+    if (!testOverlaps(S, FAM.getResult<AAManager>(F)))
+      return Keep("its arrays could not be tested for overlaps");
     std::optional<PremiseTests> Premised;
     if (Copy && !Premised.emplace(S, Copy->premises(), Exact->Box).isPossible())
       return Keep("its rows could not be tested at run time");
@@ -412,7 +415,7 @@ private:
         continue;
       Within.start(numberOf(Loops.front()), State.Options.PollySeconds);
       ScheduleChoice Choice;
-      if (Scop *S = Scops.getScop(R); S && runPhases(*S, RI, Copy, Choice)) {
+      if (Scop *S = buildScop(Scops, *R); S && runPhases(*S, RI, Copy, Choice)) {
         Generated = true;
         Scops.invalidate();
       } else {
