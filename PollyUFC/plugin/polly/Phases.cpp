@@ -211,6 +211,7 @@ private:
     }
     Additions Added(*F.getParent());
     Errno.reveal(&S);
+    dropLifetimes(S);
     markInPlaceReads(Result.InPlace);
     generateCode(S, RI, *Ast, Described, *Record);
     emitInPlaceReads(S, Result.InPlace);

@@ -59,22 +59,38 @@ void pollyufc::forgetAssumptions(AssumptionCache &Assumptions) {
       Assumptions.unregisterAssumption(cast<AssumeInst>(Assumption));
 }
 
-const char *pollyufc::findUnsupportedCode(Scop &S) {
-  constexpr uint64_t MaxScopedBytes = 1024;
-  uint64_t ScopedBytes = 0;
+static SmallSetVector<AllocaInst *, 4> findScopedVariables(Scop &S) {
+  SmallSetVector<AllocaInst *, 4> Found;
   for (BasicBlock *Block : S.blocks())
-    for (Instruction &I : *Block) {
-      // Polly compares addresses across spaces, and its loops become calls of memset in any.
-      if (isa<LoadInst, StoreInst>(I) && getLoadStoreAddressSpace(&I) != 0)
-        return "it accesses another address space";
-      // Polly deletes the markers, so such arrays would no longer share their part of the frame.
+    for (Instruction &I : *Block)
       if (auto *Marker = dyn_cast<IntrinsicInst>(&I);
           Marker && Marker->getIntrinsicID() == Intrinsic::lifetime_start)
         if (auto *Local = dyn_cast<AllocaInst>(Marker->getArgOperand(0)))
-          ScopedBytes += Local->getAllocationSize(I.getDataLayout())
-                             .value_or(TypeSize::getZero())
-                             .getKnownMinValue();
-    }
+          Found.insert(Local);
+  return Found;
+}
+
+/// Polly deletes those in the SCoP.
+void pollyufc::dropLifetimes(Scop &S) {
+  for (AllocaInst *Local : findScopedVariables(S))
+    for (User *U : make_early_inc_range(Local->users()))
+      if (auto *Marker = dyn_cast<LifetimeIntrinsic>(U); Marker && !S.contains(Marker))
+        Marker->eraseFromParent();
+}
+
+const char *pollyufc::findUnsupportedCode(Scop &S) {
+  // Polly compares addresses across spaces, and its loops become calls of memset in any.
+  for (BasicBlock *Block : S.blocks())
+    for (Instruction &I : *Block)
+      if (isa<LoadInst, StoreInst>(I) && getLoadStoreAddressSpace(&I) != 0)
+        return "it accesses another address space";
+  // Without their markers, such arrays would no longer share their part of the frame.
+  constexpr uint64_t MaxScopedBytes = 1024;
+  uint64_t ScopedBytes = 0;
+  for (AllocaInst *Local : findScopedVariables(S))
+    ScopedBytes += Local->getAllocationSize(Local->getDataLayout())
+                       .value_or(TypeSize::getZero())
+                       .getKnownMinValue();
   return ScopedBytes > MaxScopedBytes ? "it declares large local arrays" : nullptr;
 }
 

@@ -34,6 +34,10 @@ llvm::Instruction *fenceOff(llvm::BasicBlock &Block);
 /// Polly reads the unsigned comparisons of llvm.assume as signed, and believes them.
 void forgetAssumptions(llvm::AssumptionCache &Assumptions);
 
+/// Polly's new code starts no lifetimes, so a variable whose life starts in \p S must have no
+/// marker elsewhere either, as in the source's version beside an affine copy.
+void dropLifetimes(polly::Scop &S);
+
 /// Null, or in words for the user what Polly would get wrong in \p S.
 const char *findUnsupportedCode(polly::Scop &S);
 
