@@ -41,6 +41,8 @@ struct LoopContext {
   /// The first pointer seen to be loaded from each base and offset.
   llvm::DenseMap<std::pair<const llvm::SCEV *, const llvm::SCEV *>, const llvm::SCEV *>
       LoadedPointers;
+  /// False once the module has all the probes that it may.
+  bool MaySample = true;
 
   /// Whether \p S can be computed before \p At, whatever path led there.
   bool isKnownAt(const llvm::SCEV *S, const llvm::Instruction *At) const;

@@ -24,6 +24,9 @@ namespace {
 /// isl's work to describe one chain. An ordinary nest takes a few thousand operations.
 constexpr unsigned long DescriptionQuota = 2000000;
 
+/// LLVM takes as long for a probe as for a small nest, so generated code must not bring thousands.
+constexpr unsigned MaxSampledNests = 128;
+
 class Instrumenter {
 public:
   Instrumenter(Function &F, FunctionAnalysisManager &FAM, LoopContext &Ctx, VisibleCallees &Callees,
@@ -68,6 +71,8 @@ private:
     for (auto [Facts, Starts, Measures] : zip_equal(Nests, Chain.Starts, Chain.Measures)) {
       noteKeptSchedule(*Facts, *Record);
       Record->EntryPhases |= 1U << Starts.First;
+      State.NestsSampled += !Measures.empty();
+      Ctx.MaySample = State.NestsSampled < MaxSampledNests;
       if (auto Found =
               findInstrumentationPoints(*Record, Chain.Described, *Facts, Starts, Measures, Ctx))
         Points.push_back(std::move(*Found));
@@ -121,6 +126,7 @@ static void instrumentSimplifiedLoops(Function &F, FunctionAnalysisManager &FAM,
   InlinedCalls Inlined(F, FAM);
   inlineVisibleCalls(F, FAM, Callees, Inlined);
   LoopContext Ctx(F, FAM, Inlined);
+  Ctx.MaySample = State.NestsSampled < MaxSampledNests;
   FoundLoops Found = searchLoops(F, Ctx, State, Deferral);
   if (Found.Chains.empty())
     return;

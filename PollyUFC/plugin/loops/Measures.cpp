@@ -97,6 +97,8 @@ Words pollyufc::emitWords(const Measure &Wanted, Probe &Code) {
 }
 
 bool pollyufc::canSample(const Measure &Wanted, const LoopFacts &Facts, LoopContext &Ctx) {
+  if (!Ctx.MaySample)
+    return false;
   if (!Probe::isPossible(Facts, Ctx))
     return false;
   Function &F = *Facts.Entry->getFunction();

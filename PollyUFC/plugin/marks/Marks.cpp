@@ -25,6 +25,10 @@ using namespace pollyufc;
 
 namespace {
 
+/// With modelled loops that count their progress. Each costs LLVM about half of what a small loop
+/// does. Callers come first, as their marks hold the callees' time too.
+constexpr size_t MaxMarksInModule = 256;
+
 /// Places that outlast the splitting of blocks.
 struct Plan {
   const WorkItem *Item;
@@ -217,7 +221,14 @@ void pollyufc::emitMarks(ArrayRef<Function *> Functions, FunctionAnalysisManager
     return;
   ModuleWork Work = findLongWork(*Functions.front()->getParent(), FAM);
   SiteConstants Shared;
-  for (const auto &[F, Chosen] : selectMarks(Work, Functions, FAM, LinksLater)) {
+  MapVector<Function *, Selected> All = selectMarks(Work, Functions, FAM, LinksLater);
+  size_t Left = MaxMarksInModule;
+  for (auto &[F, Chosen] : reverse(All))
+    for (auto *Items : {&Chosen.Marks, &Chosen.Modelled}) {
+      Items->truncate(std::min(Items->size(), Left));
+      Left -= Items->size();
+    }
+  for (const auto &[F, Chosen] : All) {
     Marker(*F, FAM, Work, Options, Shared, LinksLater).run(Chosen);
     FAM.invalidate(*F, PreservedAnalyses::none());
   }

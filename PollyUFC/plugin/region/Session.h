@@ -111,6 +111,7 @@ struct Session {
   std::vector<ScheduleChoice> KeptSchedules;
   /// The nests that were given to Polly.
   unsigned NestsTried = 0;
+  unsigned NestsSampled = 0;
 
   explicit Session(Settings Options) : Options(std::move(Options)) {}
 
