@@ -64,7 +64,8 @@ public:
       for (Range &Other : make_second_range(All))
         if (Own.IsWritten && (!Other.IsWritten || &Own < &Other) && mayOverlap(Own, Other, AA))
           Others.push_back(findEnds(Other));
-      if ((Pairs += Others.size()) > MaxPairs)
+      Pairs += Others.size();
+      if (Pairs > MaxPairs)
         return false;
       if (Others.empty())
         continue;
