@@ -89,6 +89,7 @@ add_library(PollyUFC MODULE
   polly/ScopNest.cpp
   polly/ShortRuns.cpp
   polly/StatementMarkers.cpp
+  polly/Strides.cpp
   polly/Subscripts.cpp
   polly/Swaps.cpp
   polly/Sweeps.cpp
