@@ -129,7 +129,7 @@ public:
     FAM.invalidate(F, PreservedAnalyses::none());
     if (Work.Canonicalize)
       Work.Canonicalize->run(F, FAM);
-    WidenedTags AcrossCalls(F);
+    std::optional<WidenedTags> AcrossCalls(std::in_place, F);
     if (!Work.Canonicalize)
       makeCopies();
     for (Loop *L : loops().getLoopsInPreorder())
@@ -139,6 +139,7 @@ public:
       Errno.hide(F, FAM);
     SmallVector<Instruction *> Fences = fenceOffScops();
     visitScops();
+    AcrossCalls.reset();
     for (Instruction *Fence : Fences)
       Fence->eraseFromParent();
     Errno.reveal(nullptr);
