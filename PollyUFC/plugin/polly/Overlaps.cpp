@@ -4,6 +4,7 @@
 #include "plugin/polly/Overlaps.h"
 
 #include "plugin/polly/Options.h"
+#include "plugin/polly/Premises.h"
 #include "plugin/polly/Tuning.h"
 #include "plugin/region/Session.h"
 
@@ -41,7 +42,7 @@ bool isWatched(const Scop &S, const Instruction &I) {
 
 class Ranges {
 public:
-  explicit Ranges(Scop &S) : S(S) {}
+  Ranges(Scop &S, ArrayRef<RowTable> Tables) : S(S), Tables(Tables) {}
 
   bool collect() {
     for (polly::ScopStmt &Stmt : S)
@@ -81,6 +82,8 @@ private:
   }
 
   void add(const ScopArrayInfo &Array, Instruction &Access, bool Writes, const isl::set &Elements) {
+    if (any_of(Tables, [&](const RowTable &Table) { return Table.Array == Array.getBasePtr(); }))
+      return;
     bool IsWatched = isWatched(S, Access);
     Range &Own = All[{&Array, IsWatched}];
     Own.Elements = Own.Elements.is_null() ? Elements : Own.Elements.unite(Elements);
@@ -141,6 +144,7 @@ private:
   }
 
   Scop &S;
+  ArrayRef<RowTable> Tables;
   /// By the array, and by whether it is only watched.
   MapVector<std::pair<const ScopArrayInfo *, unsigned>, Range> All;
 };
@@ -154,11 +158,11 @@ Scop *pollyufc::buildScop(polly::ScopInfo &Scops, const Region &R) {
   return Scops.getScop(&R);
 }
 
-bool pollyufc::testOverlaps(Scop &S, AAResults &AA) {
+bool pollyufc::testOverlaps(Scop &S, ArrayRef<RowTable> Tables, AAResults &AA) {
   if (!polly::PollyUseRuntimeAliasChecks)
     return true;
   pollyufc_quota Step = pollyufc_step_begin(S.getIslCtx().get(), 0);
-  Ranges Found(S);
+  Ranges Found(S, Tables);
   bool IsPossible = Found.collect() && Found.addGroups(AA);
   return pollyufc_step_end(Step) && IsPossible;
 }

@@ -2,6 +2,8 @@
 #ifndef POLLYUFC_PLUGIN_POLLY_OVERLAPS_H
 #define POLLYUFC_PLUGIN_POLLY_OVERLAPS_H
 
+#include "llvm/ADT/ArrayRef.h"
+
 namespace llvm {
 class AAResults;
 class Region;
@@ -14,11 +16,14 @@ class ScopInfo;
 
 namespace pollyufc {
 
+struct RowTable;
+
 /// The SCoP of \p R, or null. It has no test of overlaps yet.
 polly::Scop *buildScop(polly::ScopInfo &Scops, const llvm::Region &R);
 
-/// For a SCoP as it was built. Returns false if some of its arrays cannot be tested.
-bool testOverlaps(polly::Scop &S, llvm::AAResults &AA);
+/// For a SCoP as it was built. The rows of \p Tables are left to the tests of the premises. Returns
+/// false if some of the other arrays cannot be tested.
+bool testOverlaps(polly::Scop &S, llvm::ArrayRef<RowTable> Tables, llvm::AAResults &AA);
 
 } // namespace pollyufc
 

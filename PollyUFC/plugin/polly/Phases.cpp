@@ -162,7 +162,8 @@ private:
     std::optional<ExactSizes> Exact = findExactSizes(S);
     if (!Exact)
       return Keep("its integers could not be shown not to wrap");
-    if (!testOverlaps(S, FAM.getResult<AAManager>(F)))
+    if (!testOverlaps(S, Copy ? ArrayRef(Copy->premises().Tables) : ArrayRef<RowTable>(),
+                      FAM.getResult<AAManager>(F)))
       return Keep("its arrays could not be tested for overlaps");
     std::optional<PremiseTests> Premised;
     if (Copy && !Premised.emplace(S, Copy->premises(), Exact->Box).isPossible())
