@@ -108,6 +108,14 @@ def draw_values(f):
     return calls
 
 
+def draw_distance(dice, cells, row):
+    """How many cells one array starts after another, which has `cells` in rows of `row`."""
+    if dice.random() < 0.4:
+        return dice.choice([0, 1, 2, row, row + 1, cells - 1])
+    # A test that forgets a part of an array passes wherever the other lies in that part alone.
+    return int(cells * dice.uniform(dice.choice([0, 0.5]), 1))
+
+
 def place_arrays(f, values, overlaps):
     """The driver's description of each array. With `overlaps`, one lies in another's memory."""
     arrays = list(f.arrays.values())
@@ -118,9 +126,11 @@ def place_arrays(f, values, overlaps):
     lengths = [math.prod(array.extents(values)) * array.cell.bytes for array in arrays]
     if overlaps and pairs:
         host, guest = f.dice.choice(pairs)
-        cell_bytes, row = arrays[host].cell.bytes, arrays[host].extents(values)[-1]
-        cells = f.dice.choice([0, 1, 2, row, row + 1, lengths[host] // cell_bytes - 1])
-        hosts[guest], offsets[guest] = host, offsets[host] + cells * cell_bytes
+        hosts[guest] = host
+        lower, upper = f.dice.sample([host, guest], 2)
+        extents = arrays[lower].extents(values)
+        cells = draw_distance(f.dice, math.prod(extents), extents[-1])
+        offsets[upper] = offsets[lower] + cells * arrays[lower].cell.bytes
     words = []
     for number, array in enumerate(arrays):
         end = max(offsets[other] + lengths[other] for other, host in enumerate(hosts)
