@@ -261,12 +261,15 @@ private:
 
   bool isMasked(unsigned Part) const { return Own.IsMasked && Part + 1 == Own.Vectors; }
 
+  /// Unused lanes repeat the first, so they raise no floating-point exception of their own.
   Instruction *load(Instruction &Access, unsigned Part) {
-    Type *Wide = FixedVectorType::get(getLoadStoreType(&Access), K.Lanes);
-    if (isMasked(Part))
-      return B.CreateMaskedLoad(Wide, addressOf(Access, Part), alignmentOf(Access), Mask,
-                                Constant::getNullValue(Wide));
-    return B.CreateAlignedLoad(Wide, addressOf(Access, Part), alignmentOf(Access));
+    Type *Element = getLoadStoreType(&Access), *Wide = FixedVectorType::get(Element, K.Lanes);
+    Value *Address = addressOf(Access, Part);
+    if (!isMasked(Part))
+      return B.CreateAlignedLoad(Wide, Address, alignmentOf(Access));
+    Value *First = B.CreateAlignedLoad(Element, Address, alignmentOf(Access));
+    return B.CreateMaskedLoad(Wide, Address, alignmentOf(Access), Mask,
+                              B.CreateVectorSplat(K.Lanes, First));
   }
 
   void store(StoreInst &Result, unsigned Part, Value *Sum) {
