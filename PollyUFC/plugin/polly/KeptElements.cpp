@@ -1,5 +1,7 @@
 #include "plugin/polly/KeptElements.h"
 
+#include "plugin/region/Session.h"
+
 #include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
@@ -9,10 +11,13 @@
 using namespace llvm;
 using namespace pollyufc;
 
-/// An alias scope that starts within a loop says nothing of two iterations.
+/// An alias scope that starts within a loop says nothing of two iterations. In C and C++, a store
+/// of another type may overwrite what was loaded before it.
 static bool spares(Instruction &I, LoadInst &Load, AAResults &AA) {
   MemoryLocation Anywhere =
       MemoryLocation::getBeforeOrAfter(Load.getPointerOperand(), Load.getAAMetadata());
+  if (!isFortran(*Load.getModule()))
+    Anywhere.AATags.TBAA = nullptr;
   return !isa<NoAliasScopeDeclInst>(I) &&
          (!I.mayWriteToMemory() || !isModSet(AA.getModRefInfo(&I, Anywhere)));
 }
