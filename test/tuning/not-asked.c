@@ -69,8 +69,19 @@ void coefficients(int n, double *x, double (*a)[n], double (*b)[n]) {
   EACH(n) for (int j = 0; j < n; j++) a[i][j] = b[i][j] * x[j];
 }
 
+int omp_get_num_threads(void);
+
+void sum_of_threads(int n, int *sums, int (*own)[n]) {
+  int threads = omp_get_num_threads();
+  EACH(n) for (int t = 0; t < threads; t++) sums[i] += own[t][i];
+}
+
 #define FOUR(loop) loop loop loop loop
 void dozens(int n, double *x, double *y) { FOUR(FOUR(EACH(n) y[i] += x[i];)) }
+
+#define ROWS(a, b)                                                                                 \
+  EACH(n) { FOUR(for (int j = 0; j < n; j++)(a)[i][j] += (b)[i][j];) }
+void many_inner_loops(int n, double (*x)[n], double (*y)[n]) { ROWS(y, x) ROWS(x, y) }
 
 // A loop between two unknown bounds is long.
 // CHECK: not-asked.c:[[@LINE+2]]:{{.*}}schedule: interchanged

@@ -37,13 +37,17 @@ constexpr unsigned TestWeight = 12;
 /// than these, and so many for each of their own.
 constexpr size_t FreeInstructions = 1000, InstructionsForEach = 10;
 
-/// The dependences grow with the square of the fused sweeps. A function with dozens is generated
-/// code, in which a few would make no difference.
-constexpr size_t MaxFusedSweeps = 6, MaxSweepsInFunction = 12;
+/// The dependences grow with the square of the fused inner loops. A function with dozens is
+/// generated code, in which a few would make no difference.
+constexpr size_t MaxFusedLoops = 6, MaxSweepsInFunction = 12;
 
 bool wasConsidered(const Loop *L) {
   return findStringMetadataForLoop(L, KeptProperty) ||
          findStringMetadataForLoop(L, FallbackProperty);
+}
+
+size_t countInnerLoops(const Loop &Root) {
+  return count_if(Root.getLoopsInPreorder(), std::mem_fn(&Loop::isInnermost));
 }
 
 class Search {
@@ -164,10 +168,12 @@ private:
       return false;
     SmallVector<Loop *, 2> Loops = {&First};
     SmallVector<Sweep, 2> Sweeps;
+    size_t InnerLoops = countInnerLoops(First);
     while (Loop *Next = findNextLoop(*Loops.back(), LI, Sizes)) {
       std::optional<unsigned> Own = weighSweep(*Next);
       *Weight += Own.value_or(0);
-      if (!Own || Loops.size() == MaxFusedSweeps || *Weight > MaxScopWeight)
+      InnerLoops += countInnerLoops(*Next);
+      if (!Own || InnerLoops > MaxFusedLoops || *Weight > MaxScopWeight)
         break;
       if (Sweeps.empty())
         Sweeps.push_back(describe(First, /*IsShared=*/false, Sizes));
