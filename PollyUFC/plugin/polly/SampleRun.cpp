@@ -136,10 +136,9 @@ std::optional<uint64_t> SampleRun::compute(Instruction &I, Moved At, unsigned De
   if (isa<CastInst, FreezeInst>(I))
     return Operand(0);
   // A loop over a team's threads is short beside their work.
-  if (auto *Call = dyn_cast<CallInst>(&I);
-      Call && is_contained({"omp_get_thread_num", "omp_get_num_threads", "omp_get_max_threads"},
-                           Call->getCalledOperand()->getName()))
-    return 1;
+  StringRef Callee = isa<CallInst>(I) ? cast<CallInst>(I).getCalledOperand()->getName() : "";
+  if (is_contained({"omp_get_thread_num", "omp_get_num_threads", "omp_get_max_threads"}, Callee))
+    return Callee != "omp_get_thread_num";
   if (auto *Extreme = dyn_cast<MinMaxIntrinsic>(&I))
     return ICmpInst::compare(APInt(64, Operand(0)), APInt(64, Operand(1)), Extreme->getPredicate())
                ? Operand(0)
