@@ -1,5 +1,5 @@
 // A product keeps a block of sums in the widest registers, scales its factor while packing it, and
-// masks the last columns. Its bits are the source's.
+// has loops for the last columns. Its bits are the source's.
 // RUN: %expect
 // RUN: %tune 2>&1 | FileCheck %s --check-prefix=REMARK && %same
 // REMARK-COUNT-3: schedule: packed;

@@ -1,6 +1,7 @@
 // The loop over the columns is left with its first iteration. Within it, the sum's loop is replaced
 // by several with vector operations and their sums in registers: for full rows, and for each number
-// of vectors that a shorter row has, with a mask on the last.
+// of vectors that a shorter row has. There the last vector overlaps the one before it, or has a
+// mask if it is alone.
 #include "plugin/polly/MicroKernel.h"
 
 #include "plugin/polly/InPlace.h"
@@ -176,7 +177,7 @@ private:
 
 struct Version {
   unsigned Vectors;
-  bool IsMasked;
+  bool IsShort;
   bool ReadsInPlace;
 };
 
@@ -190,6 +191,8 @@ public:
     auto *Latch = cast<BranchInst>(K.Blocks.back()->getTerminator());
     B.SetCurrentDebugLocation(K.Results.front()->getDebugLoc());
     B.SetInsertPoint(Before);
+    if (Own.IsShort)
+      fitShortRow();
     loadSums();
     B.CreateBr(Body);
 
@@ -244,8 +247,9 @@ private:
   }
 
   Value *addressOf(Instruction &Access, unsigned Part) {
-    return B.CreateConstGEP1_32(getLoadStoreType(&Access),
-                                scalar(getLoadStorePointerOperand(&Access)), Part * K.Lanes);
+    Value *Column = LastStart && Part + 1 == Own.Vectors ? LastStart : B.getInt64(Part * K.Lanes);
+    return B.CreateGEP(getLoadStoreType(&Access), scalar(getLoadStorePointerOperand(&Access)),
+                       Column);
   }
 
   static Align alignmentOf(Instruction &Access) {
@@ -259,13 +263,11 @@ private:
     return New;
   }
 
-  bool isMasked(unsigned Part) const { return Own.IsMasked && Part + 1 == Own.Vectors; }
-
   /// Unused lanes repeat the first, so they raise no floating-point exception of their own.
   Instruction *load(Instruction &Access, unsigned Part) {
     Type *Element = getLoadStoreType(&Access), *Wide = FixedVectorType::get(Element, K.Lanes);
     Value *Address = addressOf(Access, Part);
-    if (!isMasked(Part))
+    if (!Mask)
       return B.CreateAlignedLoad(Wide, Address, alignmentOf(Access));
     Value *First = B.CreateAlignedLoad(Element, Address, alignmentOf(Access));
     return B.CreateMaskedLoad(Wide, Address, alignmentOf(Access), Mask,
@@ -273,21 +275,25 @@ private:
   }
 
   void store(StoreInst &Result, unsigned Part, Value *Sum) {
-    if (isMasked(Part))
+    if (Mask)
       B.CreateMaskedStore(Sum, addressOf(Result, Part), alignmentOf(Result), Mask);
     else
       B.CreateAlignedStore(Sum, addressOf(Result, Part), alignmentOf(Result));
   }
 
+  void fitShortRow() {
+    Value *Last =
+        B.CreateZExtOrTrunc(K.LastColumn, Own.Vectors > 1 ? B.getInt64Ty() : B.getInt32Ty());
+    if (Own.Vectors > 1)
+      LastStart = B.CreateSub(Last, B.getInt64(K.Lanes - 1));
+    else
+      Mask = B.CreateICmpSLE(B.CreateStepVector(FixedVectorType::get(Last->getType(), K.Lanes)),
+                             B.CreateVectorSplat(K.Lanes, Last));
+  }
+
   /// The first term has to wait for its sum, so later sums are fetched now: those of the next
   /// block, and those of the next strip, which short sums would otherwise wait for.
   void loadSums() {
-    Type *Columns = FixedVectorType::get(B.getInt32Ty(), K.Lanes);
-    if (Own.IsMasked) {
-      Value *Last = B.CreateSub(B.CreateZExtOrTrunc(K.LastColumn, B.getInt32Ty()),
-                                B.getInt32((Own.Vectors - 1) * K.Lanes));
-      Mask = B.CreateICmpSLE(B.CreateStepVector(Columns), B.CreateVectorSplat(K.Lanes, Last));
-    }
     for (StoreInst *Result : K.Results)
       for (unsigned Part : seq(Own.Vectors))
         Sums.push_back(load(*Result, Part));
@@ -311,7 +317,7 @@ private:
   /// Fetches up to the end of the row of a block that lies this many such rows further on.
   void prefetch(Instruction &Access, unsigned Ahead, Value *MoreBytes = nullptr) {
     unsigned RowBytes = K.Vectors * K.Lanes * getLoadStoreType(&Access)->getScalarSizeInBits() / 8;
-    for (unsigned Back = 0; !Own.IsMasked && Back < RowBytes; Back += LineBytes) {
+    for (unsigned Back = 0; !Own.IsShort && Back < RowBytes; Back += LineBytes) {
       Value *Line = B.CreatePtrAdd(scalar(getLoadStorePointerOperand(&Access)),
                                    B.getInt32((Ahead + 1) * RowBytes - Back - 1));
       Line = MoreBytes ? B.CreatePtrAdd(Line, MoreBytes) : Line;
@@ -368,7 +374,7 @@ private:
   const Kernel &K;
   IRBuilder<> B;
   Version Own;
-  Value *Mask = nullptr;
+  Value *Mask = nullptr, *LastStart = nullptr;
   SmallVector<Value *> Sums;
   SmallPtrSet<const void *, 4> Streams;
   DenseMap<Value *, Value *> Copies;
