@@ -5,14 +5,17 @@
 // DEFINE: %{team} = clang -fopenmp %t.o %S/Inputs/driver.c %link_runtime -o %t && \
 // DEFINE:   env OMP_NUM_THREADS=3 OMP_WAIT_POLICY=passive %t | diff %t.expected -
 // RUN: %tune %{flags} | FileCheck %s --check-prefixes=CHECK,ALONE && %same
-// RUN: %tune -fopenmp -DCOLLAPSED=1 %{flags} | FileCheck %s --check-prefix=TEAM && %{team}
+// RUN: %tune -fopenmp %{flags} | FileCheck %s --check-prefix=TEAM && %{team}
 // RUN: %tune -fopenmp -DCOLLAPSED=2 %{flags} | FileCheck %s --check-prefix=TEAM && %{team}
 // TEAM: chose blocked
 
+#ifndef COLLAPSED
+#define COLLAPSED 1
+#endif
 #define AT(i, j, k) (((long)(i) * n + (j)) * m + (k))
 #define STENCIL(a)                                                                                 \
-  (a[AT(i - 1, j, k)] + a[AT(i + 1, j, k)] + a[AT(i, j - 1, k)] + a[AT(i, j + 1, k)] +             \
-   a[AT(i, j, k - 1)] + a[AT(i, j, k)] + a[AT(i, j, k + 1)])
+  ((a)[AT(i - 1, j, k)] + (a)[AT(i + 1, j, k)] + (a)[AT(i, j - 1, k)] + (a)[AT(i, j + 1, k)] +     \
+   (a)[AT(i, j, k - 1)] + (a)[AT(i, j, k)] + (a)[AT(i, j, k + 1)])
 #define INSIDE                                                                                     \
   for (int i = 1; i < l - 1; i++)                                                                  \
     for (int j = 1; j < n - 1; j++)                                                                \
