@@ -7,7 +7,7 @@
 
 #define APART __attribute__((noinline))
 
-static double *own, *other, *twin, *second_twin, *part, *redirected, *pooled;
+static double *own, *other, *twin, *second_twin, *part, *redirected, *pooled, *hidden, *counted;
 double *exported;
 double variable[2];
 
@@ -25,6 +25,15 @@ APART double two_arrays(void) {
   return own[0];
 }
 
+// CHECK-LABEL: @never_passed_on(
+// CHECK: ret double 1.0
+APART double never_passed_on(void) {
+  hidden[0] = 1;
+  variable[0] = 3;
+  exported[0] = 2;
+  return hidden[0];
+}
+
 #define OVERWRITES(first, second) ((first)[0] = 1, (second)[0] = 2, (first)[0] == 2)
 APART int one_allocation(void) { return OVERWRITES(twin, second_twin); }
 APART int copied_pointer(void) { return OVERWRITES(own, part); }
@@ -32,6 +41,11 @@ APART int address_taken(void) { return OVERWRITES(own, redirected); }
 APART int external(void) { return OVERWRITES(own, exported); }
 APART int own_allocator(void) { return OVERWRITES(pooled, variable); }
 APART int argument(double *p) { return OVERWRITES(own, p); }
+
+#define AMONG_OTHERS(first, second) (other[0] = 0, OVERWRITES(first, second))
+APART int passed_on(double *p) { return AMONG_OTHERS(own, p); }
+APART int either(int flag) { return AMONG_OTHERS(hidden, flag ? hidden : exported); }
+APART int as_integer(long address) { return AMONG_OTHERS(counted, (double *)address); }
 
 APART void set_up(size_t bytes) {
   own = malloc(bytes);
@@ -41,6 +55,8 @@ APART void set_up(size_t bytes) {
   redirected = malloc(bytes);
   exported = malloc(bytes);
   pooled = allocate();
+  hidden = malloc(bytes);
+  counted = malloc(bytes);
 }
 
 int main(int argc, char **argv) {
@@ -52,5 +68,6 @@ int main(int argc, char **argv) {
   redirect(&redirected, own);
   redirect(&exported, own);
   return !(two_arrays() == 1 && one_allocation() && copied_pointer() && address_taken() &&
-           external() && own_allocator() && argument(own));
+           external() && own_allocator() && argument(own) && never_passed_on() == 1 &&
+           passed_on(own) && either(argc) && as_integer((long)counted));
 }

@@ -3,6 +3,7 @@
 #include "plugin/alias/Folding.h"
 
 #include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/Analysis/MemoryBuiltins.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
@@ -72,6 +73,52 @@ PointerSet findOwners(Module &M, FunctionAnalysisManager &FAM) {
   return Owners;
 }
 
+/// Whether the pointer in \p U is only used there, and can get nowhere else.
+bool endsAt(const Use &U, const Value &Owner, FunctionAnalysisManager &FAM) {
+  auto *I = cast<Instruction>(U.getUser());
+  if (auto *Store = dyn_cast<StoreInst>(I))
+    return U.getOperandNo() == StoreInst::getPointerOperandIndex() ||
+           Store->getPointerOperand() == &Owner;
+  if (auto *Test = dyn_cast<ICmpInst>(I))
+    return isa<ConstantPointerNull>(Test->getOperand(1));
+  auto *Call = dyn_cast<CallBase>(I);
+  return isa<LoadInst, MemIntrinsic>(I) ||
+         (Call && !getReallocatedOperand(Call) &&
+          getFreedOperand(Call, &FAM.getResult<TargetLibraryAnalysis>(*I->getFunction())) == U);
+}
+
+/// Every value of the module that may point into the array of \p Owner. Nothing if one is stored,
+/// passed on or made an integer, so that any pointer might.
+std::optional<PointerSet> findAllPointers(GlobalVariable &Owner, FunctionAnalysisManager &FAM) {
+  SetVector<Value *> Pointers(from_range, findAllocations(Owner, FAM));
+  for (User *U : Owner.users())
+    if (isa<LoadInst>(U) && U->getType()->isPointerTy())
+      Pointers.insert(U);
+    else if (isa<LoadInst>(U))
+      return std::nullopt;
+  for (size_t Next = 0; Next < Pointers.size(); ++Next)
+    for (const Use &U : Pointers[Next]->uses())
+      if (isa<GetElementPtrInst, PHINode, SelectInst>(U.getUser()))
+        Pointers.insert(U.getUser());
+      else if (!endsAt(U, Owner, FAM))
+        return std::nullopt;
+  return PointerSet(from_range, Pointers);
+}
+
+/// The loads and stores that may reach each array to which no unknown pointer leads.
+using PrivateArrays = DenseMap<const Value *, PointerSet>;
+
+PrivateArrays findPrivateArrays(Module &M, const PointerSet &Owners, FunctionAnalysisManager &FAM) {
+  PrivateArrays Found;
+  for (GlobalVariable &Owner : M.globals())
+    if (auto Pointers = Owners.contains(&Owner) ? findAllPointers(Owner, FAM) : std::nullopt)
+      for (const Value *Pointer : *Pointers)
+        for (const User *Access : Pointer->users())
+          if (isa<LoadInst, StoreInst>(Access))
+            Found[&Owner].insert(Access);
+  return Found;
+}
+
 /// By the pointer that owns the array. Variables, which LLVM tells apart itself, go under null.
 using AccessGroups = MapVector<const Value *, SmallVector<Instruction *>>;
 
@@ -106,20 +153,38 @@ bool promisesGain(const AccessGroups &Groups) {
          });
 }
 
-void addScopes(const AccessGroups &Groups, LLVMContext &Context) {
+void addScope(Instruction &Access, unsigned Kind, ArrayRef<Metadata *> Scopes) {
+  if (!Scopes.empty())
+    Access.setMetadata(Kind, MDNode::concatenate(Access.getMetadata(Kind),
+                                                 MDNode::get(Access.getContext(), Scopes)));
+}
+
+/// An access through any other pointer still spares the private arrays.
+void addScopes(Function &F, const AccessGroups &Groups, const PrivateArrays &Private) {
+  LLVMContext &Context = F.getContext();
   MDBuilder Builder(Context);
   MDNode *Domain = Builder.createAnonymousAliasScopeDomain("heap arrays");
   SmallVector<Metadata *> Scopes;
   while (Scopes.size() < Groups.size())
     Scopes.push_back(Builder.createAnonymousAliasScope(Domain));
+  PointerSet Grouped;
   for (auto [Index, Group] : enumerate(Groups)) {
     SmallVector<Metadata *> Others = Scopes;
     Others.erase(Others.begin() + Index);
-    for (auto [Kind, List] :
-         {std::pair(LLVMContext::MD_alias_scope, MDNode::get(Context, Scopes[Index])),
-          std::pair(LLVMContext::MD_noalias, MDNode::get(Context, Others))})
-      for (Instruction *Access : Group.second)
-        Access->setMetadata(Kind, MDNode::concatenate(Access->getMetadata(Kind), List));
+    for (Instruction *Access : Group.second) {
+      addScope(*Access, LLVMContext::MD_alias_scope, Scopes[Index]);
+      addScope(*Access, LLVMContext::MD_noalias, Others);
+      Grouped.insert(Access);
+    }
+  }
+  for (Instruction &I : instructions(F)) {
+    if (!isa<LoadInst, StoreInst>(I) || I.isVolatile() || I.isAtomic() || Grouped.contains(&I))
+      continue;
+    SmallVector<Metadata *> Spared;
+    for (auto [Group, Scope] : zip(Groups, Scopes))
+      if (auto Own = Private.find(Group.first); Own != Private.end() && !Own->second.contains(&I))
+        Spared.push_back(Scope);
+    addScope(I, LLVMContext::MD_noalias, Spared);
   }
 }
 
@@ -130,12 +195,13 @@ void pollyufc::separateHeapArrays(Module &M, ArrayRef<Function *> Functions,
   PointerSet Owners = findOwners(M, FAM);
   if (Owners.empty())
     return;
+  PrivateArrays Private = findPrivateArrays(M, Owners, FAM);
   FunctionPassManager Simplify;
   Simplify.addPass(EarlyCSEPass(/*UseMemorySSA=*/true));
   Simplify.addPass(createFunctionToLoopPassAdaptor(LICMPass(LICMOptions()), /*UseMemorySSA=*/true));
   for (Function *F : Functions)
     if (AccessGroups Groups = groupAccesses(*F, Owners); promisesGain(Groups)) {
-      addScopes(Groups, M.getContext());
+      addScopes(*F, Groups, Private);
       pinMultiplyAdds(*F);
       FAM.invalidate(*F, PreservedAnalyses::none());
       Simplify.run(*F, FAM);

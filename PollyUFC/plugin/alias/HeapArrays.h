@@ -2,7 +2,8 @@
 //
 // After `static double *u; u = malloc(...)`, LLVM takes a store to u[i] to change any other array,
 // and any variable whose address was ever taken. It then neither keeps values in registers nor
-// vectorises. But a pointer that holds only fresh allocations of its own can reach neither.
+// vectorises. But a pointer that holds only fresh allocations of its own can reach neither. If its
+// value is never passed on, no other pointer can reach its array either.
 #ifndef POLLYUFC_PLUGIN_ALIAS_HEAPARRAYS_H
 #define POLLYUFC_PLUGIN_ALIAS_HEAPARRAYS_H
 
