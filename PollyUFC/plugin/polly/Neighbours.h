@@ -5,6 +5,7 @@
 #include "llvm/IR/PassManager.h"
 
 namespace llvm {
+class BasicBlock;
 class DominatorTree;
 class Loop;
 class LoopInfo;

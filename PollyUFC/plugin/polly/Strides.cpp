@@ -3,6 +3,7 @@
 #include "plugin/polly/Invariants.h"
 #include "plugin/polly/SampleRun.h"
 
+#include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/SmallSet.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ValueTracking.h"
