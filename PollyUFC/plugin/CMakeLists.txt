@@ -70,6 +70,7 @@ add_library(PollyUFC MODULE
   polly/KeptElements.cpp
   polly/Limit.cpp
   polly/LoopMarks.cpp
+  polly/LooseBounds.cpp
   polly/MicroKernel.cpp
   polly/Neighbours.cpp
   polly/NestAlgebra.cpp

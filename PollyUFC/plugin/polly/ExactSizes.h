@@ -19,7 +19,8 @@ struct ExactSizes {
   isl::set Types;
   /// The part of that in which the arithmetic of new loops cannot overflow.
   isl::set Box;
-  /// As in [n, m] -> { : n < 0 } for an unsigned n.
+  /// As in [n, m] -> { : n < 0 } for an unsigned n. Other sizes that the new code must not see
+  /// may join it.
   isl::set Misread;
 };
 

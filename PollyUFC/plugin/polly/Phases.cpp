@@ -11,6 +11,7 @@
 #include "plugin/polly/FrameLimit.h"
 #include "plugin/polly/Limit.h"
 #include "plugin/polly/LoopMarks.h"
+#include "plugin/polly/LooseBounds.h"
 #include "plugin/polly/Neighbours.h"
 #include "plugin/polly/NewCode.h"
 #include "plugin/polly/Options.h"
@@ -162,6 +163,9 @@ private:
     std::optional<ExactSizes> Exact = findExactSizes(S);
     if (!Exact)
       return Keep("its integers could not be shown not to wrap");
+    Exact->Misread = Exact->Misread.unite(findLooseSizes(S, Exact->Box));
+    if (Exact->Misread.is_null())
+      return Keep("its loops have too many cases to be reordered quickly");
     if (!testOverlaps(S, Copy ? ArrayRef(Copy->premises().Tables) : ArrayRef<RowTable>(),
                       FAM.getResult<AAManager>(F)))
       return Keep("its arrays could not be tested for overlaps");
