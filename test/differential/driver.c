@@ -203,11 +203,15 @@ int main(void) {
   long *next = mmap(NULL, sizeof *next, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   for (int status = 0; *next < count; ++*next) {
     if (fork() == 0) {
+      /* What OpenMP's start leaves in errno depends on the files that dead processes left. */
+      int (*count_threads)(void) = dlsym(RTLD_DEFAULT, "omp_get_max_threads");
+      if (count_threads)
+        count_threads();
       for (; *next < count; ++*next) {
         run(lines[*next]);
         end_line();
       }
-      _exit(EXIT_SUCCESS);
+      exit(EXIT_SUCCESS);
     }
     if (wait(&status) < 0 || *next == count)
       break;
