@@ -25,8 +25,9 @@ static const double GAINS_OVER_SIMPLER[POLLYUFC_STRATEGY_COUNT] = {
     [POLLYUFC_STRATEGY_PACKED] = 0.97,      [POLLYUFC_STRATEGY_TIME_TILED] = 0.97,
     [POLLYUFC_STRATEGY_FUSED] = 0.97,       [POLLYUFC_STRATEGY_BLOCKED] = 0.97,
     [POLLYUFC_STRATEGY_POLLY] = 0.6};
-/* Prices take every kernel to keep its ports busy. Only a micro-kernel does. */
-static const double MICRO_KERNEL_GAIN = 1.6;
+/* Prices take every kernel to keep its ports busy. Only a micro-kernel does. With AVX-512 its
+ * panels outgrow L1, and the price misses that they are fetched ahead. */
+static const double MICRO_KERNEL_GAIN = 1.6, WIDE_MICRO_KERNEL_GAIN = 3.2;
 
 static const char QUOTA_NOTE[] =
     "the search ran out of its quota, and kept the best schedule so far";
@@ -100,8 +101,10 @@ static const struct pollyufc_kernel *dominant_kernel(const struct tuner *tuner,
 static double gain_over_simpler(const struct tuner *tuner,
                                 const struct pollyufc_candidate *candidate) {
   const struct pollyufc_kernel *kernel = dominant_kernel(tuner, candidate);
-  return kernel && pollyufc_kernel_is_micro(kernel) ? MICRO_KERNEL_GAIN
-                                                    : GAINS_OVER_SIMPLER[candidate->strategy];
+  const struct pollyufc_target *target = &tuner->scop->input->target;
+  if (!kernel || !pollyufc_kernel_is_micro(kernel))
+    return GAINS_OVER_SIMPLER[candidate->strategy];
+  return target->widest_vector_bytes < 64 ? MICRO_KERNEL_GAIN : WIDE_MICRO_KERNEL_GAIN;
 }
 
 static enum pollyufc_strategy find_winner(const struct tuner *tuner,
